@@ -1,0 +1,3 @@
+//! The applyd binary.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! The verbs of applyd, over a Kubernetes client.

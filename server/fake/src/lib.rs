@@ -1,0 +1,1 @@
+//! An in-memory Kubernetes API server with true server-side apply.

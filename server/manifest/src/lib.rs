@@ -1,0 +1,1 @@
+//! Text to Kubernetes objects, read as kubectl reads it.

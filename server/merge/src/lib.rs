@@ -1,0 +1,1 @@
+//! Schemas, paths, field sets and the merge of server-side apply.

@@ -1,0 +1,1 @@
+//! Control planes and applyd processes for tests and benchmarks.
