@@ -1,0 +1,57 @@
+//! The usual causes of a syntax error, which a parser only sees the effects of.
+
+use granit_parser::ErrorKind;
+
+const TEMPLATE: &str = "a {{ template }} was not rendered; render it first, or quote the value";
+const TABS: &str = "a line is indented with a tab; YAML needs spaces";
+const CONFLICT: &str = "the text has the markers of an unresolved merge conflict";
+
+/// The likely cause of an error at an offset, judging by the text up to the end of that line.
+pub(crate) fn for_line(text: &str, offset: usize) -> Option<&'static str> {
+    let (before, after) = text.split_at_checked(offset)?;
+    let start = before.rfind('\n').map_or(0, |at| at + 1);
+    let end = offset + after.find('\n').unwrap_or(after.len());
+    let so_far = text.get(..end)?;
+    if so_far.lines().any(|line| line.starts_with("<<<<<<< ")) {
+        Some(CONFLICT)
+    } else if text.get(start..end)?.contains("{{") || so_far.lines().any(is_template_action) {
+        Some(TEMPLATE)
+    } else {
+        None
+    }
+}
+
+/// Only at the margin, since an indented one may be the content of a block of text.
+fn is_template_action(line: &str) -> bool {
+    line.starts_with("{{") || line.starts_with("{%")
+}
+
+/// A YAML error in the user's terms. The parser's own phrases are fixed, but for the character
+/// that it did not expect.
+pub(crate) fn for_yaml(error: &ErrorKind, text: &str, offset: usize) -> String {
+    let cause = match error {
+        ErrorKind::TabNotAllowed
+        | ErrorKind::TabInBlockIndentation
+        | ErrorKind::TabAtBlockScalarStart
+        | ErrorKind::TabInIndentation
+        | ErrorKind::TabInPlainScalar => TABS,
+        _ if let Some(cause) = for_line(text, offset) => cause,
+        ErrorKind::UnknownAnchor => "an alias has no anchor; quote a value that starts with *",
+        ErrorKind::UnexpectedCharacter { .. } => "a value starts with a reserved character; quote it",
+        ErrorKind::BomInsideDocument => {
+            "a byte order mark is inside a document; put --- between joined files"
+        }
+        ErrorKind::MappingValueNotAllowed => {
+            "a colon is out of place; check the indentation, or quote a value that contains \": \""
+        }
+        ErrorKind::ExpectedBlockMappingKey | ErrorKind::ExpectedBlockSequenceEntry => {
+            "a line does not line up with the keys or items before it; check the indentation"
+        }
+        ErrorKind::SimpleKeyExpected => "a key has no \": \" after it",
+        ErrorKind::UnknownQuotedScalarEscape => {
+            "a backslash in double quotes starts no known escape; double it, or use single quotes"
+        }
+        other => return other.to_string(),
+    };
+    cause.to_owned()
+}

@@ -1,0 +1,108 @@
+//! Cuts a text into documents, and gives each to the parser for its syntax.
+
+use serde_json::Value;
+
+use crate::error::{ErrorKind, Fault};
+use crate::limits::{Budget, cost};
+use crate::{json, yaml};
+
+pub(crate) const BOM: char = '\u{feff}';
+
+/// A part of the text, and where it starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Section<'a> {
+    pub text: &'a str,
+    pub offset: usize,
+}
+
+/// One top-level value. Its offsets count from the start of the whole text.
+pub(crate) struct Parsed {
+    pub value: Value,
+    pub offset: usize,
+    /// Where each item starts, if the value is an array or a List.
+    pub item_offsets: Vec<usize>,
+    pub repeats: Repeats,
+}
+
+/// The first keys of a document that overwrote an earlier one.
+#[derive(Default)]
+pub(crate) struct Repeats(pub Vec<Repeat>);
+
+pub(crate) struct Repeat {
+    pub key: String,
+    pub offset: usize,
+    /// How many maps and lists are around the key.
+    pub depth: usize,
+}
+
+impl Repeats {
+    const MAX_COUNT: usize = 32;
+    const MAX_KEY_CHARS: usize = 80;
+
+    pub fn record(&mut self, key: &str, offset: usize, depth: usize) {
+        if self.0.len() < Self::MAX_COUNT {
+            self.0.push(Repeat { key: key.chars().take(Self::MAX_KEY_CHARS).collect(), offset, depth });
+        }
+    }
+}
+
+/// Hands each top-level value of the text to `accept`, which may end the reading with a fault.
+pub(crate) fn parse(
+    text: &str,
+    budget: &mut Budget,
+    mut accept: impl FnMut(Parsed, &mut Budget) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    budget.spend_text(text.len()).map_err(|limit| limit.at(0))?;
+    for section in sections(text) {
+        for parsed in parse_section(section, budget)? {
+            accept(parsed, budget)?;
+        }
+    }
+    Ok(())
+}
+
+/// The text between `---` lines, without what has no content. Like kubectl, this cuts before it
+/// parses, so JSON and YAML documents can share a stream.
+fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
+    let mut start = 0;
+    let markers = text.match_indices("---").map(|(at, _)| at).filter(|at| is_marker(text, *at));
+    markers.chain([text.len()]).filter_map(move |end| {
+        let section = text.get(start..end)?.trim_end_matches(BOM);
+        let skipped: usize =
+            section.split_inclusive('\n').take_while(|line| is_filler(line)).map(str::len).sum();
+        let content = section.get(skipped..)?.trim_start_matches(BOM);
+        let offset = start + section.len() - content.len();
+        start = end + "---".len();
+        (!content.is_empty()).then_some(Section { text: content, offset })
+    })
+}
+
+fn is_marker(text: &str, at: usize) -> bool {
+    let Some((before, after)) = text.split_at_checked(at) else { return false };
+    matches!(before.trim_end_matches(BOM).bytes().next_back(), None | Some(b'\n'))
+        && matches!(after.as_bytes().get("---".len()), None | Some(b' ' | b'\t' | b'\r' | b'\n' | b'#'))
+}
+
+fn is_filler(line: &str) -> bool {
+    let line = line.trim_start_matches(BOM).trim_ascii();
+    // A lone CR ends a line too, so content may follow a comment.
+    line.is_empty() || ((line.starts_with('#') || line.starts_with("%YAML ")) && !line.contains('\r'))
+}
+
+fn parse_section(section: Section<'_>, budget: &mut Budget) -> Result<Vec<Parsed>, Fault> {
+    budget.spend_memory(cost::DOCUMENT).map_err(|limit| limit.at(section.offset))?;
+    let Some(inside) = section.text.trim_ascii_start().strip_prefix(['{', '[']) else {
+        return yaml::parse(section, budget);
+    };
+    let unspent = *budget;
+    let not_json = match json::parse(section, budget) {
+        Err(fault) if fault.kind == ErrorKind::Unreadable => fault,
+        outcome => return outcome,
+    };
+    // YAML's flow style starts as JSON does. If it is neither, quotes show which was meant.
+    *budget = unspent;
+    let meant_as_json = inside.trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']).starts_with('"');
+    yaml::parse(section, budget).map_err(|not_yaml| {
+        if meant_as_json && not_yaml.kind == ErrorKind::Unreadable { not_json } else { not_yaml }
+    })
+}
