@@ -1,1 +1,57 @@
-//! Schemas, paths, field sets and the merge of server-side apply.
+//! Schemas, paths, field sets and the merge of server-side apply, as Kubernetes 1.34 does them.
+//!
+//! A [`Schema`] says how the parts of a kind's objects are told apart. A [`Path`] names one part,
+//! a [`FieldSet`] holds many, and an object's [`ManagedFields`] give each manager the set that it
+//! owns. Everything here is a pure function of those and of JSON values.
+//!
+//! ```
+//! use applyd_merge::{ApplyParams, Schema};
+//! use serde_json::json;
+//!
+//! let schema = Schema::untyped();
+//! let first = json!({"apiVersion": "example.com/v1", "spec": {"size": 1}});
+//! let create = ApplyParams {
+//!     live: None,
+//!     config: &first,
+//!     manager: "web",
+//!     subresource: "",
+//!     force: false,
+//!     now: "2026-01-01T00:00:00Z",
+//!     ignored: &[],
+//! };
+//! let live = schema.apply(create).unwrap();
+//!
+//! let second = json!({"apiVersion": "example.com/v1", "spec": {"size": 2}});
+//! let refusal = schema.apply(ApplyParams { live: Some(&live), config: &second, manager: "hpa", ..create });
+//! assert_eq!(
+//!     refusal.unwrap_err().to_string(),
+//!     r#"Apply failed with 1 conflict: conflict with "web": .spec.size"#
+//! );
+//! ```
+
+mod check;
+mod diff;
+mod extract;
+mod field_set;
+mod go;
+mod managed_fields;
+mod navigate;
+mod pair;
+mod path;
+mod quantity;
+mod schema;
+mod structural;
+mod write;
+
+pub use crate::{
+    check::{Violation, ViolationKind},
+    diff::{Change, ChangeKind},
+    field_set::{FieldSet, FieldsError},
+    go::quote as go_quote,
+    managed_fields::{Entry, ManagedFields, Manager, Operation},
+    path::{Path, PathError, Step},
+    quantity::{canonical_quantity, compare_quantities},
+    schema::{ListType, Node, Schema, SchemaError, SchemaSet, Shape},
+    structural::Invalid,
+    write::{ApplyFailure, ApplyParams, Conflict, UpdateParams},
+};

@@ -1,0 +1,88 @@
+//! Text as Go prints it, for the places where the API server's wording must be matched.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+/// A string as Go's `%q` prints it.
+pub fn quote(text: &str) -> String {
+    static UNPRINTABLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"["\\]|[^\pL\pM\pN\pP\pS ]"#).expect("the pattern is valid"));
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\')) {
+        return format!("\"{text}\"");
+    }
+    let escaped =
+        UNPRINTABLE.replace_all(text, |found: &Captures| found[0].chars().map(escape).collect::<String>());
+    format!("\"{escaped}\"")
+}
+
+fn escape(character: char) -> String {
+    let letter = match character {
+        '"' | '\\' => character,
+        '\x07' => 'a',
+        '\x08' => 'b',
+        '\x0c' => 'f',
+        '\n' => 'n',
+        '\r' => 'r',
+        '\t' => 't',
+        '\x0b' => 'v',
+        '\0'..='\x7f' => return format!("\\x{:02x}", u32::from(character)),
+        '\u{80}'..='\u{ffff}' => return format!("\\u{:04x}", u32::from(character)),
+        _ => return format!("\\U{:08x}", u32::from(character)),
+    };
+    format!("\\{letter}")
+}
+
+/// JSON as Go writes it, with the characters that HTML cares about escaped.
+pub(crate) fn json(value: &Value) -> String {
+    let mut text = value.to_string();
+    for character in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        if text.contains(character) {
+            text = text.replace(character, &format!("\\u{:04x}", u32::from(character)));
+        }
+    }
+    text
+}
+
+/// A value as Go's `%v` prints it.
+pub(crate) fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => "<nil>".to_owned(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => format!("[{}]", items.iter().map(plain).collect::<Vec<_>>().join(" ")),
+        Value::Object(fields) => {
+            let fields: Vec<_> =
+                fields.iter().map(|(name, value)| format!("{name}:{}", plain(value))).collect();
+            format!("map[{}]", fields.join(" "))
+        }
+        Value::Bool(_) | Value::Number(_) => value.to_string(),
+    }
+}
+
+/// A value as Go's `%#v` prints it.
+pub(crate) fn literal(value: &Value) -> String {
+    let inside = match value {
+        Value::Null => return "interface {}(nil)".to_owned(),
+        Value::String(text) => return quote(text),
+        Value::Bool(_) | Value::Number(_) => return value.to_string(),
+        Value::Array(items) => items.iter().map(literal).collect::<Vec<_>>(),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, value)| format!("{}:{}", quote(name), literal(value))).collect()
+        }
+    };
+    format!("{}{{{}}}", type_name(value), inside.join(", "))
+}
+
+/// A value's type as Go's `%T` prints it.
+pub(crate) fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "<nil>",
+        Value::Bool(_) => "bool",
+        Value::Number(number) if number.is_i64() => "int64",
+        Value::Number(_) => "float64",
+        Value::String(_) => "string",
+        Value::Array(_) => "[]interface {}",
+        Value::Object(_) => "map[string]interface {}",
+    }
+}

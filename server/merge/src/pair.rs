@@ -1,0 +1,50 @@
+//! Lining up the parts of two values, for the walks that compare them.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::{Node, Step};
+
+/// The fields of a map. Any other value has none.
+pub(crate) fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    value.as_object().into_iter().flatten()
+}
+
+/// Each field of either map, in order, with its old and its new value.
+pub(crate) fn paired_fields<'v>(
+    old: &'v Value,
+    new: &'v Value,
+) -> Vec<(&'v String, Option<&'v Value>, Option<&'v Value>)> {
+    let kept_or_gone = fields(old).map(|(name, value)| (name, Some(value), new.get(name)));
+    let added = fields(new).filter(|(name, _)| old.get(name).is_none());
+    let mut pairs: Vec<_> =
+        kept_or_gone.chain(added.map(|(name, value)| (name, None, Some(value)))).collect();
+    pairs.sort_by_key(|(name, ..)| *name);
+    pairs
+}
+
+/// The items of two lists that go by one step. A live list can have several.
+pub(crate) struct PairedItems<'v> {
+    pub step: Step,
+    pub old: Vec<&'v Value>,
+    pub new: Vec<&'v Value>,
+}
+
+/// Each step of either list, in order of first appearance, the old list first.
+pub(crate) fn paired_items<'v>(node: Node, old: &'v Value, new: &'v Value) -> Vec<PairedItems<'v>> {
+    let mut pairs = Vec::new();
+    let mut positions = HashMap::new();
+    for (list, is_new) in [(old, false), (new, true)] {
+        for (step, item) in node.items(list) {
+            let position = *positions.entry(step).or_insert_with_key(|step| {
+                pairs.push(PairedItems { step: step.clone(), old: Vec::new(), new: Vec::new() });
+                pairs.len() - 1
+            });
+            if let Some(pair) = pairs.get_mut(position) {
+                if is_new { pair.new.push(item) } else { pair.old.push(item) }
+            }
+        }
+    }
+    pairs
+}

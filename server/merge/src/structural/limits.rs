@@ -1,0 +1,137 @@
+//! What a schema asks of one value, without looking at its parts.
+
+use std::cmp::Ordering;
+
+use serde_json::{Number, Value};
+
+use super::{Invalid, formats::has_format, invalid::show};
+use crate::{Node, Shape, go, schema::Constraints};
+
+pub(super) fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(number) if number.is_i64() => "integer",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}
+
+pub(super) fn check_type(node: Node, value: &Value, field: &str) -> Option<Invalid> {
+    let (fits, expected) = match node.shape() {
+        Shape::Any | Shape::Quantity => return None,
+        Shape::Object => (value.is_object(), "object"),
+        Shape::List => (value.is_array(), "array"),
+        Shape::String => (value.is_string(), "string"),
+        Shape::Integer => (value.is_i64(), "integer"),
+        Shape::Number => (value.is_number(), "number"),
+        Shape::Boolean => (value.is_boolean(), "boolean"),
+        Shape::IntOrString => (value.is_i64() || value.is_string(), "integer,string"),
+    };
+    let fits = fits || (value.is_null() && node.nullable());
+    (!fits).then(|| Invalid::wrong_type(field, expected, type_name(value)))
+}
+
+pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut Vec<Invalid>) {
+    let constraints = node.constraints();
+    let breach = |detail: &str| Invalid::value(field, value, &format!("{field} in body {detail}"));
+    match value {
+        Value::String(text) => {
+            // A string is told only of the first limit that it breaks.
+            causes.extend(constraints.and_then(|constraints| {
+                check_size(constraints, value, text.chars().count(), field).or_else(|| {
+                    let pattern = constraints.pattern.as_ref()?;
+                    (!pattern.regex()?.is_match(text))
+                        .then(|| breach(&format!("should match '{}'", pattern.source)))
+                })
+            }));
+            let unmet_format = node.format().filter(|format| !has_format(text, format));
+            causes.extend(unmet_format.map(|format| Invalid::wrong_type(field, format, text)));
+        }
+        Value::Number(number) => {
+            causes.extend(range_breaches(node, number).iter().map(|detail| breach(detail)))
+        }
+        Value::Array(items) => {
+            causes.extend(constraints.and_then(|c| check_size(c, value, items.len(), field)))
+        }
+        Value::Object(fields) => {
+            causes.extend(constraints.and_then(|c| check_size(c, value, fields.len(), field)))
+        }
+        Value::Null | Value::Bool(_) => {}
+    }
+    causes.extend(constraints.and_then(|constraints| check_allowed(&constraints.allowed, value, field)));
+}
+
+fn check_size(constraints: &Constraints, value: &Value, size: usize, field: &str) -> Option<Invalid> {
+    if let Some(most) = constraints.max_size.filter(|most| size > *most) {
+        let plural = if most == 1 { "" } else { "s" };
+        return Some(if value.is_string() {
+            Invalid::new(
+                field,
+                "FieldValueTooLong",
+                format!("Too long: may not be more than {most} byte{plural}"),
+            )
+        } else {
+            Invalid::new(
+                field,
+                "FieldValueTooMany",
+                format!("Too many: {size}: must have at most {most} item{plural}"),
+            )
+        });
+    }
+    let least = constraints.min_size.filter(|least| size < *least)?;
+    let (shown, detail) = match value {
+        Value::String(_) => (value.clone(), format!("be at least {least} chars long")),
+        Value::Array(_) => (size.into(), format!("have at least {least} items")),
+        _ => (size.into(), format!("have at least {least} properties")),
+    };
+    Some(Invalid::value(field, &shown, &format!("{field} in body should {detail}")))
+}
+
+fn check_allowed(allowed: &[Value], value: &Value, field: &str) -> Option<Invalid> {
+    if allowed.is_empty() || allowed.contains(value) {
+        return None;
+    }
+    let quoted = |choice: &Value| choice.as_str().map_or_else(|| go::quote(&choice.to_string()), go::quote);
+    let choices = allowed.iter().map(quoted).collect::<Vec<_>>().join(", ");
+    let message = format!("Unsupported value: {}: supported values: {choices}", show(value));
+    Some(Invalid::new(field, "FieldValueNotSupported", message))
+}
+
+fn range_breaches(node: Node, number: &Number) -> Vec<String> {
+    let Some(range) = node.constraints().and_then(|constraints| constraints.range.as_ref()) else {
+        return Vec::new();
+    };
+    let mut breaches = Vec::new();
+    if let Some(factor) = range.multiple_of.as_ref().filter(|factor| !is_multiple(number, factor)) {
+        breaches.push(format!("should be a multiple of {factor}"));
+    }
+    let bounds = [
+        (&range.minimum, range.exclusive_minimum, Ordering::Greater, "greater"),
+        (&range.maximum, range.exclusive_maximum, Ordering::Less, "less"),
+    ];
+    for (bound, is_exclusive, inside, word) in bounds {
+        let Some(bound) = bound else { continue };
+        let side = match number.as_i64().zip(bound.as_i64()) {
+            Some((number, bound)) => Some(number.cmp(&bound)),
+            None => number.as_f64().partial_cmp(&bound.as_f64()),
+        };
+        if side != Some(inside) && (is_exclusive || side != Some(Ordering::Equal)) {
+            breaches.push(format!(
+                "should be {word} than {}{bound}",
+                if is_exclusive { "" } else { "or equal to " }
+            ));
+        }
+    }
+    breaches
+}
+
+fn is_multiple(number: &Number, factor: &Number) -> bool {
+    if let Some((number, factor)) = number.as_i64().zip(factor.as_i64()) {
+        return number.checked_rem(factor) == Some(0);
+    }
+    let times = number.as_f64().zip(factor.as_f64()).map(|(number, factor)| number / factor);
+    times.is_some_and(|times| (times - times.round()).abs() <= 1e-9 * times.abs())
+}
