@@ -26,6 +26,14 @@ fn is_template_action(line: &str) -> bool {
     line.starts_with("{{") || line.starts_with("{%")
 }
 
+/// The parser blames a tab on the value before it, which may be lines away.
+pub(crate) fn next_tab_indent(text: &str, offset: usize) -> Option<usize> {
+    let rest = text.get(offset..)?;
+    let is_tabbed =
+        |at: &usize| rest.get(*at..).is_some_and(|line| line.trim_start_matches(' ').starts_with('\t'));
+    rest.match_indices('\n').map(|(at, _)| at + 1).find(is_tabbed).map(|at| offset + at)
+}
+
 /// A YAML error in the user's terms. The parser's own phrases are fixed, but for the character
 /// that it did not expect.
 pub(crate) fn for_yaml(error: &ErrorKind, text: &str, offset: usize) -> String {

@@ -67,7 +67,7 @@ fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
     let mut start = 0;
     let markers = text.match_indices("---").map(|(at, _)| at).filter(|at| is_marker(text, *at));
     markers.chain([text.len()]).filter_map(move |end| {
-        let section = text.get(start..end)?.trim_end_matches(BOM);
+        let section = without_directive(text.get(start..end)?.trim_end_matches(BOM));
         let skipped: usize =
             section.split_inclusive('\n').take_while(|line| is_filler(line)).map(str::len).sum();
         let content = section.get(skipped..)?.trim_start_matches(BOM);
@@ -83,10 +83,20 @@ fn is_marker(text: &str, at: usize) -> bool {
         && matches!(after.as_bytes().get("---".len()), None | Some(b' ' | b'\t' | b'\r' | b'\n' | b'#'))
 }
 
+/// A `%YAML` line before a `---` belongs to the next document, and changes nothing in it.
+fn without_directive(section: &str) -> &str {
+    let last_line = section.trim_ascii_end().rsplit('\n').next().unwrap_or_default();
+    if last_line.trim_start_matches(BOM).starts_with("%YAML ") {
+        section.trim_ascii_end().strip_suffix(last_line).unwrap_or(section)
+    } else {
+        section
+    }
+}
+
 fn is_filler(line: &str) -> bool {
     let line = line.trim_start_matches(BOM).trim_ascii();
     // A lone CR ends a line too, so content may follow a comment.
-    line.is_empty() || ((line.starts_with('#') || line.starts_with("%YAML ")) && !line.contains('\r'))
+    line.is_empty() || (line.starts_with('#') && !line.contains('\r'))
 }
 
 fn parse_section(section: Section<'_>, budget: &mut Budget) -> Result<Vec<Parsed>, Fault> {

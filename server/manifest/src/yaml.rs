@@ -115,6 +115,9 @@ impl<'a> Loader<'a> {
             }
             Some(Err(error)) => {
                 self.move_to(*error.marker());
+                if *error.kind() == ErrorKind::TabInPlainScalar {
+                    self.at = hint::next_tab_indent(self.section.text, self.at).unwrap_or(self.at);
+                }
                 Err(match error.kind() {
                     ErrorKind::RecursionLimitExceeded => Exceeded::Depth(Limits::DEEPEST).at(self.offset()),
                     kind => self.invalid(&hint::for_yaml(kind, self.section.text, self.at)),
