@@ -1,0 +1,166 @@
+//! The flags of `apply` and `diff`, and the request that they stand for.
+
+use applyd_api::v1::{ApplyRequest, FieldPolicy, FieldRule, Manifest, Prune, Recreate};
+
+use super::connection::{Cluster, Connection};
+use super::files::Files;
+use super::kubectl_flags::Cascade;
+use super::owner::Owner;
+
+pub const DEFAULT_MANAGER: &str = "applyd";
+
+#[derive(clap::Args)]
+#[command(mut_arg("filename", |files| files.required_unless_present("prune_allow_empty")))]
+pub struct ApplyFlags {
+    #[command(flatten)]
+    files: Files,
+    /// Apply to this subresource: status or scale
+    #[arg(long, value_name = "NAME")]
+    subresource: Option<String>,
+    /// Create the objects that are absent, and leave the others alone
+    #[arg(long)]
+    create_only: bool,
+    /// Send every apply to the API server, even one that is known to change nothing
+    #[arg(long)]
+    always_send: bool,
+    /// The resourceVersion at which you last saw the one object; it can save a read
+    #[arg(long, value_name = "VERSION")]
+    observed_resource_version: Option<String>,
+    /// Every apply is server-side, so this is only for scripts written for kubectl
+    #[arg(long = "server-side", hide = true)]
+    _server_side: bool,
+    #[command(flatten, next_help_heading = "Sharing fields")]
+    sharing: Sharing,
+    #[command(flatten, next_help_heading = "Owning objects")]
+    owning: Owning,
+    #[command(flatten, next_help_heading = "Deleting")]
+    deleting: Deleting,
+    #[command(flatten)]
+    cluster: Cluster,
+}
+
+#[derive(clap::Args)]
+struct Sharing {
+    /// The name under which the fields are owned
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_MANAGER)]
+    field_manager: String,
+    /// Take the fields that other managers have set to other values
+    #[arg(long)]
+    force_conflicts: bool,
+    /// Keep this field's live value, if it has one; a path such as .spec.replicas
+    #[arg(long, value_name = "PATH")]
+    keep_live: Vec<String>,
+    /// On a conflict, leave this field to its owner
+    #[arg(long, value_name = "PATH")]
+    yield_field: Vec<String>,
+    /// On a conflict, take this field
+    #[arg(long, value_name = "PATH")]
+    force_field: Vec<String>,
+    /// Take over this manager's fields, and remove those that the files lack; 'kubectl*' is a prefix
+    #[arg(long, value_name = "MANAGER")]
+    migrate_from: Vec<String>,
+    /// List the fields that other managers have added
+    #[arg(long)]
+    report_drift: bool,
+}
+
+#[derive(clap::Args)]
+struct Owning {
+    #[command(flatten)]
+    owner: Owner,
+    /// With --owner or --prune, accept existing objects that belong to nobody
+    #[arg(long)]
+    adopt: bool,
+    /// Never prune or garbage-collect these objects
+    #[arg(long)]
+    retain: bool,
+}
+
+#[derive(clap::Args)]
+struct Deleting {
+    /// Delete what an earlier apply of this set held and this one does not
+    #[arg(long)]
+    prune: bool,
+    /// The name of the set; required with --prune unless there is an --owner
+    #[arg(long, value_name = "NAME", requires = "prune")]
+    set_name: Option<String>,
+    /// Accept an apply of no objects, which prunes the whole set
+    #[arg(long, requires = "prune")]
+    prune_allow_empty: bool,
+    /// Also prune claims, volumes, Namespaces, CRDs, and StatefulSets that delete their claims
+    #[arg(long, requires = "prune")]
+    prune_allow_data_loss: bool,
+    /// Delete an object and create it again when only an immutable field is in the way
+    #[arg(long)]
+    recreate: bool,
+    /// Also recreate claims, volumes, Namespaces, CRDs, and StatefulSets that delete their claims
+    #[arg(long, requires = "recreate")]
+    recreate_allow_data_loss: bool,
+    /// What becomes of a recreated object's dependents [default: background]
+    #[arg(long, value_name = "MODE", requires = "recreate")]
+    cascade: Option<Cascade>,
+}
+
+impl ApplyFlags {
+    /// Reads the files, and only then connects.
+    pub async fn prepare(self) -> anyhow::Result<(Connection, ApplyRequest)> {
+        let Self { sharing, owning, deleting, cluster, .. } = self;
+        let manifests = self.files.read(&Manifest {
+            subresource: self.subresource.unwrap_or_default(),
+            rules: sharing.rules(),
+            create_only: self.create_only,
+            retain: owning.retain,
+            recreate: deleting.recreate(),
+            observed_resource_version: self.observed_resource_version.unwrap_or_default(),
+            ..Manifest::default()
+        })?;
+        let mut connection = cluster.connect().await?;
+        let request = ApplyRequest {
+            manifests,
+            field_manager: sharing.field_manager,
+            force: sharing.force_conflicts,
+            owner: owning.owner.resolve(&mut connection, &cluster.namespace).await?,
+            namespace: cluster.namespace,
+            adopt: owning.adopt,
+            migrate_from: sharing.migrate_from,
+            prune: deleting.prune(),
+            always_send: self.always_send,
+            report_drift: sharing.report_drift,
+            ..ApplyRequest::default()
+        };
+        Ok((connection, request))
+    }
+}
+
+impl Sharing {
+    fn rules(&self) -> Vec<FieldRule> {
+        let policies = [
+            (FieldPolicy::KeepLive, &self.keep_live),
+            (FieldPolicy::Yield, &self.yield_field),
+            (FieldPolicy::Force, &self.force_field),
+        ];
+        let rule = |policy: FieldPolicy| {
+            move |path: &String| FieldRule { path: path.clone(), policy: policy.into() }
+        };
+        policies.into_iter().flat_map(|(policy, paths)| paths.iter().map(rule(policy))).collect()
+    }
+}
+
+impl Deleting {
+    fn prune(&self) -> Option<Prune> {
+        self.prune.then(|| Prune {
+            enabled: true,
+            set_name: self.set_name.clone().unwrap_or_default(),
+            allow_empty: self.prune_allow_empty,
+            allow_data_loss: self.prune_allow_data_loss,
+        })
+    }
+
+    fn recreate(&self) -> Option<Recreate> {
+        self.recreate.then_some(Recreate {
+            enabled: true,
+            orphan_dependents: self.cascade == Some(Cascade::Orphan),
+            allow_data_loss: self.recreate_allow_data_loss,
+        })
+    }
+}

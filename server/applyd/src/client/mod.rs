@@ -1,0 +1,53 @@
+//! The commands that are clients of the service. They know it only through gRPC.
+
+mod apply;
+mod apply_flags;
+mod connection;
+mod delete;
+mod details;
+mod extract;
+mod files;
+mod kubectl_flags;
+mod object_name;
+mod owner;
+mod owners;
+mod report;
+mod stream;
+mod terminal;
+
+use std::process::ExitCode;
+
+use terminal::Terminal;
+
+/// The client commands.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make the cluster hold the objects of some files, and show what changes
+    Apply(apply::Apply),
+    /// Show what an apply would change; exits with 0 for nothing, 1 for something, 2 for a failure
+    Diff(apply::Diff),
+    /// Delete objects, in the reverse of the order in which they are applied
+    Delete(delete::Delete),
+    /// Print the fields that one manager has applied to an object, ready to apply again
+    Extract(extract::Extract),
+    /// Show who owns each field of an object
+    Owners(owners::Owners),
+}
+
+/// Runs a command to its end. The exit codes are kubectl's.
+pub async fn run(command: Command) -> ExitCode {
+    let mut terminal = Terminal::new();
+    let success = |()| ExitCode::SUCCESS;
+    let failure = if matches!(command, Command::Diff(_)) { ExitCode::from(2) } else { ExitCode::FAILURE };
+    let outcome = match command {
+        Command::Apply(apply) => apply.run(&mut terminal).await.map(success),
+        Command::Diff(diff) => diff.run(&mut terminal).await.map(|differs| ExitCode::from(u8::from(differs))),
+        Command::Delete(delete) => delete.run(&mut terminal).await.map(success),
+        Command::Extract(extract) => extract.run(&mut terminal).await.map(success),
+        Command::Owners(owners) => owners.run(&mut terminal).await.map(success),
+    };
+    outcome.and_then(|code| terminal.finish().map(|()| code)).unwrap_or_else(|error| {
+        terminal.error(&format!("{error:#}"));
+        failure
+    })
+}
