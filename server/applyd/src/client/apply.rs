@@ -61,7 +61,7 @@ impl From<Detail> for DiffDetail {
 impl Apply {
     pub async fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
         ensure!(!self.return_objects || self.output == Output::Json, "--return-objects needs -o json");
-        let (mut connection, request) = self.flags.prepare().await?;
+        let (connection, request) = self.flags.prepare().await?;
         let request = ApplyRequest {
             dry_run: self.writing.dry_run(),
             wait: self.writing.wait()?,
@@ -71,17 +71,17 @@ impl Apply {
             ..request
         };
         let call = describe(Verb::Apply, self.output, &request);
-        call.follow(connection.apply(request).await?, terminal).await.map(drop)
+        connection.apply(request, call, terminal).await.map(drop)
     }
 }
 
 impl Diff {
     /// Whether an apply would change a value, or create or delete an object.
     pub async fn run(self, terminal: &mut Terminal) -> anyhow::Result<bool> {
-        let (mut connection, request) = self.flags.prepare().await?;
+        let (connection, request) = self.flags.prepare().await?;
         let request = ApplyRequest { dry_run: true, diff: DiffDetail::from(self.diff).into(), ..request };
         let call = describe(Verb::Diff, self.output, &request);
-        call.follow(connection.apply(request).await?, terminal).await
+        connection.apply(request, call, terminal).await
     }
 }
 

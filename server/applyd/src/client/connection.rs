@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use applyd_api::v1::apply_service_client::ApplyServiceClient;
-use applyd_api::v1::{
-    ApplyRequest, ApplyResponse, DeleteRequest, DeleteResponse, ExtractRequest, ExtractResponse,
-};
+use applyd_api::v1::{ApplyRequest, DeleteRequest, ExtractRequest, ExtractResponse};
+use tokio::signal::unix::{SignalKind, signal};
 use tonic::transport::Channel;
-use tonic::{Request, Status, Streaming};
+use tonic::{Request, Status};
 
+use super::stream::Call;
+use super::terminal::Terminal;
 use crate::connect::Target;
+use crate::service::Api;
 use crate::status;
 
 #[derive(clap::Args)]
@@ -28,10 +30,8 @@ pub struct Cluster {
 
 impl Cluster {
     pub async fn connect(&self) -> anyhow::Result<Connection> {
-        Ok(Connection {
-            client: ApplyServiceClient::new(self.target.connect().await?),
-            timeout: self.timeout,
-        })
+        let (channel, embedded) = (self.target.connect().await?, None);
+        Ok(Connection { client: ApplyServiceClient::new(channel), embedded, timeout: self.timeout })
     }
 }
 
@@ -46,16 +46,35 @@ pub fn duration(text: &str) -> anyhow::Result<Duration> {
 
 pub struct Connection {
     client: ApplyServiceClient<Channel>,
+    /// The service, if it runs inside this process.
+    embedded: Option<Api>,
     timeout: Option<Duration>,
 }
 
 impl Connection {
-    pub async fn apply(&mut self, request: ApplyRequest) -> anyhow::Result<Streaming<ApplyResponse>> {
-        Ok(self.client.apply(self.timed(request)).await.map_err(explain)?.into_inner())
+    /// Shows the events of an Apply, and tells whether any of them was a difference.
+    pub async fn apply(
+        mut self,
+        request: ApplyRequest,
+        call: Call,
+        terminal: &mut Terminal,
+    ) -> anyhow::Result<bool> {
+        let start = self.client.apply(self.timed(request));
+        let outcome = until_signal(call.follow(start, terminal)).await;
+        self.close(terminal).await;
+        outcome
     }
 
-    pub async fn delete(&mut self, request: DeleteRequest) -> anyhow::Result<Streaming<DeleteResponse>> {
-        Ok(self.client.delete(self.timed(request)).await.map_err(explain)?.into_inner())
+    pub async fn delete(
+        mut self,
+        request: DeleteRequest,
+        call: Call,
+        terminal: &mut Terminal,
+    ) -> anyhow::Result<()> {
+        let start = self.client.delete(self.timed(request));
+        let outcome = until_signal(call.follow(start, terminal)).await;
+        self.close(terminal).await;
+        outcome.map(drop)
     }
 
     pub async fn extract(&mut self, request: ExtractRequest) -> anyhow::Result<ExtractResponse> {
@@ -69,6 +88,24 @@ impl Connection {
         }
         request
     }
+
+    /// A service inside this process must not die between the delete and the create of a recreate.
+    async fn close(self, terminal: &mut Terminal) {
+        terminal.hide_progress();
+        if let Some(service) = self.embedded {
+            service.drain(Duration::ZERO).await;
+        }
+    }
+}
+
+async fn until_signal<T>(call: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    tokio::select! {
+        outcome = call => return outcome,
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+    }
+    Err(anyhow!("interrupted; run the same command again to finish its work"))
 }
 
 /// applyd's own account of a failure, or else gRPC's.

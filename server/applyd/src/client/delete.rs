@@ -67,6 +67,6 @@ impl Delete {
             has_diffs: false,
             may_be_empty: false,
         };
-        call.follow(connection.delete(request).await?, terminal).await.map(drop)
+        connection.delete(request, call, terminal).await
     }
 }

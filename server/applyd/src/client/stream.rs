@@ -2,9 +2,7 @@
 
 use anyhow::{anyhow, ensure};
 use applyd_api::v1::apply_response::Event;
-use applyd_api::v1::{
-    ApplyError, ApplyResponse, DeleteResponse, ObjectResult, ResultAction, delete_response,
-};
+use applyd_api::v1::{ApplyResponse, DeleteResponse, ObjectResult, ResultAction, delete_response};
 use tonic::Streaming;
 
 use super::connection::explain;
@@ -37,19 +35,10 @@ impl Call {
     /// Shows each event, and tells whether any of them was a difference.
     pub async fn follow<R: Response>(
         self,
-        stream: Streaming<R>,
+        start: impl Future<Output = tonic::Result<tonic::Response<Streaming<R>>>>,
         terminal: &mut Terminal,
     ) -> anyhow::Result<bool> {
-        let outcome = self.show_events(stream, terminal).await;
-        terminal.hide_progress();
-        outcome
-    }
-
-    async fn show_events<R: Response>(
-        self,
-        mut stream: Streaming<R>,
-        terminal: &mut Terminal,
-    ) -> anyhow::Result<bool> {
+        let mut stream = start.await.map_err(explain)?.into_inner();
         let mut report = Report::new(self);
         let (mut differs, mut any_result, mut summary) = (false, false, None);
         let status = loop {
@@ -75,8 +64,6 @@ impl Call {
         };
         let Some(summary) = summary else {
             return Err(match status {
-                // A refusal comes in place of the events, and is applyd's whole answer.
-                Err(error) if error.is::<ApplyError>() => error,
                 Err(error) => error.context(CUT),
                 Ok(()) => anyhow!(CUT),
             });
