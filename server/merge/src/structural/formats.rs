@@ -4,15 +4,13 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 
-pub(super) fn has_format(text: &str, format: &str) -> bool {
-    match format {
-        "byte" => STANDARD.decode(text).is_ok(),
+/// Whether the text has the format, or `None` if the format is not one of those known.
+pub(super) fn has_format(text: &str, format: &str) -> Option<bool> {
+    Some(match format {
+        "byte" => !text.is_empty() && STANDARD.decode(text).is_ok(),
         "date" => is_date(text),
-        "date-time" | "datetime" => {
-            text.split_once(['T', 't'])
-                .is_some_and(|(date, time)| is_date(date) && time.get(5..6) == Some(":"))
-                && text.parse::<jiff::Timestamp>().is_ok()
-        }
+        "date-time" | "datetime" => is_date_time(text),
+        "duration" => is_duration(text),
         "ipv4" => text.parse::<Ipv4Addr>().is_ok(),
         "ipv6" => text.parse::<Ipv6Addr>().is_ok(),
         "cidr" => is_cidr(text),
@@ -20,8 +18,19 @@ pub(super) fn has_format(text: &str, format: &str) -> bool {
             let digits = text.replace('-', "");
             digits.len() == 32 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
         }
-        _ => true,
-    }
+        _ => return None,
+    })
+}
+
+fn is_date_time(text: &str) -> bool {
+    text.split_once(['T', 't']).is_some_and(|(date, time)| is_date(date) && time.get(5..6) == Some(":"))
+        && text.parse::<jiff::Timestamp>().is_ok()
+}
+
+/// The server takes `1h30m` and `3 days` alike, so this asks only for a number and then a unit.
+fn is_duration(text: &str) -> bool {
+    let mut from_number = text.chars().skip_while(|character| !character.is_ascii_digit());
+    text == "0" || from_number.any(char::is_alphabetic)
 }
 
 fn is_date(text: &str) -> bool {

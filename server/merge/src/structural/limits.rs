@@ -7,7 +7,7 @@ use serde_json::{Number, Value};
 use super::{Invalid, formats::has_format, invalid::show};
 use crate::{Node, Shape, go, schema::Constraints};
 
-pub(super) fn type_name(value: &Value) -> &'static str {
+fn type_name(value: &Value) -> &'static str {
     match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",
@@ -19,23 +19,37 @@ pub(super) fn type_name(value: &Value) -> &'static str {
     }
 }
 
+/// A shape's name in OpenAPI.
+pub(super) fn shape_name(shape: Shape) -> &'static str {
+    match shape {
+        Shape::Object => "object",
+        Shape::List => "array",
+        Shape::String => "string",
+        Shape::Integer => "integer",
+        Shape::Number => "number",
+        Shape::Boolean => "boolean",
+        Shape::IntOrString | Shape::Quantity | Shape::Any => "",
+    }
+}
+
 pub(super) fn check_type(node: Node, value: &Value, field: &str) -> Option<Invalid> {
-    let (fits, expected) = match node.shape() {
-        Shape::Any | Shape::Quantity => return None,
-        Shape::Object => (value.is_object(), "object"),
-        Shape::List => (value.is_array(), "array"),
-        Shape::String => (value.is_string(), "string"),
-        Shape::Integer => (value.is_i64(), "integer"),
-        Shape::Number => (value.is_number(), "number"),
-        Shape::Boolean => (value.is_boolean(), "boolean"),
-        Shape::IntOrString => (value.is_i64() || value.is_string(), "integer,string"),
+    let found = type_name(value);
+    let known_format = node.format().filter(|format| has_format("", format).is_some());
+    let (expected, found) = match (node.shape(), value, known_format) {
+        (Shape::Any | Shape::Quantity, ..) | (Shape::Number, Value::Number(_), _) => return None,
+        (_, Value::Null, _) if node.nullable() => return None,
+        (Shape::IntOrString, ..) if matches!(found, "integer" | "string") => return None,
+        (Shape::IntOrString, ..) => ("integer,string", found),
+        (Shape::String, Value::Number(_), Some(format)) => (format, go::type_name(value)),
+        (shape, ..) => (shape_name(shape), found),
     };
-    let fits = fits || (value.is_null() && node.nullable());
-    (!fits).then(|| Invalid::wrong_type(field, expected, type_name(value)))
+    (expected != found).then(|| Invalid::wrong_type(field, expected, found))
 }
 
 pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut Vec<Invalid>) {
-    let constraints = node.constraints();
+    // Limits on size are those of the schema's own type, and say nothing of another.
+    let has_own_type = ["", type_name(value)].contains(&shape_name(node.shape()));
+    let constraints = node.constraints().filter(|_| has_own_type);
     let breach = |detail: &str| Invalid::value(field, value, &format!("{field} in body {detail}"));
     match value {
         Value::String(text) => {
@@ -47,7 +61,7 @@ pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut 
                         .then(|| breach(&format!("should match '{}'", pattern.source)))
                 })
             }));
-            let unmet_format = node.format().filter(|format| !has_format(text, format));
+            let unmet_format = node.format().filter(|format| has_format(text, format) == Some(false));
             causes.extend(unmet_format.map(|format| Invalid::wrong_type(field, format, text)));
         }
         Value::Number(number) => {
@@ -61,7 +75,8 @@ pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut 
         }
         Value::Null | Value::Bool(_) => {}
     }
-    causes.extend(constraints.and_then(|constraints| check_allowed(&constraints.allowed, value, field)));
+    causes
+        .extend(node.constraints().and_then(|constraints| check_allowed(&constraints.allowed, value, field)));
 }
 
 fn check_size(constraints: &Constraints, value: &Value, size: usize, field: &str) -> Option<Invalid> {

@@ -1,6 +1,7 @@
 //! What the API server does with a custom resource's structural schema: pruning, defaults and validation.
 
 mod coerce;
+mod expression;
 mod formats;
 mod invalid;
 mod limits;

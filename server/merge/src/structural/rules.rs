@@ -2,33 +2,29 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, OnceLock},
+    sync::{Arc, LazyLock},
+    thread,
 };
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use kube_cel::{
     KubeCelExt,
-    cel::{
-        self, Context, ExecutionError,
-        objects::OptionalValue,
-        parser::{Expression, Parser},
-    },
+    cel::{self, Context, ExecutionError, objects::OptionalValue},
 };
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
     Invalid,
+    expression::{STACK_BYTES, Source},
     invalid::show,
-    limits::type_name,
+    limits::shape_name,
     validate::{MapKeys, Place},
 };
-use crate::{Node, Shape};
+use crate::{Node, Path, Shape, Step};
 
-thread_local! {
-    /// CEL's functions and those that Kubernetes adds.
-    static LIBRARY: Context<'static> = Context::default().with_all();
-}
+/// CEL's functions and those that Kubernetes adds.
+static LIBRARY: LazyLock<Context<'static>> = LazyLock::new(|| Context::default().with_all());
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,39 +38,36 @@ pub(crate) struct Rule {
     optional_old_self: bool,
 }
 
-/// An expression that is parsed on first use, since most rules of a cluster never run here.
-#[derive(Deserialize)]
-#[serde(transparent)]
-struct Source {
-    text: String,
-    #[serde(skip)]
-    parsed: OnceLock<Option<Box<Expression>>>,
-}
-
-impl Source {
-    fn parsed(&self) -> Option<&Expression> {
-        let parse = || Parser::new().enable_optional_syntax(true).parse(&self.text).ok().map(Box::new);
-        self.parsed.get_or_init(parse).as_deref()
-    }
-}
-
 impl Place<'_> {
+    /// The rules that this value and its parts break.
+    pub(super) fn broken_rules(&self) -> Vec<Invalid> {
+        let mut causes = Vec::new();
+        let finished = thread::scope(|scope| {
+            let evaluator = thread::Builder::new().name("cel".to_owned()).stack_size(STACK_BYTES);
+            let evaluation = evaluator.spawn_scoped(scope, || self.check_rules(false, &mut causes));
+            evaluation.is_ok_and(|evaluation| evaluation.join().is_ok())
+        });
+        if !finished {
+            let message = "Internal error: the validation rules could not be evaluated";
+            causes.push(Invalid::new(&self.field, "InternalError", message.to_owned()));
+        }
+        causes
+    }
+
     /// Where a value or one around it is unchanged, only the rules that mention `oldSelf` count.
-    pub(super) fn check_rules(&self, within_unchanged: bool, causes: &mut Vec<Invalid>) {
+    fn check_rules(&self, within_unchanged: bool, causes: &mut Vec<Invalid>) {
         if self.value.is_null() {
             return;
         }
         let is_unchanged = within_unchanged || self.is_unchanged();
-        let rules = self.node.constraints().map_or(&[][..], |constraints| &constraints.rules);
-        if !rules.is_empty() {
-            LIBRARY.with(|library| {
-                let mut scope = library.new_inner_scope();
-                scope.add_variable_from_value("self", to_cel(self.node, self.value));
-                let old = self.old.filter(|old| !old.is_null()).map(|old| to_cel(self.node, old));
-                for rule in rules.iter().filter(|rule| !is_unchanged || rule.is_transition()) {
-                    causes.extend(rule.check(self, &scope, old.clone()));
-                }
-            });
+        if let Some(constraints) = self.node.constraints().filter(|constraints| !constraints.rules.is_empty())
+        {
+            let mut scope = LIBRARY.new_inner_scope();
+            scope.add_variable_from_value("self", to_cel(self.node, self.value));
+            let old = self.old.filter(|old| !old.is_null()).map(|old| to_cel(self.node, old));
+            for rule in constraints.rules.iter().filter(|rule| !is_unchanged || rule.is_transition()) {
+                causes.extend(rule.check(self, &scope, old.clone()));
+            }
         }
         self.parts(MapKeys::Bracketed).iter().for_each(|part| part.check_rules(is_unchanged, causes));
     }
@@ -93,16 +86,16 @@ impl Rule {
         } else if self.is_transition() {
             scope.add_variable_from_value("oldSelf", old?);
         }
-        match scope.resolve(self.rule.parsed()?) {
-            Ok(cel::Value::Bool(false)) => Some(self.failure(place, &scope)),
-            Err(ExecutionError::NoSuchKey(key)) => {
-                let rule = self.message.as_deref().unwrap_or(&self.rule.text).trim();
-                let detail = format!("no such key: {key} evaluating rule: {rule}");
-                Some(Invalid::value(&place.field, &type_name(place.value).into(), &detail))
-            }
+        let fault = match scope.resolve(self.rule.parsed()?) {
+            Ok(cel::Value::Bool(false)) => return Some(self.failure(place, &scope)),
+            Err(ExecutionError::NoSuchKey(key)) => format!("no such key: {key}"),
+            Err(ExecutionError::DivisionByZero(_)) => "division by zero".to_owned(),
             // The server has checked the rule's types, so other errors tell of this evaluator's gaps.
-            _ => None,
-        }
+            _ => return None,
+        };
+        let rule = self.message.as_deref().unwrap_or(&self.rule.text).trim();
+        let detail = format!("{fault} evaluating rule: {rule}");
+        Some(Invalid::value(&place.field, &shape_name(place.node.shape()).into(), &detail))
     }
 
     fn failure(&self, place: &Place, scope: &Context) -> Invalid {
@@ -113,22 +106,27 @@ impl Rule {
             (_, Some(message)) => message.trim().to_owned(),
             _ => format!("failed rule: {}", self.rule.text.trim()),
         };
-        let field = match &self.field_path {
-            Some(path) => format!("{}{}", place.field, path.replace("['", "[").replace("']", "]")),
-            None => place.field.clone(),
-        };
-        let field = field.trim_start_matches('.');
-        let shown = match place.value {
-            Value::Object(_) | Value::Array(_) => show(&type_name(place.value).into()),
-            scalar => show(scalar),
-        };
+        let shown = show(&shape_name(place.node.shape()).into());
         let (reason, message) = match self.reason.as_deref() {
             Some("FieldValueForbidden") => ("FieldValueForbidden", format!("Forbidden: {detail}")),
             Some("FieldValueRequired") => ("FieldValueRequired", format!("Required value: {detail}")),
             Some("FieldValueDuplicate") => ("FieldValueDuplicate", format!("Duplicate value: {shown}")),
             _ => ("FieldValueInvalid", format!("Invalid value: {shown}: {detail}")),
         };
-        Invalid::new(field, reason, message)
+        Invalid::new(&self.blamed_field(place), reason, message)
+    }
+
+    /// The rule's own place, or the one below it that `fieldPath` names as `.a['b.c']`.
+    fn blamed_field(&self, place: &Place) -> String {
+        let path = self.field_path.as_ref().and_then(|path| path.replace('\'', "\"").parse::<Path>().ok());
+        let mut place = place.clone();
+        for step in path.iter().flat_map(Path::steps) {
+            if let Step::Field(name) = step {
+                place.field = place.field_named(name, MapKeys::Bracketed);
+                place.node = place.node.field_or_any(name);
+            }
+        }
+        place.field
     }
 }
 
@@ -149,7 +147,9 @@ fn to_cel(node: Node, value: &Value) -> cel::Value {
             let mut map = HashMap::new();
             for (name, value) in fields {
                 match node.declared_field(name) {
-                    None => drop(map.insert(name.clone(), to_cel(node.field_or_any(name), value))),
+                    None => {
+                        map.insert(name.clone(), to_cel(node.field_or_any(name), value));
+                    }
                     Some(_) if value.is_null() => {}
                     Some(field) => {
                         let value = to_cel(field, value);

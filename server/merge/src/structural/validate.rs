@@ -17,9 +17,9 @@ const RULES_NOT_CHECKED: &str = "some validation rules were not checked because 
 impl Schema {
     /// Why the API server would refuse to store this custom resource, once pruned and defaulted.
     ///
-    /// In an update, a part that is the same as in `old` may stay invalid. A CEL rule or a pattern
-    /// that uses something which only Go's libraries have is taken to hold, and so are the rarer
-    /// string formats: a valid object is never refused.
+    /// In an update, a part that is the same as in `old` may stay invalid. Three things are taken
+    /// to hold unchecked: a CEL rule of over 4 KiB, a rule or pattern that needs something which only
+    /// Go's libraries have, and the rarer string formats. Rules have no cost limit.
     pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<Invalid> {
         let root = Place::root(self, object, old);
         let mut causes = Vec::new();
@@ -34,7 +34,7 @@ impl Schema {
         if causes.iter().any(Invalid::blocks_rules) {
             causes.push(Invalid::value(NO_FIELD, &Value::Null, RULES_NOT_CHECKED));
         } else {
-            root.check_rules(false, &mut causes);
+            causes.extend(root.broken_rules());
         }
         causes
     }
@@ -79,8 +79,12 @@ impl<'a> Place<'a> {
         self.old == Some(self.value)
     }
 
-    pub fn field_named(&self, name: &str) -> String {
-        if self.field.is_empty() { name.to_owned() } else { format!("{}.{name}", self.field) }
+    pub fn field_named(&self, name: &str, map_keys: MapKeys) -> String {
+        match (map_keys, self.node.declared_field(name)) {
+            (MapKeys::Bracketed, None) => format!("{}[{name}]", self.field),
+            _ if self.field.is_empty() => name.to_owned(),
+            _ => format!("{}.{name}", self.field),
+        }
     }
 
     /// The fields and items that the schema describes.
@@ -88,10 +92,7 @@ impl<'a> Place<'a> {
         let Self { node, value, old, .. } = *self;
         let mut parts: Vec<_> = fields(value)
             .filter_map(|(name, value)| {
-                let field = match (map_keys, node.declared_field(name)) {
-                    (MapKeys::Bracketed, None) => format!("{}[{name}]", self.field),
-                    _ => self.field_named(name),
-                };
+                let field = self.field_named(name, map_keys);
                 Some(Self {
                     node: node.described_field(name)?,
                     value,
@@ -132,7 +133,7 @@ impl<'a> Place<'a> {
         self.parts(MapKeys::Dotted).iter().for_each(|part| part.check_values(causes));
         if let (Some(constraints), Value::Object(fields)) = (node.constraints(), value) {
             let missing = constraints.required.iter().filter(|name| !fields.contains_key(*name));
-            causes.extend(missing.map(|name| Invalid::required(&self.field_named(name))));
+            causes.extend(missing.map(|name| Invalid::required(&self.field_named(name, MapKeys::Dotted))));
         }
     }
 
@@ -182,7 +183,7 @@ impl<'a> Place<'a> {
     fn check_embedded_resources(&self, causes: &mut Vec<Invalid>) {
         if self.node.definition.embedded_resource && self.value.is_object() {
             let missing = ["apiVersion", "kind"].into_iter().filter(|name| self.value.get(name).is_none());
-            causes.extend(missing.map(|name| Invalid::required(&self.field_named(name))));
+            causes.extend(missing.map(|name| Invalid::required(&self.field_named(name, MapKeys::Dotted))));
         }
         self.parts(MapKeys::Bracketed).iter().for_each(|part| part.check_embedded_resources(causes));
     }

@@ -1,0 +1,86 @@
+//! Keyed lists, sets and atomic lists.
+
+use serde_json::{Value, json};
+
+use crate::scenario::Scenario;
+
+#[test]
+fn an_atomic_list_is_replaced_whole() {
+    Scenario::new()
+        .apply("a", json!({"args": ["x", "y"]}))
+        .expect_refusal(
+            "b",
+            json!({"args": ["x"]}),
+            r#"Apply failed with 1 conflict: conflict with "a": .spec.args"#,
+        )
+        .force("b", json!({"args": ["x"]}))
+        .expect_spec(json!({"args": ["x"]}));
+}
+
+#[test]
+fn applied_items_take_the_manifests_order_and_the_rest_keep_theirs() {
+    let tags = |letters: &str| json!({"tags": letters.chars().map(String::from).collect::<Vec<_>>()});
+    for (live, applied, merged) in [
+        ("abc", "x", "abcx"),
+        ("abc", "xb", "axbc"),
+        ("abc", "bx", "abcx"),
+        ("abc", "ca", "bca"),
+        ("abcd", "cxa", "bcdxa"),
+        ("abcde", "dxby", "acdexby"),
+        ("abc", "", "abc"),
+    ] {
+        Scenario::new().apply("first", tags(live)).apply("second", tags(applied)).expect_spec(tags(merged));
+    }
+}
+
+#[test]
+fn an_item_stays_while_another_manager_has_applied_it() {
+    Scenario::new()
+        .apply("a", json!({"env": [{"name": "A", "value": "1"}, {"name": "B", "value": "2"}]}))
+        .apply("b", json!({"env": [{"name": "A"}]}))
+        .apply("a", json!({}))
+        .expect_spec(json!({"env": [{"name": "A"}]}))
+        .expect_owners(r#".spec.env[name="A"]"#, ["b"]);
+}
+
+#[test]
+fn a_removed_item_takes_an_updaters_fields_with_it() {
+    Scenario::new()
+        .apply("web", json!({"env": [{"name": "A"}, {"name": "B"}]}))
+        .update("editor", json!({"env": [{"name": "A", "value": "1"}, {"name": "B"}]}))
+        .apply("web", json!({"env": [{"name": "B"}]}))
+        .expect_spec(json!({"env": [{"name": "B"}]}))
+        .expect_entries([("web", Some(2))]);
+}
+
+#[test]
+fn a_key_field_that_is_left_out_counts_as_its_default() {
+    Scenario::new()
+        .apply("a", json!({"ports": [{"port": 80, "name": "web"}]}))
+        .fill_defaults()
+        .apply("b", json!({"ports": [{"port": 80, "protocol": "UDP", "name": "quic"}]}))
+        .expect_refusal(
+            "b",
+            json!({"ports": [{"port": 80, "protocol": "TCP", "name": "http"}]}),
+            r#"Apply failed with 1 conflict: conflict with "a": .spec.ports[port=80,protocol="TCP"].name"#,
+        )
+        .expect_owners(r#".spec.ports[port=80,protocol="UDP"]"#, ["b"]);
+}
+
+#[test]
+fn live_items_that_share_a_key_stay_until_the_key_is_applied() {
+    let level = |value: &str| -> Value { json!({"name": "LEVEL", "value": value}) };
+    Scenario::new()
+        .update("legacy", json!({"env": [level("1"), level("2")]}))
+        .expect_owners(r#".spec.env[name="LEVEL"]"#, ["legacy"])
+        .expect_owners(r#".spec.env[name="LEVEL"].value"#, [])
+        .apply("web", json!({"env": [{"name": "B"}]}))
+        .expect_spec(json!({"env": [level("1"), level("2"), {"name": "B"}]}))
+        .expect_refusal(
+            "web",
+            json!({"env": [level("2")]}),
+            r#"Apply failed with 1 conflict: conflict with "legacy" using example.com/v1: .spec.env[name="LEVEL"]"#,
+        )
+        .force("web", json!({"env": [{"name": "LEVEL"}]}))
+        .expect_spec(json!({"env": [{"name": "LEVEL"}]}));
+}

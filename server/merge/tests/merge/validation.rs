@@ -1,0 +1,179 @@
+//! A structural schema's pruning, defaults, limits and rules.
+
+use applyd_merge::Schema;
+use serde_json::{Value, json};
+
+use crate::scenario::{path, schema_with, shop};
+
+fn causes(schema: &Schema, spec: Value, old: Option<Value>) -> Vec<String> {
+    schema.validate(&shop(spec), old.map(shop).as_ref()).iter().map(ToString::to_string).collect()
+}
+
+fn with_rules(mut schema: Value, rules: Value) -> Value {
+    schema["x-kubernetes-validations"] = rules;
+    schema
+}
+
+#[test]
+fn pruning_spares_preserved_content_but_not_what_is_declared_within_it() {
+    let schema =
+        schema_with(json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {
+            "list": {"type": "array", "items": {"type": "object"}},
+        }}));
+    let mut object = json!({"metadata": {"stray": 1}, "spec": {"kept": {"a": 1}, "list": [{"stray": 1}]}});
+    assert_eq!(schema.prune_unknown(&mut object), [path(".metadata.stray"), path(".spec.list[0].stray")]);
+    assert_eq!(object, json!({"metadata": {}, "spec": {"kept": {"a": 1}, "list": [{}]}}));
+}
+
+#[test]
+fn defaults_nest_and_replace_null_only_where_it_is_no_value() {
+    let schema = schema_with(json!({"type": "object", "properties": {
+        "label": {"type": "string"},
+        "size": {"type": "integer", "default": 1},
+        "timer": {"type": "integer", "default": 30, "nullable": true},
+        "backup": {"type": "object", "default": {}, "properties": {"keep": {"type": "integer", "default": 7}}},
+    }}));
+    let mut object = shop(json!({"label": null, "size": null, "timer": null}));
+    schema.drop_nulls(&mut object);
+    schema.fill_defaults(&mut object);
+    assert_eq!(object["spec"], json!({"size": 1, "timer": null, "backup": {"keep": 7}}));
+}
+
+#[test]
+fn each_limit_has_the_servers_reason_and_words() {
+    let table = json!([
+        [{"type": "object"}, null, "TypeInvalid", r#"spec: Invalid value: "null": spec in body must be of type object: "null""#],
+        [{"type": "integer"}, 1.5, "TypeInvalid", r#"spec: Invalid value: "number": spec in body must be of type integer: "number""#],
+        [{"type": "string", "format": "ipv4"}, "1", "TypeInvalid", r#"spec: Invalid value: "1": spec in body must be of type ipv4: "1""#],
+        [{"type": "string", "format": "byte"}, "", "TypeInvalid", r#"spec: Invalid value: "": spec in body must be of type byte: """#],
+        [{"type": "string", "format": "date-time"}, 1, "TypeInvalid", r#"spec: Invalid value: "int64": spec in body must be of type date-time: "int64""#],
+        [{"type": "array", "minItems": 1}, {}, "TypeInvalid", r#"spec: Invalid value: "object": spec in body must be of type array: "object""#],
+        [{"type": "object", "required": ["a"]}, {}, "Required", "spec.a: Required value"],
+        [{"type": "string", "enum": ["a", "b"]}, "c", "NotSupported", r#"spec: Unsupported value: "c": supported values: "a", "b""#],
+        [{"type": "string", "maxLength": 1}, "ab", "TooLong", "spec: Too long: may not be more than 1 byte"],
+        [{"type": "string", "pattern": "^a"}, "b", "Invalid", r#"spec: Invalid value: "b": spec in body should match '^a'"#],
+        [{"type": "integer", "minimum": 1}, 0, "Invalid", "spec: Invalid value: 0: spec in body should be greater than or equal to 1"],
+        [{"type": "integer", "maximum": 9, "exclusiveMaximum": true}, 9, "Invalid", "spec: Invalid value: 9: spec in body should be less than 9"],
+        [{"type": "integer", "multipleOf": 2}, 3, "Invalid", "spec: Invalid value: 3: spec in body should be a multiple of 2"],
+        [{"type": "array", "maxItems": 2}, [1, 2, 3], "TooMany", "spec: Too many: 3: must have at most 2 items"],
+        [{"type": "array", "x-kubernetes-list-type": "set"}, ["a", "a", "a"], "Duplicate", r#"spec[1]: Duplicate value: "a""#],
+        [{"type": "string", "not": {"enum": ["x"]}}, "x", "Invalid", r#"<nil>: Invalid value: "": "spec" must not validate the schema (not)"#],
+        [{"type": "object", "oneOf": [{"required": ["a"]}, {"required": ["b"]}]}, {"a": 1, "b": 1}, "Invalid",
+            r#"<nil>: Invalid value: "": "spec" must validate one and only one schema (oneOf). Found 2 valid alternatives"#],
+    ]);
+    for (schema, spec, reason, message) in
+        serde_json::from_value::<Vec<(Value, Value, String, String)>>(table).unwrap()
+    {
+        let causes = schema_with(schema).validate(&shop(spec), None);
+        let found: Vec<_> = causes.iter().map(|cause| (cause.reason.to_owned(), cause.to_string())).collect();
+        assert_eq!(found, [(format!("FieldValue{reason}"), message)]);
+    }
+}
+
+#[test]
+fn an_unchanged_value_may_stay_invalid() {
+    let size = with_rules(json!({"type": "integer", "minimum": 1}), json!([{"rule": "self != 0"}]));
+    let schema = schema_with(json!({"type": "object", "additionalProperties": size}));
+    assert_eq!(causes(&schema, json!({"a": 0, "b": 2}), Some(json!({"a": 0}))), [""; 0]);
+    assert_eq!(
+        causes(&schema, json!({"a": 0}), Some(json!({"a": 1}))),
+        [
+            "spec.a: Invalid value: 0: spec.a in body should be greater than or equal to 1",
+            r#"spec[a]: Invalid value: "integer": failed rule: self != 0"#,
+        ]
+    );
+}
+
+#[test]
+fn a_rule_chooses_its_message_field_and_reason() {
+    let fields = json!({"type": "object", "properties": {"min-size": {"type": "integer"}}});
+    let schema = schema_with(with_rules(
+        fields,
+        json!([
+            {"rule": "self.min__dash__size != 1", "message": "not one", "reason": "FieldValueForbidden", "fieldPath": "['min-size']"},
+            {"rule": "self.?min__dash__size.orValue(0) != 2", "messageExpression": "'not ' + string(self.min__dash__size)"},
+        ]),
+    ));
+    assert_eq!(causes(&schema, json!({"min-size": 0}), None), [""; 0]);
+    assert_eq!(causes(&schema, json!({"min-size": 1}), None), ["spec.min-size: Forbidden: not one"]);
+    assert_eq!(causes(&schema, json!({"min-size": 2}), None), [r#"spec: Invalid value: "object": not 2"#]);
+    assert_eq!(
+        causes(&schema, json!({}), None),
+        [r#"spec: Invalid value: "object": no such key: min__dash__size evaluating rule: not one"#]
+    );
+}
+
+#[test]
+fn a_transition_rule_compares_items_by_key_and_skips_new_ones() {
+    let size = with_rules(json!({"type": "integer"}), json!([{"rule": "self >= oldSelf"}]));
+    let schema = schema_with(
+        json!({"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"],
+        "items": {"type": "object", "properties": {"name": {"type": "string"}, "size": size}}}),
+    );
+    let old = json!([{"name": "a", "size": 5}, {"name": "b", "size": 1}]);
+    let new = json!([{"name": "b", "size": 2}, {"name": "a", "size": 4}, {"name": "c", "size": 0}]);
+    assert_eq!(causes(&schema, new.clone(), None), [""; 0]);
+    assert_eq!(
+        causes(&schema, new, Some(old)),
+        [r#"spec[1].size: Invalid value: "integer": failed rule: self >= oldSelf"#]
+    );
+}
+
+#[test]
+fn rules_see_formats_and_the_kubernetes_functions() {
+    for (schema, rule, good, bad) in [
+        (json!({"type": "string", "format": "duration"}), "self < duration('1h')", "30m", "2h"),
+        (json!({"type": "string"}), "quantity(self).isLessThan(quantity('1Gi'))", "1G", "2Gi"),
+    ] {
+        let schema = schema_with(with_rules(schema, json!([{"rule": rule}])));
+        assert_eq!(causes(&schema, json!(good), None), [""; 0]);
+        assert_eq!(
+            causes(&schema, json!(bad), None),
+            [format!(r#"spec: Invalid value: "string": failed rule: {rule}"#)]
+        );
+    }
+}
+
+#[test]
+fn an_optional_selection_passes_over_whatever_is_absent() {
+    let backup = json!({"type": "object", "properties": {"hour": {"type": "integer"}}});
+    let fields = json!({"type": "object", "properties": {"backup": backup}});
+    let rules = json!([{"rule": "self.?backup.hour.orValue(0) == 0", "message": "at midnight"}]);
+    let schema = schema_with(with_rules(fields, rules));
+    for fine in [json!({}), json!({"backup": {}}), json!({"backup": {"hour": 0}})] {
+        assert_eq!(causes(&schema, fine, None), [""; 0]);
+    }
+    assert_eq!(
+        causes(&schema, json!({"backup": {"hour": 1}}), None),
+        [r#"spec: Invalid value: "object": at midnight"#]
+    );
+}
+
+#[test]
+fn a_deeply_nested_rule_runs_without_overflowing_the_stack() {
+    for rule in [format!("{}false{}", "(".repeat(30), ")".repeat(30)), format!("1{}<0", "+1".repeat(2040))] {
+        let schema =
+            schema_with(with_rules(json!({"type": "string"}), json!([{"rule": rule, "message": "no"}])));
+        assert_eq!(causes(&schema, json!("a"), None), [r#"spec: Invalid value: "string": no"#]);
+    }
+}
+
+#[test]
+fn a_rule_that_cannot_run_here_refuses_nothing() {
+    let rules = json!([{"rule": "self.someFutureFunction()"}, {"rule": "self ~~ ("}, {"rule": "Shop{a: 1}"}]);
+    assert_eq!(causes(&schema_with(with_rules(json!({"type": "string"}), rules)), json!("a"), None), [""; 0]);
+}
+
+#[test]
+fn rules_do_not_run_on_an_object_of_the_wrong_shape() {
+    let schema =
+        schema_with(with_rules(json!({"type": "object", "required": ["a"]}), json!([{"rule": "false"}])));
+    assert_eq!(
+        causes(&schema, json!({}), None),
+        [
+            "spec.a: Required value",
+            "<nil>: Invalid value: null: some validation rules were not checked because the object was invalid; \
+         correct the existing errors to complete validation",
+        ]
+    );
+}
