@@ -13,6 +13,7 @@ API_BASELINE := tests/api-baseline.binpb
 package = $(if $(and $(KUBEBUILDER_ASSETS),$(wildcard $(KUBEBUILDER_ASSETS)/$1)),,$2)
 PACKAGES := $(sort \
 	$(call package,buf,buf=1.66.0) \
+	$(call package,cargo-deny,cargo-deny=0.19.0) \
 	$(call package,etcd,etcd=3.4.16) \
 	$(call package,grpcurl,grpcurl=1.9.3) \
 	$(call package,kube-apiserver,kubernetes-server=1.34.3) \
@@ -26,18 +27,20 @@ BINARIES = $(shell $(CARGO) metadata --no-deps --format-version 1 | sed 's/.*"ta
 TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- --test-threads 4
 
 .NOTPARALLEL:
-.PHONY: test tools lint build test-rust test-real test-1.29 api-baseline $(PARTS)
+.PHONY: test tools lint build test-rust test-real test-1.29 image-test soak api-baseline $(PARTS)
 
 test: lint test-rust test-real $(PARTS)
 
 tools:
 	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/base" $(PACKAGES)
 
+# `env` looks a tool up on the PATH above, which make 3.81 would not.
 # --all-targets leaves out the tests that plain `cargo test` does not run; the pattern takes those too.
 lint: tools
 	$(CARGO) fmt --all --check
 	env buf lint
 	env buf breaking --against $(API_BASELINE)
+	env cargo-deny deny check licenses bans sources
 	$(CARGO) clippy $(WORKSPACE) --all-targets -- -D warnings
 	$(CARGO) clippy $(WORKSPACE) --test '*' -- -D warnings
 
@@ -50,6 +53,7 @@ test-rust:
 
 test-real: tools
 	$(TEST_REAL)
+	$(CARGO) test $(WORKSPACE) --test faults --test guard
 
 test-1.29: tools
 	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/1.29" kubernetes-server=1.29.4
@@ -57,6 +61,9 @@ test-1.29: tools
 
 $(PARTS): tools build
 	APPLYD_BIN="$(BINARIES)/applyd" APPLYD_CONTROL_PLANE_BIN="$(BINARIES)/control-plane" $(MAKE) -C $@ test
+
+image-test soak: tools
+	$(MAKE) -C deploy $@
 
 api-baseline: tools
 	env buf build --exclude-source-info --output $(API_BASELINE)

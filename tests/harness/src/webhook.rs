@@ -107,7 +107,10 @@ fn answer(request: &Value, verdict: Verdict) -> Value {
 fn acceptor(plane: &ControlPlane) -> Result<TlsAcceptor> {
     let chain = CertificateDer::pem_file_iter(plane.certificate())?.collect::<Result<_, _>>()?;
     let key = PrivateKeyDer::from_pem_file(plane.key())?;
-    #[expect(deprecated, reason = "so is the only provider that kube brings, for lack of post-quantum ciphers")]
+    #[expect(
+        deprecated,
+        reason = "so is the only provider that kube brings, for lack of post-quantum ciphers"
+    )]
     let config = ServerConfig::builder();
     Ok(Arc::new(config.with_no_client_auth().with_single_cert(chain, key)?).into())
 }

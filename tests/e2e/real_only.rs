@@ -1,0 +1,6 @@
+//! The scenarios that need what the fake lacks: admission, RBAC, controllers, aggregation.
+
+mod admission;
+mod controllers;
+mod discovery;
+mod rights;
