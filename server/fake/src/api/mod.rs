@@ -1,0 +1,122 @@
+//! The Kubernetes API over HTTP.
+
+mod documents;
+mod list;
+mod objects;
+mod reply;
+mod request;
+mod watch;
+
+use http::header::RETRY_AFTER;
+use http::{Method, Response};
+
+pub use reply::{Body, refusal};
+pub use request::Request;
+
+use crate::Fake;
+use crate::catalog::Resource;
+use crate::json::Dotted;
+use crate::kinds::lifecycle::Part;
+use crate::status::{Result, Status};
+use crate::store::Key;
+use reply::Form;
+
+/// The objects that a request is about.
+struct Target<'a> {
+    resource: &'a Resource,
+    /// Its name is empty for a collection, and so is its namespace for one that spans them.
+    key: Key,
+    part: Part,
+    form: Form,
+}
+
+pub fn answer(fake: &Fake, request: &Request) -> Response<Body> {
+    let mut warnings = Vec::new();
+    let mut response = route(fake, request, &mut warnings).unwrap_or_else(|status| refusal(&status));
+    reply::warn(&mut response, &warnings);
+    response
+}
+
+fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<Response<Body>> {
+    let segments: Vec<_> = request.segments.iter().map(String::as_str).collect();
+    let (api_version, rest) = match segments.as_slice() {
+        ["api", version, rest @ ..] if !rest.is_empty() => ((*version).to_owned(), rest),
+        ["apis", group, version, rest @ ..] if !rest.is_empty() => (format!("{group}/{version}"), rest),
+        path => return documents::answer(&fake.cluster.lock().catalog, request, path),
+    };
+    let (namespace, rest) = match rest {
+        ["namespaces", _, "status" | "finalize"] => ("", rest),
+        ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (*namespace, rest),
+        _ => ("", rest),
+    };
+    let (plural, name, subresource) = match *rest {
+        [plural] => (plural, "", ""),
+        [plural, name] => (plural, name, ""),
+        [plural, name, subresource] => (plural, name, subresource),
+        _ => return Err(Status::no_such_path()),
+    };
+    let Some(resource) = fake.cluster.lock().catalog.find(&api_version, plural) else {
+        return reply::unknown_resource(&api_version);
+    };
+    let is_read = request.method == Method::GET;
+    if resource.namespaced == namespace.is_empty() && !(namespace.is_empty() && name.is_empty() && is_read) {
+        return Err(Status::no_such_path());
+    }
+    let part = part(&resource, name, subresource)?;
+    let verb = verb(request, &resource, name)?;
+    warnings.extend(resource.deprecation());
+    let fault = fake.cluster.lock().faults.take(verb, &resource.kind, namespace, name);
+    if let Some(fault) = fault {
+        let phrase = fault.status.canonical_reason().unwrap_or_default();
+        let mut response = refusal(&Status::new(
+            fault.status,
+            if fault.message.is_empty() { phrase } else { &fault.message },
+        ));
+        response.headers_mut().extend(fault.retry_after.map(|delay| (RETRY_AFTER, delay.as_secs().into())));
+        return Ok(response);
+    }
+    let target =
+        Target { resource: &resource, key: resource.key(namespace, name), part, form: Form::asked(request)? };
+    match verb {
+        "get" => objects::get(fake, &target),
+        "list" => list::answer(fake, request, &target),
+        "watch" => watch::answer(fake, request, &target),
+        "delete" => objects::delete(fake, request, &target),
+        _ => objects::write(fake, request, &target, warnings),
+    }
+}
+
+fn part(resource: &Resource, name: &str, subresource: &str) -> Result<Part> {
+    match subresource {
+        "" => Ok(Part::Whole),
+        _ if !resource.has_subresource(subresource) => Err(if resource.definition().is_some() {
+            Status::not_found(resource, name)
+        } else {
+            Status::no_such_path()
+        }),
+        "status" => Ok(Part::Status),
+        "scale" => Ok(Part::Scale),
+        "finalize" => Ok(Part::Finalize),
+        _ => Err(Status::not_modelled(format!("the subresource {}/{subresource}", resource.plural))),
+    }
+}
+
+fn verb(request: &Request, resource: &Resource, name: &str) -> Result<&'static str> {
+    let offers = |verb| resource.discovery.lists("verbs", verb);
+    // What cannot be watched is not stored: the real server computes its answers.
+    if !offers("watch") {
+        return Err(Status::not_modelled(&resource.collection));
+    }
+    if resource.api_version == "autoscaling/v1" {
+        return Err(Status::not_modelled("conversion to and from autoscaling/v1: use autoscaling/v2"));
+    }
+    match (&request.method, name.is_empty()) {
+        (&Method::GET, true) => Ok(if request.flag("watch") { "watch" } else { "list" }),
+        (&Method::GET, false) => Ok("get"),
+        (&Method::POST, true) => Ok("create"),
+        (&Method::PUT, false) => Ok("update"),
+        (&Method::PATCH, false) => Ok("patch"),
+        (&Method::DELETE, is_collection) if !is_collection || offers("deletecollection") => Ok("delete"),
+        _ => Err(Status::method_not_allowed()),
+    }
+}

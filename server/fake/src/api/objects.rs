@@ -1,0 +1,161 @@
+//! Get, create, replace, patch and delete.
+
+use http::header::USER_AGENT;
+use http::{Method, Response, StatusCode};
+use serde_json::{Value, json};
+
+use super::list::{self, Filter};
+use super::reply::{self, JSON};
+use super::{Body, Request, Target};
+use crate::Fake;
+use crate::causes::Causes;
+use crate::json::Dotted;
+use crate::kinds::lifecycle::Part;
+use crate::status::{Result, Status};
+use crate::write::delete::Deletion;
+use crate::write::{Change, Options, UnknownFields, Write, is_dry_run, scale};
+
+const APPLY: &str = "application/apply-patch+yaml";
+const MANAGER_LIMIT: usize = 128;
+
+pub fn get(fake: &Fake, target: &Target) -> Result<Response<Body>> {
+    let Target { resource, key, part, form } = target;
+    let stored = fake.cluster.lock().store.get(key).ok_or_else(|| Status::not_found(resource, &key.name))?;
+    let object = resource.view(&stored)?;
+    let object = if *part == Part::Scale { scale::view(resource, &object) } else { object.into_owned() };
+    Ok(reply::json(StatusCode::OK, &form.of(object)))
+}
+
+pub fn write(
+    fake: &Fake,
+    request: &Request,
+    target: &Target,
+    warnings: &mut Vec<String>,
+) -> Result<Response<Body>> {
+    let Target { resource, key, part, form } = target;
+    let change = change(request, target)?;
+    let options = &options(request)?;
+    let change = change(request.value()?);
+    if matches!(&change, Change::MergePatch(patch) | Change::StrategicPatch(patch) if !patch.is_object()) {
+        return Err(Status::bad_request("error decoding patch: it must be a JSON object"));
+    }
+    let write = Write { resource, key, part: *part, options, warnings };
+    let written = fake.change(|cluster| write.run(cluster, change))?;
+    Ok(reply::json(
+        if written.created { StatusCode::CREATED } else { StatusCode::OK },
+        &form.of(written.object),
+    ))
+}
+
+pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
+    let Target { resource, key, part, form } = target;
+    if *part != Part::Whole {
+        return Err(Status::method_not_allowed());
+    }
+    let deletion = Deletion::from_options(&delete_options(request)?)?;
+    if !key.name.is_empty() {
+        let answer = fake.change(|cluster| deletion.answer(&mut cluster.store, resource, key))?;
+        return Ok(reply::json(StatusCode::OK, &form.of(answer)));
+    }
+    let filter = Filter::of(request, resource)?;
+    fake.change(|cluster| {
+        let stored = cluster.store.list(&key.collection, &key.namespace);
+        let page = list::Page::select(resource, &filter, stored, None)?;
+        for object in &page.items {
+            deletion.answer(
+                &mut cluster.store,
+                resource,
+                &resource.key(&key.namespace, object.text("metadata.name")),
+            )?;
+        }
+        Ok(reply::json(StatusCode::OK, &page.into_list(target, cluster.store.revision())))
+    })
+}
+
+/// The server reads them from the body, or from the query if there is no body.
+fn delete_options(request: &Request) -> Result<Value> {
+    if request.has_body() {
+        return if is_plain(request) { request.value() } else { Err(unsupported_media(request)) };
+    }
+    Ok(json!({
+        "propagationPolicy": request.parameters("propagationPolicy").next(),
+        "orphanDependents": request.parameters("orphanDependents").next().map(|_| request.flag("orphanDependents")),
+        "dryRun": request.parameters("dryRun").collect::<Value>(),
+    }))
+}
+
+fn change(request: &Request, target: &Target) -> Result<fn(Value) -> Change> {
+    match (&request.method, request.media_type()) {
+        (&Method::POST, _) if is_plain(request) => Ok(Change::Create),
+        (&Method::PUT, _) if is_plain(request) => Ok(Change::Replace),
+        (&Method::PATCH, APPLY) => Ok(Change::Apply),
+        (&Method::PATCH, "application/merge-patch+json") => Ok(Change::MergePatch),
+        (&Method::PATCH, "application/json-patch+json") => Ok(Change::JsonPatch),
+        (&Method::PATCH, "application/strategic-merge-patch+json")
+            if target.resource.definition().is_none() =>
+        {
+            Ok(Change::StrategicPatch)
+        }
+        _ => Err(unsupported_media(request)),
+    }
+}
+
+fn is_plain(request: &Request) -> bool {
+    matches!(request.media_type(), "" | JSON | "application/yaml")
+}
+
+fn unsupported_media(request: &Request) -> Status {
+    let message = match request.media_type() {
+        "application/vnd.kubernetes.protobuf" => {
+            "applyd's fake API server does not read protobuf: send JSON".to_owned()
+        }
+        other => format!("the body of the request was in an unknown format: {other}"),
+    };
+    Status::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message)
+}
+
+fn options(request: &Request) -> Result<Options> {
+    let kind = match request.method {
+        Method::POST => "CreateOptions",
+        Method::PUT => "UpdateOptions",
+        _ => "PatchOptions",
+    };
+    let (manager, validation) = (request.parameter("fieldManager"), request.parameter("fieldValidation"));
+    let given = json!({"fieldManager": manager, "fieldValidation": validation});
+    let mut causes = Causes::default();
+    let mut check = causes.at("", &given);
+    if request.media_type() == APPLY && manager.is_empty() {
+        check.required("fieldManager", "is required for apply patch");
+    }
+    if request.method == Method::PATCH
+        && request.media_type() != APPLY
+        && request.parameters("force").next().is_some()
+    {
+        check.forbidden("force", "may not be specified for non-apply patch");
+    }
+    if manager.len() > MANAGER_LIMIT {
+        check.too_long("fieldManager", MANAGER_LIMIT);
+    }
+    if manager.contains(|it: char| it.is_control() || (it.is_whitespace() && it != ' ')) {
+        check.invalid("fieldManager", "must have only printable characters");
+    }
+    check.one_of("fieldValidation", &["", "Ignore", "Strict", "Warn"]);
+    causes.refuse("meta.k8s.io", kind, "")?;
+
+    let agent =
+        request.header(USER_AGENT).split('/').next().filter(|agent| !agent.is_empty()).unwrap_or("unknown");
+    Ok(Options {
+        manager: if manager.is_empty() {
+            agent.chars().take(MANAGER_LIMIT).collect()
+        } else {
+            manager.to_owned()
+        },
+        dry_run: is_dry_run(kind, &request.parameters("dryRun").collect())?,
+        force: request.flag("force"),
+        unknown_fields: match validation {
+            "Ignore" => UnknownFields::Ignore,
+            "Strict" => UnknownFields::Refuse,
+            _ => UnknownFields::Warn,
+        },
+    })
+}

@@ -1,0 +1,165 @@
+//! Watches. Each follows the store's history at its own pace, so a slow client holds nothing up.
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::UPGRADE;
+use http::{Response, StatusCode};
+use http_body::Frame;
+use http_body_util::{BodyExt, StreamBody};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::watch::Receiver;
+use tokio::time::{Instant, timeout_at};
+
+use super::list::Filter;
+use super::reply::{self, Form, JSON};
+use super::{Body, Request, Target};
+use crate::Fake;
+use crate::catalog::Resource;
+use crate::cluster::Cluster;
+use crate::json::Dotted;
+use crate::status::{Result, Status};
+use crate::store::{Event, Key};
+
+const LONGEST_WATCH: Duration = Duration::from_secs(3600);
+const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
+
+pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
+    if !request.header(UPGRADE).is_empty() {
+        // On this code, and on no 4xx, fabric8 tries again over plain HTTP.
+        let message = "applyd's fake API server does not watch over WebSocket";
+        return Err(Status::new(StatusCode::SERVICE_UNAVAILABLE, message));
+    }
+    let lifetime =
+        request.number("timeoutSeconds")?.filter(|it| *it > 0).map_or(LONGEST_WATCH, Duration::from_secs);
+    let from = request.number("resourceVersion")?.filter(|revision| *revision > 0);
+    let is_streamed_list = request.flag("sendInitialEvents");
+    let wants_present =
+        is_streamed_list || (from.is_none() && request.parameter("sendInitialEvents").is_empty());
+
+    let cluster = fake.cluster.lock();
+    let Target { resource, key, form, .. } = target;
+    let mut watch = Watch {
+        cluster: Arc::downgrade(&fake.cluster),
+        changes: cluster.store.subscribe(),
+        filter: Filter::of(request, resource)?,
+        resource: cluster
+            .catalog
+            .find(&resource.api_version, &resource.plural)
+            .ok_or_else(Status::no_such_path)?,
+        scope: key.clone(),
+        form: *form,
+        seen: from.filter(|_| !wants_present).unwrap_or(cluster.store.revision()),
+        pending: VecDeque::new(),
+        bookmarks: request.flag("allowWatchBookmarks"),
+        deadline: Instant::now() + lifetime.min(LONGEST_WATCH),
+        is_over: false,
+    };
+    if wants_present {
+        for (_, object) in cluster.store.list(&key.collection, &key.namespace) {
+            if watch.filter.matches(object) {
+                watch.send("ADDED", resource.view(object)?.into_owned());
+            }
+        }
+    }
+    if is_streamed_list {
+        watch.bookmark(json!({"annotations": {"k8s.io/initial-events-end": "true"}}));
+    }
+    let frames = futures::stream::unfold(watch, async |mut watch| {
+        let line = watch.next().await?;
+        Some((Ok::<_, Infallible>(Frame::data(line)), watch))
+    });
+    Ok(reply::with_body(
+        StatusCode::OK,
+        JSON,
+        StreamBody::new(futures::StreamExt::fuse(frames)).boxed_unsync(),
+    ))
+}
+
+struct Watch {
+    cluster: Weak<Mutex<Cluster>>,
+    changes: Receiver<u64>,
+    resource: Arc<Resource>,
+    scope: Key,
+    filter: Filter,
+    form: Form,
+    /// The revision up to which changes have been sent or queued.
+    seen: u64,
+    pending: VecDeque<Bytes>,
+    bookmarks: bool,
+    deadline: Instant,
+    is_over: bool,
+}
+
+impl Watch {
+    async fn next(&mut self) -> Option<Bytes> {
+        let idle_until = self.deadline.min(Instant::now() + BOOKMARK_INTERVAL);
+        while self.pending.is_empty() && !self.is_over {
+            if let Err(status) = self.catch_up() {
+                self.queue("ERROR", status.to_value());
+                self.is_over = true;
+            }
+            if !self.pending.is_empty() || self.is_over {
+                break;
+            }
+            let wake = if self.bookmarks { idle_until } else { self.deadline };
+            match timeout_at(wake, self.changes.changed()).await {
+                Ok(changed) => changed.ok()?,
+                Err(_) if self.bookmarks => self.bookmark(json!({})),
+                Err(_) => {}
+            }
+        }
+        self.pending.pop_front()
+    }
+
+    fn catch_up(&mut self) -> Result<()> {
+        let Some(cluster) = self.cluster.upgrade() else { return Ok(()) };
+        let events: Vec<_> = {
+            let cluster = cluster.lock();
+            // As on the real server, a watch does not outlive a change to its CRD.
+            let served = cluster.catalog.find(&self.resource.api_version, &self.resource.plural);
+            self.is_over =
+                Instant::now() >= self.deadline || served.is_none_or(|it| !Arc::ptr_eq(&it, &self.resource));
+            let events = cluster.store.since(self.seen)?;
+            self.seen = self.seen.max(cluster.store.revision());
+            events.filter(|it| it.key.is_in(&self.scope.collection, &self.scope.namespace)).cloned().collect()
+        };
+        events.iter().try_for_each(|event| self.report(event))
+    }
+
+    /// To a watch, an object that starts or stops matching its selectors comes or goes.
+    fn report(&mut self, event: &Event) -> Result<()> {
+        let [old, new] =
+            [&event.old, &event.new].map(|it| it.as_deref().filter(|it| self.filter.matches(it)));
+        let (kind, stored) = match (old, new) {
+            (None, None) => return Ok(()),
+            (None, Some(new)) => ("ADDED", new),
+            (Some(_), Some(new)) => ("MODIFIED", new),
+            (Some(old), None) => ("DELETED", old),
+        };
+        let mut object = self.resource.view(stored)?.into_owned();
+        object.set("metadata.resourceVersion", event.revision.to_string());
+        self.send(kind, object);
+        Ok(())
+    }
+
+    fn bookmark(&mut self, mut metadata: Value) {
+        metadata.set("resourceVersion", self.seen.to_string());
+        let Resource { api_version, kind, .. } = &*self.resource;
+        self.send("BOOKMARK", json!({"apiVersion": api_version, "kind": kind, "metadata": metadata}));
+    }
+
+    fn send(&mut self, kind: &str, object: Value) {
+        self.queue(kind, self.form.of(object));
+    }
+
+    fn queue(&mut self, kind: &str, object: Value) {
+        let mut event = json!({"type": kind});
+        event.set("object", object);
+        self.pending.push_back(reply::line(&event).into());
+    }
+}

@@ -1,0 +1,148 @@
+//! Lets a test play the parts of the cluster that the fake lacks.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use crate::catalog::Resource;
+use crate::cluster::Cluster;
+use crate::json::Dotted;
+use crate::kinds::admission::CLAIM_SIZE;
+use crate::kinds::lifecycle::Part;
+use crate::status::Status;
+use crate::store::Key;
+use crate::write::Change;
+use crate::{Fake, Fault, outcomes};
+
+/// Names an object in the fake.
+#[derive(Clone, Debug)]
+pub struct ObjectKey {
+    /// Such as `apps/v1`.
+    pub api_version: String,
+    /// Such as `Deployment`.
+    pub kind: String,
+    /// Empty means `default`. Ignored for a cluster-scoped kind.
+    pub namespace: String,
+    /// The object's name.
+    pub name: String,
+}
+
+/// Why the fake did not do what a test asked.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ControlError {
+    /// There is no such object, or no such kind.
+    #[error("{0}")]
+    NotFound(String),
+    /// The request makes no sense, or none for that object.
+    #[error("{0}")]
+    Unsupported(String),
+}
+
+impl From<Status> for ControlError {
+    fn from(status: Status) -> Self {
+        Self::Unsupported(status.message)
+    }
+}
+
+impl Fake {
+    /// Returns to the state at start: no objects but the initial namespaces, no pending failures.
+    pub fn reset(&self) {
+        self.cluster.lock().reset();
+    }
+
+    /// Gives an object the status that its controller would on success.
+    pub fn mark_ready(&self, object: &ObjectKey) -> Result<(), ControlError> {
+        self.change(|cluster| {
+            let (resource, key) = cluster.locate(object)?;
+            match resource.builtin_kind() {
+                "PersistentVolumeClaim" => drop(cluster.bind(&key)?),
+                kind => drop(cluster.edit(&key, Part::Status, |object| outcomes::ready(kind, object))?),
+            }
+            Ok(())
+        })
+    }
+
+    /// Gives an object the status that its controller would on giving up.
+    pub fn mark_failed(&self, object: &ObjectKey, message: &str) -> Result<(), ControlError> {
+        self.change(|cluster| {
+            let (resource, key) = cluster.locate(object)?;
+            let refusal =
+                |why| ControlError::Unsupported(format!("a {} cannot be marked failed: {why}", object.kind));
+            let kind = resource.builtin_kind();
+            if !outcomes::can_fail(kind) {
+                return Err(refusal("its status has no way to say so"));
+            }
+            let marked =
+                cluster.edit(&key, Part::Status, |object| outcomes::failed(kind, object, message))?;
+            marked
+                .has("status.conditions")
+                .then_some(())
+                .ok_or_else(|| refusal("its schema lacks status.conditions"))
+        })
+    }
+
+    /// Binds a PersistentVolumeClaim to a new volume, and returns the volume's name. A claim that is
+    /// bound already keeps its volume, and gets the capacity that it now asks for.
+    pub fn bind_claim(&self, namespace: &str, name: &str) -> Result<String, ControlError> {
+        let [api_version, kind, namespace, name] =
+            ["v1", "PersistentVolumeClaim", namespace, name].map(str::to_owned);
+        self.change(|cluster| {
+            let (_, key) = cluster.locate(&ObjectKey { api_version, kind, namespace, name })?;
+            Ok(cluster.bind(&key)?)
+        })
+    }
+
+    /// Makes the next matching requests fail, whoever sends them.
+    pub fn fail_requests(&self, fault: Fault) -> Result<(), ControlError> {
+        self.cluster.lock().faults.add(fault)
+    }
+}
+
+impl Cluster {
+    fn locate(&self, object: &ObjectKey) -> Result<(Arc<Resource>, Key), ControlError> {
+        let ObjectKey { api_version, kind, namespace, name } = object;
+        let resource = self.catalog.find_kind(api_version, kind);
+        let resource = resource
+            .ok_or_else(|| ControlError::NotFound(format!("there is no kind {kind} in {api_version}")))?;
+        let key = resource.key(if namespace.is_empty() { "default" } else { namespace }, name);
+        match self.store.get(&key) {
+            Some(_) => Ok((resource, key)),
+            None => Err(ControlError::NotFound(Status::not_found(&resource, name).message)),
+        }
+    }
+
+    fn bind(&mut self, key: &Key) -> Result<String, Status> {
+        let claim = self.edit(key, Part::Whole, |claim| {
+            claim.set_if_absent("spec.volumeName", format!("pvc-{}", claim.text("metadata.uid")));
+            claim.insert_at("metadata.annotations", "pv.kubernetes.io/bind-completed", "yes");
+        })?;
+        let name = claim.text("spec.volumeName");
+        let volumes = self.catalog.find_kind("v1", "PersistentVolume").ok_or_else(Status::no_such_path)?;
+        let volume = volumes.key("", name);
+        if self.store.get(&volume).is_none() {
+            self.write_as("provisioner", &volumes, &volume, Part::Whole, Change::Create(volume_for(&claim)))?;
+        }
+        self.edit(&volume, Part::Status, |volume| volume.set("status.phase", "Bound"))?;
+        let capacity = json!({"storage": claim.at(CLAIM_SIZE)});
+        let status =
+            json!({"phase": "Bound", "accessModes": claim.at("spec.accessModes"), "capacity": capacity});
+        self.edit(key, Part::Status, |claim| claim.set("status", status))?;
+        Ok(name.to_owned())
+    }
+}
+
+fn volume_for(claim: &Value) -> Value {
+    let (metadata, spec) = (claim.at("metadata"), claim.at("spec"));
+    json!({
+        "metadata": {"name": spec.at("volumeName")},
+        "spec": {
+            "accessModes": spec.at("accessModes"), "capacity": {"storage": claim.at(CLAIM_SIZE)},
+            "storageClassName": spec.at("storageClassName"), "volumeMode": spec.at("volumeMode"),
+            "csi": {"driver": "fake.applyd.io", "volumeHandle": spec.at("volumeName")},
+            "claimRef": {
+                "apiVersion": "v1", "kind": "PersistentVolumeClaim",
+                "namespace": metadata.at("namespace"), "name": metadata.at("name"), "uid": metadata.at("uid"),
+            },
+        },
+    })
+}

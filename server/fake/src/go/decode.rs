@@ -1,0 +1,179 @@
+//! JSON into a Go struct and out again.
+
+use applyd_merge::canonical_quantity;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use super::{Field, GoType, Struct, Type, Types};
+use crate::clock;
+
+/// What becomes of an integer that is too large for 32 bits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overflow {
+    /// As in a create, a replace, a merge patch or a JSON patch.
+    Refuse,
+    /// As in an apply or a strategic-merge patch.
+    Wrap,
+}
+
+pub struct Decoder {
+    overflow: Overflow,
+    /// The paths of the fields that were dropped because no struct has them.
+    pub unknown: Vec<String>,
+    path: String,
+}
+
+impl Decoder {
+    pub fn new(overflow: Overflow) -> Self {
+        Self { overflow, unknown: Vec::new(), path: String::new() }
+    }
+
+    /// Turns `value`, which is at `path` in its object, into what the struct would give back.
+    pub fn decode(&mut self, ty: GoType, path: &str, value: &mut Value) -> Result<(), String> {
+        path.clone_into(&mut self.path);
+        self.structure(ty.types, ty.root, value)
+    }
+
+    fn structure(&mut self, types: &Types, structure: &Struct, value: &mut Value) -> Result<(), String> {
+        if value.is_null() {
+            *value = Map::new().into();
+        }
+        let Value::Object(map) = value else { return Err(self.mismatch(value, &structure.name)) };
+        for name in &structure.never_omitted {
+            if !map.contains_key(name) {
+                map.insert(name.clone(), Value::Null);
+            }
+        }
+        let mut outcome = Ok(());
+        let parent = self.path.len();
+        map.retain(|name, value| {
+            if outcome.is_err() {
+                return true;
+            }
+            self.path.truncate(parent);
+            self.path.push_str(if parent == 0 { "" } else { "." });
+            self.path.push_str(name);
+            let Some(field) = structure.fields.get(name) else {
+                self.unknown.push(self.path.clone());
+                return false;
+            };
+            if !(field.pointer && value.is_null()) {
+                outcome = self.value(types, &field.ty, value);
+            }
+            !is_omitted(field, value)
+        });
+        self.path.truncate(parent);
+        outcome
+    }
+
+    fn value(&mut self, types: &Types, ty: &Type, value: &mut Value) -> Result<(), String> {
+        match (ty, &mut *value) {
+            (Type::Struct(at), _) | (Type::StructOrRaw(at), Value::Object(_)) => {
+                if let Some(structure) = types.structs.get(*at) {
+                    self.structure(types, structure, value)?;
+                }
+            }
+            (Type::List(item), Value::Array(items)) => {
+                for (index, value) in items.iter_mut().enumerate() {
+                    self.below(&format!("[{index}]"), types, item, value)?;
+                }
+            }
+            (Type::Map(item), Value::Object(map)) => {
+                for (key, value) in map {
+                    self.below(&format!(".{key}"), types, item, value)?;
+                }
+            }
+            (_, Value::Null) => *value = zero(ty),
+            (Type::Raw | Type::StructOrRaw(_), _)
+            | (Type::String | Type::IntOrString, Value::String(_))
+            | (Type::Bool, Value::Bool(_))
+            | (Type::Float, Value::Number(_)) => {}
+            (Type::Int64, Value::Number(number)) if number.is_i64() => {}
+            (Type::Int32 | Type::IntOrString, Value::Number(number)) => match number.as_i64() {
+                Some(number) if i32::try_from(number).is_ok() || self.overflow == Overflow::Wrap => {
+                    *value = (number as i32).into();
+                }
+                _ => return Err(self.mismatch(value, "int32")),
+            },
+            (Type::Bytes, Value::String(text)) => {
+                text.retain(|character| character != '\n' && character != '\r');
+                BASE64_STANDARD.decode(text).map_err(|_| format!("illegal base64 data in {}", self.path))?;
+            }
+            (Type::Quantity, Value::String(text)) => *value = quantity(text.trim())?,
+            (Type::Quantity, Value::Number(number)) => *value = quantity(&number.to_string())?,
+            (Type::Time, Value::String(text)) => *text = clock::seconds(time(text)?),
+            (Type::MicroTime, Value::String(text)) => *text = clock::microseconds(time(text)?),
+            _ => return Err(self.mismatch(value, name(ty))),
+        }
+        Ok(())
+    }
+
+    fn below(&mut self, step: &str, types: &Types, ty: &Type, value: &mut Value) -> Result<(), String> {
+        let parent = self.path.len();
+        self.path.push_str(step);
+        self.value(types, ty, value)?;
+        self.path.truncate(parent);
+        Ok(())
+    }
+
+    fn mismatch(&self, value: &Value, expected: &str) -> String {
+        let found = match value {
+            Value::Null => "null",
+            Value::Bool(_) => "bool",
+            Value::Number(_) => "number",
+            Value::String(_) => "string",
+            Value::Array(_) => "array",
+            Value::Object(_) => "object",
+        };
+        format!("json: cannot unmarshal {found} into Go struct field {} of type {expected}", self.path)
+    }
+}
+
+fn is_omitted(field: &Field, value: &Value) -> bool {
+    field.omits_zero() && if field.pointer { value.is_null() } else { is_empty(value) }
+}
+
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(set) => !set,
+        Value::Number(_) => *value == 0,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(map) => map.is_empty(),
+    }
+}
+
+fn zero(ty: &Type) -> Value {
+    match ty {
+        Type::String | Type::Bytes => "".into(),
+        Type::Bool => false.into(),
+        Type::Int32 | Type::Int64 | Type::Float | Type::IntOrString => 0.into(),
+        Type::Quantity => "0".into(),
+        _ => Value::Null,
+    }
+}
+
+fn name(ty: &Type) -> &'static str {
+    match ty {
+        Type::Bool => "bool",
+        Type::Int32 | Type::IntOrString => "int32",
+        Type::Int64 => "int64",
+        Type::Float => "float64",
+        Type::List(_) => "slice",
+        Type::Map(_) => "map",
+        _ => "string",
+    }
+}
+
+fn quantity(text: &str) -> Result<Value, String> {
+    let pattern = "^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$";
+    let refusal = || format!("quantities must match the regular expression '{pattern}'");
+    canonical_quantity(text).map(Value::from).ok_or_else(refusal)
+}
+
+fn time(text: &str) -> Result<Timestamp, String> {
+    text.parse().map_err(|_| format!("parsing time {text:?}: it is not in RFC 3339 format"))
+}

@@ -1,0 +1,92 @@
+//! Configuration, claims and RBAC.
+
+use std::cmp::Ordering;
+
+use applyd_merge::compare_quantities;
+
+use crate::causes::Check;
+use crate::json::Dotted;
+use crate::kinds::admission::CLAIM_SIZE;
+use crate::kinds::names;
+
+const DATA_LIMIT: usize = 1024 * 1024;
+
+pub fn config_map(map: &mut Check) {
+    for (key, _) in map.value.entries("data").filter(|(key, _)| map.value.at("binaryData").get(key).is_some())
+    {
+        map.invalid_value(
+            &format!("data[{key}]"),
+            &key.as_str().into(),
+            "duplicate of key present in binaryData",
+        );
+    }
+    if checked_size(map, "data", str::len) + checked_size(map, "binaryData", decoded_len) > DATA_LIMIT {
+        map.too_long("[]", DATA_LIMIT);
+    }
+}
+
+pub fn secret(secret: &mut Check) {
+    if checked_size(secret, "data", decoded_len) > DATA_LIMIT {
+        secret.too_long("data", DATA_LIMIT);
+    }
+    let needed: &[&str] = match secret.value.text("type") {
+        "kubernetes.io/tls" => &["tls.crt", "tls.key"],
+        "kubernetes.io/dockerconfigjson" => &[".dockerconfigjson"],
+        "kubernetes.io/ssh-auth" => &["ssh-privatekey"],
+        _ => &[],
+    };
+    for key in needed.iter().filter(|key| secret.value.at("data").get(key).is_none()) {
+        secret.required(&format!("data[{key}]"), "");
+    }
+}
+
+/// Checks the keys of a map, and adds up the sizes of its values.
+fn checked_size(object: &mut Check, field: &str, size: fn(&str) -> usize) -> usize {
+    let mut total = 0;
+    for (key, value) in object.value.entries(field) {
+        object.spelt(&format!("{field}[{key}]"), key, names::config_key);
+        total += size(value.text(""));
+    }
+    total
+}
+
+fn decoded_len(base64: &str) -> usize {
+    base64.trim_end_matches('=').len() * 3 / 4
+}
+
+pub fn claim(claim: &mut Check) {
+    if !claim.value.has("spec.accessModes") {
+        claim.required("spec.accessModes", "at least 1 access mode is required");
+    }
+    let field = "spec.resources[storage]";
+    match compare_quantities(claim.value.text(CLAIM_SIZE), "0") {
+        None => claim.required(field, ""),
+        Some(Ordering::Greater) => {}
+        Some(_) => claim.invalid_value(field, claim.value.at(CLAIM_SIZE), "must be greater than zero"),
+    }
+}
+
+pub fn policy_rule(rule: &mut Check) {
+    if rule.value.items("verbs").is_empty() {
+        rule.required("verbs", "verbs must contain at least one value");
+    }
+    for (field, noun) in [("apiGroups", "api group"), ("resources", "resource")] {
+        if !rule.value.has(field) && !rule.value.has("nonResourceURLs") {
+            rule.required(field, &format!("resource rules must supply at least one {noun}"));
+        }
+    }
+}
+
+pub fn binding(kind: &str, binding: &mut Check) {
+    let is_cluster_wide = kind == "ClusterRoleBinding";
+    binding.one_of("roleRef.apiGroup", &["rbac.authorization.k8s.io"]);
+    binding.one_of("roleRef.kind", if is_cluster_wide { &["ClusterRole"] } else { &["Role", "ClusterRole"] });
+    for (index, subject) in binding.value.items("subjects").iter().enumerate() {
+        binding.inside(&format!("subjects[{index}]"), subject, |it| {
+            it.one_of("kind", &["ServiceAccount", "User", "Group"]);
+            if is_cluster_wide && subject.text("kind") == "ServiceAccount" && !subject.has("namespace") {
+                it.required("namespace", "");
+            }
+        });
+    }
+}

@@ -1,0 +1,94 @@
+//! Pods, and the templates of them.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use applyd_merge::compare_quantities;
+
+use crate::causes::Check;
+use crate::json::Dotted;
+use crate::kinds::names;
+
+pub fn spec(spec: &mut Check) {
+    if spec.value.items("containers").is_empty() {
+        spec.required("containers", "");
+    }
+    spec.unique("volumes", "name");
+    let volumes: HashSet<_> = spec.value.items("volumes").iter().map(|volume| volume.text("name")).collect();
+    let mut names = HashSet::new();
+    for list in ["containers", "initContainers"] {
+        for (index, container) in spec.value.items(list).iter().enumerate() {
+            if !names.insert(container.text("name")) {
+                spec.duplicate(&format!("{list}[{index}].name"), container.at("name"));
+            }
+            for (position, mount) in container.items("volumeMounts").iter().enumerate() {
+                if !volumes.contains(mount.text("name")) {
+                    let field = format!("{list}[{index}].volumeMounts[{position}].name");
+                    spec.report(&field, "FieldValueNotFound", format!("Not found: {}", mount.at("name")));
+                }
+            }
+        }
+    }
+}
+
+pub fn container(container: &mut Check) {
+    container.named("name", names::dns_label);
+    if !container.value.has("image") {
+        container.required("image", "");
+    }
+    container.unique("ports", "name");
+    for (index, port) in
+        container.value.items("ports").iter().enumerate().filter(|(_, port)| port.has("name"))
+    {
+        container.spelt(&format!("ports[{index}].name"), port.text("name"), names::port_name);
+    }
+    let mut paths = HashSet::new();
+    for (index, mount) in container.value.items("volumeMounts").iter().enumerate() {
+        if !paths.insert(mount.text("mountPath")) {
+            let field = format!("volumeMounts[{index}].mountPath");
+            container.invalid_value(&field, mount.at("mountPath"), "must be unique");
+        }
+    }
+}
+
+pub fn variable(variable: &mut Check) {
+    if variable.value.has("value") && variable.value.has("valueFrom") {
+        variable.invalid_value("valueFrom", &"".into(), "may not be specified when `value` is not empty");
+    }
+}
+
+pub fn handler(handler: &mut Check) {
+    let all = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"].into_iter();
+    let given: Vec<_> = all.filter(|field| handler.value.has(field)).collect();
+    if given.is_empty() {
+        handler.required("", "must specify a handler type");
+    }
+    for extra in given.iter().skip(1) {
+        handler.forbidden(extra, "may not specify more than 1 handler type");
+    }
+}
+
+pub fn resources(resources: &mut Check) {
+    for (resource, request) in resources.value.entries("requests") {
+        let Some(limit) = resources.value.at("limits").get(resource).map(|limit| limit.text("")) else {
+            continue;
+        };
+        if compare_quantities(request.text(""), limit) == Some(Ordering::Greater) {
+            let detail = format!("must be less than or equal to {resource} limit of {limit}");
+            resources.invalid_value("requests", request, detail);
+        }
+    }
+}
+
+pub fn volume(volume: &mut Check) {
+    volume.named("name", names::dns_label);
+    for (extra, _) in volume.value.entries("").filter(|(field, _)| *field != "name").skip(1) {
+        volume.forbidden(extra, "may not specify more than 1 volume type");
+    }
+}
+
+pub fn file_mode(source: &mut Check, field: &str) {
+    if !(0..=0o777).contains(&source.value.number(field)) {
+        source.invalid(field, "must be a number between 0 and 0777 (octal), both inclusive");
+    }
+}

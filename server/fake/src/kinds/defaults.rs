@@ -1,0 +1,247 @@
+//! Defaults, by Go struct. A struct that a default adds gets its own defaults in turn.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+
+use crate::go::{GoType, Struct};
+use crate::json::Dotted;
+
+pub const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// What a field gets whenever it is not set.
+static CONSTANT: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
+    let rolling = "RollingUpdate";
+    let mode = json!({"defaultMode": 0o644});
+    let webhook = json!({
+        "failurePolicy": "Fail", "matchPolicy": "Equivalent", "timeoutSeconds": 10,
+        "namespaceSelector": {}, "objectSelector": {},
+    });
+    HashMap::from([
+        (
+            "PodSpec",
+            json!({
+                "dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler",
+                "securityContext": {}, "terminationGracePeriodSeconds": 30,
+            }),
+        ),
+        (
+            "Container",
+            json!({"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}),
+        ),
+        (
+            "Probe",
+            json!({"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3}),
+        ),
+        ("HTTPGetAction", json!({"path": "/", "scheme": "HTTP"})),
+        ("GRPCAction", json!({"service": ""})),
+        ("ObjectFieldSelector", json!({"apiVersion": "v1"})),
+        ("ConfigMapVolumeSource", mode.clone()),
+        ("DownwardAPIVolumeSource", mode.clone()),
+        ("ProjectedVolumeSource", mode.clone()),
+        ("SecretVolumeSource", mode),
+        ("HostPathVolumeSource", json!({"type": ""})),
+        ("ServiceAccountTokenProjection", json!({"expirationSeconds": 3600})),
+        (
+            "DeploymentSpec",
+            json!({"replicas": 1, "revisionHistoryLimit": 10, "progressDeadlineSeconds": 600}),
+        ),
+        ("DeploymentStrategy", json!({"type": rolling})),
+        ("RollingUpdateDeployment", json!({"maxSurge": "25%", "maxUnavailable": "25%"})),
+        ("ReplicaSetSpec", json!({"replicas": 1})),
+        (
+            "StatefulSetSpec",
+            json!({
+                "replicas": 1, "revisionHistoryLimit": 10, "podManagementPolicy": "OrderedReady",
+                "persistentVolumeClaimRetentionPolicy": {},
+            }),
+        ),
+        (
+            "StatefulSetPersistentVolumeClaimRetentionPolicy",
+            json!({"whenDeleted": "Retain", "whenScaled": "Retain"}),
+        ),
+        ("DaemonSetSpec", json!({"revisionHistoryLimit": 10})),
+        ("DaemonSetUpdateStrategy", json!({"type": rolling})),
+        ("RollingUpdateDaemonSet", json!({"maxSurge": 0, "maxUnavailable": 1})),
+        (
+            "CronJobSpec",
+            json!({
+                "concurrencyPolicy": "Allow", "suspend": false,
+                "successfulJobsHistoryLimit": 3, "failedJobsHistoryLimit": 1,
+            }),
+        ),
+        ("ServiceSpec", json!({"type": "ClusterIP", "sessionAffinity": "None"})),
+        ("EndpointPort", json!({"protocol": "TCP"})),
+        ("NetworkPolicyPort", json!({"protocol": "TCP"})),
+        ("PersistentVolumeClaimSpec", json!({"volumeMode": "Filesystem"})),
+        ("PersistentVolumeClaimStatus", json!({"phase": "Pending"})),
+        (
+            "PersistentVolumeSpec",
+            json!({"volumeMode": "Filesystem", "persistentVolumeReclaimPolicy": "Retain"}),
+        ),
+        ("PersistentVolumeStatus", json!({"phase": "Pending"})),
+        ("StorageClass", json!({"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate"})),
+        ("PriorityClass", json!({"preemptionPolicy": "PreemptLowerPriority"})),
+        ("HorizontalPodAutoscalerSpec", json!({"minReplicas": 1})),
+        ("NamespaceStatus", json!({"phase": "Active"})),
+        ("Secret", json!({"type": "Opaque"})),
+        ("MutatingWebhook", webhook.clone()),
+        ("ValidatingWebhook", webhook),
+        ("RuleWithOperations", json!({"scope": "*"})),
+        ("ServiceReference", json!({"port": 443})),
+        ("CustomResourceDefinitionSpec", json!({"conversion": {"strategy": "None"}})),
+    ])
+});
+
+/// Gives a decoded request its defaults.
+pub fn fill(ty: GoType, object: &mut Value) {
+    ty.edit_each(object, &mut fill_struct);
+}
+
+/// The server defaults again what it reads back from storage.
+pub fn as_stored(ty: GoType, object: &mut Value) {
+    ty.edit_each(object, &mut |structure, value| {
+        structure.forget_empty_lists(value);
+        fill_struct(structure, value);
+    });
+}
+
+fn fill_struct(structure: &Struct, value: &mut Value) {
+    let constant = CONSTANT.get(structure.name.as_str()).into_iter().flat_map(|it| it.entries(""));
+    for (field, default) in constant.chain(structure.defaults.iter().map(|(field, default)| (field, default)))
+    {
+        if !value.has(field) {
+            value.set(field, default.clone());
+        }
+    }
+    match structure.name.as_str() {
+        "Pod" => pod(value),
+        "PodSpec" => service_account(value),
+        "Container" => value.set_if_absent("imagePullPolicy", pull_policy(value.text("image"))),
+        "Volume" if value.entries("").all(|(field, _)| field == "name") => value.set("emptyDir", json!({})),
+        "DeploymentStrategy" | "DaemonSetUpdateStrategy" if value.text("type") == "RollingUpdate" => {
+            value.set_if_absent("rollingUpdate", json!({}));
+        }
+        "DaemonSet" if value.at("metadata.annotations").get(TEMPLATE_GENERATION).is_none() => {
+            value.insert_at("metadata.annotations", TEMPLATE_GENERATION, "0");
+        }
+        "StatefulSetSpec" => stateful_set(value),
+        "Job" => job(value),
+        "ServiceSpec" => service(value),
+        "ServicePort" if value.at("targetPort") == 0 || value.at("targetPort") == "" => {
+            value.set("targetPort", value.number("port"));
+        }
+        "Secret" => fold_string_data(value),
+        "Namespace" if value.has("metadata.name") => {
+            value.insert_at(
+                "metadata.labels",
+                "kubernetes.io/metadata.name",
+                value.at("metadata.name").clone(),
+            );
+        }
+        "RoleRef" if value.text("apiGroup").is_empty() => value.set("apiGroup", RBAC),
+        "Subject" if value.has("name") && matches!(value.text("kind"), "User" | "Group") => {
+            value.set_if_absent("apiGroup", RBAC);
+        }
+        "NetworkPolicySpec" if !value.has("policyTypes") => {
+            let types: &[&str] = if value.has("egress") { &["Ingress", "Egress"] } else { &["Ingress"] };
+            value.set("policyTypes", types);
+        }
+        "MutatingWebhook" => value.set_if_absent("reinvocationPolicy", "Never"),
+        "CustomResourceDefinitionSpec" if !value.text("names.kind").is_empty() => {
+            value.set_if_absent("names.singular", value.text("names.kind").to_lowercase());
+            value.set_if_absent("names.listKind", format!("{}List", value.text("names.kind")));
+        }
+        _ => {}
+    }
+}
+
+fn pull_policy(image: &str) -> &'static str {
+    let (name, digest) = image.split_once('@').unwrap_or((image, ""));
+    let tag = name.rsplit('/').next().and_then(|last| last.split_once(':')).map(|(_, tag)| tag);
+    let is_latest = tag.map_or(digest.is_empty() && !name.is_empty(), |tag| tag == "latest");
+    if is_latest { "Always" } else { "IfNotPresent" }
+}
+
+/// These hold for a Pod, and not for a template of one.
+fn pod(pod: &mut Value) {
+    pod.set_if_absent("spec.enableServiceLinks", true);
+    let on_host_network = pod.is_true("spec.hostNetwork");
+    for list in ["spec.containers", "spec.initContainers"] {
+        for container in pod.items_mut(list) {
+            for (resource, limit) in container.at("resources.limits").clone().entries("") {
+                if container.at("resources.requests").get(resource).is_none() {
+                    container.insert_at("resources.requests", resource, limit.clone());
+                }
+            }
+            for port in container.items_mut("ports").iter_mut().filter(|_| on_host_network) {
+                port.set_if_absent("hostPort", port.number("containerPort"));
+            }
+        }
+    }
+}
+
+/// The old field and the new one are always given the same value.
+fn service_account(spec: &mut Value) {
+    if let Some(name) = spec.get("serviceAccountName").or(spec.get("serviceAccount")).cloned() {
+        spec.set("serviceAccount", name.clone());
+        spec.set("serviceAccountName", name);
+    }
+}
+
+fn stateful_set(spec: &mut Value) {
+    if !spec.has("updateStrategy.type") {
+        spec.set("updateStrategy.type", "RollingUpdate");
+        spec.set_if_absent("updateStrategy.rollingUpdate", json!({}));
+    }
+    if spec.text("updateStrategy.type") == "RollingUpdate" && spec.has("updateStrategy.rollingUpdate") {
+        spec.set_if_absent("updateStrategy.rollingUpdate.partition", 0);
+    }
+    for claim in spec.items_mut("volumeClaimTemplates") {
+        claim.set("apiVersion", "v1");
+        claim.set("kind", "PersistentVolumeClaim");
+    }
+}
+
+/// These hold for a Job, and not for a CronJob's template of one.
+fn job(job: &mut Value) {
+    if !job.has("spec.parallelism") {
+        job.set("spec.parallelism", 1);
+        job.set_if_absent("spec.completions", 1);
+    }
+    job.set_if_absent("spec.backoffLimit", if job.has("spec.backoffLimitPerIndex") { i32::MAX } else { 6 });
+    job.set_if_absent("spec.completionMode", "NonIndexed");
+    job.set_if_absent("spec.suspend", false);
+    job.set_if_absent("spec.manualSelector", false);
+    let replacement = if job.has("spec.podFailurePolicy") { "Failed" } else { "TerminatingOrFailed" };
+    job.set_if_absent("spec.podReplacementPolicy", replacement);
+    if job.has("spec.template.metadata.labels") {
+        job.set_if_absent("metadata.labels", job.at("spec.template.metadata.labels").clone());
+    }
+}
+
+fn service(spec: &mut Value) {
+    match spec.text("sessionAffinity") {
+        "ClientIP" => spec.set_if_absent("sessionAffinityConfig.clientIP.timeoutSeconds", 10_800),
+        _ => drop(spec.unset("sessionAffinityConfig")),
+    }
+    if super::service::is_external(spec) {
+        spec.set_if_absent("externalTrafficPolicy", "Cluster");
+    }
+    if spec.text("type") != "ExternalName" {
+        spec.set_if_absent("internalTrafficPolicy", "Cluster");
+    }
+    if spec.text("type") == "LoadBalancer" {
+        spec.set_if_absent("allocateLoadBalancerNodePorts", true);
+    }
+}
+
+fn fold_string_data(secret: &mut Value) {
+    for (key, text) in secret.unset("stringData").unwrap_or_default().entries("") {
+        secret.insert_at("data", key, BASE64_STANDARD.encode(text.text("")));
+    }
+}

@@ -1,0 +1,210 @@
+//! Label and field selectors.
+
+use serde_json::Value;
+
+use crate::catalog::Resource;
+use crate::json::Dotted;
+use crate::kinds::names;
+use crate::status::{Result, Status};
+
+/// Requirements that must all hold.
+#[derive(Default)]
+pub struct LabelSelector(Vec<Requirement>);
+
+struct Requirement {
+    key: String,
+    test: Test,
+}
+
+enum Test {
+    In(Vec<String>),
+    NotIn(Vec<String>),
+    Exists,
+    Absent,
+    Above(i64),
+    Below(i64),
+}
+
+impl LabelSelector {
+    /// Reads the form that queries have: `app=web,tier in (a,b),!retired`.
+    pub fn parse(text: &str) -> Result<Self> {
+        if text.trim().is_empty() {
+            return Ok(Self::default());
+        }
+        let mut in_parentheses = false;
+        let terms = text.split(|character| {
+            in_parentheses = character == '(' || (in_parentheses && character != ')');
+            character == ',' && !in_parentheses
+        });
+        let refusal = |term: &str| Status::bad_request(format!("unable to parse requirement: {term:?}"));
+        terms
+            .map(|term| Requirement::parse(term.trim()).ok_or_else(|| refusal(term)))
+            .collect::<Result<_>>()
+            .map(Self)
+    }
+
+    /// Reads the form that objects have: `matchLabels` and `matchExpressions`.
+    pub fn of(selector: &Value) -> Self {
+        let text = |value: &Value| value.text("").to_owned();
+        let labels = selector.entries("matchLabels");
+        let labels =
+            labels.map(|(key, value)| Requirement { key: key.clone(), test: Test::In(vec![text(value)]) });
+        let expressions = selector.items("matchExpressions").iter().map(|expression| {
+            let values = expression.items("values").iter().map(text).collect();
+            let test = match expression.text("operator") {
+                "NotIn" => Test::NotIn(values),
+                "Exists" => Test::Exists,
+                "DoesNotExist" => Test::Absent,
+                _ => Test::In(values),
+            };
+            Requirement { key: expression.text("key").to_owned(), test }
+        });
+        Self(labels.chain(expressions).collect())
+    }
+
+    pub fn matches(&self, labels: &Value) -> bool {
+        self.0.iter().all(|Requirement { key, test }| {
+            let value = labels.get(key).and_then(Value::as_str);
+            let among = |values: &[String]| values.iter().any(|it| Some(it.as_str()) == value);
+            let number = value.and_then(|value| value.parse::<i64>().ok());
+            match test {
+                Test::In(values) => among(values),
+                Test::NotIn(values) => !among(values),
+                Test::Exists => value.is_some(),
+                Test::Absent => value.is_none(),
+                Test::Above(bound) => number.is_some_and(|number| number > *bound),
+                Test::Below(bound) => number.is_some_and(|number| number < *bound),
+            }
+        })
+    }
+
+    /// The form that queries have.
+    pub fn to_query(&self) -> String {
+        let mut sorted: Vec<_> = self.0.iter().collect();
+        sorted.sort_by_key(|requirement| &requirement.key);
+        let terms = sorted.into_iter().map(|Requirement { key, test }| match test {
+            Test::In(values) if values.len() == 1 => format!("{key}={}", values.concat()),
+            Test::In(values) => format!("{key} in ({})", values.join(",")),
+            Test::NotIn(values) => format!("{key} notin ({})", values.join(",")),
+            Test::Exists => key.clone(),
+            Test::Absent => format!("!{key}"),
+            Test::Above(bound) => format!("{key}>{bound}"),
+            Test::Below(bound) => format!("{key}<{bound}"),
+        });
+        terms.collect::<Vec<_>>().join(",")
+    }
+}
+
+impl Requirement {
+    fn parse(term: &str) -> Option<Self> {
+        let (key, test) = if let Some(key) = term.strip_prefix('!') {
+            (key.trim(), Test::Absent)
+        } else {
+            let (key, rest) =
+                term.split_at_checked(term.find([' ', '=', '!', '<', '>']).unwrap_or(term.len()))?;
+            (key, Test::parse(rest.trim())?)
+        };
+        names::qualified_name(key).is_ok().then(|| Self { key: key.to_owned(), test })
+    }
+}
+
+impl Test {
+    fn parse(text: &str) -> Option<Self> {
+        let value = |text: &str| names::label_value(text.trim()).is_ok().then(|| text.trim().to_owned());
+        let set = |text: &str| {
+            text.trim().strip_prefix('(')?.strip_suffix(')')?.split(',').map(value).collect::<Option<_>>()
+        };
+        let mut operators = ["!=", "==", "=", "notin", "in", ">", "<"].into_iter();
+        let Some((operator, rest)) = operators.find_map(|it| Some((it, text.strip_prefix(it)?))) else {
+            return text.is_empty().then_some(Self::Exists);
+        };
+        Some(match operator {
+            "!=" => Self::NotIn(vec![value(rest)?]),
+            "notin" => Self::NotIn(set(rest)?),
+            "in" => Self::In(set(rest)?),
+            ">" => Self::Above(rest.trim().parse().ok()?),
+            "<" => Self::Below(rest.trim().parse().ok()?),
+            _ => Self::In(vec![value(rest)?]),
+        })
+    }
+}
+
+/// Fields that must have, or not have, a value.
+pub struct FieldSelector(Vec<Term>);
+
+struct Term {
+    field: String,
+    value: String,
+    equal: bool,
+}
+
+impl FieldSelector {
+    pub fn parse(text: &str, resource: &Resource) -> Result<Self> {
+        let mut escaped = false;
+        let terms = text.split(|character| {
+            let separates = character == ',' && !escaped;
+            escaped = character == '\\' && !escaped;
+            separates
+        });
+        terms
+            .filter(|term| !term.is_empty())
+            .map(|term| Term::parse(term, resource))
+            .collect::<Result<_>>()
+            .map(Self)
+    }
+
+    pub fn matches(&self, object: &Value) -> bool {
+        self.0.iter().all(|term| {
+            let same = match object.at(&term.field) {
+                Value::Null => term.value.is_empty(),
+                Value::String(text) => *text == term.value,
+                other => serde_json::from_str::<Value>(&term.value).is_ok_and(|value| value == *other),
+            };
+            same == term.equal
+        })
+    }
+}
+
+impl Term {
+    fn parse(term: &str, resource: &Resource) -> Result<Self> {
+        let (left, right) = term
+            .split_once('=')
+            .ok_or_else(|| Status::bad_request(format!("invalid selector: can't understand '{term}'")))?;
+        let (field, value, equal) = match left.strip_suffix('!') {
+            Some(field) => (field, right, false),
+            None => (left, right.strip_prefix('=').unwrap_or(right), true),
+        };
+        if !is_selectable(resource, field) {
+            return Err(Status::bad_request(format!("field label not supported: {field}")));
+        }
+        let mut characters = value.chars();
+        let unescaped = std::iter::from_fn(|| match characters.next()? {
+            '\\' => characters.next(),
+            plain => Some(plain),
+        });
+        Ok(Self { field: field.to_owned(), value: unescaped.collect(), equal })
+    }
+}
+
+fn is_selectable(resource: &Resource, field: &str) -> bool {
+    let builtin: &[&str] = match resource.builtin_kind() {
+        "Pod" => &[
+            "spec.nodeName",
+            "spec.restartPolicy",
+            "spec.serviceAccountName",
+            "status.phase",
+            "status.podIP",
+        ],
+        "Namespace" => &["status.phase"],
+        "Secret" => &["type"],
+        "Service" => &["spec.clusterIP", "spec.type"],
+        "Event" if field.starts_with("involvedObject.") || field.starts_with("regarding.") => return true,
+        "Event" => &["reason", "type", "reportingComponent", "reportingController"],
+        _ => &[],
+    };
+    let version = resource.definition().and_then(|it| it.version(&resource.api_version));
+    let declared = version.map_or(&[][..], |version| version.declared.items("selectableFields"));
+    matches!(field, "metadata.name" | "metadata.namespace")
+        || builtin.contains(&field)
+        || declared.iter().any(|it| it.text("jsonPath").strip_prefix('.') == Some(field))
+}

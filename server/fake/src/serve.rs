@@ -1,0 +1,46 @@
+//! The fake on a TCP port, for ordinary Kubernetes clients.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+use crate::Fake;
+
+impl Fake {
+    /// Serves plain HTTP, without authentication, until the future is dropped. Bind the listener to loopback.
+    pub async fn serve(&self, listener: TcpListener) {
+        let mut connections = JoinSet::new();
+        loop {
+            let Ok((stream, _)) = listener.accept().await else {
+                // Such as when file descriptors have run out, until a connection closes.
+                tokio::time::sleep(Duration::from_millis(50)).await;
+                continue;
+            };
+            let service = TowerToHyperService::new(self.clone());
+            connections.spawn(async move {
+                stream.set_nodelay(true).ok()?;
+                http1::Builder::new().serve_connection(TokioIo::new(stream), service).await.ok()
+            });
+            while connections.try_join_next().is_some() {}
+        }
+    }
+
+    /// A kubeconfig for a fake that is served at this address.
+    pub fn kubeconfig(&self, address: SocketAddr) -> String {
+        let name = "applyd-fake";
+        applyd_manifest::to_yaml(&serde_json::json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": name,
+            "clusters": [{"name": name, "cluster": {"server": format!("http://{address}")}}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name, "namespace": "default"}}],
+            // Nothing checks the token, but some clients refuse a user who has no credentials.
+            "users": [{"name": name, "user": {"token": "unused"}}],
+        }))
+    }
+}

@@ -1,0 +1,144 @@
+//! Refusals, with the real server's code and shape.
+
+use std::fmt::Display;
+
+use applyd_merge::Invalid;
+use http::StatusCode;
+use serde_json::{Value, json};
+
+use crate::catalog::Resource;
+use crate::json::Dotted;
+
+pub type Result<T, E = Status> = std::result::Result<T, E>;
+
+/// A `meta/v1` Status that reports a failure.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Status {
+    pub code: StatusCode,
+    reason: &'static str,
+    pub message: String,
+    details: Value,
+}
+
+impl Status {
+    /// A failure with the reason that usually goes with its code.
+    pub fn new(code: StatusCode, message: impl Display) -> Self {
+        let reason = match code.as_u16() {
+            400 => "BadRequest",
+            401 => "Unauthorized",
+            403 => "Forbidden",
+            404 => "NotFound",
+            405 => "MethodNotAllowed",
+            406 => "NotAcceptable",
+            409 => "Conflict",
+            410 => "Expired",
+            413 => "RequestEntityTooLarge",
+            415 => "UnsupportedMediaType",
+            422 => "Invalid",
+            429 => "TooManyRequests",
+            500 => "InternalError",
+            503 => "ServiceUnavailable",
+            504 => "Timeout",
+            _ => "",
+        };
+        Self { code, reason, message: message.to_string(), details: Value::Null }
+    }
+
+    pub fn bad_request(message: impl Display) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    /// The real server would do this, and the fake does not.
+    pub fn not_modelled(what: impl Display) -> Self {
+        Self::bad_request(format!("applyd's fake API server does not model {what}"))
+    }
+
+    /// The 500 without a reason that the real server gives for many a bad manifest.
+    pub fn unclassified(message: impl Display) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, message).reason("")
+    }
+
+    pub fn no_such_path() -> Self {
+        Self::new(StatusCode::NOT_FOUND, "the server could not find the requested resource")
+            .details(json!({}))
+    }
+
+    pub fn method_not_allowed() -> Self {
+        let message = "the server does not allow this method on the requested resource";
+        Self::new(StatusCode::METHOD_NOT_ALLOWED, message).details(json!({}))
+    }
+
+    pub fn not_found(resource: &Resource, name: &str) -> Self {
+        Self::new(StatusCode::NOT_FOUND, format!("{} {name:?} not found", resource.collection))
+            .details(subject(&resource.group, &resource.plural, name))
+    }
+
+    pub fn already_exists(resource: &Resource, name: &str) -> Self {
+        Self::new(StatusCode::CONFLICT, format!("{} {name:?} already exists", resource.collection))
+            .reason("AlreadyExists")
+            .details(subject(&resource.group, &resource.plural, name))
+    }
+
+    pub fn forbidden(resource: &Resource, name: &str, why: impl Display) -> Self {
+        Self::new(StatusCode::FORBIDDEN, format!("{} {name:?} is forbidden: {why}", resource.collection))
+            .details(subject(&resource.group, &resource.plural, name))
+    }
+
+    /// The server names the subject by its plural in some conflicts, and by its kind in others.
+    pub fn conflict(group: &str, noun: &str, name: &str, why: impl Display) -> Self {
+        let message = format!("Operation cannot be fulfilled on {} {name:?}: {why}", qualified(noun, group));
+        Self::new(StatusCode::CONFLICT, message).details(subject(group, noun, name))
+    }
+
+    pub fn invalid(group: &str, kind: &str, name: &str, causes: &[Invalid]) -> Self {
+        let lines: Vec<_> =
+            causes.iter().map(|cause| format!("{}: {}", cause.field, cause.message)).collect();
+        let summary = match lines.as_slice() {
+            [line] => line.clone(),
+            _ => format!("[{}]", lines.join(", ")),
+        };
+        let message = format!("{} {name:?} is invalid: {summary}", qualified(kind, group));
+        let status = Self::new(StatusCode::UNPROCESSABLE_ENTITY, message).details(subject(group, kind, name));
+        status.causes(causes)
+    }
+
+    pub fn reason(self, reason: &'static str) -> Self {
+        Self { reason, ..self }
+    }
+
+    pub fn details(self, details: Value) -> Self {
+        Self { details, ..self }
+    }
+
+    pub fn causes(mut self, causes: &[Invalid]) -> Self {
+        let cause = |it: &Invalid| json!({"reason": it.reason, "message": it.message, "field": it.field});
+        self.details.set("causes", causes.iter().map(cause).collect::<Value>());
+        self
+    }
+
+    pub fn to_value(&self) -> Value {
+        let mut status = json!({
+            "kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
+            "message": self.message, "code": self.code.as_u16(),
+        });
+        if !self.reason.is_empty() {
+            status.set("reason", self.reason);
+        }
+        if !self.details.is_null() {
+            status.set("details", self.details.clone());
+        }
+        status
+    }
+}
+
+/// The `details` that name an object.
+pub fn subject(group: &str, kind: &str, name: &str) -> Value {
+    let parts = [("group", group), ("kind", kind), ("name", name)];
+    parts.into_iter().filter(|(_, value)| !value.is_empty()).collect()
+}
+
+/// `deployments.apps`, or `pods` in the core group.
+pub fn qualified(noun: &str, group: &str) -> String {
+    if group.is_empty() { noun.to_owned() } else { format!("{noun}.{group}") }
+}

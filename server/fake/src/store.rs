@@ -1,0 +1,181 @@
+//! The objects, and the recent changes to them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::sync::Arc;
+
+use http::StatusCode;
+use serde_json::Value;
+use tokio::sync::watch;
+
+use crate::json::Dotted;
+use crate::status::{Result, Status};
+
+/// How many changes a watch or a paged list may fall behind before it is told to start again.
+const HISTORY: usize = 4096;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub collection: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl Key {
+    pub fn new(collection: &str, namespace: &str, name: &str) -> Self {
+        Self { collection: collection.to_owned(), namespace: namespace.to_owned(), name: name.to_owned() }
+    }
+
+    /// Whether it is in that collection and namespace. The empty namespace stands for all.
+    pub fn is_in(&self, collection: &str, namespace: &str) -> bool {
+        self.collection == collection && (namespace.is_empty() || self.namespace == namespace)
+    }
+}
+
+#[derive(Clone)]
+pub struct Event {
+    pub revision: u64,
+    pub key: Key,
+    pub old: Option<Arc<Value>>,
+    pub new: Option<Arc<Value>>,
+}
+
+#[derive(Default)]
+pub struct Store {
+    objects: BTreeMap<Key, Arc<Value>>,
+    by_uid: HashMap<String, Key>,
+    by_owner: Index,
+    by_namespace: Index,
+    history: VecDeque<Event>,
+    /// The changes that the controllers have yet to see.
+    unhandled: VecDeque<Event>,
+    revision: watch::Sender<u64>,
+}
+
+impl Store {
+    pub fn revision(&self) -> u64 {
+        *self.revision.borrow()
+    }
+
+    /// Wakes its holder at each change.
+    pub fn subscribe(&self) -> watch::Receiver<u64> {
+        self.revision.subscribe()
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Arc<Value>> {
+        self.objects.get(key).cloned()
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.objects.keys()
+    }
+
+    pub fn list(&self, collection: &str, namespace: &str) -> impl Iterator<Item = (&Key, &Arc<Value>)> {
+        let from = self.objects.range(Key::new(collection, namespace, "")..);
+        from.take_while(move |(key, _)| key.is_in(collection, namespace))
+    }
+
+    /// What `list` gave at an earlier revision.
+    pub fn list_at(
+        &self,
+        revision: u64,
+        collection: &str,
+        namespace: &str,
+    ) -> Result<BTreeMap<Key, Arc<Value>>> {
+        let mut objects: BTreeMap<_, _> =
+            self.list(collection, namespace).map(|(key, object)| (key.clone(), object.clone())).collect();
+        for event in self.since(revision)?.rev().filter(|event| event.key.is_in(collection, namespace)) {
+            match &event.old {
+                Some(old) => objects.insert(event.key.clone(), old.clone()),
+                None => objects.remove(&event.key),
+            };
+        }
+        Ok(objects)
+    }
+
+    /// The changes after a revision, oldest first.
+    pub fn since(&self, revision: u64) -> Result<impl DoubleEndedIterator<Item = &Event>> {
+        let oldest = self.history.front().map_or(0, |event| event.revision - 1);
+        if revision < oldest {
+            return Err(Status::new(
+                StatusCode::GONE,
+                format!("too old resource version: {revision} ({oldest})"),
+            ));
+        }
+        Ok(self.history.range(self.history.partition_point(|event| event.revision <= revision)..))
+    }
+
+    pub fn with_uid(&self, uid: &str) -> Option<&Key> {
+        self.by_uid.get(uid)
+    }
+
+    pub fn owned_by(&self, uid: &str) -> impl Iterator<Item = &Key> {
+        self.by_owner.keys(uid)
+    }
+
+    pub fn in_namespace(&self, namespace: &str) -> impl Iterator<Item = &Key> {
+        self.by_namespace.keys(namespace)
+    }
+
+    /// Stores an object under a new resourceVersion.
+    pub fn put(&mut self, key: Key, mut object: Value) -> Arc<Value> {
+        object.set("metadata.resourceVersion", (self.revision() + 1).to_string());
+        let object = Arc::new(object);
+        let old = self.objects.insert(key.clone(), object.clone());
+        self.record(key, old, Some(object.clone()));
+        object
+    }
+
+    pub fn remove(&mut self, key: &Key) {
+        if let Some(old) = self.objects.remove(key) {
+            self.record(key.clone(), Some(old), None);
+        }
+    }
+
+    pub fn next_unhandled(&mut self) -> Option<Event> {
+        self.unhandled.pop_front()
+    }
+
+    fn record(&mut self, key: Key, old: Option<Arc<Value>>, new: Option<Arc<Value>>) {
+        if let Some(old) = &old {
+            self.by_uid.remove(old.text("metadata.uid"));
+            self.by_namespace.remove(&key.namespace, &key);
+            owners(old).for_each(|owner| self.by_owner.remove(owner, &key));
+        }
+        if let Some(new) = &new {
+            self.by_uid.insert(new.text("metadata.uid").to_owned(), key.clone());
+            self.by_namespace.insert(&key.namespace, &key);
+            owners(new).for_each(|owner| self.by_owner.insert(owner, &key));
+        }
+        self.revision.send_modify(|revision| *revision += 1);
+        let event = Event { revision: self.revision(), key, old, new };
+        if self.history.len() == HISTORY {
+            self.history.pop_front();
+        }
+        self.history.push_back(event.clone());
+        self.unhandled.push_back(event);
+    }
+}
+
+/// The uids of an object's owners.
+pub fn owners(object: &Value) -> impl Iterator<Item = &str> {
+    object.items("metadata.ownerReferences").iter().map(|reference| reference.text("uid"))
+}
+
+#[derive(Default)]
+struct Index(HashMap<String, BTreeSet<Key>>);
+
+impl Index {
+    fn keys(&self, term: &str) -> impl Iterator<Item = &Key> + use<'_> {
+        self.0.get(term).into_iter().flatten()
+    }
+
+    fn insert(&mut self, term: &str, key: &Key) {
+        self.0.entry(term.to_owned()).or_default().insert(key.clone());
+    }
+
+    fn remove(&mut self, term: &str, key: &Key) {
+        if self.0.get_mut(term).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+            self.0.remove(term);
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Deletion: at once, or by marking an object that finalizers still hold.
+
+use serde_json::{Value, json};
+
+use crate::catalog::Resource;
+use crate::causes::Causes;
+use crate::clock;
+use crate::json::Dotted;
+use crate::kinds::admission::add_finalizer;
+use crate::kinds::{DEFINITION_CLEANUP, DEFINITIONS, NAMESPACES, PODS, lifecycle};
+use crate::status::{Result, Status, subject};
+use crate::store::{Key, Store};
+
+pub const ORPHAN: &str = "orphan";
+pub const FOREGROUND: &str = "foregroundDeletion";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Propagation {
+    Background,
+    Foreground,
+    Orphan,
+}
+
+/// A request's DeleteOptions.
+#[derive(Default)]
+pub struct Deletion {
+    pub propagation: Option<Propagation>,
+    pub dry_run: bool,
+    pub preconditions: Value,
+}
+
+pub enum Deleted {
+    Gone(Value),
+    /// Finalizers hold it, or would.
+    Terminating(Value),
+}
+
+impl Deletion {
+    pub fn from_options(options: &Value) -> Result<Self> {
+        let mut causes = Causes::default();
+        causes.at("", options).one_of("propagationPolicy", &["Foreground", "Background", "Orphan"]);
+        causes.refuse("meta.k8s.io", "DeleteOptions", "")?;
+        let propagation = match (options.text("propagationPolicy"), options.at("orphanDependents").as_bool())
+        {
+            ("Orphan", _) | (_, Some(true)) => Some(Propagation::Orphan),
+            ("Foreground", _) => Some(Propagation::Foreground),
+            ("Background", _) | (_, Some(false)) => Some(Propagation::Background),
+            _ => None,
+        };
+        let dry_run = super::is_dry_run("DeleteOptions", options.at("dryRun"))?;
+        Ok(Self { propagation, dry_run, preconditions: options.at("preconditions").clone() })
+    }
+
+    /// Deletes as a request does, and gives the reply's body.
+    pub fn answer(&self, store: &mut Store, resource: &Resource, key: &Key) -> Result<Value> {
+        let live = store.get(key).ok_or_else(|| Status::not_found(resource, &key.name))?;
+        if key.collection == NAMESPACES
+            && matches!(key.name.as_str(), "default" | "kube-system" | "kube-public")
+        {
+            return Err(Status::forbidden(resource, &key.name, "this namespace may not be deleted"));
+        }
+        for (field, label) in [("uid", "UID"), ("resourceVersion", "ResourceVersion")] {
+            let actual = live.at("metadata").text(field);
+            if let Some(wanted) = self.preconditions.at(field).as_str().filter(|wanted| *wanted != actual) {
+                let why = format!(
+                    "the {label} in the precondition ({wanted}) does not match the {label} in record ({actual})"
+                );
+                return Err(Status::conflict(&resource.group, &resource.kind, &key.name, why));
+            }
+        }
+        let orphans_by_default = matches!(resource.builtin_kind(), "Job" | "ReplicationController");
+        let default = orphans_by_default.then_some(Propagation::Orphan);
+        match self.run(store, key, &live, default) {
+            Deleted::Gone(object) if !lifecycle::is_returned_by_delete(resource) => {
+                let mut details = subject(&resource.group, &resource.plural, &key.name);
+                details.copy_from(object.at("metadata"), "uid");
+                Ok(
+                    json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "details": details}),
+                )
+            }
+            Deleted::Gone(object) | Deleted::Terminating(object) => resource.view_owned(object),
+        }
+    }
+
+    /// Deletes as a controller does.
+    pub fn cascade(store: &mut Store, key: &Key, propagation: Propagation) {
+        if let Some(live) = store.get(key).filter(|live| !live.has("metadata.deletionTimestamp")) {
+            let is_chosen =
+                live.lists("metadata.finalizers", ORPHAN) || live.lists("metadata.finalizers", FOREGROUND);
+            Self { propagation: (!is_chosen).then_some(propagation), ..Self::default() }
+                .run(store, key, &live, None);
+        }
+    }
+
+    fn run(&self, store: &mut Store, key: &Key, live: &Value, default: Option<Propagation>) -> Deleted {
+        let mut object = live.clone();
+        set_propagation(&mut object, self.propagation, default);
+        let is_first = !live.has("metadata.deletionTimestamp");
+        if is_first && key.collection == DEFINITIONS {
+            add_finalizer(&mut object, DEFINITION_CLEANUP);
+        }
+        let is_released = is_released(key, &object);
+        // No kubelet will confirm that a Pod has stopped, so each gets a grace period of zero.
+        if is_first && (!is_released || key.collection == PODS) {
+            mark(key, &mut object);
+        }
+        match (is_released, self.dry_run) {
+            (true, false) => store.remove(key),
+            (false, false) if object != *live => object = Value::clone(&store.put(key.clone(), object)),
+            _ => {}
+        }
+        if is_released { Deleted::Gone(object) } else { Deleted::Terminating(object) }
+    }
+}
+
+/// Whether no finalizer holds the object.
+pub fn is_released(key: &Key, object: &Value) -> bool {
+    let is_held_namespace = key.collection == NAMESPACES && object.has("spec.finalizers");
+    !is_held_namespace && !object.has("metadata.finalizers")
+}
+
+/// The garbage collector learns the policy from a finalizer.
+fn set_propagation(object: &mut Value, asked: Option<Propagation>, default: Option<Propagation>) {
+    let current = [ORPHAN, FOREGROUND].into_iter().find(|it| object.lists("metadata.finalizers", it));
+    let wanted = match asked.or(default.filter(|_| current.is_none())) {
+        None => current,
+        Some(Propagation::Background) => None,
+        Some(Propagation::Foreground) => Some(FOREGROUND),
+        Some(Propagation::Orphan) => Some(ORPHAN),
+    };
+    if wanted != current {
+        object.retain("metadata.finalizers", |finalizer| finalizer != ORPHAN && finalizer != FOREGROUND);
+        wanted.into_iter().for_each(|finalizer| add_finalizer(object, finalizer));
+    }
+}
+
+fn mark(key: &Key, object: &mut Value) {
+    object.set("metadata.deletionTimestamp", clock::now());
+    match key.collection.as_str() {
+        NAMESPACES => object.set("status.phase", "Terminating"),
+        DEFINITIONS => {}
+        _ => {
+            object.set("metadata.deletionGracePeriodSeconds", 0);
+            if object.has("metadata.generation") {
+                lifecycle::next_generation(object);
+            }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Keeps managedFields, through the merge crate.
+
+use applyd_merge::{ApplyFailure, ApplyParams, Conflict, Invalid, UpdateParams, Violation};
+use http::StatusCode;
+use serde_json::Value;
+
+use super::Write;
+use crate::catalog::Typing;
+use crate::clock;
+use crate::json::Dotted;
+use crate::kinds::lifecycle;
+use crate::status::{Result, Status};
+
+impl Write<'_> {
+    /// The live object with a manifest applied to it.
+    pub(super) fn merge_applied(
+        &self,
+        typing: &Typing,
+        live: Option<&Value>,
+        config: &Value,
+    ) -> Result<Value> {
+        let (api_version, kind) = (config.text("apiVersion"), config.text("kind"));
+        if api_version != self.resource.api_version || kind != self.resource.kind {
+            let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+            return Err(Status::bad_request(format!("invalid object type: {group}/{version}, Kind={kind}")));
+        }
+        if let Some(gone) = live.and_then(|live| self.version_that_is_gone(live)) {
+            return Err(Status::unclassified(format!(
+                "request to convert CR to an invalid group/version: {gone}"
+            )));
+        }
+        let applied = typing.schema.apply(ApplyParams {
+            live,
+            config,
+            manager: &self.options.manager,
+            subresource: self.part.subresource(),
+            force: self.options.force,
+            now: &clock::now(),
+            ignored: &lifecycle::unowned(self.resource, self.part),
+        });
+        applied.map_err(|failure| match &failure {
+            ApplyFailure::Conflicts(conflicts) => {
+                let causes: Vec<_> = conflicts.iter().map(cause).collect();
+                Status::new(StatusCode::CONFLICT, &failure).causes(&causes)
+            }
+            ApplyFailure::Violations(violations) => self.mistyped(typing, config, violations),
+            ApplyFailure::ManagedFieldsInConfig => Status::bad_request(failure),
+            ApplyFailure::UnreadableOwners(_) => Status::unclassified(failure),
+        })
+    }
+
+    /// The object that a create, replace or patch wants, with its new managedFields.
+    pub(super) fn record_update(&self, typing: &Typing, live: Option<&Value>, object: Value) -> Value {
+        let mut recorded = typing.schema.update(UpdateParams {
+            live,
+            object: &object,
+            manager: &self.options.manager,
+            subresource: self.part.subresource(),
+            now: &clock::now(),
+            ignored: &lifecycle::unowned(self.resource, self.part),
+        });
+        // Only an apply fails over its ownership. Any other write goes through without it.
+        if self.version_that_is_gone(&recorded).is_some() {
+            recorded.unset("metadata.managedFields");
+        }
+        recorded
+    }
+
+    /// How the server names an object in the errors of an apply.
+    pub(super) fn label(&self, namespace: &str, name: &str) -> String {
+        let resource = self.resource;
+        format!("{namespace}/{name}; {}/{}, Kind={}", resource.group, resource.version, resource.kind)
+    }
+
+    /// The apiVersion of an entry whose version has been removed from the CRD.
+    fn version_that_is_gone<'a>(&self, object: &'a Value) -> Option<&'a str> {
+        let definition = self.resource.definition()?;
+        let mut versions =
+            object.items("metadata.managedFields").iter().map(|entry| entry.text("apiVersion"));
+        versions.find(|version| definition.version(version).is_none())
+    }
+
+    fn mistyped(&self, typing: &Typing, config: &Value, violations: &[Violation]) -> Status {
+        let lines: Vec<_> = violations.iter().map(|it| it.server_message(&typing.schema, config)).collect();
+        let list = if lines.len() > 1 { "errors:\n  " } else { "" };
+        let label = self.label(config.text("metadata.namespace"), config.text("metadata.name"));
+        Status::unclassified(format!(
+            "failed to create typed patch object ({label}): {list}{}",
+            lines.join("\n  ")
+        ))
+    }
+}
+
+fn cause(conflict: &Conflict) -> Invalid {
+    Invalid {
+        field: conflict.path.server_spelling(),
+        reason: "FieldManagerConflict",
+        message: format!("conflict with {}", conflict.owner()),
+    }
+}

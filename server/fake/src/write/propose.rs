@@ -1,0 +1,189 @@
+//! From a request's body and the live object to the object that the request wants.
+
+use serde_json::Value;
+
+use super::{Change, UnknownFields, Write, json_patch, strategic};
+use crate::catalog::Typing;
+use crate::causes::Causes;
+use crate::go::{Decoder, Overflow};
+use crate::json::Dotted;
+use crate::kinds::defaults;
+use crate::status::{Result, Status};
+
+pub struct Proposal {
+    pub object: Value,
+    /// Whether all its labels came from defaults.
+    pub labels_defaulted: bool,
+    pub by_create: bool,
+}
+
+/// How the wanted object came about, which decides the error when it does not fit its kind.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    Body,
+    Patch,
+    StrategicPatch,
+    Apply,
+}
+
+impl Write<'_> {
+    pub(super) fn propose(
+        &mut self,
+        typing: &Typing,
+        live: Option<&Value>,
+        change: Change,
+    ) -> Result<Proposal> {
+        let by_create = matches!(change, Change::Create(_));
+        let (mut object, origin) = self.combine(typing, live, change)?;
+        self.decode(typing, &mut object, origin)?;
+        let labels_defaulted = !object.has("metadata.labels");
+        match self.resource.definition() {
+            None => defaults::fill(typing.go, &mut object),
+            Some(_) => typing.schema.fill_defaults(&mut object),
+        }
+        if !by_create {
+            self.check_uid(&object, live, origin)?;
+        }
+        self.check_identity(&mut object)?;
+        if origin != Origin::Apply {
+            object = self.record_update(typing, live, object);
+        }
+        Ok(Proposal { object, labels_defaulted, by_create })
+    }
+
+    fn combine(&self, typing: &Typing, live: Option<&Value>, change: Change) -> Result<(Value, Origin)> {
+        Ok(match change {
+            Change::Create(body) | Change::Replace(body) => (body, Origin::Body),
+            Change::Apply(config) => (self.merge_applied(typing, live, &config)?, Origin::Apply),
+            Change::JsonPatch(patch) => {
+                (json_patch::apply(live.cloned().unwrap_or_default(), patch)?, Origin::Patch)
+            }
+            Change::MergePatch(patch) => {
+                let mut object = live.cloned().unwrap_or_default();
+                ::json_patch::merge(&mut object, &patch);
+                (object, Origin::Patch)
+            }
+            Change::StrategicPatch(patch) => {
+                let mut object = live.cloned().unwrap_or_default();
+                strategic::merge(Some(typing.schema.root()), &mut object, &patch)?;
+                (object, Origin::StrategicPatch)
+            }
+        })
+    }
+
+    /// Brings an object into the form that its kind has in the server.
+    fn decode(&mut self, typing: &Typing, object: &mut Value, origin: Origin) -> Result<()> {
+        self.check_type(object).map_err(|why| self.undecodable(origin, &why))?;
+        let wraps = matches!(origin, Origin::Apply | Origin::StrategicPatch);
+        let mut decoder = Decoder::new(if wraps { Overflow::Wrap } else { Overflow::Refuse });
+        let decoded = if self.resource.definition().is_some() {
+            let mut metadata = object.unset("metadata").unwrap_or_default();
+            // An apply's result is not decoded again, so its nulls stay for validation to find.
+            if origin != Origin::Apply {
+                decoder.unknown.extend(self.prune(typing, object));
+            }
+            let decoded = decoder.decode(typing.go, "metadata", &mut metadata);
+            object.set("metadata", metadata);
+            decoded
+        } else {
+            // Both ask to clear the list, and only this one survives decoding.
+            if object.at("metadata.managedFields").as_array().is_some_and(Vec::is_empty)
+                && origin != Origin::Apply
+            {
+                object.set("metadata.managedFields", serde_json::json!([{}]));
+            }
+            decoder.decode(typing.go, "", object)
+        };
+        decoded.map_err(|why| self.undecodable(origin, &why))?;
+        let unknown: Vec<_> = decoder.unknown.iter().map(|path| format!("unknown field {path:?}")).collect();
+        match self.options.unknown_fields {
+            UnknownFields::Refuse if !unknown.is_empty() => {
+                return Err(
+                    self.undecodable(origin, &format!("strict decoding error: {}", unknown.join(", ")))
+                );
+            }
+            UnknownFields::Warn => self.warnings.extend(unknown),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn prune(&self, typing: &Typing, object: &mut Value) -> Vec<String> {
+        let unknown = typing.schema.prune_unknown(object);
+        typing.schema.drop_nulls(object);
+        unknown.iter().map(|path| path.server_spelling().trim_start_matches('.').to_owned()).collect()
+    }
+
+    /// A built-in object may leave its apiVersion and kind to the URL.
+    fn check_type(&self, object: &mut Value) -> Result<(), String> {
+        if !object.is_object() {
+            return Err("the body is not an object".to_owned());
+        }
+        for (field, expected) in [("apiVersion", &self.resource.api_version), ("kind", &self.resource.kind)] {
+            if self.resource.definition().is_none() && object.text(field).is_empty() {
+                object.set(field, expected.as_str());
+            }
+            if object.text(field) != expected {
+                return Err(format!("its {field} is {}, where {expected:?} is expected", object.at(field)));
+            }
+        }
+        Ok(())
+    }
+
+    fn undecodable(&self, origin: Origin, why: &str) -> Status {
+        let (kind, version) = (&self.resource.kind, &self.resource.version);
+        match origin {
+            Origin::Body => Status::bad_request(format!(
+                "{kind} in version {version:?} cannot be handled as a {kind}: {why}"
+            )),
+            Origin::Apply => {
+                let label = self.label(&self.key.namespace, &self.key.name);
+                Status::unclassified(format!(
+                    "failed to convert new object ({label}) to proper version: {why}"
+                ))
+            }
+            Origin::Patch | Origin::StrategicPatch => {
+                let mut causes = Causes::default();
+                causes.at("patch", &Value::Null).invalid_value("", &"".into(), why);
+                causes.into_status("", "", "")
+            }
+        }
+    }
+
+    /// A uid is a precondition of a replace, and of an apply that would create.
+    fn check_uid(&self, object: &Value, live: Option<&Value>, origin: Origin) -> Result<()> {
+        let (wanted, actual) =
+            (object.text("metadata.uid"), live.map_or("", |live| live.text("metadata.uid")));
+        let why = match origin {
+            _ if wanted.is_empty() || wanted == actual => return Ok(()),
+            Origin::Body => {
+                format!("Precondition failed: UID in precondition: {wanted}, UID in object meta: {actual}")
+            }
+            _ if live.is_some() => return Ok(()),
+            _ => format!(
+                "uid mismatch: the provided object specified uid {wanted}, and no existing object was found"
+            ),
+        };
+        Err(Status::conflict(&self.resource.group, &self.resource.plural, &self.key.name, why))
+    }
+
+    fn check_identity(&self, object: &mut Value) -> Result<()> {
+        let (name, url_name) = (object.text("metadata.name"), &self.key.name);
+        if !url_name.is_empty() && name != url_name {
+            let message =
+                format!("the name of the object ({name}) does not match the name on the URL ({url_name})");
+            return Err(Status::bad_request(message));
+        }
+        if self.key.namespace.is_empty() {
+            object.unset("metadata.namespace");
+            return Ok(());
+        }
+        object.set_if_absent("metadata.namespace", self.key.namespace.as_str());
+        if object.text("metadata.namespace") != self.key.namespace {
+            let message =
+                "the namespace of the provided object does not match the namespace sent on the request";
+            return Err(Status::bad_request(message));
+        }
+        Ok(())
+    }
+}
