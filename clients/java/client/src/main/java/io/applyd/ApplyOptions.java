@@ -1,0 +1,120 @@
+package io.applyd;
+
+import io.applyd.v1.ApplyRequest;
+import io.applyd.v1.DiffDetail;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+
+/** How an apply treats all of its objects. See {@link Item} for the options of one. */
+public final class ApplyOptions extends Options<ApplyOptions> {
+  private final ApplyRequest.Builder request = ApplyRequest.newBuilder();
+  private Object owner;
+
+  /** The name under which fields are owned, in place of the client's. */
+  public ApplyOptions fieldManager(String fieldManager) {
+    request.setFieldManager(fieldManager);
+    return this;
+  }
+
+  /** Takes conflicting fields. It never deletes an object. */
+  public ApplyOptions force(boolean force) {
+    request.setForce(force);
+    return this;
+  }
+
+  /** Reports what would happen, and writes nothing. */
+  public ApplyOptions dryRun(boolean dryRun) {
+    request.setDryRun(dryRun);
+    return this;
+  }
+
+  /** For objects that name none. The default is the owner's, then that of applyd's credentials. */
+  public ApplyOptions namespace(String namespace) {
+    request.setNamespace(namespace);
+    return this;
+  }
+
+  /** Makes this object, as it was read from the cluster, the controller of every object. */
+  public ApplyOptions owner(Object owner) {
+    this.owner = Objects.requireNonNull(owner, "owner");
+    return this;
+  }
+
+  /** With an owner or prune: accepts existing objects that belong to nobody. */
+  public ApplyOptions adopt(boolean adopt) {
+    request.setAdopt(adopt);
+    return this;
+  }
+
+  /** Managers whose fields become ours, so that those which we leave out are removed. "kubectl*" is a prefix. */
+  public ApplyOptions migrateFrom(String... managers) {
+    request.addAllMigrateFrom(List.of(managers));
+    return this;
+  }
+
+  /** Deletes what earlier calls applied and this one does not. */
+  public ApplyOptions prune(boolean prune) {
+    request.getPruneBuilder().setEnabled(prune);
+    return this;
+  }
+
+  /** With {@link #prune}: tells apart several sets of one manager and owner. Required without an owner. */
+  public ApplyOptions pruneSet(String name) {
+    request.getPruneBuilder().setSetName(name);
+    return this;
+  }
+
+  /** With {@link #prune}: accepts a call with no objects, which deletes the whole set. */
+  public ApplyOptions allowEmpty(boolean allowEmpty) {
+    request.getPruneBuilder().setAllowEmpty(allowEmpty);
+    return this;
+  }
+
+  /** With {@link #prune}: also deletes claims, volumes, Namespaces, CRDs and other holders of data. */
+  public ApplyOptions allowDataLoss(boolean allowDataLoss) {
+    request.getPruneBuilder().setAllowDataLoss(allowDataLoss);
+    return this;
+  }
+
+  /** Waits this long for every object to be ready, and otherwise fails as NOT_READY. */
+  public ApplyOptions waitFor(Duration wait) {
+    request.setWait(Durations.toProto(wait));
+    return this;
+  }
+
+  /** Dry-runs everything first, and writes nothing unless all of it passes. */
+  public ApplyOptions preflight(boolean preflight) {
+    request.setPreflight(preflight);
+    return this;
+  }
+
+  /** Asks for the live objects, for {@link Outcome#object}. */
+  public ApplyOptions returnObjects(boolean returnObjects) {
+    request.setReturnObjects(returnObjects);
+    return this;
+  }
+
+  /** Sends every apply to the API server, also one that is known to change nothing. */
+  public ApplyOptions alwaysSend(boolean alwaysSend) {
+    request.setAlwaysSend(alwaysSend);
+    return this;
+  }
+
+  /** Reports the fields that others have added, in {@link Outcome#drift}. */
+  public ApplyOptions reportDrift(boolean reportDrift) {
+    request.setReportDrift(reportDrift);
+    return this;
+  }
+
+  /** How much {@link Outcome#diffs} holds. The default is the changed fields. */
+  public ApplyOptions diff(DiffDetail diff) {
+    request.setDiff(diff);
+    return this;
+  }
+
+  ApplyRequest.Builder request(Codec codec) {
+    ApplyRequest.Builder copy = request.build().toBuilder();
+    return owner == null ? copy : copy.setOwner(codec.reference(owner));
+  }
+}

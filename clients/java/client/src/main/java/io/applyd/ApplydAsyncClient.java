@@ -1,0 +1,148 @@
+package io.applyd;
+
+import io.applyd.v1.ApplyRequest;
+import io.applyd.v1.ApplyResponse;
+import io.applyd.v1.ApplyServiceGrpc;
+import io.applyd.v1.DeleteRequest;
+import io.applyd.v1.DeleteResponse;
+import io.applyd.v1.Edit;
+import io.applyd.v1.ExtractRequest;
+import io.applyd.v1.GetInfoRequest;
+import io.applyd.v1.GetInfoResponse;
+import io.applyd.v1.PatchRequest;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * The calls of {@link ApplydClient}, as futures. Get one from {@link ApplydClient#async}.
+ *
+ * <p>A failure completes the future with an {@link ApplydException}, and cancelling the future cancels the call.
+ * Arguments are read before a method returns. Listeners run on gRPC's threads, one event at a time.
+ */
+public final class ApplydAsyncClient {
+  private final Connection connection;
+  private final Codec codec;
+  private final String fieldManager;
+  private final Duration timeout;
+
+  ApplydAsyncClient(Connection connection, Codec codec, String fieldManager, Duration timeout) {
+    this.connection = connection;
+    this.codec = codec;
+    this.fieldManager = fieldManager;
+    this.timeout = timeout;
+  }
+
+  /** See {@link ApplydClient#apply(Collection)}. */
+  public CompletableFuture<Outcome> apply(Collection<?> objects) {
+    return apply(objects, new ApplyOptions());
+  }
+
+  /** See {@link ApplydClient#apply(Collection, ApplyOptions)}. */
+  public CompletableFuture<Outcome> apply(Collection<?> objects, ApplyOptions options) {
+    return applyEvents(objects, options, event -> {});
+  }
+
+  /** See {@link ApplydClient#applyEvents}. */
+  public CompletableFuture<Outcome> applyEvents(
+      Collection<?> objects, ApplyOptions options, Consumer<? super ApplyResponse> listener) {
+    ApplyRequest.Builder request = options.request(codec);
+    request.setFieldManager(managerOrDefault(request.getFieldManager()));
+    items(objects).forEach(item -> request.addManifests(item.manifest(codec)));
+    Duration limit = options.timeoutOr(timeout.plus(Durations.fromProto(request.getWait())));
+    return connection.call(ApplyServiceGrpc.getApplyMethod(), request.build(), limit, new Recorder(codec, listener));
+  }
+
+  /** See {@link ApplydClient#applyStatus(Object, Collection)}. */
+  public CompletableFuture<Outcome> applyStatus(Object object, Collection<?> conditions) {
+    return applyStatus(object, conditions, Map.of(), new ApplyOptions());
+  }
+
+  /** See {@link ApplydClient#applyStatus(Object, Collection, Object, ApplyOptions)}. */
+  public CompletableFuture<Outcome> applyStatus(
+      Object object, Collection<?> conditions, Object status, ApplyOptions options) {
+    return apply(List.of(StatusManifest.of(object, conditions, status, codec)), options);
+  }
+
+  /** See {@link ApplydClient#delete(Collection)}. */
+  public CompletableFuture<Outcome> delete(Collection<?> objects) {
+    return delete(objects, new DeleteOptions());
+  }
+
+  /** See {@link ApplydClient#delete(Collection, DeleteOptions)}. */
+  public CompletableFuture<Outcome> delete(Collection<?> objects, DeleteOptions options) {
+    return deleteEvents(objects, options, event -> {});
+  }
+
+  /** See {@link ApplydClient#deleteEvents}. */
+  public CompletableFuture<Outcome> deleteEvents(
+      Collection<?> objects, DeleteOptions options, Consumer<? super DeleteResponse> listener) {
+    DeleteRequest.Builder request = options.request(codec);
+    items(objects).forEach(item -> item.addTo(request, codec));
+    Duration limit = options.timeoutOr(timeout.plus(Durations.fromProto(request.getWait())));
+    return connection.call(
+        ApplyServiceGrpc.getDeleteMethod(), request.build(), limit, Recorder.forDelete(codec, listener));
+  }
+
+  /** See {@link ApplydClient#patch(Object, Patch)}. */
+  public CompletableFuture<Patched> patch(Object object, Patch patch) {
+    return patch(object, patch, new PatchOptions());
+  }
+
+  /** See {@link ApplydClient#patch(Object, Patch, PatchOptions)}. */
+  public CompletableFuture<Patched> patch(Object object, Patch patch, PatchOptions options) {
+    PatchRequest.Builder request = options.request().setObject(codec.reference(object));
+    patch.addTo(request, codec);
+    return send(request, options);
+  }
+
+  /** See {@link ApplydClient#edit(Object, Object)}. */
+  public CompletableFuture<Patched> edit(Object original, Object modified) {
+    return edit(original, modified, new PatchOptions());
+  }
+
+  /** See {@link ApplydClient#edit(Object, Object, PatchOptions)}. */
+  public CompletableFuture<Patched> edit(Object original, Object modified, PatchOptions options) {
+    if (original == modified && !(original instanceof String)) {
+      throw new IllegalArgumentException("original and modified are the same instance: make the changes in a copy");
+    }
+    Edit.Builder edit = Edit.newBuilder().setOriginal(codec.text(original)).setModified(codec.text(modified));
+    return send(options.request().setEdit(edit), options);
+  }
+
+  /** See {@link ApplydClient#extract(Object)}. */
+  public CompletableFuture<Extracted> extract(Object object) {
+    return extract(object, new ExtractOptions());
+  }
+
+  /** See {@link ApplydClient#extract(Object, ExtractOptions)}. */
+  public CompletableFuture<Extracted> extract(Object object, ExtractOptions options) {
+    ExtractRequest.Builder request = options.request().setObject(codec.reference(object));
+    request.setFieldManager(managerOrDefault(request.getFieldManager()));
+    return connection.call(ApplyServiceGrpc.getExtractMethod(), request.build(), options.timeoutOr(timeout),
+        Receiver.unary(response -> new Extracted(response, codec)));
+  }
+
+  /** See {@link ApplydClient#info}. */
+  public CompletableFuture<GetInfoResponse> info() {
+    return connection.call(ApplyServiceGrpc.getGetInfoMethod(), GetInfoRequest.getDefaultInstance(), timeout,
+        Receiver.unary(response -> response));
+  }
+
+  private CompletableFuture<Patched> send(PatchRequest.Builder request, PatchOptions options) {
+    request.setFieldManager(managerOrDefault(request.getFieldManager()));
+    return connection.call(ApplyServiceGrpc.getPatchMethod(), request.build(), options.timeoutOr(timeout),
+        Receiver.unary(response -> new Patched(response, codec)));
+  }
+
+  private String managerOrDefault(String asked) {
+    return asked.isEmpty() ? fieldManager : asked;
+  }
+
+  private static List<Item> items(Collection<?> objects) {
+    return objects.stream().map(Item::from).filter(Item::isPresent).toList();
+  }
+}

@@ -1,0 +1,180 @@
+package io.applyd;
+
+import static io.applyd.Blocking.await;
+
+import io.applyd.v1.ApplyResponse;
+import io.applyd.v1.DeleteResponse;
+import io.applyd.v1.GetInfoResponse;
+import io.applyd.v1.ObjectRef;
+import io.grpc.Channel;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Objects;
+import java.util.function.Consumer;
+
+/**
+ * A blocking client of applyd. Make one for the whole application: it is safe for many threads.
+ *
+ * <p>It connects at the first call, and a call waits for a sidecar that is still starting. A call that fails throws
+ * an {@link ApplydException}. Interrupting the thread cancels the call, which then throws a
+ * {@link java.util.concurrent.CancellationException}.
+ */
+public final class ApplydClient implements AutoCloseable {
+  private final Connection connection;
+  private final Codec codec;
+  private final ApplydAsyncClient async;
+
+  private ApplydClient(Builder builder) {
+    boolean fabric8 = Classpath.has("io.fabric8.kubernetes.client.utils.KubernetesSerialization");
+    codec = new Codec(builder.serializer == null && fabric8 ? new Fabric8Serializer() : builder.serializer);
+    connection = new Connection(Objects.requireNonNullElseGet(builder.endpoint, Endpoint::fromEnvironment));
+    async = new ApplydAsyncClient(connection, codec, builder.fieldManager, builder.timeout);
+  }
+
+  /** A client with every default, whose fields are owned under this name. */
+  public static ApplydClient create(String fieldManager) {
+    return builder(fieldManager).build();
+  }
+
+  /** Starts a client whose fields are owned under this name. */
+  public static Builder builder(String fieldManager) {
+    return new Builder(fieldManager);
+  }
+
+  /** Applies with the default options. */
+  public Outcome apply(Collection<?> objects) {
+    return await(async.apply(objects));
+  }
+
+  /** Makes the cluster hold these objects or {@link Item}s, in any order. Nulls and empty Optionals are skipped. */
+  public Outcome apply(Collection<?> objects, ApplyOptions options) {
+    return await(async.apply(objects, options));
+  }
+
+  /** Applies, and hands each event to the listener on this thread. An exception from it cancels the call. */
+  public Outcome applyEvents(Collection<?> objects, ApplyOptions options, Consumer<? super ApplyResponse> listener) {
+    return Blocking.<ApplyResponse>relay(events -> async.applyEvents(objects, options, events), listener);
+  }
+
+  /** Applies a status that holds only these conditions. */
+  public Outcome applyStatus(Object object, Collection<?> conditions) {
+    return await(async.applyStatus(object, conditions));
+  }
+
+  /**
+   * Applies a status to an object. As in any apply, what this manager set before and now leaves out is removed.
+   *
+   * @param object gives its identity, uid and generation; nothing else of it is sent, not even its own status
+   * @param conditions {@link Condition}s, models or maps; one without an observedGeneration gets the object's
+   * @param status the other fields of the status, as a model or a Map
+   */
+  public Outcome applyStatus(Object object, Collection<?> conditions, Object status, ApplyOptions options) {
+    return await(async.applyStatus(object, conditions, status, options));
+  }
+
+  /** Deletes with the default options. */
+  public Outcome delete(Collection<?> objects) {
+    return await(async.delete(objects));
+  }
+
+  /** Deletes objects, {@link Item}s or {@link ObjectRef}s. A uid or resourceVersion in one is a precondition. */
+  public Outcome delete(Collection<?> objects, DeleteOptions options) {
+    return await(async.delete(objects, options));
+  }
+
+  /** Deletes, and hands each event to the listener on this thread. An exception from it cancels the call. */
+  public Outcome deleteEvents(Collection<?> objects, DeleteOptions options, Consumer<? super DeleteResponse> listener) {
+    return Blocking.<DeleteResponse>relay(events -> async.deleteEvents(objects, options, events), listener);
+  }
+
+  /** Patches with the default options. */
+  public Patched patch(Object object, Patch patch) {
+    return await(async.patch(object, patch));
+  }
+
+  /** Changes part of an object. Its uid is a precondition, and so is the resourceVersion of an {@link ObjectRef}. */
+  public Patched patch(Object object, Patch patch, PatchOptions options) {
+    return await(async.patch(object, patch, options));
+  }
+
+  /** Edits with the default options. */
+  public Patched edit(Object original, Object modified) {
+    return await(async.edit(original, modified));
+  }
+
+  /** Sends only the difference between an object as it was read and a changed copy of it. */
+  public Patched edit(Object original, Object modified, PatchOptions options) {
+    return await(async.edit(original, modified, options));
+  }
+
+  /** Extracts this client's own fields. */
+  public Extracted extract(Object object) {
+    return await(async.extract(object));
+  }
+
+  /** Reads the fields that one manager has applied to an object or {@link ObjectRef}, and who owns the rest. */
+  public Extracted extract(Object object, ExtractOptions options) {
+    return await(async.extract(object, options));
+  }
+
+  /** Describes applyd and its cluster. */
+  public GetInfoResponse info() {
+    return await(async.info());
+  }
+
+  /** Names an object by its identity and uid. It makes no call. */
+  public ObjectRef reference(Object object) {
+    return codec.reference(object);
+  }
+
+  /** The same calls as futures, on the same connection. */
+  public ApplydAsyncClient async() {
+    return async;
+  }
+
+  /** The connection, for the generated stubs. */
+  public Channel channel() {
+    return connection.channel();
+  }
+
+  /** Drops the connection. Calls in flight fail as UNAVAILABLE. */
+  @Override
+  public void close() {
+    connection.close();
+  }
+
+  /** The settings of a client. */
+  public static final class Builder {
+    private final String fieldManager;
+    private Endpoint endpoint;
+    private Duration timeout = Duration.ofSeconds(60);
+    private Serializer serializer;
+
+    private Builder(String fieldManager) {
+      this.fieldManager = Objects.requireNonNull(fieldManager, "fieldManager");
+    }
+
+    /** {@code unix:///path} or a loopback {@code host:port}. The default is APPLYD_ENDPOINT, or 127.0.0.1:50051. */
+    public Builder endpoint(String endpoint) {
+      this.endpoint = Endpoint.parse(endpoint);
+      return this;
+    }
+
+    /** How long a call may take, on top of its wait. The default is 60 seconds. */
+    public Builder timeout(Duration timeout) {
+      this.timeout = Objects.requireNonNull(timeout);
+      return this;
+    }
+
+    /** Converts model objects. The default is a {@link Fabric8Serializer}, if the application has fabric8. */
+    public Builder serializer(Serializer serializer) {
+      this.serializer = Objects.requireNonNull(serializer);
+      return this;
+    }
+
+    /** Makes the client, without connecting. */
+    public ApplydClient build() {
+      return new ApplydClient(this);
+    }
+  }
+}

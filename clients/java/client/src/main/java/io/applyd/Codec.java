@@ -1,0 +1,182 @@
+package io.applyd;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonNull;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParseException;
+import com.google.gson.JsonParser;
+import com.google.gson.JsonPrimitive;
+import io.applyd.v1.ObjectRef;
+import java.lang.reflect.Method;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Objects;
+
+/** Converts between what callers hold and the text that applyd takes. No message here quotes a value. */
+final class Codec {
+  /** Twice what applyd accepts, so that in practice only a map that holds itself gets here. */
+  private static final int MAX_DEPTH = 256;
+
+  /** Null if the application has none. */
+  private final Serializer serializer;
+
+  Codec(Serializer serializer) {
+    this.serializer = serializer;
+  }
+
+  static IllegalArgumentException needsSerializer(Class<?> type) {
+    return new NoSerializer(type);
+  }
+
+  String text(Object object) {
+    Objects.requireNonNull(object, "object");
+    String text = object instanceof CharSequence ? object.toString() : tree(object).toString();
+    // Protobuf would send a question mark in its place.
+    if (text.codePoints().anyMatch(point -> Character.getType(point) == Character.SURROGATE)) {
+      throw new IllegalArgumentException("a string holds half of a surrogate pair, which UTF-8 cannot carry");
+    }
+    return text;
+  }
+
+  /** For what the client must look into itself. It has no YAML parser, so text must be JSON. */
+  JsonObject fields(Object object) {
+    Objects.requireNonNull(object, "object");
+    JsonElement tree;
+    try {
+      tree = object instanceof CharSequence ? JsonParser.parseString(object.toString()) : tree(object);
+    } catch (JsonParseException notJson) {
+      tree = JsonNull.INSTANCE;
+    }
+    if (tree instanceof JsonObject fields) {
+      return fields;
+    }
+    throw new IllegalArgumentException(
+        "expected one object, as a model, a Map or JSON text (not YAML), but got a " + object.getClass().getName());
+  }
+
+  /** Leaves out the resourceVersion of an object, which would make any write since it was read a failure. */
+  ObjectRef reference(Object object) {
+    return object instanceof ObjectRef reference ? reference : referenceOf(fields(object));
+  }
+
+  static ObjectRef referenceOf(JsonObject object) {
+    JsonObject metadata = Json.child(object, "metadata");
+    return ObjectRef.newBuilder()
+        .setApiVersion(Json.text(object, "apiVersion"))
+        .setKind(Json.text(object, "kind"))
+        .setNamespace(Json.text(metadata, "namespace"))
+        .setName(Json.text(metadata, "name"))
+        .setUid(Json.text(metadata, "uid"))
+        .build();
+  }
+
+  <T> T read(String json, Class<T> type) {
+    if (type == String.class) {
+      return type.cast(json);
+    }
+    if (type == Map.class) {
+      return type.cast(Json.toMap(json));
+    }
+    Method fromManifest = publicMethod(type, "fromManifest", Map.class);
+    try {
+      return fromManifest == null
+          ? serializerFor(type).fromJson(json, type)
+          : type.cast(fromManifest.invoke(null, Json.toMap(json)));
+    } catch (NoSerializer missing) {
+      throw missing;
+    } catch (ReflectiveOperationException | RuntimeException unfit) {
+      // Parsers quote the value that they stumble on, and it may be a secret.
+      throw new IllegalArgumentException(
+          "the object does not fit " + type.getName() + " (" + unfit.getClass().getName() + ")");
+    }
+  }
+
+  private JsonElement tree(Object value) {
+    return tree(value, 0);
+  }
+
+  private JsonElement tree(Object value, int depth) {
+    if (depth > MAX_DEPTH) {
+      throw new IllegalArgumentException("an object holds itself, or is nested over " + MAX_DEPTH + " levels deep");
+    }
+    if (value instanceof Map<?, ?> map) {
+      JsonObject object = new JsonObject();
+      map.forEach((key, field) -> object.add(key.toString(), tree(field, depth + 1)));
+      return object;
+    }
+    if (value instanceof Collection<?> items) {
+      JsonArray list = new JsonArray(items.size());
+      items.forEach(item -> list.add(tree(item, depth + 1)));
+      return list;
+    }
+    if (value instanceof Object[] items) {
+      return tree(Arrays.asList(items), depth);
+    }
+    JsonElement plain = plain(value);
+    return plain == null ? model(value, depth) : plain;
+  }
+
+  /** Null for a model. */
+  private static JsonElement plain(Object value) {
+    if (value == null) {
+      return JsonNull.INSTANCE;
+    }
+    if (value instanceof CharSequence || value instanceof Instant) {
+      return new JsonPrimitive(value.toString());
+    }
+    if (value instanceof Boolean flag) {
+      return new JsonPrimitive(flag);
+    }
+    if (value instanceof Number number) {
+      if (!Double.isFinite(number.doubleValue())) {
+        throw new IllegalArgumentException("JSON cannot carry NaN or an infinite number");
+      }
+      return new JsonPrimitive(number);
+    }
+    if (value instanceof byte[] bytes) {
+      return new JsonPrimitive(Base64.getEncoder().encodeToString(bytes));
+    }
+    return value instanceof JsonElement tree ? tree.deepCopy() : null;
+  }
+
+  private JsonElement model(Object model, int depth) {
+    Method toManifest = publicMethod(model.getClass(), "toManifest");
+    if (toManifest == null) {
+      return Json.dropNulls(JsonParser.parseString(serializerFor(model.getClass()).toJson(model)));
+    }
+    try {
+      return tree(toManifest.invoke(model), depth + 1);
+    } catch (ReflectiveOperationException failure) {
+      throw new IllegalArgumentException(model.getClass().getName() + ".toManifest() failed", failure);
+    }
+  }
+
+  private Serializer serializerFor(Class<?> type) {
+    if (serializer == null) {
+      throw needsSerializer(type);
+    }
+    return serializer;
+  }
+
+  /** Generated classes depend on no library, so they are known by their methods. Null if there is none. */
+  private static Method publicMethod(Class<?> type, String name, Class<?>... parameters) {
+    try {
+      return type.getMethod(name, parameters);
+    } catch (NoSuchMethodException absent) {
+      return null;
+    }
+  }
+
+  private static final class NoSerializer extends IllegalArgumentException {
+    private static final long serialVersionUID = 1;
+
+    NoSerializer(Class<?> type) {
+      super("the client has no Serializer for " + type.getName() + ": give its builder one,"
+          + " such as Serializer.officialClient(JSON.getGson())");
+    }
+  }
+}

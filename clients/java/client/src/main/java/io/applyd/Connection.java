@@ -1,0 +1,112 @@
+package io.applyd;
+
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.ConnectivityState;
+import io.grpc.Deadline;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioDomainSocketChannel;
+import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
+import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
+import java.net.InetSocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/** The channel to applyd, and the one way that a call is made on it. */
+final class Connection implements AutoCloseable {
+  private static final long REDIAL_MILLIS = 250;
+
+  private final Endpoint endpoint;
+  private final EventLoopGroup loop;
+  private final ManagedChannel channel;
+
+  Connection(Endpoint endpoint) {
+    this.endpoint = endpoint;
+    loop = new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("applyd", true), NioIoHandler.newFactory());
+    NettyChannelBuilder builder = NettyChannelBuilder.forAddress(endpoint.address());
+    if (endpoint.address() instanceof UnixDomainSocketAddress) {
+      builder.channelType(NioDomainSocketChannel.class, UnixDomainSocketAddress.class);
+    } else {
+      builder.channelType(NioSocketChannel.class, InetSocketAddress.class);
+    }
+    channel = builder.eventLoopGroup(loop)
+        .usePlaintext()
+        // The default for a socket is its path, which is no valid authority.
+        .overrideAuthority("localhost")
+        .maxInboundMessageSize(Integer.MAX_VALUE)
+        .build();
+  }
+
+  Channel channel() {
+    return channel;
+  }
+
+  /** Starts a call that waits for applyd until its deadline. Cancelling the future cancels the call. */
+  <Q, R, T> CompletableFuture<T> call(
+      MethodDescriptor<Q, R> method, Q request, Duration timeout, Receiver<R, T> receiver) {
+    if (channel.isShutdown()) {
+      throw new IllegalStateException("the client is closed");
+    }
+    Deadline deadline = Deadline.after(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+    ClientCall<Q, R> call = channel.newCall(method, CallOptions.DEFAULT.withWaitForReady().withDeadline(deadline));
+    CompletableFuture<T> future = new CompletableFuture<>();
+    call.start(new ClientCall.Listener<>() {
+      @Override
+      public void onMessage(R message) {
+        try {
+          if (!future.isDone()) {
+            receiver.receive(message);
+            call.request(1);
+          }
+        } catch (RuntimeException | Error thrownByListener) {
+          future.completeExceptionally(thrownByListener);
+        }
+      }
+
+      @Override
+      public void onClose(Status status, Metadata trailers) {
+        try {
+          future.complete(receiver.finish(Failures.of(status, trailers, deadline, endpoint)));
+        } catch (ApplydException failure) {
+          future.completeExceptionally(failure);
+        }
+      }
+    }, TraceContext.headers());
+    // A ClientCall is not thread-safe, so nothing may arrive or cancel before the request is out.
+    call.sendMessage(request);
+    call.halfClose();
+    call.request(1);
+    future.whenComplete((value, failure) -> call.cancel("the caller stopped waiting", null));
+    redialDuring(future);
+    return future;
+  }
+
+  /** gRPC backs off for up to two minutes, which would outlast the deadline of a call after an outage. */
+  private void redialDuring(CompletableFuture<?> call) {
+    if (call.isDone() || channel.isShutdown()) {
+      return;
+    }
+    if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
+      channel.resetConnectBackoff();
+    }
+    CompletableFuture.delayedExecutor(REDIAL_MILLIS, TimeUnit.MILLISECONDS, Runnable::run)
+        .execute(() -> redialDuring(call));
+  }
+
+  @Override
+  public void close() {
+    channel.shutdownNow();
+    // The loop's quiet period lets the channel finish on it.
+    loop.shutdownGracefully();
+  }
+}

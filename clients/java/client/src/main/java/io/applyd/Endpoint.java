@@ -1,0 +1,37 @@
+package io.applyd;
+
+import io.grpc.netty.shaded.io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Where applyd listens. Secrets travel unencrypted, so it is never off this machine. */
+record Endpoint(String text, SocketAddress address) {
+  private static final String UNIX = "unix://";
+  private static final Pattern HOST_AND_PORT = Pattern.compile("(.+):(\\d{1,5})");
+
+  static Endpoint fromEnvironment() {
+    String text = System.getenv("APPLYD_ENDPOINT");
+    return parse(text == null || text.isEmpty() ? "127.0.0.1:50051" : text);
+  }
+
+  static Endpoint parse(String typed) {
+    String text = typed.strip();
+    if (text.startsWith(UNIX + "/")) {
+      return new Endpoint(text, UnixDomainSocketAddress.of(text.substring(UNIX.length())));
+    }
+    Matcher parts = HOST_AND_PORT.matcher(text);
+    if (parts.matches()) {
+      String host = parts.group(1).equals("localhost") ? "127.0.0.1" : parts.group(1);
+      InetAddress ip = NetUtil.createInetAddressFromIpAddressString(host);
+      if (ip != null && ip.isLoopbackAddress()) {
+        return new Endpoint(text, new InetSocketAddress(ip, Integer.parseInt(parts.group(2))));
+      }
+    }
+    throw new IllegalArgumentException("applyd's endpoint (APPLYD_ENDPOINT) must be unix:///absolute/path"
+        + " or a loopback address such as 127.0.0.1:50051, not \"" + text + "\"");
+  }
+}

@@ -1,0 +1,36 @@
+package io.applyd;
+
+import io.applyd.v1.ExtractResponse;
+import io.applyd.v1.OwnedField;
+import java.util.List;
+
+/** One manager's part of an object, and who owns the rest. */
+public final class Extracted {
+  private final ExtractResponse response;
+  private final Codec codec;
+
+  Extracted(ExtractResponse response, Codec codec) {
+    this.response = response;
+    this.codec = codec;
+  }
+
+  /** The part, ready to change and apply, as a model, a Map or a String of JSON. Secret values are not masked. */
+  public <T> T object(Class<T> type) {
+    return codec.read(response.getObjectJson(), type);
+  }
+
+  /** Who owns what, for every manager. */
+  public List<OwnedField> owners() {
+    return response.getOwnersList();
+  }
+
+  /** Whether some owners were left out, to keep the reply small. */
+  public boolean ownersTruncated() {
+    return response.getOwnersTruncated();
+  }
+
+  @Override
+  public String toString() {
+    return "Extracted[" + response.getOwnersCount() + " owned fields]";
+  }
+}

@@ -1,0 +1,44 @@
+package io.applyd;
+
+import io.applyd.v1.ApplyError;
+import io.applyd.v1.ErrorKind;
+import io.grpc.Deadline;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.protobuf.ProtoUtils;
+
+/** Explains a call that ended before its last message. */
+final class Failures {
+  private static final Metadata.Key<ApplyError> TRAILER =
+      Metadata.Key.of("applyd-error-bin", ProtoUtils.metadataMarshaller(ApplyError.getDefaultInstance()));
+
+  private Failures() {}
+
+  static ApplyError of(Status status, Metadata trailers, Deadline deadline, Endpoint endpoint) {
+    ApplyError sent = trailers.get(TRAILER);
+    if (sent != null) {
+      return sent;
+    }
+    ErrorKind kind = switch (status.getCode()) {
+      case DEADLINE_EXCEEDED -> ErrorKind.ERROR_KIND_TIMEOUT;
+      case OUT_OF_RANGE -> ErrorKind.ERROR_KIND_TOO_LARGE;
+      default -> deadline.isExpired() ? ErrorKind.ERROR_KIND_TIMEOUT : ErrorKind.ERROR_KIND_UNAVAILABLE;
+    };
+    return ApplyError.newBuilder()
+        .setKind(kind)
+        .setRetryable(kind != ErrorKind.ERROR_KIND_TOO_LARGE)
+        .setMessage("no complete answer from applyd at " + endpoint.text() + ": " + describe(status, kind))
+        .build();
+  }
+
+  private static String describe(Status status, ErrorKind kind) {
+    // gRPC's own words hold timings. In a condition they would make every reconcile a status change.
+    if (kind == ErrorKind.ERROR_KIND_TIMEOUT) {
+      return "the deadline passed";
+    }
+    if (status.isOk()) {
+      return "the stream ended early";
+    }
+    return status.getDescription() == null ? status.getCode().name() : status.getDescription();
+  }
+}

@@ -1,0 +1,97 @@
+package io.applyd.testing;
+
+import io.applyd.ApplydClient;
+import io.applyd.fake.v1.BindClaimRequest;
+import io.applyd.fake.v1.FailRequestsRequest;
+import io.applyd.fake.v1.FakeServiceGrpc;
+import io.applyd.fake.v1.MarkFailedRequest;
+import io.applyd.fake.v1.MarkReadyRequest;
+import io.applyd.fake.v1.ResetRequest;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * A running applyd with an empty fake cluster. The binary comes from APPLYD_BIN, or else from PATH.
+ *
+ * <p>No controller runs in the fake, so a test plays their part here. Those methods take what
+ * {@link ApplydClient#reference} takes, and throw gRPC's {@code StatusRuntimeException}.
+ */
+public final class FakeApplyd implements AutoCloseable {
+  private static final long CONTROL_SECONDS = 60;
+
+  private final FakeProcess process;
+  private final ApplydClient client;
+
+  private FakeApplyd(FakeProcess process) {
+    this.process = process;
+    client = clientBuilder("test").build();
+  }
+
+  /** Starts one and waits until it listens. It stops when it is closed or this JVM ends, even by a kill. */
+  public static FakeApplyd start() {
+    try {
+      return new FakeApplyd(FakeProcess.start());
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure.getMessage(), failure);
+    }
+  }
+
+  /** A client whose field manager is "test". It is closed with the fake. */
+  public ApplydClient client() {
+    return client;
+  }
+
+  /** Starts another client of this fake, which the caller closes. */
+  public ApplydClient.Builder clientBuilder(String fieldManager) {
+    return ApplydClient.builder(fieldManager).endpoint(endpoint());
+  }
+
+  /** The value for APPLYD_ENDPOINT. */
+  public String endpoint() {
+    return process.endpoint();
+  }
+
+  /** A kubeconfig with which any Kubernetes client can read, write and watch the fake cluster. */
+  public Path kubeconfig() {
+    return process.kubeconfig();
+  }
+
+  /** Removes every object but the initial namespaces, and every pending failure. */
+  public void reset() {
+    control().reset(ResetRequest.getDefaultInstance());
+  }
+
+  /** Gives an object the status that its controller would on success. */
+  public void markReady(Object object) {
+    control().markReady(MarkReadyRequest.newBuilder().setObject(client.reference(object)).build());
+  }
+
+  /** Gives an object the status that its controller would on giving up. */
+  public void markFailed(Object object, String message) {
+    control().markFailed(
+        MarkFailedRequest.newBuilder().setObject(client.reference(object)).setMessage(message).build());
+  }
+
+  /** Binds a PersistentVolumeClaim to a new volume, and gives that volume's name. */
+  public String bindClaim(String namespace, String name) {
+    BindClaimRequest request = BindClaimRequest.newBuilder().setNamespace(namespace).setName(name).build();
+    return control().bindClaim(request).getVolumeName();
+  }
+
+  /** Makes the next matching requests to the Kubernetes API fail, whoever sends them. */
+  public void failRequests(FailRequestsRequest failure) {
+    control().failRequests(failure);
+  }
+
+  private FakeServiceGrpc.FakeServiceBlockingStub control() {
+    return FakeServiceGrpc.newBlockingStub(client.channel()).withDeadlineAfter(CONTROL_SECONDS, TimeUnit.SECONDS);
+  }
+
+  @Override
+  public void close() {
+    client.close();
+    process.close();
+  }
+}

@@ -1,0 +1,153 @@
+package io.applyd.scenarios;
+
+import static io.applyd.scenarios.Scene.failure;
+import static io.applyd.v1.ErrorKind.ERROR_KIND_TIMEOUT;
+import static io.applyd.v1.ErrorKind.ERROR_KIND_UNAVAILABLE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.applyd.ApplyOptions;
+import io.applyd.ApplydClient;
+import io.applyd.ApplydException;
+import io.applyd.Outcome;
+import io.applyd.v1.ApplyRequest;
+import io.applyd.v1.ApplyResponse;
+import io.applyd.v1.ApplyServiceGrpc;
+import io.applyd.v1.Plan;
+import io.grpc.Metadata;
+import io.grpc.Server;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import io.opentelemetry.api.trace.Span;
+import io.opentelemetry.api.trace.SpanContext;
+import io.opentelemetry.api.trace.TraceFlags;
+import io.opentelemetry.api.trace.TraceState;
+import io.opentelemetry.context.Context;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a call looks like from the other side, and endings that applyd itself never gives. */
+class CallTest {
+  private static final List<String> OBJECTS = List.of(Manifests.CONFIG_MAP);
+
+  private final CompletableFuture<Metadata> headers = new CompletableFuture<>();
+  private final CompletableFuture<Long> secondsLeft = new CompletableFuture<>();
+  private final CompletableFuture<StreamObserver<ApplyResponse>> stream = new CompletableFuture<>();
+  private final CountDownLatch cancelled = new CountDownLatch(1);
+  private Server server;
+  private ApplydClient client;
+
+  /** Starts a server that sends a Plan and then nothing. */
+  @BeforeEach
+  void start() throws IOException {
+    server = NettyServerBuilder.forAddress(new InetSocketAddress("127.0.0.1", 0))
+        .addService(new ApplyServiceGrpc.ApplyServiceImplBase() {
+          @Override
+          public void apply(ApplyRequest request, StreamObserver<ApplyResponse> events) {
+            ((ServerCallStreamObserver<ApplyResponse>) events).setOnCancelHandler(cancelled::countDown);
+            secondsLeft.complete(io.grpc.Context.current().getDeadline().timeRemaining(TimeUnit.SECONDS));
+            events.onNext(ApplyResponse.newBuilder().setPlan(Plan.getDefaultInstance()).build());
+            stream.complete(events);
+          }
+        })
+        .intercept(new ServerInterceptor() {
+          @Override
+          public <Q, R> ServerCall.Listener<Q> interceptCall(
+              ServerCall<Q, R> call, Metadata received, ServerCallHandler<Q, R> next) {
+            headers.complete(received);
+            return next.startCall(call, received);
+          }
+        })
+        .build().start();
+    client = ApplydClient.builder("operator").endpoint(" localhost:" + server.getPort() + "\n").build();
+  }
+
+  @AfterEach
+  void stop() {
+    client.close();
+    server.shutdownNow();
+  }
+
+  @Test
+  void streamThatEndsWellWithoutSummaryIsStillCut() {
+    stream.thenAccept(StreamObserver::onCompleted);
+    ApplydException cut = failure(() -> client.apply(OBJECTS));
+    assertThat(cut.kind()).isEqualTo(ERROR_KIND_UNAVAILABLE);
+    assertThat(cut.retryable()).isTrue();
+  }
+
+  @Test
+  void deadlineIsRetryableTimeoutThatNamesTheEndpoint() {
+    ApplydException late = failure(() -> client.apply(OBJECTS, new ApplyOptions().timeout(Duration.ofMillis(100))));
+    assertThat(late.kind()).isEqualTo(ERROR_KIND_TIMEOUT);
+    assertThat(late.retryable()).isTrue();
+    assertThat(late).hasMessageContaining("localhost:" + server.getPort());
+  }
+
+  @Test
+  void defaultDeadlineIsOneMinuteOnTopOfTheWait() {
+    client.async().apply(OBJECTS, new ApplyOptions().waitFor(Duration.ofHours(1)));
+    assertThat(secondsLeft.join()).isBetween(3601L, 3660L);
+  }
+
+  @Test
+  void cancellingTheFutureCancelsTheCall() throws InterruptedException {
+    CompletableFuture<Outcome> call = client.async().apply(OBJECTS, new ApplyOptions().timeout(Duration.ofDays(1)));
+    stream.join();
+    call.cancel(true);
+    cancelled.await();
+  }
+
+  @Test
+  void interruptCancelsTheCall() throws InterruptedException {
+    stream.thenRun(Thread.currentThread()::interrupt);
+    assertThatThrownBy(() -> client.apply(OBJECTS, new ApplyOptions().timeout(Duration.ofDays(1))))
+        .isInstanceOf(CancellationException.class);
+    assertThat(Thread.interrupted()).isTrue();
+    cancelled.await();
+  }
+
+  @Test
+  void listenerThatThrowsCancelsTheCall() throws InterruptedException {
+    RuntimeException enough = new RuntimeException("enough");
+    assertThatThrownBy(() -> client.applyEvents(OBJECTS, new ApplyOptions().timeout(Duration.ofDays(1)), event -> {
+      throw enough;
+    })).isSameAs(enough);
+    cancelled.await();
+  }
+
+  @Test
+  void currentSpanIsPassedOn() {
+    String trace = "0123456789abcdef0123456789abcdef";
+    Span span =
+        Span.wrap(SpanContext.create(trace, "00000000000000aa", TraceFlags.getSampled(), TraceState.getDefault()));
+    Context.root().with(span).wrap(() -> {
+      client.async().apply(OBJECTS);
+    }).run();
+    assertThat(headers.join().get(Metadata.Key.of("traceparent", Metadata.ASCII_STRING_MARSHALLER)))
+        .isEqualTo("00-" + trace + "-00000000000000aa-01");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "50051", "unix://relative.sock", "192.0.2.1:1", "example.test:1", "http://127.0.0.1:1"})
+  void endpointIsSocketOrLoopback(String endpoint) {
+    assertThatIllegalArgumentException().isThrownBy(() -> ApplydClient.builder("operator").endpoint(endpoint))
+        .withMessageContaining("unix:///absolute/path");
+  }
+}

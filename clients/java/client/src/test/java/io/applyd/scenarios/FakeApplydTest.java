@@ -1,0 +1,95 @@
+package io.applyd.scenarios;
+
+import static io.applyd.scenarios.Scene.actions;
+import static io.applyd.v1.ResultAction.RESULT_ACTION_CREATED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.applyd.ApplyOptions;
+import io.applyd.ApplydAsyncClient;
+import io.applyd.ApplydClient;
+import io.applyd.ApplydException;
+import io.applyd.Condition;
+import io.applyd.Outcome;
+import io.applyd.testing.ApplydExtension;
+import io.applyd.testing.FakeApplyd;
+import io.applyd.v1.Readiness;
+import io.applyd.v1.ReadyState;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+@ExtendWith(ApplydExtension.class)
+class FakeApplydTest {
+  private static final List<String> WEB = List.of(Manifests.DEPLOYMENT);
+  private static final ApplyOptions WAITING = new ApplyOptions().waitFor(Duration.ofMinutes(2));
+
+  @Test
+  void waitEndsWithTheLastReadiness(FakeApplyd fake, ApplydClient client) {
+    Outcome outcome = client.applyEvents(WEB, WAITING, event -> {
+      if (event.hasResult()) {
+        fake.markReady(event.getResult().getObject());
+      }
+    });
+    assertThat(outcome.results().get(0).getReadiness().getState()).isEqualTo(ReadyState.READY_STATE_IN_PROGRESS);
+    assertThat(outcome.readiness().values()).extracting(Readiness::getState)
+        .containsExactly(ReadyState.READY_STATE_READY);
+    assertThat(outcome).hasToString("Outcome[{CREATED=1}, Ready]");
+  }
+
+  @Test
+  void failedObjectFailsTheFuture(FakeApplyd fake, ApplydAsyncClient client) {
+    Outcome progressing = client.apply(WEB).join();
+    assertThat(progressing.conditions()).extracting(Condition::reason).containsExactly("Progressing");
+    assertThat(progressing.retryAfter()).isPresent();
+    fake.markFailed(progressing.results().get(0).getObject(), "no such image");
+    assertThat(client.apply(WEB, WAITING).handle((outcome, failure) -> failure).join())
+        .isInstanceOfSatisfying(ApplydException.class, failure ->
+            assertThat(failure.outcome().conditions()).extracting(Condition::reason).containsExactly("NotReady"))
+        .hasMessageContaining("no such image");
+  }
+
+  @Test
+  void resetEmptiesTheCluster(FakeApplyd fake) {
+    fake.client().apply(List.of(Manifests.CONFIG_MAP));
+    fake.reset();
+    assertThat(actions(fake.client().apply(List.of(Manifests.CONFIG_MAP)))).containsExactly(RESULT_ACTION_CREATED);
+  }
+
+  @Test
+  void closingLeavesNoProcessOrFile() {
+    List<ProcessHandle> before = ProcessHandle.current().children().toList();
+    FakeApplyd fake = FakeApplyd.start();
+    assertThat(fake.kubeconfig()).exists();
+    fake.close();
+    assertThat(fake.kubeconfig().getParent()).doesNotExist();
+    assertThat(ProcessHandle.current().children()).isSubsetOf(before);
+  }
+
+  @Test
+  void fakeStopsWhenItsTestRunIsKilled(@TempDir Path folder) throws Exception {
+    Process run = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        "-XX:TieredStopAtLevel=1", "-Djava.io.tmpdir=" + folder, "-cp", System.getProperty("java.class.path"),
+        EndlessRun.class.getName()).start();
+    Path socket = Path.of(run.inputReader().readLine().replace("unix://", ""));
+    assertThat(socket).exists();
+    run.destroyForcibly().waitFor();
+    // applyd removes its socket as it exits.
+    while (Files.exists(socket)) {
+      Thread.sleep(20);
+    }
+  }
+
+  static final class EndlessRun {
+    private EndlessRun() {}
+
+    public static void main(String[] arguments) throws IOException {
+      System.out.println(FakeApplyd.start().endpoint());
+      System.in.read();
+    }
+  }
+}
