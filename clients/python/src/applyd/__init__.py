@@ -1,0 +1,66 @@
+"""Server-side apply for Kubernetes operators, through the applyd sidecar."""
+
+from applyd._async_client import AsyncClient
+from applyd._client import Client
+from applyd._events import (
+    Action,
+    Basis,
+    ChangeKind,
+    Conflict,
+    Diff,
+    Drift,
+    Event,
+    FieldChange,
+    Plan,
+    Progress,
+    Readiness,
+    ReadyState,
+    Resolution,
+    Result,
+    Summary,
+)
+from applyd._failure import ErrorKind, Failure
+from applyd._identity import FieldManager, ObjectRef, OwnedField
+from applyd._items import Item, Recreate, item
+from applyd._options import ApplyOptions, DeleteOptions, PatchOptions, Prune, StatusOptions
+from applyd._outcome import ApplydError, Outcome
+from applyd._replies import Extracted, Info, Limits, Patched
+
+__all__ = [
+    "Action",
+    "ApplyOptions",
+    "ApplydError",
+    "AsyncClient",
+    "Basis",
+    "ChangeKind",
+    "Client",
+    "Conflict",
+    "DeleteOptions",
+    "Diff",
+    "Drift",
+    "ErrorKind",
+    "Event",
+    "Extracted",
+    "Failure",
+    "FieldChange",
+    "FieldManager",
+    "Info",
+    "Item",
+    "Limits",
+    "ObjectRef",
+    "Outcome",
+    "OwnedField",
+    "PatchOptions",
+    "Patched",
+    "Plan",
+    "Progress",
+    "Prune",
+    "Readiness",
+    "ReadyState",
+    "Recreate",
+    "Resolution",
+    "Result",
+    "StatusOptions",
+    "Summary",
+    "item",
+]

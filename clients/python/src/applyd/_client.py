@@ -1,0 +1,117 @@
+"""The blocking client."""
+
+from collections.abc import Generator, Iterable
+from typing import Any
+
+import grpc
+from typing_extensions import Self, Unpack
+
+from applyd._decode import read_event
+from applyd._events import Event
+from applyd._failure import read_status
+from applyd._options import ApplyOptions, DeleteOptions, PatchOptions, PatchType, Seconds, StatusOptions
+from applyd._outcome import Outcome, gather, raise_if_failed
+from applyd._replies import Extracted, Info, Patched, read_extracted, read_info, read_patched
+from applyd._requests import DEFAULT_TIMEOUT, Call, Requests
+from applyd._transport import CHANNEL_OPTIONS, Endpoint, start
+from applyd.v1.service_pb2_grpc import ApplyServiceStub
+
+
+class Client:
+    """Calls the applyd sidecar. Make one and share it: it is safe between threads.
+
+    An object is a mapping (a kopf body is one), a model of lightkube or the `kubernetes` package, or a
+    class from `applyd generate`. A call that fails raises `ApplydError`.
+
+    Args:
+        field_manager: The name under which written fields are owned, unless a call gives another.
+        endpoint: unix:///path or a loopback host:port. The default is APPLYD_ENDPOINT, then 127.0.0.1:50051.
+        timeout: The deadline of each call, on top of its wait. It includes waiting for the sidecar to start.
+    """
+
+    def __init__(
+        self, *, field_manager: str = "", endpoint: str | None = None, timeout: Seconds = DEFAULT_TIMEOUT
+    ) -> None:
+        self._requests = Requests(field_manager, timeout)
+        self._endpoint = Endpoint.resolve(endpoint)
+        self._channel = grpc.insecure_channel(self._endpoint.target, CHANNEL_OPTIONS)
+        self._stub = ApplyServiceStub(self._channel)
+
+    def apply(self, objects: object, **options: Unpack[ApplyOptions]) -> Outcome:
+        """Makes the cluster hold an object, YAML or JSON text, an `item`, or a list of those. None is skipped."""
+        return gather(list(self.apply_events(objects, **options)))
+
+    def apply_events(self, objects: object, **options: Unpack[ApplyOptions]) -> Generator[Event, None, None]:
+        """Like `apply`, but yields events as they come. Iterating starts the call, and closing cancels it."""
+        return self._stream(self._requests.apply(objects, options))
+
+    def apply_status(
+        self,
+        object: object,
+        *,
+        conditions: Iterable[object] | None = None,
+        status: object = None,
+        **options: Unpack[StatusOptions],
+    ) -> Outcome:
+        """Applies an object's status, and nothing else of it. Conditions get the object's generation.
+
+        As in any apply, what this manager set before and now leaves out is removed.
+        """
+        return gather(list(self._stream(self._requests.apply_status(object, conditions, status, options))))
+
+    def delete(self, objects: object, **options: Unpack[DeleteOptions]) -> Outcome:
+        """Deletes what `apply` takes, or `ObjectRef`s. A uid or resourceVersion in one is a precondition."""
+        return gather(list(self.delete_events(objects, **options)))
+
+    def delete_events(self, objects: object, **options: Unpack[DeleteOptions]) -> Generator[Event, None, None]:
+        """Like `delete`, but yields events as they come. Iterating starts the call, and closing cancels it."""
+        return self._stream(self._requests.delete(objects, options))
+
+    def patch(
+        self, object: object, patch: object, *, type: PatchType = "merge", **options: Unpack[PatchOptions]
+    ) -> Patched:
+        """Changes part of an existing object, given as itself or an `ObjectRef`. The patch is data or text."""
+        return read_patched(self._ask(self._requests.patch(object, patch, type, options)))
+
+    def edit(self, original: object, modified: object, **options: Unpack[PatchOptions]) -> Patched:
+        """Sends the difference between an object as it was read and a changed copy of it."""
+        return read_patched(self._ask(self._requests.edit(original, modified, options)))
+
+    def extract(
+        self, object: object, *, field_manager: str | None = None, subresource: str = "", timeout: Seconds | None = None
+    ) -> Extracted:
+        """Reads what a manager, by default the client's, has applied to an object, and who owns the rest."""
+        return read_extracted(self._ask(self._requests.extract(object, field_manager, subresource, timeout)))
+
+    def info(self, *, timeout: Seconds | None = None) -> Info:
+        """Describes the sidecar and its cluster. Like every call, it waits for the sidecar to start."""
+        return read_info(self._ask(self._requests.info(timeout)))
+
+    def close(self) -> None:
+        """Closes the connection, and cancels the calls of other threads."""
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _ask(self, call: Call) -> Any:
+        with self._endpoint.typed_errors():
+            return start(self._stub, call)
+
+    def _stream(self, call: Call) -> Generator[Event, None, None]:
+        events: list[Event] = []
+        failure = None
+        stream = start(self._stub, call)
+        try:
+            for response in stream:
+                if event := read_event(response):
+                    events.append(event)
+                    yield event
+        except grpc.RpcError as status:
+            failure = read_status(status, self._endpoint.name)
+        finally:
+            stream.cancel()
+        raise_if_failed(events, failure)

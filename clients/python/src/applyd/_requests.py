@@ -1,0 +1,134 @@
+"""Builds each call from a method's arguments, for the blocking and the asyncio client alike."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, cast
+
+from google.protobuf.message import Message
+
+from applyd._identity import ObjectRef, identify, write_ref
+from applyd._items import consent, flatten, item, strings, write_manifests
+from applyd._models import fields_of, manifest_text, to_json
+from applyd._options import ApplyOptions, DeleteOptions, PatchOptions, PatchType, Prune, Seconds, StatusOptions
+from applyd.v1 import apply_pb2, delete_pb2, diff_pb2, extract_pb2, info_pb2, patch_pb2
+
+DEFAULT_TIMEOUT = 60.0
+
+_DIFF_DETAILS = {
+    "none": diff_pb2.DIFF_DETAIL_NONE,
+    "fields": diff_pb2.DIFF_DETAIL_FIELDS,
+    "unified": diff_pb2.DIFF_DETAIL_UNIFIED,
+}
+_PATCH_FIELDS = {"merge": "merge_patch", "json": "json_patch", "strategic": "strategic_merge_patch"}
+
+
+@dataclass(frozen=True)
+class Call:
+    """An RPC that is ready to send."""
+
+    method: str
+    request: Message = field(repr=False)
+    timeout: float
+
+
+@dataclass(frozen=True)
+class Requests:
+    """A client's defaults."""
+
+    field_manager: str
+    timeout: Seconds
+
+    def apply(self, objects: object, options: ApplyOptions) -> Call:
+        fields = _bundle_fields(options, ApplyOptions)
+        fields["field_manager"] = fields.get("field_manager", self.field_manager)
+        fields["prune"] = consent(fields.get("prune", False), Prune)
+        fields["migrate_from"] = strings(fields.get("migrate_from", ()))
+        fields["diff"] = _choose("diff", fields.get("diff", "fields"), _DIFF_DETAILS)
+        request = apply_pb2.ApplyRequest(manifests=write_manifests(objects), **fields)
+        return self._call("Apply", request, options.get("timeout"), options.get("wait"))
+
+    def apply_status(
+        self, target: object, conditions: Iterable[object] | None, status: object, options: StatusOptions
+    ) -> Call:
+        _fields(options, StatusOptions)
+        manifest = _status_manifest(target, conditions, status)
+        return self.apply(item(manifest, subresource="status"), cast(ApplyOptions, options))
+
+    def delete(self, objects: object, options: DeleteOptions) -> Call:
+        given = list(flatten(objects))
+        request = delete_pb2.DeleteRequest(
+            manifests=write_manifests(member for member in given if not isinstance(member, ObjectRef)),
+            objects=[write_ref(member) for member in given if isinstance(member, ObjectRef)],
+            **_bundle_fields(options, DeleteOptions),
+        )
+        return self._call("Delete", request, options.get("timeout"), options.get("wait"))
+
+    def patch(self, target: object, patch: object, patch_type: PatchType, options: PatchOptions) -> Call:
+        text = patch if isinstance(patch, str) else to_json(patch)
+        return self._patch({"object": write_ref(target), _choose("type", patch_type, _PATCH_FIELDS): text}, options)
+
+    def edit(self, original: object, modified: object, options: PatchOptions) -> Call:
+        edit = patch_pb2.Edit(original=manifest_text(original), modified=manifest_text(modified))
+        return self._patch({"edit": edit}, options)
+
+    def extract(self, target: object, field_manager: str | None, subresource: str, timeout: Seconds | None) -> Call:
+        manager = self.field_manager if field_manager is None else field_manager
+        request = extract_pb2.ExtractRequest(object=write_ref(target), field_manager=manager, subresource=subresource)
+        return self._call("Extract", request, timeout)
+
+    def info(self, timeout: Seconds | None) -> Call:
+        return self._call("GetInfo", info_pb2.GetInfoRequest(), timeout)
+
+    def _patch(self, change: dict[str, Any], options: PatchOptions) -> Call:
+        fields = {"field_manager": self.field_manager, **_fields(options, PatchOptions), **change}
+        return self._call("Patch", patch_pb2.PatchRequest(**fields), options.get("timeout"))
+
+    def _call(self, method: str, request: Message, timeout: Seconds | None, wait: Seconds | None = None) -> Call:
+        total = duration(self.timeout) + duration(wait or 0) if timeout is None else duration(timeout)
+        return Call(method, request, total.total_seconds())
+
+
+def duration(given: Seconds) -> timedelta:
+    return given if isinstance(given, timedelta) else timedelta(seconds=given)
+
+
+def _fields(options: Mapping[str, Any], declared: type) -> dict[str, Any]:
+    """The options that are fields of the request. Python does not check a TypedDict's keys, so we do."""
+    for name in options:
+        if name not in declared.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+    return {name: value for name, value in options.items() if name != "timeout" and value is not None}
+
+
+def _bundle_fields(options: Mapping[str, Any], declared: type) -> dict[str, Any]:
+    fields = _fields(options, declared)
+    if "owner" in fields:
+        fields["owner"] = write_ref(fields["owner"])
+    if "wait" in fields:
+        # wait=True would be one second, where kubectl's --wait has no end.
+        if isinstance(fields["wait"], bool):
+            raise TypeError("wait takes seconds or a timedelta, not a bool")
+        fields["wait"] = duration(fields["wait"])
+    return fields
+
+
+def _choose(option: str, given: str, choices: Mapping[str, Any]) -> Any:
+    if given not in choices:
+        raise ValueError(f"{option} must be one of {', '.join(choices)}, not {given!r}")
+    return choices[given]
+
+
+def _status_manifest(target: object, conditions: Iterable[object] | None, status: object) -> dict[str, Any]:
+    """Only identity and status. The uid keeps the status off a later object of the same name."""
+    if conditions is None and status is None:
+        raise TypeError("apply_status needs conditions, status or both")
+    ref = identify(target)
+    live_metadata = {} if isinstance(target, ObjectRef) else fields_of(fields_of(target).get("metadata") or {})
+    stamp = {"observedGeneration": live_metadata["generation"]} if live_metadata.get("generation") else {}
+    fields = {} if status is None else fields_of(status)
+    if given := list(flatten([fields.get("conditions"), conditions])):
+        fields["conditions"] = [{**stamp, **fields_of(condition)} for condition in given]
+    identity = {"name": ref.name, "namespace": ref.namespace, "uid": ref.uid}
+    metadata = {name: value for name, value in identity.items() if value}
+    return {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": metadata, "status": fields}

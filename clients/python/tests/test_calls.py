@@ -1,0 +1,204 @@
+"""What goes over the wire and how calls end, against a scripted server that can do what applyd never would."""
+
+import asyncio
+import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+
+import grpc
+import pytest
+from opentelemetry.sdk.trace import TracerProvider
+from support import STYLES, config_map, fails
+
+import applyd
+from applyd import ErrorKind
+from applyd.v1 import apply_pb2, diff_pb2, error_pb2, manifest_pb2, result_pb2, service_pb2_grpc
+from applyd.v1.apply_pb2 import ApplyResponse
+
+DONE = ApplyResponse(summary={"ready": True})
+
+
+class Script(service_pb2_grpc.ApplyServiceServicer):
+    def __init__(self):
+        self.events = [DONE]
+        self.then = lambda context: None
+        self.requests = []
+        self.called = threading.Event()
+        self.ended = threading.Event()
+
+    def Apply(self, request, context):  # noqa: N802
+        self.requests.append(request)
+        self.metadata = dict(context.invocation_metadata())
+        self.time_remaining = context.time_remaining()
+        context.add_callback(self.ended.set)
+        self.called.set()
+        yield from self.events
+        self.then(context)
+
+
+@pytest.fixture
+def script(monkeypatch):
+    script = Script()
+    server = grpc.server(ThreadPoolExecutor(2))
+    service_pb2_grpc.add_ApplyServiceServicer_to_server(script, server)
+    monkeypatch.setenv("APPLYD_ENDPOINT", f" localhost:{server.add_insecure_port('127.0.0.1:0')}\n")
+    server.start()
+    yield script
+    server.stop(None).wait()
+
+
+@pytest.fixture(params=STYLES)
+def client(request, script):
+    with STYLES[request.param](field_manager="operator") as client:
+        yield client
+
+
+def test_every_option_reaches_the_request(client, script):
+    flags = dict.fromkeys(["force", "dry_run", "adopt", "preflight", "return_objects", "always_send"], True)
+    plain = {"report_drift": True, "namespace": "shop", "field_manager": "other", **flags}
+    own = {"create_only": True, "retain": True, "subresource": "scale", "observed_resource_version": "7", "source": "f"}
+    recreate = applyd.Recreate(orphan_dependents=True)
+    client.apply(
+        [
+            None,
+            [applyd.item("text", keep_live=".a", yield_fields=[".b"], force_fields=[".c"], recreate=recreate, **own)],
+        ],
+        owner={"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "uid": "u", "resourceVersion": "9"}},
+        prune=applyd.Prune(set_name="set", allow_empty=True),
+        migrate_from="kubectl*",
+        wait=1.5,
+        diff="none",
+        **plain,
+    )
+    names = {".a": "FIELD_POLICY_KEEP_LIVE", ".b": "FIELD_POLICY_YIELD", ".c": "FIELD_POLICY_FORCE"}
+    rules = [{"path": path, "policy": policy} for path, policy in names.items()]
+    (request,) = script.requests
+    assert request == apply_pb2.ApplyRequest(
+        manifests=[
+            {"content": "text", "rules": rules, "recreate": {"enabled": True, "orphan_dependents": True}, **own}
+        ],
+        owner={"api_version": "v1", "kind": "Pod", "name": "p", "uid": "u"},
+        prune={"enabled": True, "set_name": "set", "allow_empty": True},
+        migrate_from=["kubectl*"],
+        wait=timedelta(seconds=1.5),
+        diff=diff_pb2.DIFF_DETAIL_NONE,
+        **plain,
+    )
+    assert len(request.ListFields()) == len(apply_pb2.ApplyRequest.DESCRIPTOR.fields)
+    assert len(request.manifests[0].ListFields()) == len(manifest_pb2.Manifest.DESCRIPTOR.fields)
+
+
+@pytest.mark.parametrize(
+    ("objects", "options", "message"),
+    [
+        (config_map(), {"dryrun": True}, "unexpected keyword argument 'dryrun'"),
+        (config_map(), {"prune": "false"}, "expected a bool or applyd.Prune"),
+        (config_map(), {"wait": True}, "wait takes seconds"),
+        (config_map(), {"diff": "all"}, "diff must be one of none, fields, unified"),
+        (config_map(), {"owner": "shop"}, "expected a mapping or a Kubernetes model object, not str"),
+        (config_map(key=b"aGk="), {}, "may or may not be base64"),
+        (config_map(key=datetime(2030, 1, 1)), {}, "needs a time zone"),
+        (config_map(key=float("nan")), {}, "not JSON compliant"),
+        ([config_map(), False], {}, "not bool"),
+    ],
+)
+def test_a_mistaken_argument_is_named_and_nothing_is_sent(client, script, objects, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        client.apply(objects, **options)
+    assert script.requests == []
+
+
+@pytest.mark.parametrize("endpoint", ["unix://applyd.sock", "0.0.0.0:1", "http://localhost:1", "localhost", "[::1]:0"])
+def test_an_endpoint_where_applyd_cannot_listen_is_refused(endpoint):
+    with pytest.raises(ValueError, match="unix:///absolute/path or a loopback address"):
+        applyd.AsyncClient(endpoint=endpoint)
+
+
+def test_the_default_deadline_is_a_minute_plus_the_wait(client, script):
+    client.apply(config_map(), wait=timedelta(minutes=10))
+    assert 600 < script.time_remaining < 665
+    client.apply(config_map(), wait=600, timeout=100)
+    assert script.time_remaining < 105
+
+
+def test_the_current_trace_is_passed_on(client, script):
+    with TracerProvider().get_tracer("test").start_as_current_span("reconcile") as span:
+        client.apply(config_map())
+    context = span.get_span_context()
+    assert script.metadata["traceparent"].startswith(f"00-{context.trace_id:032x}-{context.span_id:016x}")
+
+
+def test_a_stream_that_ends_well_without_a_summary_is_no_success(client, script):
+    script.events = [ApplyResponse(result={"action": "RESULT_ACTION_CREATED"})]
+    with fails(ErrorKind.UNAVAILABLE) as caught:
+        client.apply(config_map())
+    copied = pickle.loads(pickle.dumps(caught.value))
+    assert (copied.retryable, len(copied.outcome.results)) == (True, 1)
+
+
+def test_a_refusal_is_read_from_the_trailer(client, script):
+    refusal = error_pb2.ApplyError(kind="ERROR_KIND_NOT_OWNED", message="no", paths=[".a"], retryable=True)
+    refusal.retry_after.FromSeconds(9)
+
+    def refuse(context):
+        context.set_trailing_metadata([("applyd-error-bin", refusal.SerializeToString())])
+        context.abort(grpc.StatusCode.FAILED_PRECONDITION, "cut")
+
+    script.events, script.then = [], refuse
+    with fails(ErrorKind.NOT_OWNED) as caught:
+        client.apply(config_map())
+    outcome = caught.value.outcome
+    assert (caught.value.paths, outcome.retry_after) == ((".a",), 9)
+    assert outcome.conditions() == [{"type": "Ready", "status": "False", "reason": "NotOwned", "message": "no"}]
+
+
+def test_what_only_a_newer_server_knows_is_tolerated(client, script):
+    script.events = [ApplyResponse(), ApplyResponse(result={"action": 99}), DONE]
+    assert [result.action for result in client.apply(config_map()).results] == [applyd.Action.UNKNOWN]
+
+
+def test_closing_the_events_cancels_the_call(client, script):
+    script.events, script.then = [ApplyResponse(plan={})], lambda context: script.ended.wait(120)
+    events = client.apply_events(config_map(), timeout=120)
+    assert isinstance(next(events), applyd.Plan)
+    events.close()
+    assert script.ended.wait(60)
+
+
+def test_cancelling_a_task_cancels_its_call(script):
+    script.events, script.then = [], lambda context: script.ended.wait(120)
+
+    async def cancel():
+        async with applyd.AsyncClient(timeout=120) as client:
+            task = asyncio.create_task(client.apply(config_map()))
+            assert await asyncio.to_thread(script.called.wait, 60)
+            task.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await task
+            assert await asyncio.to_thread(script.ended.wait, 60)
+
+    asyncio.run(cancel())
+
+
+def test_an_async_client_outlives_an_event_loop(script):
+    client = applyd.AsyncClient()
+    assert [asyncio.run(client.apply(config_map())).ready for _ in range(2)] == [True, True]
+    asyncio.run(client.close())
+    with pytest.raises(ValueError, match="closed"):
+        asyncio.run(client.info())
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "prefix"),
+    [
+        (applyd.Action, result_pb2.ResultAction, "RESULT_ACTION_"),
+        (applyd.Basis, result_pb2.Basis, "BASIS_"),
+        (applyd.ReadyState, result_pb2.ReadyState, "READY_STATE_"),
+        (applyd.Resolution, apply_pb2.Resolution, "RESOLUTION_"),
+        (applyd.ChangeKind, diff_pb2.ChangeKind, "CHANGE_KIND_"),
+        (applyd.ErrorKind, error_pb2.ErrorKind, "ERROR_KIND_"),
+    ],
+)
+def test_enums_mirror_the_api(ours, theirs, prefix):
+    assert [(prefix + member.name, member.value) for member in ours][1:] == theirs.items()[1:]
