@@ -1,0 +1,156 @@
+//! Whose an object is: checking that it is ours, marking it, and letting go of a retained one.
+
+use applyd_api::v1::{ApplyError, ErrorKind};
+use serde_json::{Value, json};
+
+use super::{
+    Work,
+    attempt::{Attempt, Guard, Outcome, Setback},
+};
+use crate::{
+    apply::{
+        call::Call,
+        owner::Owner,
+        prune::{PART_OF, set_of},
+    },
+    cluster::{PatchType, Write},
+    failure::{failure, invalid},
+    object::{Object, Owners, pointer_to},
+    plan::Item,
+};
+
+/// Fails unless `live` is ours or may become so. Returns the guard that this verdict needs.
+pub fn check(work: &Work, live: Option<&Value>) -> Result<Guard, ApplyError> {
+    let call = &work.call;
+    if !call.governs(&work.item) {
+        return Ok(Guard::None);
+    }
+    let Some(live) = live else { return Ok(Guard::Uid) };
+    let not_owned = |message: String| Err(failure(ErrorKind::NotOwned, message));
+
+    let is_in_our_set = call.set.as_ref().is_some_and(|set| set_of(live) == Some(&set.id));
+    let controller = live.controller();
+    let is_controlled_by_us =
+        controller.zip(call.owner.as_ref()).is_some_and(|(it, owner)| owner.is_named_by(it));
+    if let Some(controller) = controller.filter(|_| !is_controlled_by_us)
+        && (call.owner.is_some() || !is_in_our_set)
+        && work.desired.controller().is_none_or(|wanted| wanted["uid"] != controller["uid"])
+    {
+        let (kind, name, uid) =
+            (controller["kind"].text(), controller["name"].text(), controller["uid"].text());
+        return not_owned(format!("it is controlled by {kind} {name} (uid {uid}); use another name"));
+    }
+    if set_of(live).is_some() && !is_in_our_set && (call.set.is_some() || !is_controlled_by_us) {
+        return not_owned(format!("its label {PART_OF} puts it in another set; use another name"));
+    }
+    if is_controlled_by_us || is_in_our_set {
+        return Ok(Guard::Uid);
+    }
+    let options = &work.item.options;
+    let is_left_alone = options.retain && options.create_only;
+    if !call.adopt && !is_left_alone && live.owners().entry(&work.manager).is_none() {
+        return not_owned(
+            "it exists and this manager did not apply it; set adopt to take it over".to_owned(),
+        );
+    }
+    // Someone else may be marking it as theirs just now.
+    Ok(if options.retain { Guard::Uid } else { Guard::Version })
+}
+
+/// The owner that the object should refer to, and the set that it should be in.
+fn marks(work: &Work) -> (Option<&Owner>, Option<&str>) {
+    let call = Some(&*work.call).filter(|call| call.is_member(&work.item));
+    let owner = call.and_then(|call| call.owner.as_ref()).filter(|owner| owner.reaches(&work.item.name));
+    (owner, call.and_then(|call| call.set.as_ref()).map(|set| set.id.as_str()))
+}
+
+pub fn is_marked(work: &Work, live: &Value) -> bool {
+    let (owner, set) = marks(work);
+    owner.is_none_or(|owner| live.controller().is_some_and(|controller| owner.is_named_by(controller)))
+        && set.is_none_or(|set| set_of(live) == Some(set))
+}
+
+/// Gives the body our marks, or for a retained object takes them out.
+pub fn mark(work: &Work, live: Option<&Value>, body: &mut Value) -> Result<(), ApplyError> {
+    let call = &work.call;
+    if !call.governs(&work.item) {
+        return Ok(());
+    }
+    if call.set.as_ref().zip(set_of(body)).is_some_and(|(ours, theirs)| ours.id != theirs) {
+        return Err(invalid(format!("the manifest's label {PART_OF} names another set; leave it out")));
+    }
+    unmark(call, body);
+    let (owner, set) = marks(work);
+    if let Some(owner) = owner {
+        // A reference is atomic: spelt otherwise than a former manager spelt it, it would conflict.
+        let present = live.and_then(Object::controller).filter(|it| owner.is_named_by(it)).cloned();
+        let metadata = body.map_at(&["metadata"]);
+        let references =
+            metadata.and_then(|it| it.entry("ownerReferences").or_insert(json!([])).as_array_mut());
+        let references = references.ok_or_else(|| invalid(".metadata.ownerReferences must be a list"))?;
+        references.push(present.unwrap_or_else(|| owner.reference()));
+    }
+    if let Some(set) = set {
+        let labels =
+            body.map_at(&["metadata", "labels"]).ok_or_else(|| invalid(".metadata.labels must be a map"))?;
+        labels.insert(PART_OF.to_owned(), set.into());
+    }
+    Ok(())
+}
+
+/// Takes our marks off an object, and returns the JSON patch that does the same.
+fn unmark(call: &Call, object: &mut Value) -> Vec<Value> {
+    let mut operations = Vec::new();
+    let mut remove = |pointer: &str, test: &str, value: &str| {
+        operations.push(json!({"op": "test", "path": format!("{pointer}{test}"), "value": value}));
+        operations.push(json!({"op": "remove", "path": pointer}));
+    };
+    if let Some(owner) = &call.owner
+        && let Some(references) =
+            object.pointer_mut("/metadata/ownerReferences").and_then(Value::as_array_mut)
+        && let Some(index) = references.iter().position(|reference| owner.is_named_by(reference))
+    {
+        remove(&format!("/metadata/ownerReferences/{index}"), "/uid", &owner.uid);
+        references.remove(index);
+        if references.is_empty() {
+            object.take_at(&["metadata", "ownerReferences"]);
+        }
+    }
+    if let Some(set) = call.set.as_ref().filter(|set| set_of(object) == Some(&set.id)) {
+        remove(&pointer_to("/metadata/labels", PART_OF), "", &set.id);
+        object.take_at(&["metadata", "labels", PART_OF]);
+        if object["metadata"]["labels"] == json!({}) {
+            object.take_at(&["metadata", "labels"]);
+        }
+    }
+    operations
+}
+
+pub fn unreachable_owner_warning(call: &Call, item: &Item) -> Option<String> {
+    let owner = call.owner.as_ref().filter(|owner| call.governs(item) && !owner.reaches(&item.name))?;
+    let fate = if item.options.retain { "nothing deletes it" } else { "only prune deletes it" };
+    Some(format!("it cannot refer to its owner {}, which is in another namespace, so {fate}", owner.name))
+}
+
+impl Attempt {
+    /// Takes off a retained object the marks that an apply cannot, because another manager wrote them.
+    /// This follows the apply, which leaves the entry by which the object is known to be ours.
+    pub async fn release_if_retained(&mut self, mut outcome: Outcome) -> Result<Outcome, Setback> {
+        let work = &self.work;
+        if !work.item.options.retain || !work.call.governs(&work.item) {
+            return Ok(outcome);
+        }
+        let operations = unmark(&work.call, &mut outcome.object);
+        outcome.rewrote_owners |= !operations.is_empty();
+        if operations.is_empty() || work.dry_run {
+            return Ok(outcome);
+        }
+        let write = Write { manager: &work.manager.name, dry_run: false };
+        (self.has_written, self.may_have_landed) = (true, true);
+        match self.session.patch(&work.address, PatchType::Json, &operations.into(), write).await {
+            Ok(written) => Ok(Outcome { object: written.object, ..outcome }),
+            Err(refusal) if refusal.is_misfit_patch() || refusal.may_have_landed => Err(Setback::Raced),
+            Err(refusal) => Err(refusal.into()),
+        }
+    }
+}

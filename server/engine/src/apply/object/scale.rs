@@ -1,0 +1,114 @@
+//! Applying to the scale subresource, which speaks of one number in a type of its own.
+
+use applyd_api::v1::{ApplyError, Basis, ErrorKind, FieldPolicy, Resolution, ResultAction};
+use applyd_merge::{Path, Schema};
+use serde_json::{Value, json};
+
+use super::{
+    Work,
+    conflict::{blocked, owner_in},
+};
+use crate::{
+    cluster::Write,
+    comparison::Comparison,
+    failure::{Detail, failure, invalid},
+    object::{Object, Owners, check_preconditions},
+    report::{Conflict, Report},
+};
+
+/// `report.live` is the scaled object, before and after.
+pub async fn apply(work: &Work, report: &mut Report) -> Result<(), ApplyError> {
+    let Work { call, address, .. } = work;
+    let path = Path::fields(["spec", "replicas"]);
+    let Some(wanted) = work.desired["spec"]["replicas"].as_i64().and_then(|count| i32::try_from(count).ok())
+    else {
+        return Err(invalid("the scale subresource needs .spec.replicas, as a 32-bit integer").at([&path]));
+    };
+    check_preconditions(&work.desired, report.live.as_ref())?;
+    let Some(scale) = call.session.get(address).await? else {
+        if work.dry_run && work.precedents.creates(&address.resource().plural, &address.name) {
+            report.ending = Ok((ResultAction::Configured, Basis::Simulated));
+            return Ok(());
+        }
+        let message = "it does not exist, and a subresource never creates it; apply the object first";
+        return Err(ApplyError { http_status: 404, ..failure(ErrorKind::NotFound, message) });
+    };
+    if work.rules.policy(&path) == Some(FieldPolicy::KeepLive) {
+        return Ok(());
+    }
+
+    let Some(scaled) = send(work, &path, &scale, wanted, report).await? else { return Ok(()) };
+    let view = |scale: &Value| {
+        let mut object = address.to_name().bare_manifest();
+        object.map_at(&["spec"]).map(|spec| spec.insert("replicas".into(), replicas(scale)));
+        object
+    };
+    let comparison = Comparison::new(&Schema::untyped(), address, Some(&view(&scale)), &view(&scaled));
+    let was_ours = report.live.as_ref().is_some_and(|live| live.owners().entry(&work.manager).is_some());
+    if !comparison.changes.is_empty() || !was_ours {
+        report.ending = Ok((ResultAction::Configured, Basis::Server));
+    }
+    report.comparison = Some(comparison);
+    if !work.dry_run {
+        report.live = call.session.get(&address.object()).await?;
+    }
+    Ok(())
+}
+
+/// The new Scale, or None if the field is yielded.
+async fn send(
+    work: &Work,
+    path: &Path,
+    scale: &Value,
+    wanted: i32,
+    report: &mut Report,
+) -> Result<Option<Value>, ApplyError> {
+    let Work { call, address, .. } = work;
+    let body = json!({
+        "apiVersion": "autoscaling/v1",
+        "kind": "Scale",
+        "metadata": work.desired["metadata"],
+        "spec": {"replicas": wanted},
+    });
+    let write = Write { manager: &work.manager.name, dry_run: work.dry_run };
+    if !work.dry_run {
+        call.engine.proofs.doubt(address);
+    }
+    let mut answer = call.session.apply(address, &body, write, false).await;
+    if let Err(refusal) = &answer
+        && refusal.field_conflicts().next().is_some()
+    {
+        let owners: Vec<_> = refusal.field_conflicts().map(owner_in).collect();
+        // With a single field, taking it from a former manager is all there is to a migration.
+        let resolution = match work.resolution(path) {
+            Resolution::Blocked
+                if owners.iter().all(|it| it.subresource == "scale" && call.migrates_from(&it.name)) =>
+            {
+                Resolution::Forced
+            }
+            resolution => resolution,
+        };
+        let (live, wanted) = (Some(replicas(scale)), Some(Value::from(wanted)));
+        let conflict = |manager| Conflict {
+            path: path.clone(),
+            manager,
+            live: live.clone(),
+            wanted: wanted.clone(),
+            resolution,
+        };
+        report.conflicts = owners.into_iter().map(conflict).collect();
+        match resolution {
+            Resolution::Forced => answer = call.session.apply(address, &body, write, true).await,
+            Resolution::Yielded => return Ok(None),
+            _ => return Err(blocked(&report.conflicts)),
+        }
+    }
+    let written = answer?;
+    report.warnings.extend(written.warnings);
+    Ok(Some(written.object))
+}
+
+/// A Scale leaves out zero.
+fn replicas(scale: &Value) -> Value {
+    scale["spec"]["replicas"].as_i64().unwrap_or(0).into()
+}

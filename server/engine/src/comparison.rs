@@ -1,0 +1,81 @@
+//! What a write changed: the live object against the API server's reply, never against the manifest.
+
+use applyd_merge::{Change, FieldSet, Manager, Path, Schema};
+use serde_json::Value;
+
+use crate::{
+    cluster::Address,
+    identity::Subresource,
+    normalise::strip_server_metadata,
+    object::{Object, Owners, omit},
+};
+
+/// Two versions of an object's content, and the changes between them.
+pub struct Comparison {
+    /// None for a new object.
+    pub before: Option<Value>,
+    pub after: Value,
+    pub changes: Vec<Change>,
+}
+
+impl Comparison {
+    pub fn new(schema: &Schema, address: &Address, before: Option<&Value>, after: &Value) -> Self {
+        let (before, after) = (before.map(|live| content(live, address)), content(after, address));
+        let changes = match &before {
+            Some(before) => schema.diff(before, &after),
+            None => schema.diff(&address.to_name().bare_manifest(), &after),
+        };
+        Self { before, after, changes }
+    }
+
+    /// Leaves out what others wrote between the read of `live` and `manager`'s apply, which gave `reply`.
+    pub fn without_foreign_writes(
+        mut self,
+        schema: &Schema,
+        manager: &Manager,
+        live: &Value,
+        reply: &Value,
+    ) -> Self {
+        let Some(before) = self.before.as_mut().filter(|_| !self.changes.is_empty()) else { return self };
+        let (old, new) = (live.owners(), reply.owners());
+        let ours = old.fields_of(manager).union(&new.fields_of(manager));
+        let theirs = new.fields_beside(manager);
+        let foreign = |fields: &FieldSet| fields.paths().into_iter().filter(|path| !ours.touches(path));
+        // Their own entries tell their removals from those that our apply brought about.
+        for path in foreign(&old.fields_beside(manager).difference(&theirs)).rev() {
+            if schema.get(&self.after, &path).is_none() && !under_ours(&ours, &self.after, schema, &path) {
+                omit(schema, before, &path);
+            }
+        }
+        for path in theirs.leaves().into_iter().filter(|path| !ours.touches(path)) {
+            schema.copy(&self.after, before, &path);
+        }
+        self.changes = schema.diff(before, &self.after);
+        self
+    }
+}
+
+/// Whether `path` went with a part that was ours.
+fn under_ours(ours: &FieldSet, after: &Value, schema: &Schema, path: &Path) -> bool {
+    std::iter::successors(path.parent(), Path::parent)
+        .any(|parent| ours.contains(&parent) && schema.get(after, &parent).is_none())
+}
+
+/// The part of an object that a write to `address` can change.
+pub fn content(object: &Value, address: &Address) -> Value {
+    if address.subresource == Subresource::Status {
+        let mut status = address.to_name().bare_manifest();
+        if let Some((fields, value)) = status.as_object_mut().zip(object.get("status")) {
+            fields.insert("status".into(), value.clone());
+        }
+        return status;
+    }
+    let mut content = object.clone();
+    strip_server_metadata(&mut content);
+    content.take_at(&["metadata", "uid"]);
+    content.take_at(&["metadata", "resourceVersion"]);
+    if address.ignores_status() {
+        content.take_at(&["status"]);
+    }
+    content
+}
