@@ -1,0 +1,161 @@
+using System.Runtime.CompilerServices;
+using Applyd.V1;
+using Grpc.Net.Client;
+
+namespace Applyd;
+
+/// <inheritdoc cref="IApplydClient"/>
+public sealed class ApplydClient : IApplydClient, IDisposable
+{
+    private readonly Dialer _dialer;
+    private readonly Requests _requests;
+    private readonly TimeSpan _timeout;
+    private readonly ApplyService.ApplyServiceClient _stub;
+
+    /// <summary>Makes a client, which connects on its first call. One serves a whole program.</summary>
+    /// <exception cref="ArgumentException">The endpoint has neither form.</exception>
+    public ApplydClient(ApplydOptions? options = null)
+    {
+        options ??= new();
+        _dialer = new(options.Endpoint);
+        _timeout = options.Timeout;
+        Codec = new(options.SerializerOptions);
+        _requests = new(Codec, options.FieldManager);
+        Channel = _dialer.CreateChannel();
+        _stub = new(Channel);
+    }
+
+    internal ObjectCodec Codec { get; }
+
+    internal GrpcChannel Channel { get; }
+
+    /// <inheritdoc/>
+    public async Task<Outcome> ApplyAsync(
+        IEnumerable<object?> objects, ApplyOptions? options = null, CancellationToken cancellationToken = default)
+    {
+        var call = NewCall(options, options?.Wait, cancellationToken);
+        await DrainAsync(Apply(call, objects, options)).ConfigureAwait(false);
+        return call.Outcome;
+    }
+
+    /// <inheritdoc/>
+    public async IAsyncEnumerable<ApplyResponse> ApplyEventsAsync(
+        IEnumerable<object?> objects, ApplyOptions? options = null, [EnumeratorCancellation] CancellationToken cancellationToken = default)
+    {
+        await foreach (var response in Apply(NewCall(options, options?.Wait, cancellationToken), objects, options).ConfigureAwait(false))
+        {
+            yield return response;
+        }
+    }
+
+    /// <inheritdoc/>
+    public Task<Outcome> ApplyStatusAsync(
+        object resource,
+        IEnumerable<object>? conditions = null,
+        object? status = null,
+        StatusOptions? options = null,
+        CancellationToken cancellationToken = default)
+    {
+        options ??= new();
+        var item = new Item(StatusManifest.Build(Codec, resource, conditions, status)) { Subresource = "status" };
+        var applyOptions = new ApplyOptions
+        {
+            FieldManager = options.FieldManager,
+            Force = options.Force,
+            DryRun = options.DryRun,
+            MigrateFrom = options.MigrateFrom,
+            ReturnObjects = options.ReturnObjects,
+            Timeout = options.Timeout,
+        };
+        return ApplyAsync([item], applyOptions, cancellationToken);
+    }
+
+    /// <inheritdoc/>
+    public async Task<Outcome> DeleteAsync(
+        IEnumerable<object?> objects, DeleteOptions? options = null, CancellationToken cancellationToken = default)
+    {
+        var call = NewCall(options, options?.Wait, cancellationToken);
+        await DrainAsync(Delete(call, objects, options)).ConfigureAwait(false);
+        return call.Outcome;
+    }
+
+    /// <inheritdoc/>
+    public async IAsyncEnumerable<DeleteResponse> DeleteEventsAsync(
+        IEnumerable<object?> objects, DeleteOptions? options = null, [EnumeratorCancellation] CancellationToken cancellationToken = default)
+    {
+        await foreach (var response in Delete(NewCall(options, options?.Wait, cancellationToken), objects, options).ConfigureAwait(false))
+        {
+            yield return response;
+        }
+    }
+
+    /// <inheritdoc/>
+    public Task<Patched> PatchAsync(
+        object target, Patch patch, PatchOptions? options = null, CancellationToken cancellationToken = default) =>
+        SendPatchAsync(_requests.Patch(target, patch, options ?? new()), options, cancellationToken);
+
+    /// <inheritdoc/>
+    public Task<Patched> EditAsync(
+        object original, object modified, PatchOptions? options = null, CancellationToken cancellationToken = default) =>
+        SendPatchAsync(_requests.Edit(original, modified, options ?? new()), options, cancellationToken);
+
+    /// <inheritdoc/>
+    public Task<Patched> EditAsync<T>(
+        T original, Action<T> change, PatchOptions? options = null, CancellationToken cancellationToken = default)
+        where T : class
+    {
+        // Both sides come from the copy, so that what copying loses or defaults is no part of the difference.
+        var copy = Codec.Copy(original);
+        var before = Codec.ObjectText(copy);
+        change(copy);
+        return EditAsync(before, (object)copy, options, cancellationToken);
+    }
+
+    /// <inheritdoc/>
+    public async Task<Extracted> ExtractAsync(object target, ExtractOptions? options = null, CancellationToken cancellationToken = default)
+    {
+        var request = _requests.Extract(target, options ?? new());
+        var call = NewCall(options, null, cancellationToken);
+        return new(await call.UnaryAsync(grpc => _stub.ExtractAsync(request, grpc)).ConfigureAwait(false), Codec);
+    }
+
+    /// <inheritdoc/>
+    public Task<GetInfoResponse> InfoAsync(RequestOptions? options = null, CancellationToken cancellationToken = default) =>
+        NewCall(options, null, cancellationToken).UnaryAsync(grpc => _stub.GetInfoAsync(new(), grpc));
+
+    /// <summary>Closes the connection, which cuts any call in flight.</summary>
+    public void Dispose() => Channel.Dispose();
+
+    internal Call NewCall(RequestOptions? options, TimeSpan? wait, CancellationToken cancellationToken)
+    {
+        var usual = _timeout == Timeout.InfiniteTimeSpan || _timeout == TimeSpan.MaxValue ? _timeout : _timeout + (wait ?? TimeSpan.Zero);
+        return new(_dialer, Codec, options?.Timeout ?? usual, cancellationToken);
+    }
+
+    private IAsyncEnumerable<ApplyResponse> Apply(Call call, IEnumerable<object?> objects, ApplyOptions? options) =>
+        call.StreamAsync(grpc => _stub.Apply(_requests.Apply(objects, options ?? new()), grpc), response => response);
+
+    private IAsyncEnumerable<DeleteResponse> Delete(Call call, IEnumerable<object?> objects, DeleteOptions? options) =>
+        call.StreamAsync(grpc => _stub.Delete(_requests.Delete(objects, options ?? new()), grpc), AsApplyEvent);
+
+    private async Task<Patched> SendPatchAsync(PatchRequest request, PatchOptions? options, CancellationToken cancellationToken)
+    {
+        var call = NewCall(options, null, cancellationToken);
+        return new(await call.UnaryAsync(grpc => _stub.PatchAsync(request, grpc)).ConfigureAwait(false), Codec);
+    }
+
+    private static ApplyResponse AsApplyEvent(DeleteResponse response) => response switch
+    {
+        { Result: { } result } => new() { Result = result },
+        { Progress: { } progress } => new() { Progress = progress },
+        { Summary: { } summary } => new() { Summary = summary },
+        _ => new(),
+    };
+
+    private static async Task DrainAsync<T>(IAsyncEnumerable<T> events)
+    {
+        await foreach (var _ in events.ConfigureAwait(false))
+        {
+        }
+    }
+}

@@ -1,0 +1,101 @@
+using Applyd.V1;
+using Grpc.Core;
+
+namespace Applyd;
+
+/// <summary>One call to the sidecar: its deadline, what it has reported so far, and how it ends.</summary>
+internal sealed class Call(Dialer dialer, ObjectCodec codec, TimeSpan timeout, CancellationToken cancellationToken)
+{
+    private const string ErrorTrailer = "applyd-error-bin";
+
+    // Timers count coarser ticks than the wall clock, so one for the deadline can fire just before it.
+    private static readonly TimeSpan TimerSlack = TimeSpan.FromMilliseconds(20);
+
+    private readonly List<ApplyResponse> _events = [];
+    private readonly DateTime _deadline = DeadlineAfter(timeout);
+    private Outcome? _outcome;
+
+    /// <summary>The outcome of a stream that has ended.</summary>
+    public Outcome Outcome => _outcome ??= new(_events, null, codec);
+
+    private CallOptions Options => new(deadline: _deadline, cancellationToken: cancellationToken);
+
+    public async Task<T> UnaryAsync<T>(Func<CallOptions, AsyncUnaryCall<T>> start)
+    {
+        using var call = start(Options);
+        return await ReceiveAsync(call.ResponseAsync).ConfigureAwait(false);
+    }
+
+    /// <summary>Yields a stream's events, and then throws unless it ended well.</summary>
+    public async IAsyncEnumerable<T> StreamAsync<T>(Func<CallOptions, AsyncServerStreamingCall<T>> start, Func<T, ApplyResponse> asEvent)
+    {
+        using var call = start(Options);
+        while (await ReceiveAsync(call.ResponseStream.MoveNext(CancellationToken.None)).ConfigureAwait(false))
+        {
+            _events.Add(asEvent(call.ResponseStream.Current));
+            yield return call.ResponseStream.Current;
+        }
+
+        if (Outcome.Summary is null)
+        {
+            throw Failure(Unavailable("the stream ended without a summary"), null);
+        }
+
+        if (Outcome.Error is not null)
+        {
+            throw new ApplydException(Outcome);
+        }
+    }
+
+    private async Task<T> ReceiveAsync<T>(Task<T> reply)
+    {
+        try
+        {
+            return await reply.ConfigureAwait(false);
+        }
+        catch (RpcException cause)
+        {
+            cancellationToken.ThrowIfCancellationRequested();
+            throw Failure(ErrorOf(cause), cause);
+        }
+    }
+
+    private ApplydException Failure(ApplyError error, RpcException? cause) => new(new Outcome(_events, error, codec), cause);
+
+    private ApplyError ErrorOf(RpcException cause)
+    {
+        if (cause.Trailers.GetValueBytes(ErrorTrailer) is { } trailer)
+        {
+            return ApplyError.Parser.ParseFrom(trailer);
+        }
+
+        // The sidecar's transport ends a call at its deadline too, but as CANCELLED.
+        if (cause.StatusCode == StatusCode.DeadlineExceeded || DateTime.UtcNow + TimerSlack >= _deadline)
+        {
+            var detail = dialer.Obstacle is { } obstacle ? $"could not be reached: {obstacle}" : "did not finish in time";
+            return new() { Kind = ErrorKind.Timeout, Retryable = true, Message = $"applyd at {dialer.Endpoint} {detail}" };
+        }
+
+        return cause.StatusCode switch
+        {
+            StatusCode.ResourceExhausted or StatusCode.OutOfRange => new() { Kind = ErrorKind.TooLarge, Message = cause.Status.Detail },
+            StatusCode.NotFound => new() { Kind = ErrorKind.NotFound, Message = cause.Status.Detail },
+            StatusCode.InvalidArgument or StatusCode.FailedPrecondition => new() { Kind = ErrorKind.Invalid, Message = cause.Status.Detail },
+            StatusCode.Unimplemented => new() { Kind = ErrorKind.Invalid, Message = $"The server at {dialer.Endpoint} does not offer this call" },
+            _ => Unavailable(cause.Status.Detail),
+        };
+    }
+
+    private ApplyError Unavailable(string detail) => new()
+    {
+        Kind = ErrorKind.Unavailable,
+        Retryable = true,
+        Message = $"The call to applyd at {dialer.Endpoint} was cut: {detail}",
+    };
+
+    private static DateTime DeadlineAfter(TimeSpan timeout)
+    {
+        var now = DateTime.UtcNow;
+        return timeout == Timeout.InfiniteTimeSpan || timeout >= DateTime.MaxValue - now ? DateTime.MaxValue : now + timeout;
+    }
+}

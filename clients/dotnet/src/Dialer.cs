@@ -1,0 +1,90 @@
+using System.Net;
+using System.Net.Sockets;
+using Grpc.Net.Client;
+
+namespace Applyd;
+
+/// <summary>Connects to the sidecar, and keeps trying while it starts.</summary>
+internal sealed class Dialer
+{
+    private const string DefaultEndpoint = "127.0.0.1:50051";
+    private const string UnixScheme = "unix://";
+    private static readonly TimeSpan Pause = TimeSpan.FromMilliseconds(100);
+
+    private readonly EndPoint _address;
+    private volatile string? _obstacle;
+
+    public Dialer(string? endpoint)
+    {
+        endpoint ??= Environment.GetEnvironmentVariable("APPLYD_ENDPOINT");
+        Endpoint = string.IsNullOrWhiteSpace(endpoint) ? DefaultEndpoint : endpoint.Trim();
+        _address = Parse(Endpoint)
+            ?? throw new ArgumentException($"The applyd endpoint \"{Endpoint}\" is neither unix:///path nor host:port.");
+    }
+
+    public string Endpoint { get; }
+
+    /// <summary>Why the latest attempt failed; null if it did not.</summary>
+    public string? Obstacle => _obstacle;
+
+    /// <summary>Makes a channel, which connects on its first call. Its handler passes on the current Activity.</summary>
+    public GrpcChannel CreateChannel() => GrpcChannel.ForAddress("http://localhost", new()
+    {
+        // HTTP_PROXY is meant for the world outside the pod, and must never see a Secret.
+        HttpHandler = new SocketsHttpHandler { ConnectCallback = ConnectAsync, UseProxy = false, EnableMultipleHttp2Connections = true },
+        DisposeHttpClient = true,
+        MaxReceiveMessageSize = null,
+    });
+
+    private static EndPoint? Parse(string endpoint)
+    {
+        if (endpoint.StartsWith(UnixScheme + "/", StringComparison.Ordinal))
+        {
+            return new UnixDomainSocketEndPoint(endpoint[UnixScheme.Length..]);
+        }
+
+        return Uri.TryCreate($"tcp://{endpoint}", UriKind.Absolute, out var uri) && uri is { Port: > 0, PathAndQuery: "/", UserInfo: "" }
+            ? new DnsEndPoint(uri.IdnHost, uri.Port)
+            : null;
+    }
+
+    // gRPC's own wait-for-ready does not work with a connect callback, which Unix sockets need.
+    private async ValueTask<Stream> ConnectAsync(SocketsHttpConnectionContext context, CancellationToken cancellationToken)
+    {
+        while (true)
+        {
+            try
+            {
+                var stream = await ConnectOnceAsync(cancellationToken).ConfigureAwait(false);
+                _obstacle = null;
+                return stream;
+            }
+            catch (SocketException error)
+            {
+                // This is how .NET reports a socket file that does not exist.
+                _obstacle = error.SocketErrorCode == SocketError.AddressNotAvailable && _address is UnixDomainSocketEndPoint
+                    ? "No such socket"
+                    : error.Message;
+            }
+
+            await Task.Delay(Pause, cancellationToken).ConfigureAwait(false);
+        }
+    }
+
+    private async Task<Stream> ConnectOnceAsync(CancellationToken cancellationToken)
+    {
+        var socket = _address is UnixDomainSocketEndPoint
+            ? new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified)
+            : new Socket(SocketType.Stream, ProtocolType.Tcp) { NoDelay = true };
+        try
+        {
+            await socket.ConnectAsync(_address, cancellationToken).ConfigureAwait(false);
+            return new NetworkStream(socket, ownsSocket: true);
+        }
+        catch
+        {
+            socket.Dispose();
+            throw;
+        }
+    }
+}

@@ -1,0 +1,109 @@
+using System.Text.Json;
+using Applyd.V1;
+
+namespace Applyd;
+
+/// <summary>All that an apply or a delete reported.</summary>
+public sealed class Outcome
+{
+    private readonly ObjectCodec _codec;
+    private readonly ILookup<(string, string, string, string), Progress> _progress;
+
+    /// <summary>Makes an outcome of events, for a test double of <see cref="IApplydClient"/>.</summary>
+    public Outcome(IEnumerable<ApplyResponse> events)
+        : this([.. events], null, ObjectCodec.Default)
+    {
+    }
+
+    internal Outcome(IReadOnlyList<ApplyResponse> events, ApplyError? callError, ObjectCodec codec)
+    {
+        List<T> All<T>(Func<ApplyResponse, T?> part) => [.. events.Select(part).OfType<T>()];
+
+        _codec = codec;
+        _progress = All(e => e.Progress).ToLookup(progress => Key(progress.Object));
+        Results = All(e => e.Result);
+        Diffs = All(e => e.Diff);
+        Conflicts = All(e => e.Conflict);
+        Drift = All(e => e.Drift);
+        Summary = All(e => e.Summary).LastOrDefault();
+        Error = Summary?.Error ?? callError;
+    }
+
+    /// <summary>How each object ended, pruned ones included, in the order in which they did.</summary>
+    public IReadOnlyList<ObjectResult> Results { get; }
+
+    /// <summary>What changed, for each object whose values did.</summary>
+    public IReadOnlyList<Diff> Diffs { get; }
+
+    /// <summary>The fields that another manager owned, and what became of each.</summary>
+    public IReadOnlyList<Conflict> Conflicts { get; }
+
+    /// <summary>The fields that others have added, with <see cref="ApplyOptions.ReportDrift"/>.</summary>
+    public IReadOnlyList<Drift> Drift { get; }
+
+    /// <summary>The totals. Null if the call was refused or cut.</summary>
+    public Summary? Summary { get; }
+
+    /// <summary>Why the call failed. Null if it did not.</summary>
+    public ApplyError? Error { get; }
+
+    /// <summary>Nothing failed, and every applied object is ready; for a delete, every object is gone.</summary>
+    public bool Ready => Error is null && Summary is { Ready: true };
+
+    /// <summary>When to reconcile again. Null if waiting would not help, or the sidecar could not say.</summary>
+    public TimeSpan? RetryAfter => (Summary?.RetryAfter ?? Error?.RetryAfter)?.ToTimeSpan();
+
+    /// <summary>One Ready condition, for <see cref="IApplydClient.ApplyStatusAsync"/>.</summary>
+    public IReadOnlyList<Condition> Conditions()
+    {
+        if (Ready)
+        {
+            return [new("Ready", "True", "Ready")];
+        }
+
+        var reason = Error switch
+        {
+            null => "Progressing",
+            _ when Enum.IsDefined(Error.Kind) => Error.Kind.ToString(),
+            _ => "Failed",
+        };
+        var message = Summary is { NotReadyReason.Length: > 0 } ? Summary.NotReadyReason : Error?.Message;
+        return [new("Ready", "False", reason, message ?? "")];
+    }
+
+    /// <summary>The result for one object. The namespace is needed only to tell two apart.</summary>
+    /// <exception cref="InvalidOperationException">Not exactly one result matches.</exception>
+    public ObjectResult Result(string kind, string name, string? @namespace = null)
+    {
+        var matches = Results
+            .Where(result => result.Object.Kind == kind && result.Object.Name == name)
+            .Where(result => @namespace is null || result.Object.Namespace == @namespace)
+            .ToList();
+        return matches is [var only] ? only : throw new InvalidOperationException($"{matches.Count} results are for {kind} {name}, not one.");
+    }
+
+    /// <summary>An object's readiness at the end of the call, after any wait. Null if none was reported.</summary>
+    public Readiness? ReadinessOf(ObjectResult result) =>
+        _progress[Key(result.Object)].LastOrDefault()?.Readiness ?? result.Readiness;
+
+    /// <summary>The live object of a result, with <see cref="ApplyOptions.ReturnObjects"/>.</summary>
+    /// <exception cref="InvalidOperationException">The result holds no object.</exception>
+    /// <exception cref="JsonException">The object does not fit the type.</exception>
+    public T Live<T>(ObjectResult result) => _codec.ReadLive<T>(result, nameof(ApplyOptions.ReturnObjects));
+
+    /// <summary>The live object of this kind and name, with <see cref="ApplyOptions.ReturnObjects"/>.</summary>
+    /// <exception cref="InvalidOperationException">Not exactly one result matches, or it holds no object.</exception>
+    /// <exception cref="JsonException">The object does not fit the type.</exception>
+    public T Live<T>(string kind, string name, string? @namespace = null) => Live<T>(Result(kind, name, @namespace));
+
+    /// <summary>A line for a log, such as "2 Created, 1 Unchanged; not ready".</summary>
+    public override string ToString()
+    {
+        var counts = Results.GroupBy(result => result.Action).OrderBy(group => group.Key)
+            .Select(group => $"{group.Count()} {group.Key}").DefaultIfEmpty("no results");
+        return $"{string.Join(", ", counts)}; {(Ready ? "ready" : "not ready")}";
+    }
+
+    private static (string, string, string, string) Key(ObjectRef named) =>
+        (named.ApiVersion, named.Kind, named.Namespace, named.Name);
+}

@@ -1,0 +1,129 @@
+using Applyd.V1;
+
+namespace Applyd;
+
+/// <summary>What every call can be told.</summary>
+public class RequestOptions
+{
+    /// <summary>How long the whole call may take. Defaults to the client's timeout plus any wait.</summary>
+    public TimeSpan? Timeout { get; init; }
+}
+
+/// <summary>The options of an apply.</summary>
+public sealed class ApplyOptions : RequestOptions
+{
+    /// <inheritdoc cref="ApplyRequest.FieldManager"/>
+    public string? FieldManager { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Force"/>
+    public bool Force { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.DryRun"/>
+    public bool DryRun { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Namespace"/>
+    public string? Namespace { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Owner"/>
+    public object? Owner { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Adopt"/>
+    public bool Adopt { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.MigrateFrom"/>
+    public IReadOnlyList<string> MigrateFrom { get; init; } = [];
+
+    /// <inheritdoc cref="ApplyRequest.Prune"/>
+    public bool Prune { get; init; }
+
+    /// <inheritdoc cref="V1.Prune.SetName"/>
+    public string? SetName { get; init; }
+
+    /// <inheritdoc cref="V1.Prune.AllowEmpty"/>
+    public bool AllowEmpty { get; init; }
+
+    /// <inheritdoc cref="V1.Prune.AllowDataLoss"/>
+    public bool AllowDataLoss { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Wait"/>
+    public TimeSpan? Wait { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Preflight"/>
+    public bool Preflight { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.ReturnObjects"/>
+    public bool ReturnObjects { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.AlwaysSend"/>
+    public bool AlwaysSend { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.ReportDrift"/>
+    public bool ReportDrift { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Diff"/>
+    public DiffDetail Diff { get; init; }
+}
+
+/// <summary>The options of a status apply.</summary>
+public sealed class StatusOptions : RequestOptions
+{
+    /// <inheritdoc cref="ApplyRequest.FieldManager"/>
+    public string? FieldManager { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Force"/>
+    public bool Force { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.DryRun"/>
+    public bool DryRun { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.MigrateFrom"/>
+    public IReadOnlyList<string> MigrateFrom { get; init; } = [];
+
+    /// <inheritdoc cref="ApplyRequest.ReturnObjects"/>
+    public bool ReturnObjects { get; init; }
+}
+
+/// <summary>The options of a delete.</summary>
+public sealed class DeleteOptions : RequestOptions
+{
+    /// <inheritdoc cref="DeleteRequest.Owner"/>
+    public object? Owner { get; init; }
+
+    /// <inheritdoc cref="DeleteRequest.Namespace"/>
+    public string? Namespace { get; init; }
+
+    /// <inheritdoc cref="DeleteRequest.DryRun"/>
+    public bool DryRun { get; init; }
+
+    /// <inheritdoc cref="DeleteRequest.OrphanDependents"/>
+    public bool OrphanDependents { get; init; }
+
+    /// <inheritdoc cref="DeleteRequest.Wait"/>
+    public TimeSpan? Wait { get; init; }
+}
+
+/// <summary>The options of a patch or an edit.</summary>
+public sealed class PatchOptions : RequestOptions
+{
+    /// <inheritdoc cref="PatchRequest.FieldManager"/>
+    public string? FieldManager { get; init; }
+
+    /// <inheritdoc cref="PatchRequest.Subresource"/>
+    public string? Subresource { get; init; }
+
+    /// <inheritdoc cref="PatchRequest.DryRun"/>
+    public bool DryRun { get; init; }
+
+    /// <inheritdoc cref="PatchRequest.ReturnObject"/>
+    public bool ReturnObject { get; init; }
+}
+
+/// <summary>The options of an extract.</summary>
+public sealed class ExtractOptions : RequestOptions
+{
+    /// <summary>Whose fields to extract. Defaults to the client's manager; an empty name gets the owners alone.</summary>
+    public string? FieldManager { get; init; }
+
+    /// <inheritdoc cref="ExtractRequest.Subresource"/>
+    public string? Subresource { get; init; }
+}

@@ -1,0 +1,103 @@
+using Applyd.V1;
+using Google.Protobuf.WellKnownTypes;
+
+namespace Applyd;
+
+/// <summary>Turns a call's arguments into the API's messages. Judging them is left to the sidecar.</summary>
+internal sealed class Requests(ObjectCodec codec, string? defaultManager)
+{
+    public ApplyRequest Apply(IEnumerable<object?> objects, ApplyOptions options) => new()
+    {
+        Manifests = { Items(objects).Select(Manifest) },
+        FieldManager = Manager(options.FieldManager),
+        Force = options.Force,
+        DryRun = options.DryRun,
+        Namespace = options.Namespace ?? "",
+        Owner = Owner(options.Owner),
+        Adopt = options.Adopt,
+        MigrateFrom = { options.MigrateFrom },
+        Prune = new()
+        {
+            Enabled = options.Prune,
+            SetName = options.SetName ?? "",
+            AllowEmpty = options.AllowEmpty,
+            AllowDataLoss = options.AllowDataLoss,
+        },
+        Wait = options.Wait?.ToDuration(),
+        Preflight = options.Preflight,
+        ReturnObjects = options.ReturnObjects,
+        AlwaysSend = options.AlwaysSend,
+        ReportDrift = options.ReportDrift,
+        Diff = options.Diff,
+    };
+
+    public DeleteRequest Delete(IEnumerable<object?> objects, DeleteOptions options)
+    {
+        var all = objects.ToList();
+        return new()
+        {
+            Manifests = { Items(all.Where(value => value is not ObjectRef)).Select(Manifest) },
+            Objects = { all.OfType<ObjectRef>() },
+            Owner = Owner(options.Owner),
+            Namespace = options.Namespace ?? "",
+            DryRun = options.DryRun,
+            OrphanDependents = options.OrphanDependents,
+            Wait = options.Wait?.ToDuration(),
+        };
+    }
+
+    public PatchRequest Patch(object target, Patch patch, PatchOptions options)
+    {
+        var request = patch.ToRequest(codec);
+        request.Object = codec.Reference(target);
+        return With(options, request);
+    }
+
+    public PatchRequest Edit(object original, object modified, PatchOptions options) =>
+        With(options, new() { Edit = new() { Original = codec.ObjectText(original), Modified = codec.ObjectText(modified) } });
+
+    public ExtractRequest Extract(object target, ExtractOptions options) => new()
+    {
+        Object = codec.Reference(target),
+        FieldManager = Manager(options.FieldManager),
+        Subresource = options.Subresource ?? "",
+    };
+
+    private PatchRequest With(PatchOptions options, PatchRequest request)
+    {
+        request.FieldManager = Manager(options.FieldManager);
+        request.Subresource = options.Subresource ?? "";
+        request.DryRun = options.DryRun;
+        request.ReturnObject = options.ReturnObject;
+        return request;
+    }
+
+    private string Manager(string? named) => named ?? defaultManager ?? "";
+
+    private ObjectRef? Owner(object? owner) => owner is null ? null : codec.Reference(owner);
+
+    private static IEnumerable<Item> Items(IEnumerable<object?> objects) =>
+        objects.Select(value => value as Item ?? new Item(value)).Where(item => item.Content is not null);
+
+    private Manifest Manifest(Item item) => new()
+    {
+        Content = item.Content is ObjectRef or Item
+            ? throw new ArgumentException($"An {item.Content.GetType().Name} cannot stand for an object's content.")
+            : codec.ObjectText(item.Content!),
+        Source = item.Source ?? "",
+        Subresource = item.Subresource ?? "",
+        Rules =
+        {
+            Rules(item.KeepLive, FieldPolicy.KeepLive),
+            Rules(item.YieldFields, FieldPolicy.Yield),
+            Rules(item.ForceFields, FieldPolicy.Force),
+        },
+        CreateOnly = item.CreateOnly,
+        Retain = item.Retain,
+        Recreate = new() { Enabled = item.Recreate, OrphanDependents = item.OrphanDependents, AllowDataLoss = item.AllowDataLoss },
+        ObservedResourceVersion = item.ObservedResourceVersion ?? "",
+    };
+
+    private static IEnumerable<FieldRule> Rules(IEnumerable<string> paths, FieldPolicy policy) =>
+        paths.Select(path => new FieldRule { Path = path, Policy = policy });
+}

@@ -1,0 +1,63 @@
+using System.Text.Json.Nodes;
+using Applyd.V1;
+
+namespace Applyd;
+
+/// <summary>Builds an object that holds nothing but a resource's identity and status.</summary>
+internal static class StatusManifest
+{
+    public static JsonObject Build(ObjectCodec codec, object resource, IEnumerable<object>? conditions, object? status)
+    {
+        ArgumentNullException.ThrowIfNull(resource);
+        if (conditions is null && status is null)
+        {
+            throw new ArgumentException("Give conditions, a status or both. An empty status removes all that this manager has set.");
+        }
+
+        var tree = resource is ObjectRef ? null : codec.Tree(resource);
+        var fields = status is null ? [] : codec.Tree(status);
+        if (conditions is not null)
+        {
+            SetConditions(fields, [.. conditions.Select(codec.Tree)]);
+        }
+
+        if (tree?["metadata"]?["generation"] is { } generation)
+        {
+            foreach (var condition in ConditionsIn(fields))
+            {
+                condition["observedGeneration"] ??= generation.DeepClone();
+            }
+        }
+
+        var manifest = Identity(tree is null ? (ObjectRef)resource : ObjectCodec.Reference(tree));
+        manifest["status"] = fields;
+        return manifest;
+    }
+
+    // A status that was read from the cluster may hold an older condition of the same type.
+    private static void SetConditions(JsonObject status, List<JsonObject> conditions)
+    {
+        var types = conditions.Select(TypeOf).ToHashSet();
+        var others = ConditionsIn(status).Where(condition => !types.Contains(TypeOf(condition)));
+        status["conditions"] = new JsonArray([.. others.Select(condition => condition.DeepClone()), .. conditions]);
+    }
+
+    private static IEnumerable<JsonObject> ConditionsIn(JsonObject status) =>
+        (status["conditions"] as JsonArray ?? []).OfType<JsonObject>();
+
+    private static string? TypeOf(JsonObject condition) => condition["type"]?.ToString();
+
+    private static JsonObject Identity(ObjectRef named)
+    {
+        var metadata = new JsonObject { ["name"] = named.Name };
+        foreach (var (key, value) in new[] { ("namespace", named.Namespace), ("uid", named.Uid) })
+        {
+            if (value.Length > 0)
+            {
+                metadata[key] = value;
+            }
+        }
+
+        return new() { ["apiVersion"] = named.ApiVersion, ["kind"] = named.Kind, ["metadata"] = metadata };
+    }
+}

@@ -1,0 +1,22 @@
+using System.Text.Json;
+
+namespace Applyd.Testing;
+
+/// <summary>How to start a <see cref="FakeCluster"/>.</summary>
+public sealed class FakeClusterOptions
+{
+    /// <summary>The applyd program. Defaults to APPLYD_BIN, then to <c>applyd</c> on the PATH.</summary>
+    public string? Binary { get; init; }
+
+    /// <summary><c>unix:///path</c> or a loopback <c>host:port</c>, where port 0 is any. Defaults to a socket of its own.</summary>
+    public string? Listen { get; init; }
+
+    /// <summary>More flags for <c>applyd serve</c>.</summary>
+    public IReadOnlyList<string> Flags { get; init; } = [];
+
+    /// <summary>The field manager of <see cref="FakeCluster.Client"/>.</summary>
+    public string FieldManager { get; init; } = "test";
+
+    /// <inheritdoc cref="ApplydOptions.SerializerOptions"/>
+    public JsonSerializerOptions? SerializerOptions { get; init; }
+}

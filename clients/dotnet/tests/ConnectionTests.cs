@@ -1,0 +1,107 @@
+using System.Diagnostics;
+using Grpc.Core;
+using Microsoft.Extensions.DependencyInjection;
+
+namespace Applyd.Tests;
+
+/// <summary>Finding the sidecar, deadlines, and calls that end badly.</summary>
+internal sealed class ConnectionTests(Scene scene)
+{
+    private static readonly ApplyResponse Success = new() { Summary = new() { Ready = true } };
+
+    public async Task AddApplyd_registers_one_client_that_reads_the_environment()
+    {
+        Environment.SetEnvironmentVariable("APPLYD_ENDPOINT", scene.Cluster.Endpoint);
+        await using var services = new ServiceCollection().AddApplyd(options => options.FieldManager = "injected").BuildServiceProvider();
+        var client = services.GetRequiredService<IApplydClient>();
+        Environment.SetEnvironmentVariable("APPLYD_ENDPOINT", null);
+
+        await client.ApplyAsync([scene.ConfigMap()]);
+
+        Equal(client, services.GetRequiredService<IApplydClient>());
+        Sequence(["injected"], (await client.ExtractAsync(scene.ConfigMap())).Owners.Select(field => field.Manager.Name).Distinct());
+    }
+
+    public static async Task a_malformed_endpoint_is_refused_at_once()
+    {
+        foreach (var endpoint in new[] { "/run/applyd.sock", "unix://applyd.sock", "localhost", "http://localhost:50051", "localhost:99999" })
+        {
+            var refusal = await Throws<ArgumentException>(() => Task.FromResult(new ApplydClient(new() { Endpoint = endpoint })));
+            Contains("neither unix:///path nor host:port", refusal.Message);
+        }
+    }
+
+    public async Task a_sidecar_that_never_starts_is_a_timeout_that_names_it()
+    {
+        using var vacancy = new Vacancy(scene.Transport);
+        using var client = vacancy.Connect();
+
+        var failure = await Fails(ErrorKind.Timeout, () => client.InfoAsync(new() { Timeout = TimeSpan.FromMilliseconds(500) }));
+
+        That(failure.Retryable);
+        Contains(vacancy.Endpoint, failure.Message);
+    }
+
+    public async Task one_call_that_gives_up_does_not_end_the_wait_of_another()
+    {
+        using var vacancy = new Vacancy(scene.Transport);
+        using var client = vacancy.Connect();
+        using var cancellation = new CancellationTokenSource(TimeSpan.FromMilliseconds(200));
+        var impatient = client.InfoAsync(cancellationToken: cancellation.Token);
+        var patient = client.InfoAsync(new() { Timeout = Timeout.InfiniteTimeSpan });
+        await Throws<OperationCanceledException>(() => impatient);
+
+        // .NET drops a connection attempt 5 s after the request that began it has ended.
+        await Task.Delay(TimeSpan.FromSeconds(5.5));
+        using var late = await vacancy.FillAsync();
+
+        That((await patient).Features.Contains("prune"));
+    }
+
+    public async Task a_stream_without_a_summary_is_no_success()
+    {
+        await using var sidecar = new ScriptedSidecar(StatusCode.OK, new ApplyResponse { Plan = new() });
+
+        That((await Fails(ErrorKind.Unavailable, () => sidecar.Client.ApplyAsync([scene.ConfigMap()]))).Retryable);
+        That((await Fails(ErrorKind.Unavailable, () => sidecar.Client.DeleteAsync([scene.ConfigMap()]))).Retryable);
+    }
+
+    public async Task a_bad_status_outweighs_a_good_summary()
+    {
+        await using var sidecar = new ScriptedSidecar(StatusCode.Internal, Success);
+
+        That(!(await Fails(ErrorKind.Unavailable, () => sidecar.Client.ApplyAsync([scene.ConfigMap()]))).Outcome.Ready);
+    }
+
+    public async Task events_and_error_kinds_of_a_newer_sidecar_are_tolerated()
+    {
+        var summary = new Summary { Error = new() { Kind = (ErrorKind)99, Message = "Something new" } };
+        await using var sidecar = new ScriptedSidecar(StatusCode.OK, new ApplyResponse(), new ApplyResponse { Summary = summary });
+
+        var failure = await Fails((ErrorKind)99, () => sidecar.Client.ApplyAsync([scene.ConfigMap()]));
+
+        Sequence([new Condition("Ready", "False", "Failed", "Something new")], failure.Outcome.Conditions());
+    }
+
+    public async Task a_call_carries_the_trace_and_a_deadline_that_includes_its_wait()
+    {
+        await using var sidecar = new ScriptedSidecar(StatusCode.OK, Success);
+        using var activity = new Activity("reconcile").Start();
+
+        await sidecar.Client.ApplyAsync([scene.ConfigMap()], new() { Wait = TimeSpan.FromHours(1) });
+
+        Contains($"{activity.TraceId}", sidecar.Headers["traceparent"]);
+        Equal("localhost", sidecar.Headers["host"]);
+        That(sidecar.Headers["grpc-timeout"] is ['3', '6', _, _, 'S'] or ['6', '1', 'M'], $"about 3660 s, but got {sidecar.Headers["grpc-timeout"]}");
+    }
+
+    public async Task a_call_over_the_limit_is_too_large()
+    {
+        using var small = await FakeCluster.StartAsync(new() { Flags = ["--max-call-bytes", "65536"] });
+
+        foreach (var size in new[] { 100_000, 8_000_000 })
+        {
+            That(!(await Fails(ErrorKind.TooLarge, () => small.Client.ApplyAsync([scene.ConfigMap(new string('x', size))]))).Retryable);
+        }
+    }
+}
