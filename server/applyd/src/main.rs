@@ -1,3 +1,65 @@
-//! The applyd binary.
+//! The applyd binary: the gRPC sidecar, and a command line that is its client.
 
-fn main() {}
+mod client;
+mod cluster;
+mod connect;
+mod endpoint;
+mod health;
+mod serve;
+mod service;
+mod status;
+mod telemetry;
+
+use std::{io, num::NonZero, process::ExitCode, thread};
+
+use clap::Parser;
+use tokio::runtime::{self, Runtime};
+
+/// A sidecar sees all of its node's cores, and would only spend memory on a thread for each.
+const MAX_WORKERS: usize = 4;
+
+/// Objects are walked recursively. Only the pages that a thread touches cost memory.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Server-side apply for Kubernetes operators, as a gRPC sidecar.
+#[derive(Parser)]
+#[command(name = "applyd", version)]
+enum Command {
+    /// Serve the gRPC API
+    Serve(Box<serve::Options>),
+    #[command(flatten)]
+    Client(Box<client::Command>),
+    /// Exit with 0 if an applyd is serving, for exec probes
+    Health(health::Options),
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    let outcome = runtime().map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(command));
+        // Dropping it would wait for threads that are stuck, such as one on a dead collector.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Serve(options) => serve::run(*options).await.map(|()| ExitCode::SUCCESS),
+        Command::Client(command) => Ok(client::run(*command).await),
+        Command::Health(options) => health::run(options).await.map(|()| ExitCode::SUCCESS),
+    }
+}
+
+fn runtime() -> io::Result<Runtime> {
+    let workers = thread::available_parallelism().map_or(1, NonZero::get).clamp(2, MAX_WORKERS);
+    runtime::Builder::new_multi_thread()
+        .worker_threads(workers)
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()
+}

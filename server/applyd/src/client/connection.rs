@@ -30,7 +30,7 @@ pub struct Cluster {
 
 impl Cluster {
     pub async fn connect(&self) -> anyhow::Result<Connection> {
-        let (channel, embedded) = (self.target.connect().await?, None);
+        let (channel, embedded) = self.target.connect().await?;
         Ok(Connection { client: ApplyServiceClient::new(channel), embedded, timeout: self.timeout })
     }
 }

@@ -1,0 +1,90 @@
+//! `applyd serve`: the sidecar, from its first listener to its exit.
+
+mod fake_api;
+mod health;
+mod listener;
+mod options;
+mod signals;
+mod socket;
+
+use std::{
+    io::{self, Write},
+    time::Duration,
+};
+
+use anyhow::Context;
+use serde_json::{Map, Value};
+use tokio::{
+    net::TcpListener,
+    task::JoinSet,
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+use tonic::transport::Server;
+
+pub use self::options::Options;
+use self::{health::Health, listener::Listener, signals::Signals};
+use crate::{
+    service::Api,
+    telemetry::{Scraper, Telemetry},
+};
+
+/// Time for the last replies to leave. An idle client or a health watch may never hang up by itself.
+const GOODBYE: Duration = Duration::from_millis(250);
+
+/// The health port may face the pod network.
+const HEALTH_STREAMS: u32 = 16;
+
+/// Serves until told to stop, and then drains.
+pub async fn run(options: Options) -> anyhow::Result<()> {
+    let mut signals = Signals::catch(&options.shutdown)?;
+    let endpoints = options.endpoints()?;
+    let scraper = options.health_listen.map(|_| Scraper::default());
+    let telemetry = Telemetry::start(&options.log, scraper.as_ref())?;
+    let cluster = options.cluster.open().await?;
+    let fake = cluster.fake.clone();
+    let api = Api::new(cluster, options.limits.settings());
+    let health = Health::serving().await;
+    let routes = api.routes_with_reflection()?.add_service(health.service());
+
+    let mut announcement = Map::new();
+    let (mut listeners, mut bound) = (Vec::new(), Vec::new());
+    for endpoint in &endpoints {
+        let (listener, endpoint) = Listener::bind(endpoint).await?;
+        listeners.push(listener);
+        bound.push(endpoint.to_string());
+    }
+    announcement.insert("endpoints".into(), bound.clone().into());
+    if let Some((address, scraper)) = options.health_listen.zip(scraper) {
+        let listener =
+            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+        announcement.insert("healthEndpoint".into(), listener.local_addr()?.to_string().into());
+        let mut server = Server::builder().accept_http1(true).max_concurrent_streams(HEALTH_STREAMS);
+        // It answers until the process ends.
+        let router = server.add_routes(health.port_routes(scraper));
+        tokio::spawn(Listener::Tcp(listener).serve(router, CancellationToken::new()));
+    }
+    if let Some((fake, path)) = fake.zip(options.cluster.fake_kubeconfig.as_ref()) {
+        fake_api::start(fake, path).await?;
+        announcement.insert("kubeconfig".into(), path.to_string_lossy().into());
+    }
+
+    let stop = CancellationToken::new();
+    let serve =
+        |listener: Listener| listener.serve(Server::builder().add_routes(routes.clone()), stop.clone());
+    let mut servers: JoinSet<()> = listeners.into_iter().map(serve).collect();
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), endpoints = bound.join(","), "serving");
+    writeln!(io::stdout(), "{}", Value::from(announcement)).context("cannot write to standard output")?;
+
+    let cause = signals.next().await;
+    health.stop().await;
+    tracing::info!(cause, "shutting down");
+    sleep(options.shutdown.shutdown_delay).await;
+    stop.cancel();
+    api.drain(options.shutdown.drain_timeout).await;
+    if timeout(GOODBYE, async { while servers.join_next().await.is_some() {} }).await.is_err() {
+        servers.shutdown().await;
+    }
+    telemetry.flush().await;
+    Ok(())
+}
