@@ -2,9 +2,14 @@
 #![cfg(test)]
 
 mod case;
+mod cli;
+mod cli_input;
+mod cli_protocol;
 mod objects;
 mod prelude;
 mod scenarios;
+mod serve;
+mod serve_telemetry;
 mod steps;
 
 use applyd_harness::Scene;

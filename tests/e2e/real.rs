@@ -2,10 +2,13 @@
 #![cfg(test)]
 
 mod case;
+mod cli;
 mod objects;
 mod prelude;
 mod real_only;
 mod scenarios;
+mod serve_grpcurl;
+mod serve_telemetry;
 mod steps;
 
 use applyd_harness::{ControlPlane, Scene};
