@@ -12,7 +12,10 @@ internal sealed class Reconciler(IApplydClient applyd)
         {
             outcome = await applyd.ApplyAsync(
                 [
-                    parts.ConfigMap, parts.Service, parts.StatefulSet, parts.IngressOrNull,
+                    parts.ConfigMap,
+                    parts.Service,
+                    parts.StatefulSet,
+                    parts.IngressOrNull,
                     new Item(parts.Secret) { KeepLive = [".data.password"] },
                     new Item(parts.Claim) { Retain = true },
                 ],
