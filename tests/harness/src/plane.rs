@@ -75,6 +75,11 @@ impl ControlPlane {
         Ok(plane)
     }
 
+    /// The API server's process id.
+    pub fn api_server_id(&self) -> u32 {
+        self.api_server.id()
+    }
+
     /// The API server's URL.
     pub fn url(&self) -> String {
         format!("https://127.0.0.1:{}", self.port)

@@ -1,0 +1,90 @@
+//! Samples, what Linux says of a process, and the rows of the table.
+
+use std::{fs, time::Duration};
+
+use anyhow::{Context, Result};
+
+/// Takes `rounds` samples of each of `N` contenders in turn, so that noise hits all alike.
+pub fn medians<const N: usize>(
+    rounds: usize,
+    mut sample: impl FnMut(usize) -> Result<[Duration; N]>,
+) -> Result<[Duration; N]> {
+    let mut samples = (0..rounds).map(&mut sample).collect::<Result<Vec<_>>>()?;
+    Ok(std::array::from_fn(|contender| {
+        samples.sort_by_key(|round| round[contender]);
+        samples[rounds / 2][contender]
+    }))
+}
+
+/// The CPU time of all of a process's threads.
+pub fn cpu_time(process: u32) -> Result<Duration> {
+    let mut nanoseconds = 0;
+    for thread in fs::read_dir(format!("/proc/{process}/task"))? {
+        let figures = fs::read_to_string(thread?.path().join("schedstat"))?;
+        nanoseconds += figures.split(' ').next().context("empty schedstat")?.parse::<u64>()?;
+    }
+    Ok(Duration::from_nanos(nanoseconds))
+}
+
+pub const RESIDENT: &str = "VmRSS:";
+pub const PEAK: &str = "VmHWM:";
+
+pub fn mebibytes(process: u32, figure: &str) -> Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(figure)).context("no such figure")?;
+    Ok(line.trim().trim_end_matches(" kB").parse::<f64>()? / 1024.0)
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    /// The peer takes at least this many times as long.
+    Faster(f64),
+    /// applyd takes at most this many times as long.
+    Within(f64),
+}
+
+pub fn print_header() {
+    println!("| Work | applyd | Against | Ratio | Target | Met |\n|---|---|---|---|---|---|");
+}
+
+pub fn compare(work: &str, ours: Duration, (peer, theirs): (&str, Duration), target: Target) {
+    let slowdown = ours.as_secs_f64() / theirs.as_secs_f64();
+    let (ratio, target, is_met) = match target {
+        Target::Faster(times) => {
+            (format!("{:.1}x as fast", 1.0 / slowdown), format!("{times}x"), slowdown * times <= 1.0)
+        }
+        Target::Within(times) => {
+            (format!("{slowdown:.2}x the time"), format!("at most {times}x"), slowdown <= times)
+        }
+    };
+    println!(
+        "| {work} | {} | {peer} {} | {ratio} | {target} | {} |",
+        shown(ours),
+        shown(theirs),
+        verdict(is_met)
+    );
+}
+
+pub fn time_limit(work: &str, ours: Duration, limit: Duration) {
+    println!("| {work} | {} | | | {} | {} |", shown(ours), shown(limit), verdict(ours <= limit));
+}
+
+pub fn memory_limit(work: &str, ours: f64, limit: f64) {
+    println!("| {work} | {ours:.0} MiB | | | {limit:.0} MiB | {} |", verdict(ours <= limit));
+}
+
+pub fn note(work: &str, text: &str) {
+    println!("| {work} | {text} | | | | |");
+}
+
+pub fn shown(time: Duration) -> String {
+    match time.as_secs_f64() * 1000.0 {
+        millis @ ..10.0 => format!("{millis:.2} ms"),
+        millis @ ..1000.0 => format!("{millis:.0} ms"),
+        millis => format!("{:.2} s", millis / 1000.0),
+    }
+}
+
+fn verdict(is_met: bool) -> &'static str {
+    if is_met { "yes" } else { "**no**" }
+}

@@ -1,0 +1,158 @@
+//! The ways to apply objects. Each times only its own work, not the making of its input.
+
+use std::{
+    io::{BufRead, BufReader, Lines, Write},
+    path::{Path, PathBuf},
+    process::{Child, ChildStdin, ChildStdout, Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use applyd_api::v1::{ApplyRequest, Manifest, ObjectResult, apply_response::Event};
+use applyd_harness::{Applyd, Sandbox, block_on, program};
+use futures::{StreamExt, TryStreamExt, stream};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use serde_json::{Value, json};
+
+const MANAGER: &str = "bench";
+/// applyd's default.
+const CONCURRENCY: usize = 16;
+
+pub trait Peer {
+    fn apply(&mut self, objects: &[Value]) -> Result<Duration>;
+}
+
+pub fn request(contents: impl IntoIterator<Item = String>) -> ApplyRequest {
+    let manifests = contents.into_iter().map(|content| Manifest { content, ..Manifest::default() }).collect();
+    ApplyRequest { manifests, field_manager: MANAGER.to_owned(), ..ApplyRequest::default() }
+}
+
+/// Reads the whole stream, which fails if any object does.
+pub fn call(applyd: &Applyd, request: ApplyRequest) -> Result<(Duration, Vec<ObjectResult>)> {
+    let mut client = applyd.client();
+    block_on(async {
+        let start = Instant::now();
+        let mut events = client.apply(request).await?.into_inner();
+        let mut results = Vec::new();
+        while let Some(response) = events.message().await? {
+            if let Some(Event::Result(result)) = response.event {
+                results.push(result);
+            }
+        }
+        Ok((start.elapsed(), results))
+    })
+}
+
+impl Peer for Applyd {
+    fn apply(&mut self, objects: &[Value]) -> Result<Duration> {
+        Ok(call(self, request(objects.iter().map(Value::to_string)))?.0)
+    }
+}
+
+/// Server-side apply PATCHes of Deployments, on kept-alive connections. Replies are read, not parsed.
+pub struct Direct(kube::Client);
+
+impl Direct {
+    pub fn connect(kubeconfig: &Path) -> Result<Self> {
+        block_on(async {
+            let (file, options) = (Kubeconfig::read_from(kubeconfig)?, KubeConfigOptions::default());
+            let mut config = kube::Config::from_custom_kubeconfig(file, &options).await?;
+            config.proxy_url = None;
+            Ok(Self(config.try_into()?))
+        })
+    }
+}
+
+impl Peer for Direct {
+    fn apply(&mut self, objects: &[Value]) -> Result<Duration> {
+        let patch = |object: &Value| {
+            let [namespace, name] =
+                ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
+            http::Request::patch(format!(
+                "/apis/apps/v1/namespaces/{namespace}/deployments/{name}?fieldManager={MANAGER}"
+            ))
+            .header("content-type", "application/apply-patch+yaml")
+            .body(object.to_string().into_bytes())
+        };
+        let patches = objects.iter().map(patch).collect::<Result<Vec<_>, _>>()?;
+        block_on(async {
+            let start = Instant::now();
+            let replies = stream::iter(patches).map(|patch| self.0.request_text(patch));
+            replies.buffer_unordered(CONCURRENCY).try_for_each(|_| async { Ok(()) }).await?;
+            Ok(start.elapsed())
+        })
+    }
+}
+
+pub struct Kubectl {
+    sandbox: Sandbox,
+    kubeconfig: PathBuf,
+}
+
+impl Kubectl {
+    pub fn new(kubeconfig: &Path) -> Result<Self> {
+        Ok(Self { sandbox: Sandbox::new()?, kubeconfig: kubeconfig.to_owned() })
+    }
+
+    pub fn diff(&self, objects: &[Value]) -> Result<Duration> {
+        self.run(&["diff", &format!("--concurrency={CONCURRENCY}")], objects, 1)
+    }
+
+    fn run(&self, verb: &[&str], objects: &[Value], exit_code: i32) -> Result<Duration> {
+        let mut command = self.sandbox.command(program("kubectl")?);
+        command
+            .args(verb)
+            .args(["--server-side", "--field-manager", MANAGER, "--kubeconfig"])
+            .arg(&self.kubeconfig);
+        command.arg("-f").arg(list_file(&self.sandbox, objects)?).env("PATH", std::env::var("PATH")?);
+        let start = Instant::now();
+        let output = command.output()?;
+        ensure!(
+            output.status.code() == Some(exit_code),
+            "kubectl: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        Ok(start.elapsed())
+    }
+}
+
+impl Peer for Kubectl {
+    fn apply(&mut self, objects: &[Value]) -> Result<Duration> {
+        self.run(&["apply"], objects, 0)
+    }
+}
+
+/// The program in `flux/`, which stays running and times itself. It ends when its input closes.
+pub struct Flux {
+    sandbox: Sandbox,
+    input: ChildStdin,
+    output: Lines<BufReader<ChildStdout>>,
+    _process: Child,
+}
+
+impl Flux {
+    pub fn start(program: &Path, kubeconfig: &Path) -> Result<Self> {
+        let mut command = Command::new(program);
+        command.arg("-cluster").arg(kubeconfig).arg(format!("-concurrency={CONCURRENCY}"));
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (input, output) = process.stdin.take().zip(process.stdout.take()).context("no pipes")?;
+        Ok(Self {
+            sandbox: Sandbox::new()?,
+            input,
+            output: BufReader::new(output).lines(),
+            _process: process,
+        })
+    }
+}
+
+impl Peer for Flux {
+    fn apply(&mut self, objects: &[Value]) -> Result<Duration> {
+        writeln!(self.input, "{}", list_file(&self.sandbox, objects)?.display())?;
+        let Some(seconds) = self.output.next() else { bail!("the Flux peer failed") };
+        Ok(Duration::from_secs_f64(seconds?.parse()?))
+    }
+}
+
+fn list_file(sandbox: &Sandbox, objects: &[Value]) -> Result<PathBuf> {
+    sandbox.write("objects.json", json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())
+}

@@ -1,0 +1,82 @@
+//! One object a call, against a direct PATCH.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use applyd_api::v1::Basis;
+use applyd_harness::Serve;
+
+use crate::{
+    Bench,
+    measure::{Target, compare, medians, note, shown, time_limit},
+    peers::{Direct, Peer, call, request},
+    workload::deployments,
+};
+
+const ROUNDS: usize = 301;
+const STARTS: usize = 11;
+const PATCH: &str = "PATCH";
+
+pub fn measure(bench: &Bench) -> Result<()> {
+    let (ours, theirs) = (bench.namespace()?, bench.namespace()?);
+    let (mut applyd, mut direct) = (bench.serve(&[])?, Direct::connect(&bench.plane.kubeconfig())?);
+    let (object, twin) = (deployments(&ours, 1, 0), deployments(&theirs, 1, 0));
+    for _ in 0..ROUNDS {
+        applyd.apply(&object)?;
+        direct.apply(&twin)?;
+    }
+
+    // Each is timed right after one of its own, as the server is still tidying up after a PATCH.
+    let [unchanged, patch] =
+        medians(ROUNDS, |_| Ok([settled(|| applyd.apply(&object))?, settled(|| direct.apply(&twin))?]))?;
+    compare("One unchanged object", unchanged, (PATCH, patch), Target::Faster(4.0));
+
+    let mut observed = request(object.iter().map(ToString::to_string));
+    let result = call(&applyd, observed.clone())?.1.pop().context("no result")?;
+    ensure!(result.basis() == Basis::Remembered, "the object is not remembered");
+    observed.manifests[0].observed_resource_version = result.object.unwrap_or_default().resource_version;
+    let [unread] = medians(ROUNDS, |_| Ok([call(&applyd, observed.clone())?.0]))?;
+    compare("The same with `observed_resource_version`", unread, (PATCH, patch), Target::Faster(20.0));
+
+    let mut expiring = bench.serve(&["--proof-ttl", "1ns"])?;
+    let [expired, patch] = medians(ROUNDS, |_| Ok([expiring.apply(&object)?, direct.apply(&twin)?]))?;
+    compare("One unchanged object, its proof expired", expired, (PATCH, patch), Target::Within(1.3));
+
+    let many = deployments(&ours, ROUNDS, 0);
+    applyd.apply(&many)?;
+    let mut restarted = bench.serve(&[])?;
+    let [unknown, patch] =
+        medians(ROUNDS, |round| Ok([restarted.apply(&many[round..=round])?, direct.apply(&twin)?]))?;
+    compare("One unchanged object after a restart", unknown, (PATCH, patch), Target::Within(1.3));
+    let [first] = medians(STARTS, |_| Ok([bench.serve(&[])?.apply(&object)?]))?;
+    note("The very first call for an API group", &shown(first));
+
+    let [changed, patch] = medians(ROUNDS, |round| {
+        Ok([
+            applyd.apply(&deployments(&ours, 1, round + 1))?,
+            direct.apply(&deployments(&theirs, 1, round + 1))?,
+        ])
+    })?;
+    compare("One changed object, with its diff", changed, (PATCH, patch), Target::Within(1.3));
+    on_the_fake(bench, changed)
+}
+
+fn settled(mut apply: impl FnMut() -> Result<Duration>) -> Result<Duration> {
+    apply()?;
+    apply()
+}
+
+fn on_the_fake(bench: &Bench, changed_on_real: Duration) -> Result<()> {
+    let serve = || anyhow::Ok(Serve::new(&bench.options.applyd)?.fake());
+    let mut fake = serve()?.start()?;
+    let [changed] = medians(ROUNDS, |round| Ok([fake.apply(&deployments("default", 1, round))?]))?;
+    compare("Fake: one changed object", changed, ("real server", changed_on_real), Target::Faster(10.0));
+    let [first] = medians(STARTS, |_| {
+        let (serve, start) = (serve()?, Instant::now());
+        let mut fake = serve.start()?;
+        fake.apply(&deployments("default", 1, 0))?;
+        Ok([start.elapsed()])
+    })?;
+    time_limit("Fake: start to first apply answered", first, Duration::from_millis(100));
+    Ok(())
+}
