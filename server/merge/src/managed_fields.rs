@@ -1,6 +1,6 @@
 //! `metadata.managedFields`: who owns which fields.
 
-use std::fmt;
+use std::{collections::HashSet, fmt};
 
 use serde_json::{Value, json};
 
@@ -106,9 +106,11 @@ impl Entry {
     }
 
     /// An updater has an entry for each version that it wrote in; an applier has just one.
-    pub(crate) fn has_same_owner(&self, other: &Self) -> bool {
-        self.manager == other.manager
-            && (self.manager.operation == Operation::Apply || self.api_version == other.api_version)
+    pub(crate) fn owner(&self) -> (Manager, Option<String>) {
+        (
+            self.manager.clone(),
+            (self.manager.operation == Operation::Update).then(|| self.api_version.clone()),
+        )
     }
 }
 
@@ -120,12 +122,18 @@ pub struct ManagedFields {
 }
 
 impl ManagedFields {
-    /// Reads an object's `metadata.managedFields`, which may be absent.
+    /// Reads an object's `metadata.managedFields`, which may be absent. Of two entries for one owner,
+    /// which a write to `/scale` can leave, only the later counts.
     pub fn of(object: &Value) -> Result<Self, FieldsError> {
         match &object["metadata"]["managedFields"] {
             Value::Null => Ok(Self::default()),
             Value::Array(entries) => {
-                Ok(Self { entries: entries.iter().map(Entry::decode).collect::<Result<_, _>>()? })
+                let mut entries: Vec<_> =
+                    entries.iter().rev().map(Entry::decode).collect::<Result<_, _>>()?;
+                let mut owners = HashSet::new();
+                entries.retain(|entry| owners.insert(entry.owner()));
+                entries.reverse();
+                Ok(Self { entries })
             }
             _ => Err(FieldsError("it must be a list")),
         }

@@ -86,6 +86,9 @@ impl Page {
             Form::Metadata => json!({"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList"}),
         };
         list.set("metadata.resourceVersion", revision.to_string());
+        if resource.definition().is_some() {
+            list.set("metadata.continue", "");
+        }
         if let Some(Key { namespace, name, .. }) = self.next {
             list.set(
                 "metadata.continue",

@@ -25,9 +25,7 @@ impl Write<'_> {
             return Err(Status::bad_request(format!("invalid object type: {group}/{version}, Kind={kind}")));
         }
         if let Some(gone) = live.and_then(|live| self.version_that_is_gone(live)) {
-            return Err(Status::unclassified(format!(
-                "request to convert CR to an invalid group/version: {gone}"
-            )));
+            return Err(unconvertible(gone));
         }
         let applied = typing.schema.apply(ApplyParams {
             live,
@@ -89,6 +87,10 @@ impl Write<'_> {
             lines.join("\n  ")
         ))
     }
+}
+
+pub fn unconvertible(api_version: &str) -> Status {
+    Status::unclassified(format!("request to convert CR to an invalid group/version: {api_version}"))
 }
 
 fn cause(conflict: &Conflict) -> Invalid {

@@ -3,6 +3,7 @@
 use applyd_merge::{Entry, FieldSet, ManagedFields, Operation, Path};
 use serde_json::{Value, json};
 
+use super::ownership::unconvertible;
 use super::{Change, Write};
 use crate::catalog::Resource;
 use crate::causes::Causes;
@@ -50,7 +51,15 @@ impl Write<'_> {
         let owners = entries.iter().filter(|entry| entry.fields.contains(&path));
         set_entries(&mut live, owners.map(|entry| owning(scale_path(), "autoscaling/v1", entry)).collect());
         let mut write = Write { resource: Resource::scale(), warnings: self.warnings, ..*self };
+        // To a custom resource's Scale, Kubernetes 1.34 can apply only the replicas that someone owns already.
+        let is_fragile = matches!(change, Change::Apply(_)) && resource.definition().is_some();
+        if is_fragile && !live.has("metadata.managedFields") {
+            return Err(unconvertible("autoscaling/v1"));
+        }
         let scale = write.propose(&Resource::scale().typing()?, Some(&live), change)?.object;
+        if is_fragile && !(scale.has("spec.replicas") && scale.at("spec") == live.at("spec")) {
+            return Err(unconvertible("autoscaling/v1"));
+        }
 
         if scale.number("spec.replicas") == UNSET {
             return Err(Status::bad_request(format!("the spec replicas field {replicas:?} cannot be empty")));
@@ -87,7 +96,9 @@ fn hand_over(mut parent: Vec<Entry>, scale: &[Entry], path: &Path, api_version: 
     let mut owners: Vec<_> = scale.iter().filter(|entry| entry.fields.contains(&scale_path())).collect();
     let replicas = FieldSet::from_iter([path.clone()]);
     for entry in parent.iter_mut().filter(|entry| entry.fields.contains(path)) {
-        match owners.iter().position(|owner| owner.manager == entry.manager) {
+        // An updater is known by its apiVersion too, so the Scale's is never the parent's, and gets a second entry.
+        let is_applier = entry.manager.operation == Operation::Apply;
+        match owners.iter().position(|owner| is_applier && owner.manager == entry.manager) {
             Some(position) => drop(owners.remove(position)),
             None => entry.fields = entry.fields.difference(&replicas),
         }

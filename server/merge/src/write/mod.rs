@@ -61,7 +61,8 @@ impl ManagedFields {
 
     /// Removes and returns the entry that has the same owner as `like`.
     fn take(&mut self, like: &Entry) -> Option<Entry> {
-        self.entries.extract_if(.., |entry| entry.has_same_owner(like)).last()
+        let owner = like.owner();
+        self.entries.extract_if(.., |entry| entry.owner() == owner).last()
     }
 }
 

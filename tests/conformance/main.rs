@@ -1,0 +1,8 @@
+//! Holds the fake to a real API server, and to the clients that people use.
+
+mod clients;
+mod compare;
+mod differential;
+mod lifecycles;
+mod requests;
+mod served;
