@@ -83,10 +83,10 @@ def test_a_kubernetes_to_dict_is_refused_with_the_right_spelling(round_trip):
 
 
 def test_a_kubernetes_model_claims_only_what_was_set(round_trip):
-    round_trip(deployment(replicas=4), field_manager="user")
-    live = round_trip(k8s.V1Deployment(metadata=k8s.V1ObjectMeta(name="web", finalizers=["example.com/tidy"])))
+    round_trip(config_map(colour="red"), field_manager="user")
+    live = round_trip(k8s.V1ConfigMap(metadata=k8s.V1ObjectMeta(name="settings", finalizers=["example.com/tidy"])))
     (ours,) = [entry["fieldsV1"] for entry in live["metadata"]["managedFields"] if entry["manager"] == "test"]
-    assert (list(ours), live["spec"]["replicas"]) == (["f:metadata"], 4)
+    assert (list(ours), live["data"]) == (["f:metadata"], {"colour": "red"})
 
 
 def test_zeros_in_kubernetes_models_are_values(round_trip):
@@ -169,7 +169,7 @@ def test_secret_values_show_in_no_repr_or_error(applyd_fake):
     outcome = applyd_fake.client.apply(secret, return_objects=True)
     extracted = applyd_fake.client.extract(secret)
     assert outcome.results[0].object_as(dict)["data"] == extracted.object_as(dict)["data"] == secret["data"]
-    with pytest.raises(ValueError, match="does not fit V1Event") as caught:
-        extracted.object_as(type("V1Event", (), {"from_manifest": lambda fields: int(fields["data"]["key"])}))
+    with pytest.raises(ValueError, match="does not fit Numeric") as caught:
+        extracted.object_as(type("Numeric", (), {"from_manifest": lambda fields: int(fields["data"]["key"])}))
     assert "aHVudGVy" not in repr([outcome, extracted, applyd.item(secret), caught.value])
     assert caught.value.__suppress_context__

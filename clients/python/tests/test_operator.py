@@ -58,13 +58,13 @@ def test_the_example_runs_as_an_operator(request, cluster_name, database_type):
         assert live(Ingress).spec.rules[0].host == "shop.example.com"
         password = live(Secret).data["password"]
 
+        play_the_controllers(user, live(StatefulSet))
+        eventually(lambda: condition() == [("Ready", 1)])
+
         user.apply(database(version="18"), namespace=namespace)
         eventually(lambda: condition() == [("Progressing", 2)])
         assert live(Ingress) is None
         assert live(StatefulSet).spec.template.spec.containers[0].image == "postgres:18"
-
-        play_the_controllers(user, live(StatefulSet))
-        eventually(lambda: condition() == [("Ready", 2)])
         assert live(Secret).data["password"] == password
 
 

@@ -18,12 +18,14 @@ _KINDS_BY_GROUP = {
     "discovery.k8s.io": "EndpointSlice",
     "flowcontrol.apiserver.k8s.io": "FlowSchema PriorityLevelConfiguration",
     "internal.apiserver.k8s.io": "StorageVersion",
+    "lifecycle.k8s.io": "Eviction EvictionRequest",
     "networking.k8s.io": "IPAddress Ingress IngressClass NetworkPolicy ServiceCIDR",
     "node.k8s.io": "RuntimeClass",
     "policy": "PodDisruptionBudget",
     "rbac.authorization.k8s.io": "ClusterRole ClusterRoleBinding Role RoleBinding",
-    "resource.k8s.io": "DeviceClass DeviceTaintRule ResourceClaim ResourceClaimTemplate ResourceSlice",
-    "scheduling.k8s.io": "PriorityClass",
+    "resource.k8s.io": """DeviceClass DeviceTaintRule ResourceClaim ResourceClaimTemplate ResourcePoolStatusRequest
+        ResourceSlice""",
+    "scheduling.k8s.io": "CompositePodGroup PodGroup PriorityClass Workload",
     "storage.k8s.io": "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment VolumeAttributesClass",
     "storagemigration.k8s.io": "StorageVersionMigration",
 }
