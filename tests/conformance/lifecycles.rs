@@ -160,6 +160,7 @@ fn later_pages_show_the_list_as_it_was_at_the_first() {
         let create = |name| cluster.create("test", &object("Secret", name, json!({})));
         let [.., last] = ["a", "b", "d"].map(create);
         let first = cluster.read("/api/v1/namespaces/paged/secrets?limit=2").ok();
+        assert_eq!(first["metadata"]["remainingItemCount"], 1);
         create("c");
         cluster.delete(&last);
         let token = first["metadata"]["continue"].as_str().unwrap();

@@ -36,6 +36,13 @@ steps:
   - [merge, /api/v1/namespaces/scripts/configmaps/a, 409, {metadata: {resourceVersion: "1"}}]
   - [merge, /api/v1/namespaces/scripts/configmaps/a, 422, {data: {a: 1}}]
   - [json, /api/v1/namespaces/scripts/configmaps/a, 422, [{op: test, path: /metadata/uid, value: other}]]
+  - [json, /api/v1/namespaces/scripts/configmaps/a, 200, [{op: test, path: /metadata/labels/absent, value: null}]]
+  - [json, /api/v1/namespaces/scripts/configmaps/a, 422, [{op: test, path: /metadata/labels/n1, value: null}]]
+  - [json, /api/v1/namespaces/scripts/configmaps/a, 422, [{op: test, path: /data/absent, value: null}]]
+  - [json, /api/v1/namespaces/scripts/configmaps/a, 200, [{op: replace, path: /metadata/labels/new, value: a}]]
+  - [json, /api/v1/namespaces/scripts/configmaps/a, 409, [{op: replace, path: /metadata/resourceVersion, value: "1"}]]
+  - [PUT, /api/v1/namespaces/scripts/configmaps/absent, 400, {metadata: {name: absent}, data: {a: 1}}]
+  - [apply, /api/v1/namespaces/default, 409, {apiVersion: v1, kind: Namespace, metadata: {name: default, resourceVersion: "1"}}]
   - [apply, /api/v1/namespaces/scripts/configmaps/a, 400, {kind: ConfigMap, metadata: {name: a}}]
   - [apply, /api/v1/namespaces/scripts/configmaps/a, 400, {apiVersion: v1, kind: ConfigMap, metadata: {name: a, managedFields: []}}]
   - [DELETE, /api/v1/namespaces/scripts/configmaps/a, 409, {preconditions: {resourceVersion: "1"}}]
@@ -131,6 +138,7 @@ steps:
                 $setElementOrder/env: [{name: C}, {name: D}, {name: A}]
                 env: [{name: D}, {name: B, $patch: delete}]
   - [strategic, *web, 200, {spec: {template: {spec: {containers: [{$patch: replace}, {name: other, image: other}]}}}}]
+  - [strategic, *web, 200, {spec: {template: {spec: {containers: [{name: other, ports: [{containerPort: 53, protocol: UDP}, {containerPort: 53}]}]}}}}]
   - [strategic, *web, 500, {spec: {template: {spec: {containers: [{image: nameless}]}}}}]
 
   # A version that leaves its definition

@@ -8,7 +8,7 @@ use crate::catalog::Resource;
 use crate::cluster::Cluster;
 use crate::json::Dotted;
 use crate::kinds::admission::CLAIM_SIZE;
-use crate::kinds::lifecycle::Part;
+use crate::kinds::lifecycle::{Part, next_generation};
 use crate::status::Status;
 use crate::store::Key;
 use crate::write::Change;
@@ -56,7 +56,7 @@ impl Fake {
             let (resource, key) = cluster.locate(object)?;
             match resource.builtin_kind() {
                 "PersistentVolumeClaim" => drop(cluster.bind(&key)?),
-                kind => drop(cluster.edit(&key, Part::Status, |object| outcomes::ready(kind, object))?),
+                kind => drop(cluster.mark(&resource, &key, |object| outcomes::ready(kind, object))?),
             }
             Ok(())
         })
@@ -72,8 +72,7 @@ impl Fake {
             if !outcomes::can_fail(kind) {
                 return Err(refusal("its status has no way to say so"));
             }
-            let marked =
-                cluster.edit(&key, Part::Status, |object| outcomes::failed(kind, object, message))?;
+            let marked = cluster.mark(&resource, &key, |object| outcomes::failed(kind, object, message))?;
             marked
                 .has("status.conditions")
                 .then_some(())
@@ -109,6 +108,21 @@ impl Cluster {
             Some(_) => Ok((resource, key)),
             None => Err(ControlError::NotFound(Status::not_found(&resource, name).message)),
         }
+    }
+
+    fn mark(
+        &mut self,
+        resource: &Resource,
+        key: &Key,
+        mark: impl FnOnce(&mut Value),
+    ) -> Result<Value, Status> {
+        self.edit(key, Part::Status, |object| {
+            // Without the subresource, this very write makes the generation that it has to have observed.
+            if !resource.has_subresource("status") {
+                next_generation(object);
+            }
+            mark(object);
+        })
     }
 
     fn bind(&mut self, key: &Key) -> Result<String, Status> {

@@ -48,17 +48,26 @@ pub struct Store {
     history: VecDeque<Event>,
     /// The changes that the controllers have yet to see.
     unhandled: VecDeque<Event>,
-    revision: watch::Sender<u64>,
+    revision: Revision,
+}
+
+struct Revision(watch::Sender<u64>);
+
+impl Default for Revision {
+    /// As in etcd, no object ever has the version 1, so that a client can send it to mean "only if absent".
+    fn default() -> Self {
+        Self(watch::Sender::new(1))
+    }
 }
 
 impl Store {
     pub fn revision(&self) -> u64 {
-        *self.revision.borrow()
+        *self.revision.0.borrow()
     }
 
     /// Wakes its holder at each change.
     pub fn subscribe(&self) -> watch::Receiver<u64> {
-        self.revision.subscribe()
+        self.revision.0.subscribe()
     }
 
     pub fn get(&self, key: &Key) -> Option<Arc<Value>> {
@@ -146,7 +155,7 @@ impl Store {
             self.by_namespace.insert(&key.namespace, &key);
             owners(new).for_each(|owner| self.by_owner.insert(owner, &key));
         }
-        self.revision.send_modify(|revision| *revision += 1);
+        self.revision.0.send_modify(|revision| *revision += 1);
         let event = Event { revision: self.revision(), key, old, new };
         if self.history.len() == HISTORY {
             self.history.pop_front();

@@ -149,7 +149,10 @@ impl Generator<'_> {
                 json!({"op": "add", "path": "/metadata/managedFields", "value": [entry]})
             }
             (Some(path), 2 | 3) => json!({"op": "remove", "path": path}),
-            (Some(path), _) => json!({"op": "add", "value": manifest.pointer(&path), "path": path}),
+            (Some(path), _) => {
+                let verb = self.rng.choice(["add", "replace"]);
+                json!({"op": verb, "value": manifest.pointer(&path), "path": path})
+            }
         };
         self.step("JSON patch", Method::PATCH, JSON_PATCH, json!([operation]))
     }

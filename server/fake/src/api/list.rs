@@ -52,8 +52,15 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
         let revision = revision.unwrap_or(store.revision());
         (revision, store.list_at(revision, &key.collection, &key.namespace)?)
     };
-    let page = Page::select(resource, &filter, objects.range(start..), limit)?;
-    Ok(reply::json(StatusCode::OK, &page.into_list(target, revision)))
+    let rest = objects.range(start..);
+    let page = Page::select(resource, &filter, rest.clone(), limit)?;
+    let remaining = rest.count() - page.items.len();
+    let mut list = page.into_list(target, revision);
+    let is_filtered = ["labelSelector", "fieldSelector"].iter().any(|it| !request.parameter(it).is_empty());
+    if remaining > 0 && !is_filtered {
+        list.set("metadata.remainingItemCount", remaining);
+    }
+    Ok(reply::json(StatusCode::OK, &list))
 }
 
 pub struct Page {

@@ -15,7 +15,7 @@ impl Cluster {
     }
 
     pub(super) fn release_storage(&mut self, key: &Key) {
-        if self.awaits(key, CLAIM_PROTECTION) && !self.is_mounted(key) {
+        if key.collection == CLAIMS && self.awaits(key, CLAIM_PROTECTION) && !self.is_mounted(key) {
             self.drop_finalizer(key, CLAIM_PROTECTION);
         }
         if key.collection == VOLUMES && self.awaits(key, VOLUME_PROTECTION) {

@@ -135,6 +135,7 @@ fn fill_struct(structure: &Struct, value: &mut Value) {
         "ServicePort" if value.at("targetPort") == 0 || value.at("targetPort") == "" => {
             value.set("targetPort", value.number("port"));
         }
+        "LoadBalancerIngress" if value.has("ip") => value.set_if_absent("ipMode", "VIP"),
         "Secret" => fold_string_data(value),
         "Namespace" if value.has("metadata.name") => {
             value.insert_at(

@@ -1,7 +1,8 @@
 //! JSON patch, bounded: a few `copy` operations can otherwise double an object again and again.
 
 use http::StatusCode;
-use json_patch::PatchOperation;
+use json_patch::jsonptr::Pointer;
+use json_patch::{AddOperation, PatchOperation, ReplaceOperation};
 use serde_json::{Value, json};
 
 use crate::json::encoded_size;
@@ -33,9 +34,24 @@ pub fn apply(mut object: Value, patch: Value) -> Result<Value> {
         if copied > BODY_LIMIT || operation.path().count() + written.map_or(0, depth) > DEPTH_LIMIT {
             return Err(rejected());
         }
+        let operation = match operation {
+            // The server's library reads a key that its map lacks as null.
+            PatchOperation::Test(test) if test.value.is_null() && is_absent_key(&object, &test.path) => {
+                continue;
+            }
+            PatchOperation::Replace(ReplaceOperation { path, value }) if is_absent_key(&object, &path) => {
+                PatchOperation::Add(AddOperation { path, value })
+            }
+            other => other,
+        };
         json_patch::patch_unsafe(&mut object, &[operation]).map_err(|_| rejected())?;
     }
     Ok(object)
+}
+
+fn is_absent_key(object: &Value, path: &Pointer) -> bool {
+    let parent = path.parent().and_then(|parent| object.pointer(parent.as_str()));
+    parent.is_some_and(Value::is_object) && object.pointer(path.as_str()).is_none()
 }
 
 fn depth(value: &Value) -> usize {

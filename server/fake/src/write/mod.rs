@@ -9,6 +9,7 @@ mod propose;
 pub mod scale;
 mod strategic;
 
+use http::StatusCode;
 use serde_json::Value;
 
 use crate::catalog::Resource;
@@ -80,6 +81,13 @@ impl Write<'_> {
         let typing = self.resource.typing()?;
         let Some(stored) = cluster.store.get(self.key) else {
             if !may_create {
+                // The body of a replace is read before its object is looked for.
+                if let (Change::Replace(_), Part::Whole | Part::Status) = (&change, self.part)
+                    && let Err(refusal) = self.propose(&typing, None, change)
+                    && refusal.code == StatusCode::BAD_REQUEST
+                {
+                    return Err(refusal);
+                }
                 return Err(Status::not_found(self.resource, &self.key.name));
             }
             let proposal = self.propose(&typing, None, change)?;

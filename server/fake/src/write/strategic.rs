@@ -72,6 +72,16 @@ fn merge_list(node: Option<Node>, target: &mut Value, patch: &[Value]) -> Result
     // A list of scalars has no merge key: each item is its own.
     let key = node.and_then(|list| list.patch_merge_key().map(str::to_owned)).unwrap_or_default();
     let (directives, changes): (Vec<_>, Vec<_>) = patch.iter().cloned().partition(|item| item.has(DIRECTIVE));
+    if target.is_null() {
+        // With nothing to merge into, even items that share a key are taken as they are.
+        *target = vec![Value::Null; changes.len()].into();
+        let item = node.and_then(|list| list.item());
+        return target
+            .items_mut("")
+            .iter_mut()
+            .zip(&changes)
+            .try_for_each(|(it, change)| merge(item, it, change));
+    }
     let mut before = target.items("").to_vec();
     for directive in &directives {
         match directive.text(DIRECTIVE) {

@@ -1,0 +1,163 @@
+//! What a test can make the fake do.
+
+use std::time::Duration;
+
+use applyd_fake::{ControlError, Fake, Fault, ObjectKey};
+use http::StatusCode;
+use serde_json::{Value, json};
+
+use crate::client::*;
+
+fn key(api_version: &str, kind: &str) -> ObjectKey {
+    ObjectKey {
+        api_version: api_version.into(),
+        kind: kind.into(),
+        namespace: String::new(),
+        name: "web".into(),
+    }
+}
+
+fn conditions(object: &Value) -> Vec<String> {
+    let all = object["status"]["conditions"].as_array().into_iter().flatten();
+    all.map(|it| format!("{}={}", it["type"], it["status"]).replace('"', "")).collect()
+}
+
+fn fault(count: u32, verb: &str, name: &str) -> Fault {
+    Fault {
+        count,
+        status: StatusCode::TOO_MANY_REQUESTS,
+        verb: verb.into(),
+        kind: "ConfigMap".into(),
+        namespace: String::new(),
+        name: name.into(),
+        message: "slow down".into(),
+        retry_after: Some(Duration::from_secs(2)),
+    }
+}
+
+#[tokio::test]
+async fn each_workload_can_fail_and_then_become_ready() {
+    let mut job = workload("web");
+    job["spec"] = json!({"template": {"spec": job["spec"]["template"]["spec"]}});
+    job["spec"]["template"]["spec"]["restartPolicy"] = "Never".into();
+    let pod = json!({"metadata": {"name": "web"}, "spec": job["spec"]["template"]["spec"]});
+    for (api_version, kind, manifest, failure, success) in [
+        ("apps/v1", "Deployment", workload("web"), "Progressing=False", "/status/availableReplicas"),
+        ("apps/v1", "StatefulSet", workload("web"), "Stalled=True", "/status/currentReplicas"),
+        ("apps/v1", "ReplicaSet", workload("web"), "Stalled=True", "/status/fullyLabeledReplicas"),
+        ("apps/v1", "DaemonSet", workload("web"), "Stalled=True", "/status/numberAvailable"),
+        ("batch/v1", "Job", job, "Failed=True", "/status/succeeded"),
+        ("v1", "Pod", pod, "Ready=False", "/status/observedGeneration"),
+    ] {
+        let (fake, key) = (Fake::new(), key(api_version, kind));
+        let root = if api_version == "v1" { "api" } else { "apis" };
+        let collection = format!("/{root}/{api_version}/namespaces/default/{}s", kind.to_lowercase());
+        create(&fake, &collection, manifest).await;
+
+        fake.mark_failed(&key, "out of luck").unwrap();
+        let (_, failed) = get(&fake, &format!("{collection}/web")).await;
+        assert!(conditions(&failed).contains(&failure.to_owned()), "{failed}");
+        assert!(failed["status"].to_string().contains("out of luck"), "{failed}");
+
+        fake.mark_ready(&key).unwrap();
+        let (_, ready) = get(&fake, &format!("{collection}/web")).await;
+        assert!(!conditions(&ready).contains(&failure.to_owned()), "{ready}");
+        assert_eq!(ready.pointer(success), Some(&json!(1)), "{ready}");
+        assert_eq!(ready["metadata"]["generation"], 1);
+    }
+}
+
+#[tokio::test]
+async fn a_custom_resource_is_marked_by_its_conditions() {
+    let (fake, key) = (Fake::new(), key("example.com/v1", "Lamp"));
+    define_lamps(&fake, anything()).await;
+    create(&fake, "/apis/example.com/v1/lamps", lamp("web")).await;
+    fake.mark_failed(&key, "no bulb").unwrap();
+    assert_eq!(
+        conditions(&get(&fake, "/apis/example.com/v1/lamps/web").await.1),
+        ["Ready=False", "Stalled=True"]
+    );
+    fake.mark_ready(&key).unwrap();
+    assert_eq!(conditions(&get(&fake, "/apis/example.com/v1/lamps/web").await.1), ["Ready=True"]);
+}
+
+#[tokio::test]
+async fn a_custom_resource_without_a_status_subresource_observes_its_generation_too() {
+    let fake = Fake::new();
+    define_lamps(&fake, anything()).await;
+    let patch = json!([{"op": "remove", "path": "/spec/versions/0/subresources"}]);
+    send(&fake, "PATCH", &format!("{DEFINITIONS}/lamps.example.com"), "application/json-patch+json", &patch)
+        .await;
+    create(&fake, "/apis/example.com/v1/lamps", lamp("web")).await;
+    fake.mark_ready(&key("example.com/v1", "Lamp")).unwrap();
+    let (_, lamp) = get(&fake, "/apis/example.com/v1/lamps/web").await;
+    assert_eq!([&lamp["metadata"]["generation"], &lamp["status"]["observedGeneration"]], [2, 2]);
+}
+
+#[tokio::test]
+async fn what_cannot_be_marked_is_refused() {
+    let fake = Fake::new();
+    assert!(matches!(fake.mark_ready(&key("v1", "ConfigMap")), Err(ControlError::NotFound(_))));
+    assert!(matches!(fake.mark_ready(&key("example.com/v1", "Lamp")), Err(ControlError::NotFound(_))));
+    create(&fake, MAPS, named("web")).await;
+    define_lamps(&fake, json!({"type": "object"})).await;
+    create(&fake, "/apis/example.com/v1/lamps", lamp("web")).await;
+    for key in [key("v1", "ConfigMap"), key("example.com/v1", "Lamp")] {
+        assert_eq!(fake.mark_ready(&key), Ok(()));
+        assert!(matches!(fake.mark_failed(&key, ""), Err(ControlError::Unsupported(_))));
+    }
+}
+
+#[tokio::test]
+async fn a_bound_claim_has_a_volume_and_can_still_be_deleted() {
+    let (fake, claims) = (Fake::new(), "/api/v1/namespaces/default/persistentvolumeclaims");
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    create(&fake, claims, json!({"metadata": {"name": "web"}, "spec": spec})).await;
+    let volume = fake.bind_claim("", "web").unwrap();
+    assert_eq!(fake.bind_claim("default", "web").as_ref(), Ok(&volume));
+
+    let (_, claim) = get(&fake, &format!("{claims}/web")).await;
+    assert_eq!((&claim["spec"]["volumeName"], &claim["status"]["phase"]), (&json!(volume), &json!("Bound")));
+    assert_eq!(
+        get(&fake, &format!("/api/v1/persistentvolumes/{volume}")).await.1["spec"]["claimRef"]["name"],
+        "web"
+    );
+    send(&fake, "DELETE", &format!("{claims}/web"), "", &json!({})).await;
+    assert_eq!(get(&fake, &format!("{claims}/web")).await.0, 404);
+}
+
+#[tokio::test]
+async fn only_the_next_matching_requests_fail() {
+    let (fake, path) = (Fake::new(), format!("{MAPS}/a"));
+    fake.fail_requests(fault(2, "get", "a")).unwrap();
+    create(&fake, MAPS, named("a")).await;
+    assert_eq!(get(&fake, &format!("{MAPS}/b")).await.0, 404);
+    assert_eq!(open(&fake, "GET", &path, &[], Vec::new()).await.headers()["retry-after"], "2");
+    let (status, refusal) = get(&fake, &path).await;
+    assert_eq!((status, &refusal["message"]), (429, &json!("slow down")));
+    assert_eq!(get(&fake, &path).await.0, 200);
+}
+
+#[test]
+fn a_fault_that_could_never_happen_is_refused() {
+    for fault in
+        [fault(0, "", ""), fault(1, "apply", ""), Fault { status: StatusCode::OK, ..fault(1, "", "") }]
+    {
+        assert!(matches!(Fake::new().fail_requests(fault), Err(ControlError::Unsupported(_))));
+    }
+}
+
+#[tokio::test]
+async fn a_reset_empties_the_cluster_in_sight_of_its_watches() {
+    let fake = Fake::new();
+    define_lamps(&fake, anything()).await;
+    create(&fake, MAPS, json!({"metadata": {"name": "held", "finalizers": ["example.com/hold"]}})).await;
+    let mut watch = open(&fake, "GET", &format!("{MAPS}?watch=true"), &[], Vec::new()).await;
+    fake.fail_requests(fault(1, "", "")).unwrap();
+    fake.reset();
+    assert_eq!(next_event(&mut watch).await["type"], "ADDED");
+    assert_eq!(next_event(&mut watch).await["type"], "DELETED");
+    assert_eq!(get(&fake, MAPS).await.1["items"], json!([]));
+    assert_eq!(get(&fake, "/apis/example.com/v1/lamps").await.0, 404);
+    assert_eq!(get(&fake, "/api/v1/namespaces/default").await.0, 200);
+}

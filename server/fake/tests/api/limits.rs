@@ -1,0 +1,47 @@
+//! Input that is too large is refused.
+
+use applyd_fake::Fake;
+use serde_json::{Value, json};
+
+use crate::client::*;
+
+const LAMPS: &str = "/apis/example.com/v1/lamps";
+
+#[tokio::test]
+async fn a_body_and_a_stored_object_have_the_real_servers_limits() {
+    let fake = Fake::new();
+    assert_eq!(open(&fake, "POST", MAPS, &[], vec![b' '; 3 * 1024 * 1024 + 1]).await.status(), 413);
+    define_lamps(&fake, anything()).await;
+    let mut large = lamp("a");
+    large["text"] = "x".repeat(1600 * 1024).into();
+    let (status, refusal) = send(&fake, "POST", LAMPS, "application/json", &large).await;
+    assert_eq!((status, &refusal["message"]), (500, &json!("etcdserver: request is too large")));
+}
+
+#[tokio::test]
+async fn a_json_patch_cannot_grow_an_object_without_bound() {
+    let fake = Fake::new();
+    define_lamps(&fake, anything()).await;
+    let mut seed = lamp("a");
+    seed["spec"] = json!({"text": "x".repeat(1024)});
+    create(&fake, LAMPS, seed).await;
+    let wider = (0..64).map(|step| json!({"op": "copy", "from": "/spec", "path": format!("/spec/{step}")}));
+    let deeper = (0..200).map(|step| json!({"op": "add", "path": "/a".repeat(step + 1), "value": {}}));
+    for patch in [wider.collect::<Value>(), deeper.collect()] {
+        assert_eq!(
+            send(&fake, "PATCH", &format!("{LAMPS}/a"), "application/json-patch+json", &patch).await.0,
+            422
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_watch_from_before_the_history_is_told_to_start_again() {
+    let fake = Fake::new();
+    // Each reset is eight changes.
+    (0..513).for_each(|_| fake.reset());
+    let mut watch =
+        open(&fake, "GET", &format!("{MAPS}?watch=true&resourceVersion=1"), &[], Vec::new()).await;
+    let event = next_event(&mut watch).await;
+    assert_eq!((&event["type"], &event["object"]["code"]), (&json!("ERROR"), &json!(410)));
+}

@@ -1,0 +1,7 @@
+//! The fake through its public surface. What it shares with the real server is tested in tests/conformance.
+
+mod client;
+mod control;
+mod limits;
+mod malformed;
+mod protocol;
