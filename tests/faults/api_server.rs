@@ -126,7 +126,7 @@ fn it_outlives_a_restart_of_the_api_server_and_starts_during_one() {
     plane.stop_api_server();
     let during = serve().kubeconfig(&plane.kubeconfig()).start().unwrap();
     for applyd in [&before, &during] {
-        Call::new(applyd, request("2")).timeout(Duration::from_secs(3)).send().is_retryable();
+        Call::new(applyd, request("2")).send().is_retryable();
         assert!(is_healthy(&applyd.endpoint));
     }
     thread::scope(|scope| {
@@ -153,7 +153,7 @@ fn a_rotated_token_is_used_at_once() {
     for name in ["a", "b"] {
         let apply = scene.apply(config_map(name, "1"));
         sandbox.write("token", "expired").unwrap();
-        apply.clone().timeout(Duration::from_secs(4)).send().is_retryable().hides("expired");
+        apply.send().is_retryable().hides("expired");
         sandbox
             .write("token", plane.service_account_token(&scene.namespace, "operator").unwrap() + "\n")
             .unwrap();

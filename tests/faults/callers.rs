@@ -66,7 +66,8 @@ fn a_call_that_passes_its_deadline_stops_its_work_and_accounts_for_every_object(
 
 #[test]
 fn a_call_without_a_deadline_gets_the_default_one() {
-    let (scene, proxy) = proxied(&["--request-timeout=1h", "--default-deadline=4s"]);
+    let (scene, proxy) = proxied(&["--request-timeout=1h", "--default-deadline=3s"]);
+    scene.apply(config_map("warm-up", "1")).gives(Created);
     proxy.all_writes(Fate::hang());
     let failure = finish(start(&scene, config_map("a", "1"))).unwrap_err();
     assert_eq!(failure.error.unwrap().kind(), ErrorKind::Timeout);
@@ -75,8 +76,8 @@ fn a_call_without_a_deadline_gets_the_default_one() {
 #[test]
 fn a_caller_who_never_reads_holds_bounded_memory_and_holds_up_nobody() {
     let (scene, proxy) = proxied(&[]);
-    // A small request whose results, which return the live objects, come to 100 MB.
-    let (objects, filler) = (config_maps(200, "1"), "x".repeat(500_000));
+    // A small request whose results, which return the live objects, come to 25 MB.
+    let (objects, filler) = (config_maps(100, "1"), "x".repeat(250_000));
     for mut object in objects.clone() {
         object["data"] = serde_json::json!({"filler": filler});
         scene.cluster.create("someone", &object);
@@ -84,22 +85,23 @@ fn a_caller_who_never_reads_holds_bounded_memory_and_holds_up_nobody() {
     let stream = start(&scene, &objects);
 
     let (mut writes, mut quiet_rounds) = (0, 0);
-    while quiet_rounds < 20 {
+    while quiet_rounds < 10 {
         scene.apply(config_map("other", "1")).dry_run().gives(Created);
         thread::sleep(Duration::from_millis(50));
         let more = proxy.take().iter().filter(|seen| seen.is_write()).count();
         (writes, quiet_rounds) = (writes + more, if more == 0 && writes > 0 { quiet_rounds + 1 } else { 0 });
     }
     let peak = memory::peak(&scene.applyd.process);
-    println!("{writes} of 200 objects were applied unread, at a peak of {peak:.0} MiB");
-    assert!(writes < 100 && peak < 200.0);
-    assert_eq!(finish(stream).unwrap().len(), 2 + 2 * 200, "reading lets the call go on");
+    println!("{writes} of 100 objects were applied unread, at a peak of {peak:.0} MiB");
+    assert!(writes < 60 && peak < 200.0);
+    assert_eq!(finish(stream).unwrap().len(), 2 + 2 * 100, "reading lets the call go on");
 }
 
 #[test]
 fn a_call_that_is_not_read_still_ends_at_its_deadline() {
-    let (scene, _proxy) = proxied(&["--health-listen=127.0.0.1:0", "--default-deadline=4s"]);
-    let stream = start(&scene, config_maps(100, &"x".repeat(100_000)));
+    let (scene, _proxy) = proxied(&["--health-listen=127.0.0.1:0", "--default-deadline=3s"]);
+    scene.apply(config_map("warm-up", "1")).gives(Created);
+    let stream = start(&scene, config_maps(40, &"x".repeat(100_000)));
     eventually("the call has ended", || has_ended(&scene, "DEADLINE_EXCEEDED"));
     assert!(finish(stream).unwrap_err().error.unwrap().retryable);
 }

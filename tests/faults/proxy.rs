@@ -86,11 +86,10 @@ impl Proxy {
         let sandbox = Sandbox::new().unwrap();
         block_on(async {
             let file = Kubeconfig::read_from(kubeconfig).unwrap();
-            let config = kube::Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
+            let mut config = kube::Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
+            (config.default_retry, config.proxy_url) = (false, None);
             let shared = Arc::new(Shared {
-                upstream: kube::Config { default_retry: false, proxy_url: None, ..config }
-                    .try_into()
-                    .unwrap(),
+                upstream: config.try_into().unwrap(),
                 rule: Mutex::new(Box::new(|_| Fate::Pass)),
                 seen: Mutex::default(),
                 open: TaskTracker::new(),

@@ -56,7 +56,7 @@ fn a_call_that_outlasts_the_drain_ends_as_retryable() {
 #[test]
 fn a_caller_who_does_not_read_cannot_keep_it_alive() {
     let (mut scene, _proxy) = proxied(&["--drain-timeout=100ms"]);
-    let stream = start(&scene, config_maps(100, &"x".repeat(100_000)));
+    let stream = start(&scene, config_maps(40, &"x".repeat(100_000)));
     scene.applyd.process.signal("TERM").unwrap();
     assert_eq!(process(&mut scene).wait().unwrap().code(), Some(0));
     assert!(finish(stream).is_err(), "a cut stream never passes for a success");

@@ -1,7 +1,8 @@
 //! Finding the cluster.
 
-use std::fs;
-use std::time::Duration;
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::{fs, thread};
 
 use applyd_api::v1::{ApplyRequest, ErrorKind};
 use applyd_harness::{Call, Sandbox, manifest};
@@ -72,7 +73,7 @@ fn with_its_cluster_down_it_starts_is_healthy_and_fails_calls_in_one_retryable_l
 
     let manifests = vec![manifest(config_map("settings", json!({})))];
     let request = ApplyRequest { manifests, field_manager: "operator".into(), ..Default::default() };
-    let outcome = Call::new(&server, request).timeout(Duration::from_secs(5)).fails(ErrorKind::Unavailable);
+    let outcome = Call::new(&server, request).fails(ErrorKind::Unavailable);
     outcome.is_retryable().says("refused");
     assert_eq!(outcome.failure.unwrap().message.lines().count(), 1);
 }
@@ -85,4 +86,25 @@ fn the_fake_flag_of_a_command_beats_the_endpoint_variable() {
     let mut command = applyd(&sandbox, &["apply", "--fake", "-f", "settings.json"]);
     assert!(command.env("APPLYD_ENDPOINT", &scene.applyd.endpoint).output().unwrap().status.success());
     assert!(!scene.cluster.in_namespace("default").has(&settings));
+}
+
+#[test]
+fn a_cluster_behind_an_http_proxy_is_reached_through_it() {
+    let (sandbox, fake) = (Sandbox::new().unwrap(), serve().fake().start().unwrap());
+    let kubeconfig = kube::config::Kubeconfig::read_from(fake.fake_kubeconfig().unwrap()).unwrap();
+    let url = kubeconfig.clusters[0].cluster.clone().unwrap().server.unwrap();
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let serve = serve().env("HTTPS_PROXY", format!("http://{}", proxy.local_addr().unwrap()));
+    // Whatever it is asked to connect to, this proxy connects to the fake.
+    thread::spawn(move || {
+        let (mut near, mut far) = (proxy.accept()?.0, TcpStream::connect(url.trim_start_matches("http://"))?);
+        BufReader::new(&near).lines().map_while(Result::ok).find(String::is_empty);
+        near.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+        let (mut from, mut to) = (near.try_clone()?, far.try_clone()?);
+        thread::spawn(move || io::copy(&mut from, &mut to));
+        io::copy(&mut far, &mut near)
+    });
+
+    let server = serve.kubeconfig(&dead_cluster(&sandbox, json!({}))).start().unwrap();
+    assert!(server.info().unwrap().kubernetes_version.starts_with("v1."));
 }

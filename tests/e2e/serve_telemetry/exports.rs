@@ -84,8 +84,8 @@ fn prometheus_counts_calls_objects_conflicts_and_requests_with_no_name_in_a_labe
     let scene = with_env(scene(), &[("APPLYD_HEALTH_LISTEN", "127.0.0.1:0")]);
     let (ours, theirs) = (config_map("theme", json!({"a": "1"})), config_map("theme", json!({"a": "2"})));
     scene.apply(&ours).gives(Created);
-    scene.apply(&theirs).by("rival").fails(ErrorKind::Conflict);
-    scene.apply(&theirs).by("rival").force().dry_run().gives(Configured);
+    scene.apply(&theirs).by("newcomer").fails(ErrorKind::Conflict);
+    scene.apply(&theirs).by("newcomer").force().dry_run().gives(Configured);
     scene.delete(&ours).gives(Deleted);
 
     let (status, page) = scene.applyd.health_page("/metrics").unwrap();
@@ -103,5 +103,5 @@ fn prometheus_counts_calls_objects_conflicts_and_requests_with_no_name_in_a_labe
     ] {
         assert!(page.lines().any(|found| found == line), "no {line} in:\n{page}");
     }
-    assert!(["theme", "rival", &scene.namespace].iter().all(|name| !page.contains(name)), "{page}");
+    assert!(["theme", "newcomer", &scene.namespace].iter().all(|name| !page.contains(name)), "{page}");
 }

@@ -106,7 +106,7 @@ impl Call {
             biased;
             () = self.calls.cut.cancelled() => Err(interrupted(ErrorKind::Unavailable, "applyd is shutting down")),
             outcome = work.instrument(self.record.span.clone()) => outcome,
-            () = sleep_until(self.deadline.call) => Err(interrupted(ErrorKind::Timeout, "the deadline passed")),
+            () = sleep_until(self.deadline.last) => Err(interrupted(ErrorKind::Timeout, "the deadline passed")),
         };
         let outcome = outcome.map_err(status::from_error);
         self.record.end(outcome.as_ref().err());

@@ -7,21 +7,22 @@ use tokio::time::Instant;
 /// No duration is taken to be longer, so that adding one to the clock cannot overflow.
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 const MAX_MARGIN: Duration = Duration::from_millis(250);
+const GRACE: Duration = Duration::from_secs(3);
 
 /// The two moments at which a call's time is up.
 #[derive(Clone, Copy)]
 pub struct Deadline {
     /// For the engine: early enough for its Summary to reach a caller who is still listening.
     pub work: Instant,
-    /// The caller's own. Work that goes on until now is dropped.
-    pub call: Instant,
+    /// A little after the caller's own. A call that has still not handed over its last events is dropped.
+    pub last: Instant,
 }
 
 impl Deadline {
     pub fn new(arrived: Instant, timeout: Duration) -> Self {
         let timeout = timeout.min(LONGEST);
-        let call = arrived + timeout;
-        Self { work: call - (timeout / 10).min(MAX_MARGIN), call }
+        let end = arrived + timeout;
+        Self { work: end - (timeout / 10).min(MAX_MARGIN), last: end + GRACE }
     }
 }
 
@@ -59,7 +60,7 @@ mod tests {
     fn work_ends_a_tenth_early_but_at_most_250_ms() {
         let margin = |timeout| {
             let deadline = Deadline::new(Instant::now(), timeout);
-            (deadline.call - deadline.work).as_millis()
+            (deadline.last - GRACE - deadline.work).as_millis()
         };
         assert_eq!([Duration::ZERO, Duration::from_secs(1), Duration::MAX].map(margin), [0, 100, 250]);
     }
