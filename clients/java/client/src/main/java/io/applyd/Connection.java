@@ -10,6 +10,7 @@ import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
@@ -36,6 +37,8 @@ final class Connection implements AutoCloseable {
     NettyChannelBuilder builder = NettyChannelBuilder.forAddress(endpoint.address());
     if (endpoint.address() instanceof UnixDomainSocketAddress) {
       builder.channelType(NioDomainSocketChannel.class, UnixDomainSocketAddress.class);
+      // gRPC sets this TCP option on any channel, and Netty would log a warning about it.
+      builder.withOption(ChannelOption.SO_KEEPALIVE, null);
     } else {
       builder.channelType(NioSocketChannel.class, InetSocketAddress.class);
     }

@@ -10,7 +10,8 @@ import java.util.stream.Stream;
 
 /** The official client's models leave apiVersion and kind null. Their class names tell all but the group. */
 final class OfficialKinds {
-  private static final Pattern CLASS_NAME = Pattern.compile("(Core|Events)?(V\\d+(?:(?:alpha|beta)\\d+)?)(\\w+)");
+  /** A name that two groups share has the group in front, as in CoreV1Event. */
+  private static final Pattern CLASS_NAME = Pattern.compile("([A-Z][a-z]+)?(V\\d+(?:(?:alpha|beta)\\d+)?)(\\w+)");
   private static final Map<String, String> GROUPS = Stream.of(
       group("", "ConfigMap", "CoreEvent", "Endpoints", "LimitRange", "Namespace", "Node", "PersistentVolume",
           "PersistentVolumeClaim", "Pod", "PodTemplate", "ReplicationController", "ResourceQuota", "Secret",
@@ -33,7 +34,7 @@ final class OfficialKinds {
       group("policy", "PodDisruptionBudget"),
       group("rbac.authorization.k8s.io", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"),
       group("resource.k8s.io", "DeviceClass", "DeviceTaintRule", "ResourceClaim", "ResourceClaimTemplate",
-          "ResourceSlice"),
+          "ResourceResourceClaim", "ResourceSlice"),
       group("scheduling.k8s.io", "PriorityClass"),
       group("storage.k8s.io", "CSIDriver", "CSINode", "CSIStorageCapacity", "StorageClass", "VolumeAttachment",
           "VolumeAttributesClass"))

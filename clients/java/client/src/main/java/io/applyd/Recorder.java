@@ -22,19 +22,12 @@ final class Recorder implements Receiver<ApplyResponse, Outcome> {
     this.listener = listener;
   }
 
-  /** Each event of a Delete is also one of an Apply. */
   static Receiver<DeleteResponse, Outcome> forDelete(Codec codec, Consumer<? super DeleteResponse> listener) {
     Recorder recorder = new Recorder(codec, event -> {});
     return new Receiver<>() {
       @Override
       public void receive(DeleteResponse event) {
-        ApplyResponse.Builder same = ApplyResponse.newBuilder();
-        recorder.receive((switch (event.getEventCase()) {
-          case RESULT -> same.setResult(event.getResult());
-          case PROGRESS -> same.setProgress(event.getProgress());
-          case SUMMARY -> same.setSummary(event.getSummary());
-          default -> same;
-        }).build());
+        recorder.receive(asApplyEvent(event));
         listener.accept(event);
       }
 
@@ -66,5 +59,14 @@ final class Recorder implements Receiver<ApplyResponse, Outcome> {
       throw new ApplydException(outcome);
     }
     return outcome;
+  }
+
+  private static ApplyResponse asApplyEvent(DeleteResponse event) {
+    return switch (event.getEventCase()) {
+      case RESULT -> ApplyResponse.newBuilder().setResult(event.getResult()).build();
+      case PROGRESS -> ApplyResponse.newBuilder().setProgress(event.getProgress()).build();
+      case SUMMARY -> ApplyResponse.newBuilder().setSummary(event.getSummary()).build();
+      default -> ApplyResponse.getDefaultInstance();
+    };
   }
 }

@@ -82,7 +82,8 @@ class OfficialClientTest {
     try (JarFile jar = new JarFile(library.toFile())) {
       models = jar.stream().map(entry -> entry.getName().replaceFirst(".*/models/", ""))
           .filter(name -> name.matches("\\w*V\\d[A-Z]\\w+List\\.class"))
-          .map(name -> name.replace("List.class", "")).filter(name -> !notApplicable.contains(name)).toList();
+          .map(name -> name.replace("List.class", "")).filter(name -> !notApplicable.contains(name))
+          .map(name -> name.equals("V1ResourceClaim") ? "ResourceV1ResourceClaim" : name).toList();
     }
     assertThat(models).hasSizeGreaterThan(50);
     for (String model : models) {
