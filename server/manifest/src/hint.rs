@@ -4,6 +4,9 @@ use granit_parser::ErrorKind;
 
 const TEMPLATE: &str = "a {{ template }} was not rendered; render it first, or quote the value";
 const TABS: &str = "a line is indented with a tab; YAML needs spaces";
+const FENCE: &str = "the text is inside a Markdown code fence; remove the ``` lines";
+const COMMENT: &str = "// and /* start no comment in JSON or YAML; remove the comment";
+const NO_BREAK: &str = "a no-break space follows a colon on or just before this line; YAML needs a plain one";
 const CONFLICT: &str = "the text has the markers of an unresolved merge conflict";
 
 /// The likely cause of an error at an offset, judging by the text up to the end of that line.
@@ -12,13 +15,24 @@ pub(crate) fn for_line(text: &str, offset: usize) -> Option<&'static str> {
     let start = before.rfind('\n').map_or(0, |at| at + 1);
     let end = offset + after.find('\n').unwrap_or(after.len());
     let so_far = text.get(..end)?;
+    let line = text.get(start..end)?;
     if so_far.lines().any(|line| line.starts_with("<<<<<<< ")) {
         Some(CONFLICT)
-    } else if text.get(start..end)?.contains("{{") || so_far.lines().any(is_template_action) {
+    } else if so_far.lines().any(|line| line.starts_with("```")) {
+        Some(FENCE)
+    } else if starts_comment(after) || starts_comment(text) {
+        Some(COMMENT)
+    } else if line.contains("{{") || so_far.lines().any(is_template_action) {
         Some(TEMPLATE)
+    } else if so_far.lines().rev().take(2).any(|line| line.contains(":\u{a0}")) {
+        Some(NO_BREAK)
     } else {
         None
     }
+}
+
+pub(crate) fn starts_comment(text: &str) -> bool {
+    text.starts_with("//") || text.starts_with("/*")
 }
 
 /// Only at the margin, since an indented one may be the content of a block of text.

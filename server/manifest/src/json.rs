@@ -88,7 +88,7 @@ impl State<'_> {
 
     fn fault(&self, error: &serde_json::Error) -> Fault {
         let earlier_lines = self.section.text.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let at = earlier_lines.map(str::len).sum::<usize>();
+        let at = earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         let offset = self.section.offset + at;
         if let Some(limit) = self.exceeded {
             return limit.at(offset);

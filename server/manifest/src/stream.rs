@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::error::{ErrorKind, Fault};
 use crate::limits::{Budget, cost};
-use crate::{json, yaml};
+use crate::{hint, json, yaml};
 
 pub(crate) const BOM: char = '\u{feff}';
 
@@ -112,6 +112,11 @@ fn parse_section(section: Section<'_>, budget: &mut Budget) -> Result<Vec<Parsed
     // YAML's flow style starts as JSON does. If it is neither, quotes show which was meant.
     *budget = unspent;
     let meant_as_json = inside.trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']).starts_with('"');
+    let rest = section.text.get(not_json.offset.saturating_sub(section.offset)..).unwrap_or_default();
+    if meant_as_json && hint::starts_comment(rest) {
+        // YAML would take the comment for a part of the key or value next to it.
+        return Err(not_json);
+    }
     yaml::parse(section, budget).map_err(|not_yaml| {
         if meant_as_json && not_yaml.kind == ErrorKind::Unreadable { not_json } else { not_yaml }
     })

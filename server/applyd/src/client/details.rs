@@ -11,7 +11,7 @@ use similar::TextDiff;
 use super::terminal::{BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 
 /// A list of changes is a summary. A unified diff leaves nothing out.
-const MAX_VALUE_LINES: usize = 12;
+const MAX_VALUE_LINES: usize = 40;
 const MAX_VALUE_CHARS: usize = 120;
 
 pub fn diff(diff: &Diff) -> Vec<Line> {
@@ -84,7 +84,8 @@ fn change(change: &FieldChange) -> Vec<Line> {
 }
 
 fn whole_value(style: Style, label: &str, json: &str) -> Vec<Line> {
-    match block(json).filter(|block| block.lines().nth(1).is_some()) {
+    let has_parts = json.starts_with(['{', '[']) && json.len() > "{}".len();
+    match block(json).filter(|block| has_parts || block.lines().nth(1).is_some()) {
         Some(block) => {
             let lines = block.split_terminator('\n').map(|line| (style, line));
             [Line::new(style, format_args!("{label}:"))].into_iter().chain(indented(lines)).collect()

@@ -17,6 +17,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
+pub use files::Files;
 use terminal::Terminal;
 
 /// The client commands.
@@ -47,7 +48,7 @@ pub async fn run(command: Command) -> ExitCode {
         Command::Owners(owners) => owners.run(&mut terminal).await.map(success),
     };
     outcome.and_then(|code| terminal.finish().map(|()| code)).unwrap_or_else(|error| {
-        terminal.error(&format!("{error:#}"));
+        terminal.last_error(&format!("{error:#}"));
         failure
     })
 }

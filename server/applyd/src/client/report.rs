@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anstyle::Style;
 use applyd_api::v1::apply_response::Event;
 use applyd_api::v1::{
-    Basis, ObjectRef, ObjectResult, Progress, Readiness, ReadyState, ResultAction, Summary,
+    Basis, ErrorKind, ObjectRef, ObjectResult, Progress, Readiness, ReadyState, ResultAction, Summary,
 };
 
 use super::details;
@@ -96,7 +96,8 @@ impl Report {
             terminal.warning(&about(&object, warning));
         }
         if let Some(error) = &result.error {
-            terminal.error(&about(&object, &error.message));
+            let flags = (error.kind() == ErrorKind::Conflict).then_some("--force-conflicts, --yield-field");
+            terminal.error(&about(&object, &error.message), flags);
         }
     }
 
@@ -139,9 +140,9 @@ impl Report {
             ReadyState::InProgress | ReadyState::Unspecified => (YELLOW, "in progress"),
         };
         let line = name(progress.object.as_ref()).then(PLAIN, " ").then(style, word);
-        terminal.print([match readiness.reason.as_str() {
-            "" => line,
-            reason => line.then(DIM, format_args!(": {reason}")),
+        terminal.print([match (readiness.state(), readiness.reason.as_str()) {
+            (ReadyState::Gone, _) | (_, "") => line,
+            (_, reason) => line.then(DIM, format_args!(": {reason}")),
         }]);
     }
 

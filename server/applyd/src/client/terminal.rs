@@ -1,8 +1,7 @@
 //! The one way out to standard output and standard error.
 
-use std::collections::HashSet;
 use std::fmt::{self, Display, Write as _};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -53,13 +52,13 @@ pub struct Terminal {
     bar: ProgressBar,
     /// The first failure to write. The call goes on, since half an apply is worse than no output.
     broken: Option<io::Error>,
-    errors: HashSet<String>,
+    errors: Vec<String>,
     descriptors: Option<DescriptorPool>,
 }
 
 impl Terminal {
     pub fn new() -> Self {
-        Self { bar: ProgressBar::hidden(), broken: None, errors: HashSet::new(), descriptors: None }
+        Self { bar: ProgressBar::hidden(), broken: None, errors: Vec::new(), descriptors: None }
     }
 
     /// Writes to standard output.
@@ -91,14 +90,25 @@ impl Terminal {
         self.remark([Line::new(YELLOW.bold(), "warning:").then(PLAIN, format_args!(" {message}"))]);
     }
 
-    /// Says it once: the error of a call is often that of its one failed object.
-    pub fn error(&mut self, message: &str) {
-        if self.errors.insert(message.to_owned()) {
-            self.remark([Line::new(RED.bold(), "error:").then(PLAIN, format_args!(" {message}"))]);
+    /// The service words its advice for any client, so `flags` may say how it is followed here.
+    pub fn error(&mut self, message: &str, flags: Option<&str>) {
+        let flags = flags.map(|flags| format!(" ({flags})")).unwrap_or_default();
+        self.remark([Line::new(RED.bold(), "error:").then(PLAIN, format_args!(" {message}{flags}"))]);
+        self.errors.push(message.to_owned());
+    }
+
+    /// The error of a whole call mostly repeats that of one of its objects, and is then left unsaid.
+    pub fn last_error(&mut self, message: &str) {
+        if !self.errors.iter().any(|said| message.starts_with(said)) {
+            self.error(message, None);
         }
     }
 
     pub fn show_progress(&mut self, activity: &'static str, done: usize, total: usize) {
+        // A pager or `head` writes to the same screen, and the bar would cut into its lines.
+        if !io::stdout().is_terminal() {
+            return;
+        }
         if self.bar.length().is_none() {
             let style = ProgressStyle::with_template("{spinner} {msg} [{bar:30}] {pos}/{len} {elapsed}");
             let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");

@@ -1,0 +1,6 @@
+//! The command line, as a user runs it. These scenarios hold on the fake and on a real cluster.
+
+mod applying;
+mod inspecting;
+mod removing;
+pub mod shell;
