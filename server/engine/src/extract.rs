@@ -74,7 +74,8 @@ async fn extract(
     fields.sort();
     fields.dedup();
     let (owners, owners_truncated) = fitting(fields.iter().map(|(path, manager)| owned_field(path, manager)));
-    let mut response = ExtractResponse { object_json: manifest.to_string(), owners, owners_truncated };
+    let object_json = if manager.name.is_empty() { String::new() } else { manifest.to_string() };
+    let mut response = ExtractResponse { object_json, owners, owners_truncated };
     while response.encoded_len() > MAX_EVENT_BYTES {
         if response.owners.is_empty() {
             return Err(failure(ErrorKind::TooLarge, "the extracted object is larger than a reply may be"));

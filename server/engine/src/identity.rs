@@ -5,7 +5,7 @@ use std::fmt;
 use applyd_api::v1::{ApplyError, ObjectRef};
 use serde_json::Value;
 
-use crate::{failure::invalid, object::Object};
+use crate::{failure::invalid, object::Object, report::shortened};
 
 const MAX_NAME_BYTES: usize = 1024;
 const MAX_MANAGER_BYTES: usize = 128;
@@ -22,10 +22,12 @@ impl Kind {
     pub fn parse(api_version: &str, name: &str) -> Result<Self, ApplyError> {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         if !is_dns_label(version) || (api_version.contains('/') && !is_dns_name(group)) {
-            return Err(invalid("apiVersion must be a string such as v1 or apps/v1"));
+            return Err(invalid(shortened(format!(
+                "apiVersion must be such as v1 or apps/v1, not {api_version:?}"
+            ))));
         }
         if !is_dns_label(&name.to_ascii_lowercase()) {
-            return Err(invalid("kind must be a string such as Deployment"));
+            return Err(invalid(shortened(format!("kind must be a word such as Deployment, not {name:?}"))));
         }
         Ok(Self { group: group.to_owned(), version: version.to_owned(), name: name.to_owned() })
     }
@@ -148,10 +150,11 @@ impl Name {
             return Err(invalid(format!("metadata.name is longer than {MAX_NAME_BYTES} bytes")));
         }
         // Such a name would point at another path, however it is encoded.
-        if matches!(name, "." | "..") || name.contains(['/', '%']) || name.contains(char::is_control) {
-            return Err(invalid(format!(
-                "the name {name:?} may not be \".\" or \"..\", or contain '/', '%' or a control character"
-            )));
+        if matches!(name, "." | "..") {
+            return Err(invalid(format!("metadata.name may not be {name:?}")));
+        }
+        if let Some(unfit) = name.chars().find(|&c| c == '/' || c == '%' || c.is_control()) {
+            return Err(invalid(format!("the name {name:?} may not contain {unfit:?}")));
         }
         Ok(Self { kind, namespace: namespace.to_owned(), name: name.to_owned() })
     }

@@ -17,6 +17,10 @@ use crate::{
 const FEWEST_FOR_A_LIST: usize = 8;
 /// An object costs a tenth as much in a list as in a GET, so this much waste still pays.
 const MOST_LISTED_PER_WANTED: usize = 4;
+/// A list is held whole, where GETs hold a few objects at a time. One that turns out heavier than
+/// this, as among Helm's release Secrets, is given up on.
+const BYTES_PER_WANTED: usize = 16 << 10;
+const SPARE_BYTES: usize = 4 << 20;
 
 /// The reads of one wave.
 pub struct Reads<'a> {
@@ -69,5 +73,5 @@ async fn list_if_worthwhile(session: &Session, collection: &Collection, wanted: 
     if size > wanted * MOST_LISTED_PER_WANTED {
         return None;
     }
-    session.list(collection, "").await.ok()
+    session.list(collection, "", SPARE_BYTES + wanted * BYTES_PER_WANTED).await.ok()
 }

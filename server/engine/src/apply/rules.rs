@@ -12,6 +12,7 @@ use crate::{
     normalise::stored_path,
     order::defined_kind,
     plan::Item,
+    report::shortened,
 };
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -22,7 +23,10 @@ impl Rules {
         let mut policies = HashMap::new();
         let mut parsed = Vec::new();
         for rule in rules {
-            let path: Path = rule.path.parse().map_err(|error| invalid(format!("a rule's path: {error}")))?;
+            let path: Path = rule
+                .path
+                .parse()
+                .map_err(|error| invalid(shortened(format!("the rule for {:?}: {error}", rule.path))))?;
             let problem = match rule.policy() {
                 _ if path.steps().is_empty() => "names no field",
                 FieldPolicy::Unspecified => "needs a policy",

@@ -4,6 +4,7 @@ use std::{error::Error, io, sync::atomic::Ordering, time::Duration};
 
 use bytes::Bytes;
 use http::{HeaderMap, Method, Response, header};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep_until, timeout_at};
@@ -12,6 +13,7 @@ use super::{Answer, Refusal, Session, quoted_prefix};
 
 /// With the pauses doubling, a fault that lasts is given up on after about three seconds.
 const ATTEMPTS: u32 = 6;
+const DEEPEST_REPLY: usize = 160;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Request {
@@ -23,6 +25,8 @@ pub struct Request {
     pub content_type: &'static str,
     pub body: Bytes,
     pub effect: Effect,
+    /// A longer reply is given up on.
+    pub most_reply_bytes: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,6 +51,7 @@ impl Request {
             content_type: "application/json",
             body: Bytes::new(),
             effect: Effect::None,
+            most_reply_bytes: usize::MAX,
         }
     }
 
@@ -66,7 +71,10 @@ impl Request {
 impl Session {
     /// Sends a request and reads the whole reply.
     pub(super) async fn send(&self, request: &Request) -> Answer<Response<Bytes>> {
-        self.retrying(request, || async { read_whole(self.open(request).await?).await }).await
+        self.retrying(request, || async {
+            read_whole(self.open(request).await?, request.most_reply_bytes).await
+        })
+        .await
     }
 
     pub(super) async fn fetch<T: DeserializeOwned>(&self, request: &Request) -> Answer<T> {
@@ -129,19 +137,50 @@ impl Session {
         if response.status().is_success() {
             return Ok(response);
         }
-        Err(Refusal::from_response(&read_whole(response).await?))
+        Err(Refusal::from_response(&read_whole(response, usize::MAX).await?))
     }
 }
 
-async fn read_whole(response: Response<Body>) -> Answer<Response<Bytes>> {
+async fn read_whole(response: Response<Body>, most_bytes: usize) -> Answer<Response<Bytes>> {
     let (head, body) = response.into_parts();
-    Ok(Response::from_parts(head, body.collect_bytes().await.map_err(|error| broken(&error))?))
+    match Limited::new(body, most_bytes).collect().await {
+        Ok(body) => Ok(Response::from_parts(head, body.to_bytes())),
+        Err(error) if error.is::<LengthLimitError>() => {
+            Err(Box::new(Refusal { code: 413, ..Refusal::default() }))
+        }
+        Err(error) => Err(broken(&*error)),
+    }
 }
 
 pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Answer<T> {
+    let mut json = serde_json::Deserializer::from_slice(body);
+    // managedFields repeat an object's shape four levels down, so the reply for a manifest at our
+    // depth limit is past the parser's own.
+    json.disable_recursion_limit();
+    if nesting(body) > DEEPEST_REPLY {
+        let message = format!("the object in the cluster is nested more than {DEEPEST_REPLY} levels deep");
+        return Err(Box::new(Refusal { code: 413, message, ..Refusal::default() }));
+    }
     // The parser's own message could quote the body.
-    serde_json::from_slice(body)
-        .map_err(|_| Refusal::unanswered("its reply is not the JSON that was asked for"))
+    T::deserialize(&mut json).map_err(|_| Refusal::unanswered("its reply is not the JSON that was asked for"))
+}
+
+fn nesting(json: &[u8]) -> usize {
+    let (mut depth, mut deepest, mut in_string) = (0_usize, 0, false);
+    let mut bytes = json.iter();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' => drop(bytes.next()),
+            b'{' | b'[' if !in_string => {
+                depth += 1;
+                deepest = deepest.max(depth);
+            }
+            b'}' | b']' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    deepest
 }
 
 /// A failure below HTTP, told by its innermost cause.

@@ -112,14 +112,23 @@ impl Session {
     }
 
     /// The objects that match a label selector, or all for an empty one. A kind that is not served has none.
-    pub async fn list(&self, collection: &Collection, labels: &str) -> Answer<Listing> {
+    /// It fails once it has read `most_bytes`.
+    pub async fn list(
+        &self,
+        collection: &Collection,
+        labels: &str,
+        mut most_bytes: usize,
+    ) -> Answer<Listing> {
         let mut listing = Listing { collection: collection.clone(), items: HashMap::new() };
         let mut token = String::new();
         loop {
             let query = [("labelSelector", labels), ("limit", PAGE_SIZE), ("continue", &token)];
-            let page = self.fetch::<Page>(&Request::read("list", &collection.path(), &query)).await;
+            let request =
+                Request { most_reply_bytes: most_bytes, ..Request::read("list", &collection.path(), &query) };
+            let page = self.fetch::<Page>(&request).await;
             let Some(page) = found(page)? else { return Ok(listing) };
             for item in page.items.unwrap_or_default() {
+                most_bytes = most_bytes.saturating_sub(item.get().len());
                 listing.items.insert(parse::<Named>(item.get().as_bytes())?.metadata.name, item);
             }
             token = page.metadata.r#continue;

@@ -107,9 +107,15 @@ struct Pair {
 impl Pair {
     fn new(path: &Path, old: Option<&Value>, new: Option<&Value>, mask: &Mask<'_>) -> Self {
         let (mut redacted, mut truncated) = (false, false);
-        let [old, new] = [old, new].map(|value| {
+        // Two secrets that differ must not look alike.
+        let marks = if old.zip(new).is_some_and(|(old, new)| old != new) {
+            [" (before)", " (after)"]
+        } else {
+            ["", ""]
+        };
+        let [old, new] = [(old, marks[0]), (new, marks[1])].map(|(value, mark)| {
             let Some(mut value) = value.cloned() else { return String::new() };
-            redacted |= mask.hide(path, &mut value);
+            redacted |= mask.hide_with(path, &mut value, &|_| format!("{HIDDEN}{mark}"));
             let json = Some(value.to_string()).filter(|json| json.len() <= VALUE_BYTES);
             truncated |= json.is_none();
             json.unwrap_or_default()

@@ -18,6 +18,7 @@ use crate::{
     cluster::Write,
     comparison::Comparison,
     identity::{Name, Subresource},
+    object::Object,
     plan::Item,
     secret::Mask,
 };
@@ -122,7 +123,8 @@ impl Report {
     }
 
     fn reference(&self) -> ObjectRef {
-        self.name.reference(self.live.as_ref())
+        // The uid of an object that a dry run creates is made up, and it has no resourceVersion.
+        self.name.reference(self.live.as_ref().filter(|live| !live.resource_version().is_empty()))
     }
 
     /// `sent` is what the caller gave for this object.
@@ -137,7 +139,8 @@ impl Report {
         let action = self.action();
         if !writer.dry_run && matches!(action, Created | Configured | Recreated | Deleted) {
             let action = action.as_str_name().trim_start_matches("RESULT_ACTION_").to_lowercase();
-            let (subresource, manager) = (self.subresource.as_str(), writer.manager);
+            let [subresource, manager] = [self.subresource.as_str(), writer.manager]
+                .map(|text| Some(text).filter(|text| !text.is_empty()));
             tracing::info!(object = %self.name, subresource, action, manager, "wrote an object");
         }
         events::result(self, &self.mask(sent))

@@ -81,7 +81,7 @@ pub struct Attempt {
     pub force: bool,
     pub conflicts: Vec<Conflict>,
     pub warnings: Vec<String>,
-    pub has_written: bool,
+
     pub may_have_landed: bool,
 }
 
@@ -97,7 +97,7 @@ impl Attempt {
             force: false,
             conflicts: Vec::new(),
             warnings: Vec::new(),
-            has_written: false,
+
             may_have_landed: false,
         }
     }
@@ -229,7 +229,7 @@ impl Attempt {
     where
         F: Future<Output = (Self, Result<Outcome, Setback>)> + Send + 'static,
     {
-        self.has_written = true;
+        self.work.doubt_proofs();
         let task = writes(Self { session: self.session.with_grace(GRACE), ..self.clone() }).in_current_span();
         let task = self.work.call.engine.uninterrupted.spawn(task);
         let Ok(Ok((after, ended))) = tokio::time::timeout_at(self.session.deadline(), task).await else {

@@ -78,7 +78,9 @@ impl Attempt {
     async fn submit_to_server(&mut self, dry_run: bool) -> Result<Verdict, Setback> {
         let body = if dry_run { self.body.clone() } else { self.guarded_body() };
         let write = Write { manager: &self.work.manager.name, dry_run };
-        self.has_written |= !dry_run;
+        if !dry_run {
+            self.work.doubt_proofs();
+        }
         let answer = self.session.apply(&self.work.address, &body, write, self.force).await;
         if let Err(refusal) = &answer
             && refusal.field_conflicts().next().is_some()

@@ -138,11 +138,7 @@ impl Work {
         let mut baseline = None;
         for round in 0..ROUNDS {
             let mut attempt = Attempt::new(Arc::clone(self), report.live.clone(), round);
-            let ended = attempt.run(memory.expects_no_op() && round == 0).await;
-            if attempt.has_written {
-                self.call.engine.proofs.doubt(&self.address);
-            }
-            let ended = match ended {
+            let ended = match attempt.run(memory.expects_no_op() && round == 0).await {
                 Ok(outcome) => Ok(outcome),
                 Err(Setback::Failed(error)) => Err(error),
                 Err(Setback::Refused(refusal)) => Err(refusal.into()),
@@ -159,7 +155,7 @@ impl Work {
             let own_warnings = report.warnings.len();
             report.warnings.append(&mut attempt.warnings);
             report.conflicts = attempt.conflicts;
-            let outcome = ended.inspect_err(|_| self.call.engine.proofs.doubt(&self.address))?;
+            let outcome = ended.inspect_err(|_| self.doubt_proofs())?;
             let before = baseline.unwrap_or(attempt.live);
             self.conclude(before.as_ref(), outcome, report).await?;
             memory.note(before.as_ref(), report, own_warnings);
@@ -215,6 +211,11 @@ impl Work {
             owners.entry(&self.manager).map(|entry| (entry.api_version.clone(), entry.fields.clone()))
         };
         comparison.changes.is_empty() && !outcome.rewrote_owners && ours(before) == ours(&outcome.object)
+    }
+
+    /// Called before each write, since a cancelled call would never get to it afterwards.
+    fn doubt_proofs(&self) {
+        self.call.engine.proofs.doubt(&self.address);
     }
 
     async fn assess(&self, report: &mut Report) {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::{
     Work,
     attempt::{Attempt, Guard, Outcome, Setback},
+    takeover::UNTRACKED,
 };
 use crate::{
     apply::{
@@ -47,8 +48,14 @@ pub fn check(work: &Work, live: Option<&Value>) -> Result<Guard, ApplyError> {
         return Ok(Guard::Uid);
     }
     let options = &work.item.options;
-    let is_left_alone = options.retain && options.create_only;
-    if !call.adopt && !is_left_alone && live.owners().entry(&work.manager).is_none() {
+    let owners = live.owners();
+    // A retained object has no marks, and a manifest that only names it leaves no entry either.
+    // Nothing is written to it, so it need not be shown to be ours.
+    let says_nothing = work.desired == work.address.to_name().bare_manifest()
+        && !owners.entries.iter().any(|entry| call.migrates_from(&entry.manager.name))
+        && (!owners.entries.is_empty() || !call.migrates_from(UNTRACKED));
+    let is_left_alone = options.retain && (options.create_only || says_nothing);
+    if !call.adopt && !is_left_alone && owners.entry(&work.manager).is_none() {
         return not_owned(
             "it exists and this manager did not apply it; set adopt to take it over".to_owned(),
         );
@@ -146,7 +153,8 @@ impl Attempt {
             return Ok(outcome);
         }
         let write = Write { manager: &work.manager.name, dry_run: false };
-        (self.has_written, self.may_have_landed) = (true, true);
+        work.doubt_proofs();
+        self.may_have_landed = true;
         match self.session.patch(&work.address, PatchType::Json, &operations.into(), write).await {
             Ok(written) => Ok(Outcome { object: written.object, ..outcome }),
             Err(refusal) if refusal.is_misfit_patch() || refusal.may_have_landed => Err(Setback::Raced),

@@ -9,9 +9,9 @@ use super::{
     conflict::{blocked, owner_in},
 };
 use crate::{
-    cluster::Write,
+    cluster::{PatchType, Write},
     comparison::Comparison,
-    failure::{Detail, failure, invalid},
+    failure::{Detail, contended, failure, invalid},
     object::{Object, Owners, check_preconditions},
     report::{Conflict, Report},
 };
@@ -45,7 +45,7 @@ pub async fn apply(work: &Work, report: &mut Report) -> Result<(), ApplyError> {
     };
     let comparison = Comparison::new(&Schema::untyped(), address, Some(&view(&scale)), &view(&scaled));
     let was_ours = report.live.as_ref().is_some_and(|live| live.owners().entry(&work.manager).is_some());
-    if !comparison.changes.is_empty() || !was_ours {
+    if !comparison.changes.is_empty() || (!was_ours && address.kind().is_built_in()) {
         report.ending = Ok((ResultAction::Configured, Basis::Server));
     }
     report.comparison = Some(comparison);
@@ -72,22 +72,19 @@ async fn send(
     });
     let write = Write { manager: &work.manager.name, dry_run: work.dry_run };
     if !work.dry_run {
-        call.engine.proofs.doubt(address);
+        work.doubt_proofs();
     }
     let mut answer = call.session.apply(address, &body, write, false).await;
     if let Err(refusal) = &answer
         && refusal.field_conflicts().next().is_some()
     {
-        let owners: Vec<_> = refusal.field_conflicts().map(owner_in).collect();
+        let mut owners: Vec<_> = refusal.field_conflicts().map(owner_in).collect();
+        owners.retain(|owner| {
+            (&owner.name, &owner.subresource) != (&work.manager.name, &work.manager.subresource)
+        });
         // With a single field, taking it from a former manager is all there is to a migration.
-        let resolution = match work.resolution(path) {
-            Resolution::Blocked
-                if owners.iter().all(|it| it.subresource == "scale" && call.migrates_from(&it.name)) =>
-            {
-                Resolution::Forced
-            }
-            resolution => resolution,
-        };
+        let is_migration = owners.iter().all(|it| it.subresource == "scale" && call.migrates_from(&it.name));
+        let resolution = if is_migration { Resolution::Forced } else { work.resolution(path) };
         let (live, wanted) = (Some(replicas(scale)), Some(Value::from(wanted)));
         let conflict = |manager| Conflict {
             path: path.clone(),
@@ -101,6 +98,15 @@ async fn send(
             Resolution::Forced => answer = call.session.apply(address, &body, write, true).await,
             Resolution::Yielded => return Ok(None),
             _ => return Err(blocked(&report.conflicts)),
+        }
+    }
+    // For a custom resource the server checks the conflicts, and then fails to store the apply.
+    if answer.as_ref().is_err_and(|refusal| refusal.removed_version() == Some("autoscaling/v1")) {
+        let patch =
+            json!({"metadata": {"resourceVersion": scale.resource_version()}, "spec": {"replicas": wanted}});
+        answer = call.session.patch(address, PatchType::Merge, &patch, write).await;
+        if answer.as_ref().is_err_and(|refusal| refusal.is_stale()) {
+            return Err(contended());
         }
     }
     let written = answer?;

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The server's name for whoever wrote an object that has no managedFields.
-const UNTRACKED: &str = "before-first-apply";
+pub const UNTRACKED: &str = "before-first-apply";
 
 #[derive(Clone, Default)]
 pub struct Takeover {

@@ -145,7 +145,7 @@ impl Survey {
     ) -> Result<(), ApplyError> {
         let selector = &format!("{PART_OF}={}", self.set.id);
         let lists = stream::iter(collections).map(|collection| async move {
-            let listing = call.session.list(&collection, selector).await;
+            let listing = call.session.list(&collection, selector, usize::MAX).await;
             (collection, listing)
         });
         let lists: Vec<_> = lists.buffered(call.engine.concurrency).collect().await;
