@@ -19,7 +19,8 @@ fn audited(scene: &Scene, user: &str) -> Vec<String> {
 #[test]
 fn a_missing_right_is_forbidden_and_named() {
     let scene = scene().as_user("reader", &on_config_maps(&["get"]));
-    let outcome = scene.apply(settings("blue")).fails(Forbidden);
+    scene.cluster.apply(MANAGER, &settings("blue"));
+    let outcome = scene.apply(settings("green")).fails(Forbidden);
     assert_eq!(outcome.says("patch").says("configmaps").is_final().error().http_status, 403);
     scene.delete(settings("blue")).fails(Forbidden).says("delete");
 }

@@ -117,7 +117,7 @@ fn an_object_that_cannot_refer_to_its_owner_needs_retain_or_prune() {
     let scene = scene();
     let owner = new_owner(&scene, "owner");
     let elsewhere = note(&scene.namespace).with_metadata(json!({"namespace": "default"}));
-    for object in [elsewhere, object(RBAC, "ClusterRole", &scene.namespace)] {
+    for object in [elsewhere, storage_class(&scene.namespace)] {
         scene.apply(&object).owner(&owner).fails(Invalid).says("retain");
         assert!(!scene.cluster.has(&object));
 
@@ -170,6 +170,15 @@ fn retain_removes_our_reference_whoever_wrote_it_and_also_under_create_only() {
     call.gives(Configured);
     assert_eq!([owner_uids(&scene, &plain), owner_uids(&scene, &once)], [[friend.uid()]; 2]);
     assert_eq!(scene.cluster.get(&once)["spec"]["resources"], once["spec"]["resources"]);
+    call.gives(Unchanged);
+}
+
+#[test]
+fn a_retained_object_that_has_no_fields_to_own_can_be_applied_again() {
+    let scene = scene();
+    let bare = [object("v1", "ServiceAccount", "bare"), namespace(&format!("{}-own", scene.namespace))];
+    let call = scene.apply(bare.map(|object| manifest(object).retain())).prune("shop");
+    call.gives(Created);
     call.gives(Unchanged);
 }
 

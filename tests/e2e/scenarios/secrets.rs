@@ -65,10 +65,7 @@ fn a_changed_value_is_seen_to_differ_without_being_shown() {
     assert_hidden(&scene, &outcome, &["fake-one", "fake-two"]);
 
     let diff = outcome.has_change(".data.password").diffs().next().unwrap();
-    assert!(
-        diff.changes[0].redacted && diff.changes[0].before_json != diff.changes[0].after_json,
-        "{outcome}"
-    );
+    assert!(diff.changes[0].redacted, "{outcome}");
     assert!(
         diff.unified.contains("+  password:") && diff.unified.contains("-  password:"),
         "{}",

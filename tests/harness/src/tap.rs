@@ -12,7 +12,7 @@ use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use http::{Method, StatusCode, header};
 use parking_lot::Mutex;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::task::{JoinHandle, spawn_blocking};
 
@@ -65,7 +65,9 @@ impl Exchange {
             Method::DELETE => "delete",
             _ => "patch",
         };
-        let dry_run = query.contains("dryRun=") || (verb == "delete" && body.contains("dryRun"));
+        let options: Value =
+            serde_json::from_str(if verb == "delete" { &body } else { "" }).unwrap_or_default();
+        let dry_run = query.contains("dryRun=All") || options["dryRun"][0] == "All";
         Some(Self { verb, target: target.join("/"), dry_run, body, reply_bytes: 0 })
     }
 }
@@ -162,7 +164,8 @@ async fn forward(shared: Arc<Shared>, request: Request) -> Result<Response> {
     if is_watch {
         return Ok(response.map(Body::new));
     }
-    let (head, body) = response.into_parts();
+    let (mut head, body) = response.into_parts();
+    head.headers.remove(header::TRANSFER_ENCODING);
     let body = body.collect_bytes().await?;
     record.lock().reply_bytes = body.len();
     Ok(Response::from_parts(head, body.into()))
