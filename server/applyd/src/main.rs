@@ -4,6 +4,7 @@ mod client;
 mod cluster;
 mod connect;
 mod endpoint;
+mod generate;
 mod health;
 mod serve;
 mod service;
@@ -29,6 +30,8 @@ enum Command {
     Serve(Box<serve::Options>),
     #[command(flatten)]
     Client(Box<client::Command>),
+    /// Write typed apply configurations for Python, Java or C#
+    Generate(Box<generate::Options>),
     /// Exit with 0 if an applyd is serving, for exec probes
     Health(health::Options),
 }
@@ -51,6 +54,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Serve(options) => serve::run(*options).await.map(|()| ExitCode::SUCCESS),
         Command::Client(command) => Ok(client::run(*command).await),
+        Command::Generate(options) => generate::run(*options).await.map(|()| ExitCode::SUCCESS),
         Command::Health(options) => health::run(options).await.map(|()| ExitCode::SUCCESS),
     }
 }
