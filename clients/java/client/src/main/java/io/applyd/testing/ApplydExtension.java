@@ -11,15 +11,15 @@ import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
 
 /**
- * Supplies parameters of type {@link FakeApplyd}, {@link ApplydClient} and {@link ApplydAsyncClient}.
+ * Supplies parameters of type {@link FakeCluster}, {@link ApplydClient} and {@link ApplydAsyncClient}.
  *
  * <p>Each test gets a fake of its own, the same one as its {@code @BeforeEach} methods. A fake that a constructor or
  * a {@code @BeforeAll} method asks for serves the whole class instead.
  */
 public final class ApplydExtension implements ParameterResolver, AfterEachCallback, AfterAllCallback {
-  private static final Map<Class<?>, Function<FakeApplyd, Object>> PARAMETERS = Map.of(
-      FakeApplyd.class, fake -> fake,
-      ApplydClient.class, FakeApplyd::client,
+  private static final Map<Class<?>, Function<FakeCluster, Object>> PARAMETERS = Map.of(
+      FakeCluster.class, fake -> fake,
+      ApplydClient.class, FakeCluster::client,
       ApplydAsyncClient.class, fake -> fake.client().async());
 
   @Override
@@ -29,8 +29,8 @@ public final class ApplydExtension implements ParameterResolver, AfterEachCallba
 
   @Override
   public Object resolveParameter(ParameterContext parameter, ExtensionContext context) {
-    FakeApplyd fake =
-        store(context).getOrComputeIfAbsent(FakeApplyd.class, key -> FakeApplyd.start(), FakeApplyd.class);
+    FakeCluster fake =
+        store(context).getOrComputeIfAbsent(FakeCluster.class, key -> FakeCluster.start(), FakeCluster.class);
     return PARAMETERS.get(parameter.getParameter().getType()).apply(fake);
   }
 
@@ -46,7 +46,7 @@ public final class ApplydExtension implements ParameterResolver, AfterEachCallba
 
   /** A store looks up values in its parents too, but removes only its own. */
   private static void stopOwnFake(ExtensionContext context) {
-    if (store(context).remove(FakeApplyd.class) instanceof FakeApplyd fake) {
+    if (store(context).remove(FakeCluster.class) instanceof FakeCluster fake) {
       fake.close();
     }
   }

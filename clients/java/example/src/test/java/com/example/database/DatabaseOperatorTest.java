@@ -3,7 +3,7 @@ package com.example.database;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
-import io.applyd.testing.FakeApplyd;
+import io.applyd.testing.FakeCluster;
 import io.fabric8.kubernetes.api.model.Condition;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -28,7 +28,7 @@ class DatabaseOperatorTest {
 
   @Test
   void runsOnTheFake() throws Exception {
-    try (FakeApplyd fake = FakeApplyd.start()) {
+    try (FakeCluster fake = FakeCluster.start()) {
       runOperator(fake.endpoint(), fake.kubeconfig());
     }
   }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import io.applyd.ApplydException;
 import io.applyd.fake.v1.FailRequestsRequest;
 import io.applyd.testing.ApplydExtension;
-import io.applyd.testing.FakeApplyd;
+import io.applyd.testing.FakeCluster;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.Secret;
 import io.fabric8.kubernetes.api.model.apps.StatefulSet;
@@ -25,7 +25,7 @@ class DatabaseReconcilerTest {
   private DatabaseReconciler reconciler;
 
   @BeforeEach
-  void start(FakeApplyd fake) throws IOException {
+  void start(FakeCluster fake) throws IOException {
     cluster = new Cluster(fake.endpoint(), fake.kubeconfig());
     reconciler = new DatabaseReconciler(fake.client());
   }
@@ -36,7 +36,7 @@ class DatabaseReconcilerTest {
   }
 
   @Test
-  void databaseIsReadyOnceItsClaimAndPodsAre(FakeApplyd fake) {
+  void databaseIsReadyOnceItsClaimAndPodsAre(FakeCluster fake) {
     Database database = cluster.order(PRIVATE);
     assertThat(reconciler.reconcile(database, null).getScheduleDelay()).isPresent();
     assertThat(cluster.readyCondition().getReason()).isEqualTo("Progressing");
@@ -73,7 +73,7 @@ class DatabaseReconcilerTest {
   }
 
   @Test
-  void failureShowsInTheCondition(FakeApplyd fake) {
+  void failureShowsInTheCondition(FakeCluster fake) {
     Database database = cluster.order(PRIVATE);
     fake.failRequests(FailRequestsRequest.newBuilder().setCount(9).setHttpStatus(403).setKind("Secret").build());
     assertThatExceptionOfType(ApplydException.class).isThrownBy(() -> reconciler.reconcile(database, null));

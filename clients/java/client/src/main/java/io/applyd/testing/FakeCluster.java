@@ -18,21 +18,21 @@ import java.util.concurrent.TimeUnit;
  * <p>No controller runs in the fake, so a test plays their part here. Those methods take what
  * {@link ApplydClient#reference} takes, and throw gRPC's {@code StatusRuntimeException}.
  */
-public final class FakeApplyd implements AutoCloseable {
+public final class FakeCluster implements AutoCloseable {
   private static final long CONTROL_SECONDS = 60;
 
   private final FakeProcess process;
   private final ApplydClient client;
 
-  private FakeApplyd(FakeProcess process) {
+  private FakeCluster(FakeProcess process) {
     this.process = process;
     client = clientBuilder("test").build();
   }
 
   /** Starts one and waits until it listens. It stops when it is closed or this JVM ends, even by a kill. */
-  public static FakeApplyd start() {
+  public static FakeCluster start() {
     try {
-      return new FakeApplyd(FakeProcess.start());
+      return new FakeCluster(FakeProcess.start());
     } catch (IOException failure) {
       throw new UncheckedIOException(failure.getMessage(), failure);
     }

@@ -11,7 +11,7 @@ import io.applyd.ApplydException;
 import io.applyd.Condition;
 import io.applyd.Outcome;
 import io.applyd.testing.ApplydExtension;
-import io.applyd.testing.FakeApplyd;
+import io.applyd.testing.FakeCluster;
 import io.applyd.v1.Readiness;
 import io.applyd.v1.ReadyState;
 import java.io.IOException;
@@ -24,12 +24,12 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
 @ExtendWith(ApplydExtension.class)
-class FakeApplydTest {
+class FakeClusterTest {
   private static final List<String> WEB = List.of(Manifests.DEPLOYMENT);
   private static final ApplyOptions WAITING = new ApplyOptions().waitFor(Duration.ofMinutes(2));
 
   @Test
-  void waitEndsWithTheLastReadiness(FakeApplyd fake, ApplydClient client) {
+  void waitEndsWithTheLastReadiness(FakeCluster fake, ApplydClient client) {
     Outcome outcome = client.applyEvents(WEB, WAITING, event -> {
       if (event.hasResult()) {
         fake.markReady(event.getResult().getObject());
@@ -42,7 +42,7 @@ class FakeApplydTest {
   }
 
   @Test
-  void failedObjectFailsTheFuture(FakeApplyd fake, ApplydAsyncClient client) {
+  void failedObjectFailsTheFuture(FakeCluster fake, ApplydAsyncClient client) {
     Outcome progressing = client.apply(WEB).join();
     assertThat(progressing.conditions()).extracting(Condition::reason).containsExactly("Progressing");
     assertThat(progressing.retryAfter()).isPresent();
@@ -54,7 +54,7 @@ class FakeApplydTest {
   }
 
   @Test
-  void resetEmptiesTheCluster(FakeApplyd fake) {
+  void resetEmptiesTheCluster(FakeCluster fake) {
     fake.client().apply(List.of(Manifests.CONFIG_MAP));
     fake.reset();
     assertThat(actions(fake.client().apply(List.of(Manifests.CONFIG_MAP)))).containsExactly(RESULT_ACTION_CREATED);
@@ -63,7 +63,7 @@ class FakeApplydTest {
   @Test
   void closingLeavesNoProcessOrFile() {
     List<ProcessHandle> before = ProcessHandle.current().children().toList();
-    FakeApplyd fake = FakeApplyd.start();
+    FakeCluster fake = FakeCluster.start();
     assertThat(fake.kubeconfig()).exists();
     fake.close();
     assertThat(fake.kubeconfig().getParent()).doesNotExist();
@@ -88,7 +88,7 @@ class FakeApplydTest {
     private EndlessRun() {}
 
     public static void main(String[] arguments) throws IOException {
-      System.out.println(FakeApplyd.start().endpoint());
+      System.out.println(FakeCluster.start().endpoint());
       System.in.read();
     }
   }
