@@ -6,7 +6,7 @@ export APPLYD_CONDA_INSTALL := $(CURDIR)/.ci/conda-install
 export PATH := $(if $(KUBEBUILDER_ASSETS),$(KUBEBUILDER_ASSETS):)$(APPLYD_TOOLS)/base/bin:$(PATH)
 
 # The parts whose own Makefile has a `test` target.
-PARTS := tests/conformance deploy clients/dotnet clients/java clients/python
+PARTS := tests/conformance deploy clients/dotnet clients/java clients/python server/codegen
 API_BASELINE := tests/api-baseline.binpb
 
 # $(call package,PROGRAM,PACKAGE) is the package, unless KUBEBUILDER_ASSETS already holds the program.

@@ -8,10 +8,13 @@
 //! use applyd_codegen::{Language, Schemas, generate};
 //!
 //! let mut schemas = Schemas::default();
-//! schemas.add_openapi(br#"{"components": {"schemas": {"com.example.v1.Lamp": {
-//!     "x-kubernetes-group-version-kind": [{"group": "example.com", "version": "v1", "kind": "Lamp"}],
-//!     "properties": {"wattHours": {"type": "integer"}}
-//! }}}}"#)?;
+//! schemas.add_openapi(br#"{"components": {"schemas": {
+//!     "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta": {"properties": {"name": {"type": "string"}}},
+//!     "com.example.v1.Lamp": {
+//!         "x-kubernetes-group-version-kind": [{"group": "example.com", "version": "v1", "kind": "Lamp"}],
+//!         "properties": {"wattHours": {"type": "integer"}}
+//!     }
+//! }}}"#)?;
 //! let files = generate(&schemas, &["example.com/v1/Lamp".parse()?], &Language::Python)?;
 //! assert!(files["example_com_v1.py"].contains("watt_hours: int | None"));
 //! # Ok::<(), applyd_codegen::Error>(())

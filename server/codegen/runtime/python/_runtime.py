@@ -2,7 +2,6 @@
 
 import dataclasses
 import enum
-import functools
 from collections.abc import Mapping
 from types import UnionType
 from typing import Any, Final, Literal, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -72,11 +71,16 @@ class _Field:
     default: Any
 
 
-@functools.cache
+_DECLARED: dict[type, dict[str, _Field]] = {}
+
+
 def _declared(cls: type) -> dict[str, _Field]:
-    hints = get_type_hints(cls)
-    fields = (field for field in dataclasses.fields(cls) if "wire" in field.metadata)
-    return {field.metadata["wire"]: _Field(field.name, hints[field.name], field.default) for field in fields}
+    """By their names in JSON. Hints are resolved on first use, when all the classes that they name exist."""
+    if cls not in _DECLARED:
+        hints = get_type_hints(cls)
+        fields = (field for field in dataclasses.fields(cls) if "wire" in field.metadata)
+        _DECLARED[cls] = {each.metadata["wire"]: _Field(each.name, hints[each.name], each.default) for each in fields}
+    return _DECLARED[cls]
 
 
 def _read_object(cls: type[_T], manifest: Mapping[str, Any]) -> _T:
