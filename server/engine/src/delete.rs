@@ -53,7 +53,7 @@ pub async fn run(
 
     let reporter = Reporter::start(events, Write { manager: "", dry_run }, items.iter().rev()).await;
     let terms = Terms { guard_version: false, orphan_dependents, dry_run };
-    let call = Call { engine, session, namespace, owner_uid: owner.map(|owner| owner.uid), terms };
+    let call = Call { engine, session, owner_uid: owner.map(|owner| owner.uid), terms };
     let mut remaining = call.delete_all(&items, &reporter).await;
     let waited = match limit.filter(|_| !reporter.has_failures()) {
         Some(limit) => wait(&call.session, &reporter, &mut remaining, ReadyState::Gone, limit).await,
@@ -70,7 +70,6 @@ fn named(reference: &ObjectRef, origin: String) -> Result<Item, ApplyError> {
 struct Call<'a> {
     engine: &'a Engine,
     session: Session,
-    namespace: String,
     owner_uid: Option<String>,
     terms: Terms,
 }
@@ -163,9 +162,7 @@ impl Call<'_> {
         match &item.address {
             Err(error) if error.kind() == ErrorKind::UnknownKind => {
                 let resource = self.session.preferred_resource(item.name.kind.group_kind()).await?;
-                Ok(resource.map(|it| {
-                    Collection::new(it, item.namespace_or(&self.namespace)).address(&item.name.name)
-                }))
+                Ok(resource.map(|it| Collection::new(it, &item.name.namespace).address(&item.name.name)))
             }
             address => address.clone().map(Some),
         }

@@ -72,10 +72,6 @@ impl Item {
             needs: Vec::new(),
         })
     }
-
-    pub fn namespace_or<'a>(&'a self, default: &'a str) -> &'a str {
-        if self.name.namespace.is_empty() { default } else { &self.name.namespace }
-    }
 }
 
 pub async fn read(manifests: Vec<Manifest>, limits: Limits) -> Result<Vec<Item>, ApplyError> {
@@ -179,10 +175,13 @@ pub async fn arrange(
     let resources = resources(session, &items).await?;
     for item in &mut items {
         let subresource = item.options.subresource;
-        let namespace = item.namespace_or(namespace);
-        item.address = resources[&item.name.kind]
-            .clone()
-            .map(|resource| Collection::new(resource, namespace).address(&item.name.name).with(subresource));
+        // It stays on an object whose scope is unknown, which may thus need its Namespace.
+        if item.name.namespace.is_empty() {
+            namespace.clone_into(&mut item.name.namespace);
+        }
+        item.address = resources[&item.name.kind].clone().map(|resource| {
+            Collection::new(resource, &item.name.namespace).address(&item.name.name).with(subresource)
+        });
         let Ok(address) = &item.address else { continue };
         item.name = address.to_name();
         match item.name.namespace.as_str() {

@@ -16,6 +16,8 @@ pub const HIDDEN: &str = "***";
 
 /// A value shorter than this is hidden in text only where it stands as a word of its own.
 const SHORT: usize = 6;
+/// With more than this, hiding every annotation is cheaper than searching each for each.
+const MOST_SPELLINGS_SEARCHED: usize = 256;
 
 /// Hides what is secret in some versions of one object. It does nothing for other kinds than Secret.
 pub struct Mask<'a> {
@@ -70,6 +72,7 @@ impl<'a> Mask<'a> {
                 let text = value.text();
                 SAVED_COPIES.contains(key)
                     || ["\"data\"", "\"stringData\""].iter().any(|field| text.contains(field))
+                    || self.spellings().len() > MOST_SPELLINGS_SEARCHED
                     || self.text(text) != text
             }
             _ => false,

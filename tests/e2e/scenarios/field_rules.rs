@@ -232,3 +232,21 @@ fn a_race_that_is_lost_every_time_ends_as_retryable_stale() {
     let more = manifest(config_map("settings", json!({"colour": "ours", "size": "2"})));
     scene.apply(more.rule(".data.colour", KeepLive)).fails(Stale).is_retryable();
 }
+
+#[test]
+fn a_misspelt_key_of_a_secret_never_rotates_the_password() {
+    let scene = scene();
+    let before = scene.cluster.apply(MANAGER, &login("fake-one"));
+    let misspelt = manifest(login("fake-two")).rule(".data.pasword", KeepLive);
+    scene.apply(misspelt).is_refused(Invalid).at(&[".data.pasword"]);
+    assert_untouched(&scene, &before);
+}
+
+#[test]
+fn a_rule_for_part_of_an_atomic_value_is_refused_with_the_path_to_use() {
+    let scene = scene();
+    for policy in [Yield, Force] {
+        let partial = manifest(service("shop")).rule(".spec.selector.role", policy);
+        scene.apply(partial).force().is_refused(Invalid).says("within .spec.selector,");
+    }
+}

@@ -230,3 +230,42 @@ fn drift_is_what_others_added_and_naming_them_removes_it() {
     scene.apply(&shop).migrate_from("person").gives(Configured).has_changes(&["- .spec.minReadySeconds: 5"]);
     scene.apply(&shop).report_drift().gives(Unchanged).has_drift(&[]);
 }
+
+#[test]
+fn a_yield_rule_beats_a_migration() {
+    let scene = scene();
+    scene.cluster.create("kubectl-edit", &config_map("settings", json!({"colour": "red", "retired": "1"})));
+    let call = scene.apply(manifest(settings("blue")).rule(".data.colour", Yield)).migrate_from("kubectl*");
+    for action in [Configured, Unchanged] {
+        call.gives(action)
+            .has_conflicts(&[r#"Yielded .data.colour: "red" -> "blue", of kubectl-edit (Update)"#]);
+    }
+    assert_eq!(scene.cluster.get(&settings("blue"))["data"], json!({"colour": "red"}));
+}
+
+#[test]
+fn a_current_resource_version_is_no_obstacle() {
+    let scene = scene();
+    let live = scene.cluster.create("legacy", &settings("blue"));
+    let guarded =
+        settings("green").with_metadata(json!({"resourceVersion": live["metadata"]["resourceVersion"]}));
+    scene.apply(guarded).migrate_from("legacy").gives(Configured);
+}
+
+#[test]
+fn a_failed_apply_gives_back_what_was_emptied_for_it() {
+    let (scene, tap) = scene().tapped();
+    let case = Case::new(&scene, "emptied-object-becomes-null");
+    install(&scene, &case.object(1));
+    let before = scene.cluster.apply(MANAGER, &case.object(2));
+    // The first apply shows what is in the way, and the second follows the emptying.
+    let mut applies = 0;
+    tap.intercept(move |request| {
+        let is_apply = request.is_write() && request.body.contains("books");
+        applies += usize::from(is_apply);
+        (is_apply && applies == 2).then(|| Reply::failure(403, "Forbidden", "no"))
+    });
+    scene.apply(case.object(3)).fails(Forbidden);
+    assert_eq!(scene.cluster.get(&before)["spec"], before["spec"]);
+    assert_eq!(extract(&scene, &before)["spec"], before["spec"]);
+}

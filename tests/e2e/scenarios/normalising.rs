@@ -150,3 +150,22 @@ fn empty_rules_never_take_an_aggregated_role_from_its_controller() {
     }
     assert_eq!(scene.cluster.get(&before).substance(), before.substance());
 }
+
+#[test]
+fn an_empty_list_that_a_built_in_kind_stores_as_null_is_no_change() {
+    let scene = scene();
+    let call = scene.apply(object("rbac.authorization.k8s.io/v1", "Role", "idle").with(json!({"rules": []})));
+    prove(&call);
+    call.dry_run().always_send().gives(Unchanged);
+}
+
+#[test]
+fn an_object_just_within_the_depth_limit_applies() {
+    let scene = scene();
+    let case = Case::new(&scene, "yaml-scalars");
+    install(&scene, &case.object(4));
+    let deep = (0..124).fold(json!("leaf"), |inner, _| json!({"a": inner}));
+    let bag =
+        object(case.object(5)["apiVersion"].as_str().unwrap(), "Bag", "deep").with(json!({"spec": deep}));
+    prove(&scene.apply(bag));
+}

@@ -206,3 +206,49 @@ fn editing_one_field_of_a_megabyte_moves_almost_nothing() {
     assert!(exchanges.iter().map(|exchange| exchange.body.len()).sum::<usize>() < 1024);
     assert!(exchanges.iter().map(|exchange| exchange.reply_bytes).sum::<usize>() < 8192);
 }
+
+#[test]
+fn an_edit_of_arguments_that_have_moved_is_stale() {
+    let scene = scene();
+    let with =
+        |args: &str| deployment("shop").with_container(json!({"args": args.split(' ').collect::<Vec<_>>()}));
+    scene.cluster.create("user", &deployment("shop"));
+    for [original, modified, meanwhile] in [
+        ["--min 1 --max 2", "--min 1 --max 9", "--min 2 --max 5 -v"],
+        ["--a 1 --b 1", "--a 2 --b 1", "--b 1 --a 1"],
+        ["x", "x new", "x new other"],
+    ] {
+        let read = scene.cluster.replace("user", &with(original));
+        let live = scene.cluster.replace("person", &with(meanwhile));
+        let modified = read.with_container(json!({"args": with(modified).container()["args"]}));
+        edit(&scene, &read, &modified).unwrap_err().is(Stale);
+        assert_untouched(&scene, &live);
+    }
+}
+
+#[test]
+fn an_edit_finds_an_unchanged_map_in_a_list_without_keys() {
+    let scene = scene();
+    let tolerating = |tolerations: &[(&str, &str)]| {
+        let list: Value =
+            tolerations.iter().map(|(key, value)| json!({"key": key, "value": value})).collect();
+        json!({"spec": {"template": {"spec": {"tolerations": list}}}})
+    };
+    let read = scene.cluster.create("user", &deployment("shop").with(tolerating(&[("a", "1"), ("b", "1")])));
+    scene.cluster.patch("person", &read, tolerating(&[("c", "1"), ("a", "5"), ("b", "1")]));
+
+    edit(&scene, &read, &read.with(tolerating(&[("a", "2"), ("b", "1")]))).unwrap_err().is(Stale);
+    assert_eq!(action(edit(&scene, &read, &read.with(tolerating(&[("a", "1"), ("b", "2")])))), Configured);
+    let live = scene.cluster.get(&read);
+    assert_eq!(live.with(tolerating(&[("c", "1"), ("a", "5"), ("b", "2")])), live);
+}
+
+#[test]
+fn a_malformed_strategic_patch_is_not_worth_retrying() {
+    let scene = scene();
+    let shop = scene.cluster.create("user", &deployment("shop"));
+    for patch in ["metadata: {$patch: bad}", "spec: {template: {spec: {containers: [{image: a}]}}}"] {
+        let request = patch_request(&scene, &shop, Patch::StrategicMergePatch(patch.into()));
+        scene.applyd.patch(request).unwrap_err().is(Invalid).is_final();
+    }
+}

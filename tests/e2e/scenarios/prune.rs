@@ -213,3 +213,22 @@ fn a_crash_at_any_step_leaves_nothing_that_the_next_call_cannot_find() {
         }
     }
 }
+
+#[test]
+fn retain_takes_a_member_out_of_its_set_also_in_a_call_without_prune() {
+    let scene = scene();
+    scene.apply([note("a"), note("b")]).prune("main").gives(Created);
+    scene.apply(manifest(note("b")).retain().create_only()).gives(Configured);
+    scene.apply(note("a")).prune("main").gives(Unchanged);
+    assert_alive(&scene, &note("b"));
+}
+
+/// Clusters hold these names, so a change here orphans users' sets.
+#[test]
+fn the_parent_has_the_name_and_manager_of_format_v1() {
+    let scene = scene();
+    scene.apply(note("a")).owner(&new_owner(&scene, "owner")).prune("main").gives(Created);
+    let parent = scene.cluster.get(&object("v1", "ConfigMap", "applyd-set-e4e2d276e78ec74407dbd08a"));
+    assert_eq!(parent["metadata"]["annotations"]["applyset.kubernetes.io/tooling"], "applyd/v1");
+    assert_eq!(parent["metadata"]["managedFields"][0]["manager"], "applyd-applyset");
+}

@@ -161,3 +161,32 @@ fn a_name_reused_just_before_the_delete_is_spared() {
     outcome.is(Failed);
     assert_eq!(scene.cluster.get(&frozen("red"))["data"]["colour"], "red");
 }
+
+#[test]
+fn the_owner_is_never_recreated() {
+    let scene = scene();
+    let owner = scene.cluster.apply(MANAGER, &frozen("blue"));
+    scene.apply(manifest(frozen("green")).recreate()).owner(&owner).fails(Immutable).says("owner");
+    assert_untouched(&scene, &owner);
+}
+
+#[test]
+fn a_dry_run_shows_that_what_others_added_is_lost() {
+    let scene = scene();
+    scene.apply(frozen("blue")).gives(Created);
+    scene.cluster.patch("person", &frozen("blue"), json!({"metadata": {"labels": {"theirs": "1"}}}));
+    let call = scene.apply(manifest(frozen("green")).recreate());
+    let preview = call.clone().dry_run().gives(Recreated).changes();
+    assert_eq!(preview.len(), 2, "{preview:?}");
+    assert_eq!(call.gives(Recreated).changes(), preview);
+}
+
+#[test]
+fn a_yielded_value_is_carried_over() {
+    let scene = scene();
+    let database = |service| stateful_set("db").with_spec(json!({"replicas": 1, "serviceName": service}));
+    scene.apply(database("old")).gives(Created);
+    scene.cluster.scale("person", &database("old"), 3);
+    scene.apply(manifest(database("new")).rule(".spec.replicas", Yield).recreate()).gives(Recreated);
+    assert_eq!(scene.cluster.get(&database("new"))["spec"]["replicas"], 3);
+}

@@ -1,14 +1,15 @@
 //! Field rules: which policy holds for a path.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use applyd_api::v1::{ApplyError, FieldPolicy, FieldRule};
-use applyd_merge::{Path, Schema, Step};
+use applyd_merge::{Node, Path, Schema, Shape, Step};
+use serde_json::Value;
 
 use crate::{
     cluster::{Freshness, Session},
     failure::{Detail, invalid},
-    identity::{CRD, Kind},
+    identity::{CRD, Kind, SECRET},
     normalise::stored_path,
     order::defined_kind,
     plan::Item,
@@ -64,37 +65,89 @@ impl Rules {
 /// Refuses a rule that fits none of the objects that it is given for: a misspelt KEEP_LIVE would
 /// otherwise rotate a password in silence.
 pub async fn check_paths(session: &Session, items: &[Item]) -> Result<(), ApplyError> {
-    let mut unmatched = unmatched(session, items, Freshness::Recent).await?;
-    if unmatched.is_some() {
-        unmatched = self::unmatched(session, items, session.this_call()).await?;
+    if check_against_schemas(session, items, Freshness::Recent).await.is_err() {
+        check_against_schemas(session, items, session.this_call()).await?;
     }
-    let Some((item, path)) = unmatched else { return Ok(()) };
-    let problem = format!("the rule for {path} names no field of {}", item.name.kind);
-    Err(invalid(problem).at([path]).about(&item.origin))
+    check_secret_keys(session, items).await
 }
 
-async fn unmatched<'a>(
+async fn check_against_schemas(
     session: &Session,
-    items: &'a [Item],
+    items: &[Item],
     freshness: Freshness,
-) -> Result<Option<(&'a Item, &'a Path)>, ApplyError> {
+) -> Result<(), ApplyError> {
     let mut schemas: HashMap<&Kind, Schema> = HashMap::new();
     let mut matched = HashSet::new();
-    let mut given = Vec::new();
+    let mut missed = Vec::new();
     for item in items {
         let (kind, rules) = (&item.name.kind, &item.options.rules.0);
         if !rules.is_empty() && !schemas.contains_key(kind) {
             schemas.insert(kind, schema_of(session, item, items, freshness).await?);
         }
-        for (path, _) in rules {
-            if schemas[kind].at(path).is_some() {
-                matched.insert(path);
-            } else {
-                given.push((item, path));
+        for (path, policy) in rules {
+            let schema = &schemas[kind];
+            if schema.at(path).is_none() {
+                missed.push((item, path));
+                continue;
+            }
+            matched.insert(path);
+            if let Some(whole) = atomic_ancestor(schema, path).filter(|_| *policy != FieldPolicy::KeepLive) {
+                return Err(misplaced(
+                    item,
+                    path,
+                    format!("lies within {whole}, which is owned as a whole; name that"),
+                ));
             }
         }
     }
-    Ok(given.into_iter().find(|(_, path)| !matched.contains(path)))
+    match missed.into_iter().find(|(_, path)| !matched.contains(path)) {
+        Some((item, path)) => Err(misplaced(item, path, format!("names no field of {}", item.name.kind))),
+        None => Ok(()),
+    }
+}
+
+/// A conflict is never about part of an atomic value, so no rule for such a part could settle it.
+fn atomic_ancestor(schema: &Schema, path: &Path) -> Option<Path> {
+    let ancestors = std::iter::successors(path.parent(), Path::parent);
+    let is_atomic = |node: Node<'_>| node.is_atomic() && node.shape() != Shape::Any;
+    ancestors.filter(|ancestor| schema.at(ancestor).is_some_and(is_atomic)).last()
+}
+
+/// Any key fits a Secret's schema, so there a kept key has to be in a manifest or in the cluster.
+async fn check_secret_keys(session: &Session, items: &[Item]) -> Result<(), ApplyError> {
+    let has = |object: &Value, key: &str| object["data"].get(key).or(object["stringData"].get(key)).is_some();
+    let mut keepers: BTreeMap<&str, (&Path, Vec<&Item>)> = BTreeMap::new();
+    for item in items {
+        for path in item.options.rules.paths_with(FieldPolicy::KeepLive) {
+            if let [Step::Field(map), Step::Field(key)] = path.steps()
+                && matches!(map.as_str(), "data" | "stringData")
+            {
+                keepers.entry(key).or_insert((path, Vec::new())).1.push(item);
+            }
+        }
+    }
+    'keys: for (key, (path, items)) in keepers {
+        if items.iter().any(|item| has(&item.object, key)) {
+            continue;
+        }
+        let mut at_risk = None;
+        for item in items.into_iter().filter(|item| item.name.kind.group_kind() == SECRET) {
+            let Ok(address) = &item.address else { continue };
+            match session.get(&address.object()).await? {
+                Some(live) if has(&live, key) => continue 'keys,
+                Some(_) => at_risk = Some(item),
+                None => {}
+            }
+        }
+        if let Some(item) = at_risk {
+            return Err(misplaced(item, path, format!("names a key that {} has nowhere", item.name)));
+        }
+    }
+    Ok(())
+}
+
+fn misplaced(item: &Item, path: &Path, problem: String) -> ApplyError {
+    invalid(format!("the rule for {path} {problem}")).at([path]).about(&item.origin)
 }
 
 async fn schema_of(

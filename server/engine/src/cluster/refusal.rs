@@ -18,7 +18,7 @@ use crate::failure::{failure, listed};
 
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 
-const BAD_INPUT: [&str; 8] = [
+const BAD_INPUT: [&str; 13] = [
     "failed to create typed",
     "failed to create manager for existing fields",
     "failed to convert",
@@ -26,6 +26,11 @@ const BAD_INPUT: [&str; 8] = [
     "failed to prune fields",
     "request to convert CR",
     "strconv.Parse",
+    "unknown patch type",
+    "invalid patch format",
+    "merge key",
+    "setElementOrder",
+    "retainKeys",
     "unable to convert unstructured",
 ];
 const TOO_LARGE: [&str; 2] = ["request is too large", "code = ResourceExhausted"];

@@ -62,7 +62,7 @@ fn merge_lists(node: Option<Node<'_>>, lists: [&[Value]; 3], at: &Path) -> Resul
     let by_key = [0, 1, 2].map(|side| keys[side].iter().zip(lists[side]).collect::<HashMap<_, _>>());
     let is_keyed = keys.iter().flatten().all(|key| matches!(key, Identity::Key(_)));
     if !is_keyed || (0..3).any(|side| by_key[side].len() != lists[side].len()) {
-        return splice(lists, at);
+        return replace_items(lists, at);
     }
     let [original, modified, live] = &by_key;
     let shared = |side: usize| -> Vec<&Identity> {
@@ -89,31 +89,29 @@ fn merge_lists(node: Option<Node<'_>>, lists: [&[Value]; 3], at: &Path) -> Resul
     Ok(merged)
 }
 
-/// For a list without keys: replaces the run of items that the edit changed, wherever it now is.
-fn splice([original, modified, live]: [&[Value]; 3], at: &Path) -> Result<Vec<Value>, Path> {
-    if original.len() == modified.len() && original.len() == live.len() {
-        let items = original.iter().zip(modified).zip(live).enumerate().map(
-            |(index, ((original, modified), live))| {
-                if original == modified || modified == live {
-                    return Ok(live.clone());
-                }
-                if original == live { Ok(modified.clone()) } else { Err(at.child(Step::Index(index))) }
-            },
-        );
-        return items.collect();
+/// In a list without keys, only a map that is still there whole, and only once, is surely the item
+/// that was edited. A scalar such as an argument takes its meaning from its neighbours.
+fn replace_items([original, modified, live]: [&[Value]; 3], at: &Path) -> Result<Vec<Value>, Path> {
+    if original.len() != modified.len() || !original.iter().all(Value::is_object) {
+        return Err(at.clone());
     }
-    let head = original.iter().zip(modified).take_while(|(a, b)| a == b).count();
-    let (old, new) = (&original[head..], &modified[head..]);
-    let tail = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
-    let (old, new) = (&old[..old.len() - tail], &new[..new.len() - tail]);
-    let places: Vec<usize> = match old.len() {
-        0 if tail == 0 => vec![live.len()],
-        0 if live.starts_with(&original[..head]) => vec![head],
-        0 => Vec::new(),
-        length => {
-            live.windows(length).enumerate().filter(|(_, run)| *run == old).map(|(start, _)| start).collect()
+    let (before, now) = (unique_places(original), unique_places(live));
+    let mut merged = live.to_vec();
+    for (index, (old, new)) in original.iter().zip(modified).enumerate().filter(|(_, (old, new))| old != new)
+    {
+        match now.get(old).filter(|_| before[old].is_some()) {
+            Some(&Some(place)) => merged[place] = new.clone(),
+            _ => return Err(at.child(Step::Index(index))),
         }
-    };
-    let &[start] = places.as_slice() else { return Err(at.clone()) };
-    Ok([&live[..start], new, &live[start + old.len()..]].concat())
+    }
+    Ok(merged)
+}
+
+/// Each item's index, or None for one that is there more than once.
+fn unique_places(items: &[Value]) -> HashMap<&Value, Option<usize>> {
+    let mut places = HashMap::new();
+    for (index, item) in items.iter().enumerate() {
+        places.entry(item).and_modify(|place| *place = None).or_insert(Some(index));
+    }
+    places
 }

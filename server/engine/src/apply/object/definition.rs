@@ -12,13 +12,10 @@ use crate::{
     readiness::assess,
 };
 
-/// With several API servers, establishing a CRD is held back for five seconds.
-const LIMIT: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(50);
 
 /// Returns once `crd` is established and discovery has its kinds, and brings `crd` up to date.
 pub async fn await_served(session: &Session, address: &Address, crd: &mut Value) -> Result<(), ApplyError> {
-    let give_up = session.deadline().min(Instant::now() + LIMIT);
     let mut pause = POLL;
     loop {
         let readiness = assess(session, address.kind(), crd, Freshness::Recent).await;
@@ -26,7 +23,7 @@ pub async fn await_served(session: &Session, address: &Address, crd: &mut Value)
             ReadyState::Ready if is_discovered(session, crd).await? => break,
             ReadyState::Terminating => return Ok(()),
             ReadyState::Failed => return Err(failure(ErrorKind::NotReady, readiness.reason)),
-            _ if Instant::now() + pause >= give_up => {
+            _ if Instant::now() + pause >= session.deadline() => {
                 return Err(failure(ErrorKind::NotReady, "it is written, but not served yet").retryable());
             }
             ReadyState::Ready => sleep(pause).await,

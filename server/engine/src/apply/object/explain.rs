@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Work, attempt::Attempt, takeover::Takeover};
 use crate::{
     cluster::{Cause, Refusal},
-    failure::{Detail, invalid, listed},
+    failure::{Detail, absent, invalid, listed},
     identity::Subresource,
     object::{Object, api_manager, enclosing_item},
     server_path,
@@ -26,11 +26,7 @@ impl Attempt {
                 [] => self.explain_faults(refusal, takeover, error),
                 violations => reworded(misfits(&self.work, violations)),
             },
-            ErrorKind::NotFound if self.work.address.subresource != Subresource::None => ApplyError {
-                message: "it does not exist, and a subresource never creates it; apply the object first"
-                    .to_owned(),
-                ..error
-            },
+            ErrorKind::NotFound if self.work.address.subresource != Subresource::None => uncreated(),
             ErrorKind::NotFound if refusal.missing().is_some_and(|(word, _)| word == "namespaces") => {
                 ApplyError {
                     message: format!("{}; create it, or add it to this call", error.message),
@@ -110,6 +106,11 @@ impl Attempt {
         ))
         .at([&Path::fields(["metadata", "managedFields"])])
     }
+}
+
+pub fn uncreated() -> ApplyError {
+    let message = "it does not exist, and a subresource never creates it; apply the object first";
+    ApplyError { message: message.to_owned(), ..absent() }
 }
 
 /// The server reports one such fault at a time, as a 500, and may quote a secret in it.

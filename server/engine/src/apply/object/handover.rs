@@ -4,7 +4,7 @@ use applyd_merge::{ManagedFields, Path, Schema, Step};
 use serde_json::{Value, json};
 
 use super::{
-    attempt::{Attempt, Outcome, Setback},
+    attempt::{Attempt, Guard, Outcome, Setback},
     judge::Judge,
     takeover::Takeover,
 };
@@ -26,6 +26,10 @@ impl Attempt {
 
     async fn take_over_and_apply(&mut self, takeover: &Takeover) -> Result<Outcome, Setback> {
         let Some(original) = self.live.clone() else { return Err(Setback::Raced) };
+        // The caller's own resourceVersion holds for the first write, which then moves it.
+        if !self.body.resource_version().is_empty() {
+            self.guard = Guard::Version;
+        }
         let applied = async {
             self.live = Some(self.set_owners(&original, &takeover.owners).await?);
             self.empty_containers(takeover).await?;
@@ -44,28 +48,45 @@ impl Attempt {
 
     async fn empty_containers(&mut self, takeover: &Takeover) -> Result<(), Setback> {
         let Some(live) = self.live.as_ref().filter(|_| !takeover.emptied.is_empty()) else { return Ok(()) };
-        let emptyings = takeover.emptied.iter().filter_map(|(path, empty)| {
-            Some(json!({"op": "replace", "path": pointer(&self.work.schema, live, path)?, "value": empty}))
-        });
-        let answer = self.patch_guarded(&self.work.address, live, emptyings.collect()).await;
+        let emptied = takeover.emptied.iter().map(|(path, empty)| (path, empty));
+        let answer = self.replace_values(live, emptied.collect()).await;
         self.live = Some(self.accept(answer)?);
         Ok(())
     }
 
     async fn undo(&self, original: &Value, takeover: &Takeover) -> Answer<()> {
-        let address = self.work.address.object();
         let mut rounds = 1..ROUNDS;
         loop {
-            let live = self.session.get(&address).await?.filter(|live| live.uid() == original.uid());
-            let Some(live) = live else { return Ok(()) };
-            let Some(owners) = takeover.undone(&self.work.manager, &original.owners(), live.owners()) else {
-                return Ok(());
-            };
-            match self.patch_guarded(&address, &live, vec![owners_operation(&owners)]).await {
+            match self.undo_once(original, takeover).await {
                 Err(refusal) if refusal.is_stale() && rounds.next().is_some() => {}
-                answer => return answer.map(drop),
+                answer => return answer,
             }
         }
+    }
+
+    /// Values first: the patch that puts them back makes its sender their owner.
+    async fn undo_once(&self, original: &Value, takeover: &Takeover) -> Answer<()> {
+        let (address, schema) = (self.work.address.object(), &self.work.schema);
+        let live = self.session.get(&address).await?.filter(|live| live.uid() == original.uid());
+        let Some(mut live) = live else { return Ok(()) };
+        let Some(owners) = takeover.undone(&self.work.manager, &original.owners(), live.owners()) else {
+            return Ok(());
+        };
+        let still_empty =
+            takeover.emptied.iter().filter(|(path, empty)| schema.get(&live, path) == Some(empty));
+        let lost: Vec<_> =
+            still_empty.filter_map(|(path, _)| Some((path, schema.get(original, path)?))).collect();
+        if !lost.is_empty() {
+            live = self.replace_values(&live, lost).await?.object;
+        }
+        self.patch_guarded(&address, &live, vec![owners_operation(&owners)]).await.map(drop)
+    }
+
+    async fn replace_values(&self, live: &Value, values: Vec<(&Path, &Value)>) -> Answer<Written> {
+        let operations = values.into_iter().filter_map(|(path, value)| {
+            Some(json!({"op": "replace", "path": pointer(&self.work.schema, live, path)?, "value": value}))
+        });
+        self.patch_guarded(&self.work.address, live, operations.collect()).await
     }
 
     async fn set_owners(&mut self, live: &Value, owners: &ManagedFields) -> Result<Value, Setback> {

@@ -90,7 +90,7 @@ impl Attempt {
         }
         let mut object = self.accept(answer)?;
         // Where the schema allows null, the server stores it for a map that this apply emptied.
-        if restore_emptied(&self.body, &mut object) && !dry_run {
+        if !self.work.address.kind().is_built_in() && restore_emptied(&self.body, &mut object) && !dry_run {
             let write = Write { manager: &self.work.manager.name, dry_run };
             let mut again = self.body.clone();
             again.set_metadata("uid", object.uid());

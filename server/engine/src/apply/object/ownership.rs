@@ -12,10 +12,11 @@ use crate::{
     apply::{
         call::Call,
         owner::Owner,
-        prune::{PART_OF, set_of},
+        prune::{PART_OF, set_label, set_of},
     },
     cluster::{PatchType, Write},
     failure::{failure, invalid},
+    identity::Subresource,
     object::{Object, Owners, pointer_to},
     plan::Item,
 };
@@ -86,7 +87,7 @@ pub fn mark(work: &Work, live: Option<&Value>, body: &mut Value) -> Result<(), A
     if call.set.as_ref().zip(set_of(body)).is_some_and(|(ours, theirs)| ours.id != theirs) {
         return Err(invalid(format!("the manifest's label {PART_OF} names another set; leave it out")));
     }
-    unmark(call, body);
+    unmark(call.owner.as_ref(), call.set.as_ref().map(|set| set.id.as_str()), body);
     let (owner, set) = marks(work);
     if let Some(owner) = owner {
         // A reference is atomic: spelt otherwise than a former manager spelt it, it would conflict.
@@ -106,13 +107,13 @@ pub fn mark(work: &Work, live: Option<&Value>, body: &mut Value) -> Result<(), A
 }
 
 /// Takes our marks off an object, and returns the JSON patch that does the same.
-fn unmark(call: &Call, object: &mut Value) -> Vec<Value> {
+fn unmark(owner: Option<&Owner>, set: Option<&str>, object: &mut Value) -> Vec<Value> {
     let mut operations = Vec::new();
     let mut remove = |pointer: &str, test: &str, value: &str| {
         operations.push(json!({"op": "test", "path": format!("{pointer}{test}"), "value": value}));
         operations.push(json!({"op": "remove", "path": pointer}));
     };
-    if let Some(owner) = &call.owner
+    if let Some(owner) = owner
         && let Some(references) =
             object.pointer_mut("/metadata/ownerReferences").and_then(Value::as_array_mut)
         && let Some(index) = references.iter().position(|reference| owner.is_named_by(reference))
@@ -123,8 +124,8 @@ fn unmark(call: &Call, object: &mut Value) -> Vec<Value> {
             object.take_at(&["metadata", "ownerReferences"]);
         }
     }
-    if let Some(set) = call.set.as_ref().filter(|set| set_of(object) == Some(&set.id)) {
-        remove(&pointer_to("/metadata/labels", PART_OF), "", &set.id);
+    if let Some(set) = set.filter(|set| set_of(object) == Some(set)) {
+        remove(&pointer_to("/metadata/labels", PART_OF), "", set);
         object.take_at(&["metadata", "labels", PART_OF]);
         if object["metadata"]["labels"] == json!({}) {
             object.take_at(&["metadata", "labels"]);
@@ -144,10 +145,20 @@ impl Attempt {
     /// This follows the apply, which leaves the entry by which the object is known to be ours.
     pub async fn release_if_retained(&mut self, mut outcome: Outcome) -> Result<Outcome, Setback> {
         let work = &self.work;
-        if !work.item.options.retain || !work.call.governs(&work.item) {
+        let (call, options) = (&work.call, &work.item.options);
+        if !options.retain || options.subresource != Subresource::None || call.is_owner(&work.item) {
             return Ok(outcome);
         }
-        let operations = unmark(&work.call, &mut outcome.object);
+        // A call without prune knows no set, but a label that its manager applied is its own.
+        let has_applied_label = outcome.object.owners().fields_of(&work.manager).contains(&set_label());
+        let applied = set_of(&outcome.object).filter(|_| has_applied_label).map(str::to_owned);
+        let set = applied.as_deref().or(call.set.as_ref().map(|set| set.id.as_str()));
+        let operations = unmark(call.owner.as_ref(), set, &mut outcome.object);
+        if let Some(controller) = outcome.object.controller() {
+            let (kind, name) = (controller["kind"].text(), controller["name"].text());
+            self.warnings
+                .push(format!("it still goes when {kind} {name} does; give that as the owner to retain it"));
+        }
         outcome.rewrote_owners |= !operations.is_empty();
         if operations.is_empty() || work.dry_run {
             return Ok(outcome);

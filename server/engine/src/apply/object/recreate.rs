@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use applyd_api::v1::{ApplyError, Basis, ErrorKind, Recreate};
+use applyd_api::v1::{ApplyError, Basis, ErrorKind, Recreate, Resolution};
 use applyd_merge::ManagedFields;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     failure::{failure, invalid},
-    object::Object,
+    object::{Object, Owners, omit},
     proof::Digest,
     removal::{Removal, Terms, bears_data, remove},
 };
@@ -26,6 +26,11 @@ impl Attempt {
     /// `immutable` is the error that the apply would otherwise end with.
     pub async fn recreate(&mut self, consent: Recreate, immutable: ApplyError) -> Result<Outcome, Setback> {
         let Some(old) = self.live.clone() else { return Err(Setback::Raced) };
+        if self.work.call.is_owner(&self.work.item) {
+            let message =
+                format!("{}. The owner is never recreated: all that it owns would go too", immutable.message);
+            return Err(ApplyError { message, ..immutable }.into());
+        }
         if bears_data(self.work.address.kind(), &old) && !consent.allow_data_loss {
             let message = format!(
                 "{}. Recreating it would lose data, so that needs allow_data_loss",
@@ -37,10 +42,13 @@ impl Attempt {
         self.draft(&ManagedFields::default())?;
         self.body.take_at(&["metadata", "uid"]);
         self.body.take_at(&["metadata", "resourceVersion"]);
-        self.conflicts.clear();
+        self.conflicts.retain(|conflict| conflict.resolution == Resolution::Yielded);
+        for yielded in &self.conflicts {
+            self.work.schema.copy(&old, &mut self.body, &yielded.path);
+        }
         self.check_creatable().await?;
         let outcome = if self.work.dry_run {
-            self.preview_recreated()?
+            self.preview_recreated(&old)?
         } else {
             self.uninterrupted(|mut attempt| async move {
                 let ended = attempt.delete_and_create(consent).await;
@@ -66,9 +74,15 @@ impl Attempt {
         }
     }
 
-    /// Merged into the old object, so that the server's defaults do not show as removals.
-    fn preview_recreated(&self) -> Result<Outcome, Setback> {
-        let merged = self.merge(self.live.as_ref(), true).map_err(|failure| invalid(failure.to_string()))?;
+    /// The old object's defaults stand for those of the new one. What others have added is lost.
+    fn preview_recreated(&self, old: &Value) -> Result<Outcome, Setback> {
+        let schema = &self.work.schema;
+        let mut merged = self.merge(Some(old), true).map_err(|failure| invalid(failure.to_string()))?;
+        let foreign = old.owners().fields_beside(&self.work.manager).paths();
+        let sent = schema.field_set(&self.body);
+        for path in foreign.iter().filter(|path| !sent.touches(path)) {
+            omit(schema, &mut merged, path);
+        }
         Ok(Outcome::new(merged, Basis::Simulated))
     }
 

@@ -1,17 +1,18 @@
 //! Applying to the scale subresource, which speaks of one number in a type of its own.
 
-use applyd_api::v1::{ApplyError, Basis, ErrorKind, FieldPolicy, Resolution, ResultAction};
+use applyd_api::v1::{ApplyError, Basis, FieldPolicy, Resolution, ResultAction};
 use applyd_merge::{Path, Schema};
 use serde_json::{Value, json};
 
 use super::{
     Work,
     conflict::{blocked, owner_in},
+    explain::uncreated,
 };
 use crate::{
     cluster::{PatchType, Write},
     comparison::Comparison,
-    failure::{Detail, contended, failure, invalid},
+    failure::{Detail, contended, invalid},
     object::{Object, Owners, check_preconditions},
     report::{Conflict, Report},
 };
@@ -30,8 +31,7 @@ pub async fn apply(work: &Work, report: &mut Report) -> Result<(), ApplyError> {
             report.ending = Ok((ResultAction::Configured, Basis::Simulated));
             return Ok(());
         }
-        let message = "it does not exist, and a subresource never creates it; apply the object first";
-        return Err(ApplyError { http_status: 404, ..failure(ErrorKind::NotFound, message) });
+        return Err(uncreated());
     };
     if work.rules.policy(&path) == Some(FieldPolicy::KeepLive) {
         return Ok(());

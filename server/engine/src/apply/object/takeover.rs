@@ -4,6 +4,7 @@
 //! a default that blocks a change. It is a write of its own, so it is previewed first, and undone
 //! if the apply then fails.
 
+use applyd_api::v1::FieldPolicy;
 use applyd_merge::{Entry, FieldSet, ManagedFields, Manager, Path, Schema, UpdateParams};
 use serde_json::{Value, json};
 
@@ -52,7 +53,14 @@ impl Takeover {
         if entries.is_empty() && call.migrates_from(UNTRACKED) && address.subresource == Subresource::None {
             entries = untracked_owner(work, live);
         }
-        let (folded, entries): (Vec<Entry>, Vec<Entry>) = entries.into_iter().partition(is_former);
+        let mut folded = Vec::new();
+        for entry in entries.iter_mut().filter(|entry| is_former(entry)) {
+            let kept = yielded(work, &entry.fields);
+            folded.push(Entry { fields: entry.fields.difference(&kept), ..entry.clone() });
+            entry.fields = kept;
+        }
+        entries.retain(|entry| !entry.fields.is_empty());
+        folded.retain(|entry| !entry.fields.is_empty());
         let mut takeover = Self { owners: ManagedFields { entries }, folded, ..Self::default() };
 
         let is_outdated = takeover.owners.entry(manager).is_some_and(|ours| {
@@ -156,6 +164,14 @@ impl Takeover {
     pub fn former_owner(&self, path: &Path) -> Option<&Manager> {
         self.folded.iter().find(|entry| entry.fields.touches(path)).map(|entry| &entry.manager)
     }
+}
+
+/// The fields that a YIELD rule leaves to their owner, with the maps and items that hold them.
+fn yielded(work: &Work, fields: &FieldSet) -> FieldSet {
+    let paths = fields.paths();
+    let ruled: FieldSet =
+        paths.iter().filter(|path| work.rules.policy(path) == Some(FieldPolicy::Yield)).cloned().collect();
+    paths.into_iter().filter(|path| ruled.touches(path)).collect()
 }
 
 fn untracked_owner(work: &Work, live: &Value) -> Vec<Entry> {

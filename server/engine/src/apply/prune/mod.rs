@@ -12,7 +12,7 @@ use applyd_api::v1::{ApplyError, Prune};
 use futures::{StreamExt, stream};
 use serde_json::Value;
 
-pub use self::set::{ApplySet, PART_OF, set_of};
+pub use self::set::{ApplySet, PART_OF, set_label, set_of};
 use self::set::{Inventory, PARENT_MANAGER};
 use super::call::Call;
 use crate::{

@@ -6,6 +6,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use applyd_api::v1::{ApplyError, ErrorKind};
+use applyd_merge::Path;
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -26,6 +27,10 @@ const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
 /// The version is that of this format, not of the program.
 const FORMAT: &str = "applyd/v1";
+
+pub fn set_label() -> Path {
+    Path::fields(["metadata", "labels", PART_OF])
+}
 
 /// The id of the set that an object's label puts it in.
 pub fn set_of(object: &Value) -> Option<&str> {

@@ -12,7 +12,7 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 use tracing::Instrument;
 
-use super::{PART_OF, Survey, set_of};
+use super::{Survey, set_label, set_of};
 use crate::{
     apply::call::Call,
     cluster::Address,
@@ -133,9 +133,8 @@ impl Survey {
 
     /// The label alone proves nothing: controllers copy labels, to Endpoints for one.
     fn is_member(&self, call: &Call, live: &Value) -> bool {
-        let label = Path::fields(["metadata", "labels", PART_OF]);
         set_of(live) == Some(&self.set.id)
-            && live.owners().fields_of(&applier(&call.manager, "")).contains(&label)
+            && live.owners().fields_of(&applier(&call.manager, "")).contains(&set_label())
     }
 
     fn objection(&self, call: &Call, address: &Address, live: &Value, needs: &Needs) -> Option<String> {
