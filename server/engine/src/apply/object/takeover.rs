@@ -146,8 +146,11 @@ impl Takeover {
         mut present: ManagedFields,
     ) -> Option<ManagedFields> {
         let (written, found) = (self.owners.entry(manager)?, present.entry(manager)?);
+        // The server keeps the old time of an entry in which nothing else changes.
+        let unaltered = before.entry(manager).filter(|old| old.fields == written.fields);
+        let is_dated_anew = found.time.is_some() && unaltered.is_none_or(|old| old.time != found.time);
         // Other writers can take fields from our entry, but only an apply adds some or dates it.
-        if found.time != written.time || !found.fields.difference(&written.fields).is_empty() {
+        if is_dated_anew || !found.fields.difference(&written.fields).is_empty() {
             return None;
         }
         let altered =
