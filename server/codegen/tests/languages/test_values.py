@@ -32,6 +32,7 @@ def test_only_what_was_set_is_written(program):
         "empty": widget(),
         "zeros": widget(count=0, enabled=False, label="", tags=[], sizes={}),
         "null": widget(timer=None),
+        "by name": widget(count=2, enabled=True, newer=[1], timer=None),
         "unset again": widget(),
         "values": widget(
             big=2**63 - 1,

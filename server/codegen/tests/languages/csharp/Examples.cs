@@ -19,12 +19,17 @@ internal static class Examples
             Names = new() { Class = "keyword", MaxAge = "camel", MaxAge_3 = "hyphen" },
             Embedded = new Service { Spec = new() { Ports = [new() { TargetPort = 80 }] } }.ToManifest(),
         };
+        var byName = WidgetSpec.FromManifest(new() { ["count"] = 2, ["timer"] = null, ["older"] = 1 });
+        byName.SetField("newer", new JsonArray(byName.GetField("older")));
+        byName.RemoveField("older");
+        byName.Enabled = byName.TimerIsNull && byName.Count == 2 && !byName.HasField("older");
         return new()
         {
             ["nothing"] = new Widget().ToManifest(),
             ["empty"] = Manifest(new()),
             ["zeros"] = Manifest(new() { Count = 0, Enabled = false, Label = "", Tags = [], Sizes = [] }),
             ["null"] = Manifest(new() { TimerIsNull = true }),
+            ["by name"] = Manifest(byName),
             ["unset again"] = Manifest(unset),
             ["values"] = Manifest(values),
         };

@@ -28,11 +28,15 @@ final class Examples {
         .withEmbedded(new Service().withSpec(new ServiceSpec().withPorts(List.of(port))).toManifest());
     values.getSizes().put("cpu", Quantity.of(2));
     WidgetSpec zeros = new WidgetSpec().withCount(0).withEnabled(false).withLabel("").withTags(List.of());
+    WidgetSpec byName = new WidgetSpec().withField("count", 2).withField("timer", null).withField("older", 1);
+    byName.withField("newer", List.of(byName.getField("older"))).withoutField("older");
+    byName.withEnabled(byName.isTimerNull() && byName.getCount() == 2 && !byName.hasField("older"));
     return Map.of(
         "nothing", new Widget().toManifest(),
         "empty", widget(new WidgetSpec()),
         "zeros", widget(zeros.withSizes(Map.of())),
         "null", widget(new WidgetSpec().withTimerNull()),
+        "by name", widget(byName),
         "unset again", widget(new WidgetSpec().withCount(1).withTimerNull().withCount(null).withTimer(null)),
         "values", widget(values));
   }

@@ -11,6 +11,9 @@ import applyd
 def examples() -> dict[str, ApplyConfiguration]:
     unset = WidgetSpec(count=1, timer=NULL)
     unset.count = unset.timer = None
+    by_name = WidgetSpec.from_manifest({"count": 2, "timer": None, "older": 1})
+    by_name.extra_fields["newer"] = [by_name.extra_fields.pop("older")]
+    by_name.enabled = by_name.timer is NULL and by_name.count == 2
     values = WidgetSpec(
         big=2**63 - 1,
         ratio=0.5,
@@ -25,6 +28,7 @@ def examples() -> dict[str, ApplyConfiguration]:
         "empty": Widget(spec=WidgetSpec()),
         "zeros": Widget(spec=WidgetSpec(count=0, enabled=False, label="", tags=[], sizes={})),
         "null": Widget(spec=WidgetSpec(timer=NULL)),
+        "by name": Widget(spec=by_name),
         "unset again": Widget(spec=unset),
         "values": Widget(spec=values),
     }
