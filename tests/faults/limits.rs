@@ -31,6 +31,7 @@ fn too_many_bytes() {
 fn too_many_objects() {
     let objects = config_maps(10_001, "1");
     is_refused("10,001 manifests", &objects);
+    is_refused("200,000 manifests", vec!["{}"; 200_000]);
     is_refused(
         "10,001 documents",
         objects.iter().map(|object| format!("---\n{object}\n")).collect::<String>(),

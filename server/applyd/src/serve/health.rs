@@ -1,17 +1,25 @@
 //! Whether applyd is serving, and the port that tells nothing else but that and the metrics.
 
+use std::net::SocketAddr;
+
+use anyhow::Context;
 use applyd_api::v1::apply_service_server::SERVICE_NAME;
 use axum::routing::get;
 use http::{StatusCode, header::CONTENT_TYPE};
+use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use tonic::service::Routes;
+use tonic::{service::Routes, transport::Server};
 use tonic_health::{
     ServingStatus,
     pb::health_server::HealthServer,
     server::{HealthReporter, HealthService},
 };
 
+use super::listener::Listener;
 use crate::telemetry::Scraper;
+
+/// For each connection to the port, which may face the pod network.
+const PORT_STREAMS: u32 = 16;
 
 /// Local only: an API server that is down is no reason to restart applyd.
 #[derive(Clone, Default)]
@@ -37,8 +45,18 @@ impl Health {
         HealthServer::new(HealthService::from_health_reporter(self.reporter.clone()))
     }
 
-    /// All that the health port serves.
-    pub fn port_routes(&self, scraper: Scraper) -> Routes {
+    /// Serves health and metrics until the process ends, and returns the address that it bound.
+    pub async fn open_port(&self, address: SocketAddr, scraper: Scraper) -> anyhow::Result<SocketAddr> {
+        let listener =
+            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+        let address = listener.local_addr()?;
+        let mut server = Server::builder().accept_http1(true).max_concurrent_streams(PORT_STREAMS);
+        let router = server.add_routes(self.port_routes(scraper));
+        tokio::spawn(Listener::Tcp(listener).serve(router, CancellationToken::new()));
+        Ok(address)
+    }
+
+    fn port_routes(&self, scraper: Scraper) -> Routes {
         let stopping = self.stopping.clone();
         let healthz = move || async move {
             if stopping.is_cancelled() {

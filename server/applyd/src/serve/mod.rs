@@ -15,7 +15,6 @@ use std::{
 use anyhow::Context;
 use serde_json::{Map, Value};
 use tokio::{
-    net::TcpListener,
     task::JoinSet,
     time::{sleep, timeout},
 };
@@ -25,19 +24,16 @@ use tonic::transport::Server;
 pub use self::options::Options;
 use self::{health::Health, listener::Listener, signals::Signals};
 use crate::{
+    endpoint::Endpoint,
     service::Api,
     telemetry::{Scraper, Telemetry},
 };
 
 /// Time for the last replies to leave. An idle client or a health watch may never hang up by itself.
-const GOODBYE: Duration = Duration::from_millis(250);
-
-/// The health port may face the pod network.
-const HEALTH_STREAMS: u32 = 16;
+const GOODBYE: Duration = Duration::from_millis(500);
 
 /// Serves until told to stop, and then drains.
 pub async fn run(options: Options) -> anyhow::Result<()> {
-    let mut signals = Signals::catch(&options.shutdown)?;
     let endpoints = options.endpoints()?;
     let scraper = options.health_listen.map(|_| Scraper::default());
     let telemetry = Telemetry::start(&options.log, scraper.as_ref())?;
@@ -47,22 +43,13 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let health = Health::serving().await;
     let routes = api.routes_with_reflection()?.add_service(health.service());
 
+    let mut signals = Signals::catch(&options.shutdown)?;
     let mut announcement = Map::new();
-    let (mut listeners, mut bound) = (Vec::new(), Vec::new());
-    for endpoint in &endpoints {
-        let (listener, endpoint) = Listener::bind(endpoint).await?;
-        listeners.push(listener);
-        bound.push(endpoint.to_string());
-    }
+    let (listeners, bound) = bind(&endpoints).await?;
     announcement.insert("endpoints".into(), bound.clone().into());
     if let Some((address, scraper)) = options.health_listen.zip(scraper) {
-        let listener =
-            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-        announcement.insert("healthEndpoint".into(), listener.local_addr()?.to_string().into());
-        let mut server = Server::builder().accept_http1(true).max_concurrent_streams(HEALTH_STREAMS);
-        // It answers until the process ends.
-        let router = server.add_routes(health.port_routes(scraper));
-        tokio::spawn(Listener::Tcp(listener).serve(router, CancellationToken::new()));
+        let address = health.open_port(address, scraper).await?;
+        announcement.insert("healthEndpoint".into(), address.to_string().into());
     }
     if let Some((fake, path)) = fake.zip(options.cluster.fake_kubeconfig.as_ref()) {
         fake_api::start(fake, path).await?;
@@ -87,4 +74,15 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     }
     telemetry.flush().await;
     Ok(())
+}
+
+/// The listeners, and their endpoints as clients should write them.
+async fn bind(endpoints: &[Endpoint]) -> anyhow::Result<(Vec<Listener>, Vec<String>)> {
+    let (mut listeners, mut bound) = (Vec::new(), Vec::new());
+    for endpoint in endpoints {
+        let (listener, endpoint) = Listener::bind(endpoint).await?;
+        listeners.push(listener);
+        bound.push(endpoint.to_string());
+    }
+    Ok((listeners, bound))
 }

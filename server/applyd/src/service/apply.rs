@@ -77,9 +77,9 @@ impl ApplyService for Api {
             fake: self.fake.is_some(),
             features: applyd_engine::FEATURES.iter().map(ToString::to_string).collect(),
             limits: Some(Limits {
-                max_call_bytes: self.limits.max_bytes.try_into().unwrap_or(u64::MAX),
-                max_objects: self.limits.max_objects.try_into().unwrap_or(u32::MAX),
-                max_depth: self.limits.max_depth.try_into().unwrap_or(u32::MAX),
+                max_call_bytes: self.budget.call.max_bytes.try_into().unwrap_or(u64::MAX),
+                max_objects: self.budget.call.max_objects.try_into().unwrap_or(u32::MAX),
+                max_depth: self.budget.call.max_depth.try_into().unwrap_or(u32::MAX),
             }),
         }))
     }

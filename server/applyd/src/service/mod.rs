@@ -18,7 +18,11 @@ use applyd_fake::Fake;
 use tokio::time::timeout;
 use tonic::service::Routes;
 
-use self::{admission::Admission, call::Calls, fake::FakeControl};
+use self::{
+    admission::{Admission, Budget},
+    call::Calls,
+    fake::FakeControl,
+};
 use crate::cluster::Cluster;
 
 /// How long a stop waits for the engine to undo or finish the writes of calls that it had to cut.
@@ -49,8 +53,7 @@ impl Default for Settings {
 pub struct Api {
     engine: Engine,
     fake: Option<Fake>,
-    limits: applyd_manifest::Limits,
-    max_bytes_in_flight: usize,
+    budget: Budget,
     calls: Calls,
 }
 
@@ -58,10 +61,9 @@ impl Api {
     /// Sends nothing to the cluster.
     pub fn new(cluster: Cluster, settings: Settings) -> Self {
         Self {
-            limits: settings.engine.limits,
+            budget: Budget::new(settings.engine.limits, settings.max_bytes_in_flight),
             engine: Engine::new(cluster.client, settings.engine),
             fake: cluster.fake,
-            max_bytes_in_flight: settings.max_bytes_in_flight,
             calls: Calls::new(settings.default_deadline),
         }
     }
@@ -70,8 +72,7 @@ impl Api {
     pub fn routes(&self) -> Routes {
         // Admission has refused what is too large, with an error that clients understand.
         let server = ApplyServiceServer::new(self.clone()).max_decoding_message_size(usize::MAX);
-        let limits = admission::Limits { call: self.limits.max_bytes, in_flight: self.max_bytes_in_flight };
-        let routes = Routes::new(Admission::new(server, limits));
+        let routes = Routes::new(Admission { inner: server, budget: self.budget.clone() });
         match self.fake.clone() {
             Some(fake) => {
                 routes.add_service(FakeServiceServer::new(FakeControl { fake, engine: self.engine.clone() }))
