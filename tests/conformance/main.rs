@@ -1,5 +1,7 @@
 //! Holds the fake to a real API server, and to the clients that people use.
 
+#![cfg(test)]
+
 mod clients;
 mod compare;
 mod differential;

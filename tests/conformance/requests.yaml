@@ -71,7 +71,7 @@ steps:
   - [apply, /api/v1/namespaces/scripts/configmaps/doomed, 200, *exported]
   - [GET, /api/v1/namespaces/scripts/configmaps/doomed, 404]
 
-  # Invalid workloads
+  # Invalid objects
   - [POST, &deployments /apis/apps/v1/namespaces/scripts/deployments, 422, {metadata: {name: a}, spec: {<<: *workload, replicas: -1}}]
   - [POST, *deployments, 422, {metadata: {name: a}, spec: {<<: *workload, selector: {matchLabels: {app: db}}}}]
   - [POST, *deployments, 422, {metadata: {name: a}, spec: {<<: *workload, strategy: {type: Recreate, rollingUpdate: {}}}}]
@@ -86,10 +86,13 @@ steps:
             ports: [{containerPort: 80, name: web}, {containerPort: 70000, name: web}]
             readinessProbe: {httpGet: {port: 80}, tcpSocket: {port: 80}}
             livenessProbe: {}
+            env: [{name: A, valueFrom: {}}]
             resources: {limits: {cpu: 1}, requests: {cpu: 2}}
             volumeMounts: [{name: absent, mountPath: /a}]
+        volumes: [{name: settings, configMap: {}}]
   - [POST, /api/v1/namespaces/scripts/services, 422, {metadata: {name: a}, spec: {ports: [{name: web, port: 1}, {name: web, port: 2}]}}]
   - [POST, /apis/batch/v1/namespaces/scripts/jobs, 422, {metadata: {name: a}, spec: {template: {spec: *pod}}}]
+  - [POST, /api/v1/namespaces/scripts/secrets, 422, {metadata: {name: a}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: a}}]
 
   # Immutable fields
   - [POST, /apis/apps/v1/namespaces/scripts/statefulsets, 201, {metadata: {name: a}, spec: *workload}]
@@ -111,6 +114,20 @@ steps:
   - [merge, /apis/storage.k8s.io/v1/storageclasses/fixed, 422, {provisioner: example.com/b, volumeBindingMode: WaitForFirstConsumer}]
   - [POST, /apis/scheduling.k8s.io/v1/priorityclasses, 201, {metadata: {name: high}, value: 1}]
   - [merge, /apis/scheduling.k8s.io/v1/priorityclasses/high, 422, {value: 2}]
+  - [POST, /api/v1/namespaces/scripts/secrets, 201, {metadata: {name: empty}, immutable: true}]
+  - [merge, /api/v1/namespaces/scripts/secrets/empty, 422, {data: {}}]
+
+  # A mount of a claim template
+  - - POST
+    - /apis/apps/v1/namespaces/scripts/statefulsets
+    - 201
+    - metadata: {name: mounting}
+      spec:
+        <<: *workload
+        volumeClaimTemplates: [{metadata: {name: data}, spec: *claim}]
+        template:
+          metadata: {labels: {app: web}}
+          spec: {containers: [{name: main, image: "db:1", volumeMounts: [{name: data, mountPath: /data}]}]}
 
   # Resizing a claim
   - [POST, /api/v1/namespaces/scripts/persistentvolumeclaims, 201, {metadata: {name: a}, spec: *claim}]

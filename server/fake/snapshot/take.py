@@ -1,10 +1,16 @@
 #!/usr/bin/env python3
-"""Takes the fake's snapshot from the API server that KUBECONFIG names. Needs kubectl and go.
+"""Takes the fake's snapshot from the API server that KUBECONFIG names. Needs kubectl.
+
+    take.py SOURCES
+
+SOURCES holds the folders api, apimachinery, apiextensions-apiserver and kube-aggregator at the server's
+version, as staging/src/k8s.io does in a checkout of Kubernetes.
 
 OpenAPI does not say which fields the server drops when they are zero, so each property is
 marked with what its Go declaration says: x-go-pointer, and x-go-always if it lacks omitempty.
 """
 
+import argparse
 import functools
 import gzip
 import json
@@ -54,11 +60,9 @@ def without_descriptions(value: Any) -> Any:
 
 
 @functools.cache
-def go_structs(package: str, release: str) -> dict[str, str]:
-    module, _, folder = package.partition("/")
-    download = ["go", "mod", "download", "-json", f"k8s.io/{module}@{release}"]
-    root = Path(json.loads(subprocess.check_output(download))["Dir"])
-    source = "".join(file.read_text() for file in sorted((root / folder).glob("*types*.go")))
+def go_structs(package: Path) -> dict[str, str]:
+    files = sorted(package.resolve(strict=True).glob("*types*.go"))
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
     return dict(STRUCT.findall(source))
 
 
@@ -74,12 +78,12 @@ def mark_go_fields(properties: dict[str, Any], struct: str, structs: dict[str, s
                 properties[name]["x-go-always"] = True
 
 
-def trimmed(document: Any, release: str) -> Any:
+def trimmed(document: Any, sources: Path) -> Any:
     document = without_descriptions(document)
     schemas = document["components"]["schemas"]
     for name, schema in schemas.items():
         *package, struct = name.split(".")[2:]
-        mark_go_fields(schema.get("properties", {}), struct, go_structs("/".join(package), release))
+        mark_go_fields(schema.get("properties", {}), struct, go_structs(sources.joinpath(*package)))
     # Of the operations, kubectl reads only what a patch accepts.
     kept = ("parameters", "requestBody", "x-kubernetes-action", "x-kubernetes-group-version-kind")
     document["paths"] = {
@@ -92,9 +96,11 @@ def trimmed(document: Any, release: str) -> Any:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", type=Path)
+    sources = parser.parse_args().sources
     with proxy() as server:
         version = get(f"{server}/version")
-        release = version["gitVersion"].replace("v1.", "v0.", 1)
         groups = [group for root in ("api", "apis") for group in get(f"{server}/{root}", AGGREGATED)["items"]]
         custom = get(f"{server}/apis/apiextensions.k8s.io/v1/customresourcedefinitions")["items"]
         custom_groups = {definition["spec"]["group"] for definition in custom}
@@ -104,7 +110,7 @@ def main() -> None:
             name = group["metadata"].get("name")
             for served in (entry["version"] for entry in group["versions"]):
                 path = f"apis/{name}/{served}" if name else f"api/{served}"
-                save(f"{name or 'core'}_{served}", trimmed(get(f"{server}/openapi/v3/{path}"), release))
+                save(f"{name or 'core'}_{served}", trimmed(get(f"{server}/openapi/v3/{path}"), sources))
 
 
 if __name__ == "__main__":

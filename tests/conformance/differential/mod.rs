@@ -83,6 +83,9 @@ fn run(seed: u64, subjects: &Subjects, servers: [&Cluster; 2], tally: &mut Tally
     let read = || servers.map(|server| server.read(&path));
     let mut log = Vec::new();
     for step in generator.sequence() {
+        if step.label == "status" && subject.created_by_status && servers[0].read(&path).status == 404 {
+            continue;
+        }
         let [(body, real), (_, fake)] =
             servers.map(|it| send(it, &subject.collection, &path, &step, &identity));
         let Step { label, method, target, query, .. } = &step;

@@ -179,7 +179,10 @@ impl Generator<'_> {
     }
 
     fn delete(&mut self) -> Step {
-        let policy = ["Foreground", "Orphan"].get(self.rng.usize(..8)).unwrap_or(&"Background");
+        // The real server shuffles a Namespace's finalizers when it adds a policy's.
+        let others: &[_] =
+            if self.identity()["kind"] == "Namespace" { &[] } else { &["Foreground", "Orphan"] };
+        let policy = others.get(self.rng.usize(..8)).unwrap_or(&"Background");
         let mut options = json!({"propagationPolicy": policy});
         let is_last = *policy != "Background" || self.subject.needs_controllers_to_go;
         match self.rng.u8(..8) {

@@ -31,6 +31,10 @@ pub struct Subject {
     /// The fake finishes such a deletion by itself, and a bare API server does not.
     #[serde(default)]
     pub needs_controllers_to_go: bool,
+    /// A write to the status of a missing Service creates one that has no address and can never be
+    /// changed. The fake answers 404, so that step is left out.
+    #[serde(default)]
+    pub created_by_status: bool,
 }
 
 impl Subjects {

@@ -90,6 +90,7 @@ subjects:
       spec??: {finalizers?: [example.com/a]}
 
   - collection: /api/v1/namespaces/default/services
+    createdByStatus: true
     status: {conditions?: {$someOf: [{type!: Up, status!: "True", reason!: Up, message?: a}]}}
     manifest:
       apiVersion!: v1

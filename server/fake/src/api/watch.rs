@@ -30,9 +30,8 @@ const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
 
 pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
     if !request.header(UPGRADE).is_empty() {
-        // On this code, and on no 4xx, fabric8 tries again over plain HTTP.
-        let message = "applyd's fake API server does not watch over WebSocket";
-        return Err(Status::new(StatusCode::SERVICE_UNAVAILABLE, message));
+        // A finished 200 declines the upgrade, and makes fabric8 try plain HTTP at once.
+        return Ok(reply::bytes(StatusCode::OK, JSON, ""));
     }
     let lifetime =
         request.number("timeoutSeconds")?.filter(|it| *it > 0).map_or(LONGEST_WATCH, Duration::from_secs);

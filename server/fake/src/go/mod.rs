@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use decode::{Decoder, Overflow};
+pub use decode::{Decoder, Overflow, is_empty};
 
 /// The structs of one group-version.
 #[derive(Default)]
@@ -93,7 +93,7 @@ impl Struct {
             name: name.to_owned(),
             never_omitted: fields.iter().filter(|(_, it)| !it.omits_zero()).map(|it| it.0.clone()).collect(),
             defaults: properties()
-                .filter(|(_, it)| !decode::is_empty(&it.default))
+                .filter(|(_, it)| !is_empty(&it.default))
                 .map(|(name, it)| (name.clone(), it.default.clone()))
                 .collect(),
             required_strings: schema.required.iter().filter(is_string).cloned().collect(),

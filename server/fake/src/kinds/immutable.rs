@@ -62,6 +62,17 @@ pub fn check(kind: &str, object: &mut Check, live: &Value) {
     }
 }
 
+/// The map that a request gives as `{}`, if it is one that the server then counts as a change to an
+/// immutable object. Everywhere else, an empty map is the same as none.
+pub fn emptied_map(kind: &str, requested: &Value, live: &Value) -> Option<&'static str> {
+    let field = match kind {
+        "ConfigMap" => "binaryData",
+        "Secret" => "data",
+        _ => return None,
+    };
+    (live.is_true("immutable") && requested.at(field).as_object()?.is_empty()).then_some(field)
+}
+
 /// Whether the two differ at `path` in more than the fields that may change.
 fn differs_beyond(new: &Value, live: &Value, path: &str, mutable: &[&str]) -> bool {
     let mut rest = new.at(path).clone();

@@ -4,7 +4,7 @@
 pub mod admission;
 mod checks;
 pub mod defaults;
-mod immutable;
+pub mod immutable;
 pub mod lifecycle;
 pub mod names;
 pub mod service;

@@ -18,6 +18,11 @@ pub fn is_external(spec: &Value) -> bool {
     uses_node_ports(spec) || (spec.text("type") == "ClusterIP" && spec.has("externalIPs"))
 }
 
+/// With neither an address nor a selector, nothing ties a Service to the cluster's one IP family.
+pub fn is_unbound(spec: &Value) -> bool {
+    spec.text("clusterIP") == "None" && !spec.has("selector")
+}
+
 fn uses_address(spec: &Value) -> bool {
     spec.text("type") != "ExternalName"
 }
@@ -105,8 +110,7 @@ impl Allocations {
             spec.set("clusterIP", chosen);
         }
         spec.set_if_absent("clusterIPs", json!([spec.at("clusterIP")]));
-        // With neither an address nor a selector, nothing ties a Service to the cluster's one family.
-        let is_unbound = spec.text("clusterIP") == "None" && !spec.has("selector");
+        let is_unbound = is_unbound(spec);
         spec.set_if_absent("ipFamilyPolicy", if is_unbound { "RequireDualStack" } else { "SingleStack" });
         let has_both = is_unbound && spec.text("ipFamilyPolicy") != "SingleStack";
         spec.set_if_absent("ipFamilies", if has_both { json!(["IPv4", "IPv6"]) } else { json!(["IPv4"]) });

@@ -27,7 +27,7 @@ impl Write<'_> {
         typing: &Typing,
         proposal: Proposal,
     ) -> Result<Value> {
-        let Proposal { mut object, labels_defaulted, by_create } = proposal;
+        let Proposal { mut object, labels_defaulted, by_create, .. } = proposal;
         let resource = self.resource;
         admission::admit_new(&cluster.store, resource, &mut object)?;
         let version = resource_version(&object)?;

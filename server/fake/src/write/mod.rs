@@ -94,12 +94,19 @@ impl Write<'_> {
             return Ok(Written { object: self.commit_new(cluster, &typing, proposal)?, created: true });
         };
         let live = self.resource.view(&stored)?;
-        let wanted = match self.part {
-            Part::Scale => self.propose_scale(&live, change)?,
-            _ => self.propose(&typing, Some(&live), change)?.object,
-        };
-        let object = self.commit_change(cluster, &typing, wanted, &live)?;
-        let object = if self.part == Part::Scale { scale::view(self.resource, &object) } else { object };
+        if self.part == Part::Scale {
+            let wanted = self.propose_scale(&live, change)?;
+            let parent = self.commit_change(cluster, &typing, wanted, &live)?;
+            return Ok(Written { object: scale::view(self.resource, &parent), created: false });
+        }
+        let proposal = self.propose(&typing, Some(&live), change)?;
+        let mut object = self.commit_change(cluster, &typing, proposal.object, &live)?;
+        // The write that drops the last finalizer is answered with an object that was never stored.
+        if live.has("metadata.deletionTimestamp") && delete::is_released(self.key, &object) {
+            for (field, value) in proposal.hollow_metadata {
+                object.set_if_absent(&format!("metadata.{field}"), value);
+            }
+        }
         Ok(Written { object, created: false })
     }
 }

@@ -1,13 +1,13 @@
 //! From a request's body and the live object to the object that the request wants.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Change, UnknownFields, Write, json_patch, strategic};
 use crate::catalog::Typing;
 use crate::causes::Causes;
-use crate::go::{Decoder, Overflow};
+use crate::go::{self, Decoder, Overflow};
 use crate::json::Dotted;
-use crate::kinds::defaults;
+use crate::kinds::{defaults, immutable};
 use crate::status::{Result, Status};
 
 pub struct Proposal {
@@ -15,6 +15,8 @@ pub struct Proposal {
     /// Whether all its labels came from defaults.
     pub labels_defaulted: bool,
     pub by_create: bool,
+    /// The null and empty fields that an apply left in a custom resource's metadata. Only storage drops them.
+    pub hollow_metadata: Vec<(String, Value)>,
 }
 
 /// How the wanted object came about, which decides the error when it does not fit its kind.
@@ -35,6 +37,11 @@ impl Write<'_> {
     ) -> Result<Proposal> {
         let by_create = matches!(change, Change::Create(_));
         let (mut object, origin) = self.combine(typing, live, change)?;
+        let keeps_hollow = origin == Origin::Apply && self.resource.definition().is_some();
+        let hollow = object.entries("metadata").filter(|(_, value)| keeps_hollow && go::is_empty(value));
+        let hollow_metadata = hollow.map(|(field, value)| (field.clone(), value.clone())).collect();
+        let emptied =
+            live.and_then(|live| immutable::emptied_map(self.resource.builtin_kind(), &object, live));
         self.decode(typing, &mut object, origin)?;
         let labels_defaulted = !object.has("metadata.labels");
         match self.resource.definition() {
@@ -48,7 +55,10 @@ impl Write<'_> {
         if origin != Origin::Apply {
             object = self.record_update(typing, live, object);
         }
-        Ok(Proposal { object, labels_defaulted, by_create })
+        if let Some(field) = emptied {
+            object.set_if_absent(field, json!({}));
+        }
+        Ok(Proposal { object, labels_defaulted, by_create, hollow_metadata })
     }
 
     fn combine(&self, typing: &Typing, live: Option<&Value>, change: Change) -> Result<(Value, Origin)> {
@@ -90,7 +100,7 @@ impl Write<'_> {
             if object.at("metadata.managedFields").as_array().is_some_and(Vec::is_empty)
                 && origin != Origin::Apply
             {
-                object.set("metadata.managedFields", serde_json::json!([{}]));
+                object.set("metadata.managedFields", json!([{}]));
             }
             decoder.decode(typing.go, "", object)
         };

@@ -38,9 +38,14 @@ async fn what_is_not_modelled_is_refused_by_name() {
     }
     assert_eq!(accepting(&fake, MAPS, "application/json;as=Table;v=v1;g=meta.k8s.io").await.0, 406);
     assert_eq!(send(&fake, "POST", MAPS, "application/vnd.kubernetes.protobuf", &named("a")).await.0, 415);
+}
+
+#[tokio::test]
+async fn a_watch_over_websocket_is_declined_with_a_finished_reply() {
+    let fake = Fake::new();
     let upgrade =
         open(&fake, "GET", &format!("{MAPS}?watch=true"), &[("upgrade", "websocket")], Vec::new()).await;
-    assert_eq!(upgrade.status(), 503);
+    assert_eq!(finish(upgrade).await, (200, Value::Null));
 }
 
 #[tokio::test]

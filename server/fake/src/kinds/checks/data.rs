@@ -3,12 +3,16 @@
 use std::cmp::Ordering;
 
 use applyd_merge::compare_quantities;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Map;
 
 use crate::causes::Check;
 use crate::json::Dotted;
 use crate::kinds::admission::CLAIM_SIZE;
 use crate::kinds::names;
 
+const DOCKER_CONFIG: &str = ".dockerconfigjson";
 const DATA_LIMIT: usize = 1024 * 1024;
 
 pub fn config_map(map: &mut Check) {
@@ -31,13 +35,22 @@ pub fn secret(secret: &mut Check) {
     }
     let needed: &[&str] = match secret.value.text("type") {
         "kubernetes.io/tls" => &["tls.crt", "tls.key"],
-        "kubernetes.io/dockerconfigjson" => &[".dockerconfigjson"],
+        "kubernetes.io/dockerconfigjson" => &[DOCKER_CONFIG],
         "kubernetes.io/ssh-auth" => &["ssh-privatekey"],
         _ => &[],
     };
     for key in needed.iter().filter(|key| secret.value.at("data").get(key).is_none()) {
         secret.required(&format!("data[{key}]"), "");
     }
+    let docker_config = secret.value.at("data").get(DOCKER_CONFIG).filter(|_| needed == [DOCKER_CONFIG]);
+    if docker_config.is_some_and(|config| !holds_json_object(config.text(""))) {
+        let (field, redacted) = (format!("data[{DOCKER_CONFIG}]"), "<secret contents redacted>".into());
+        secret.invalid_value(&field, &redacted, "must be a JSON object");
+    }
+}
+
+fn holds_json_object(base64: &str) -> bool {
+    BASE64_STANDARD.decode(base64).is_ok_and(|text| serde_json::from_slice::<Map<_, _>>(&text).is_ok())
 }
 
 /// Checks the keys of a map, and adds up the sizes of its values.

@@ -32,7 +32,7 @@ pub fn validate(resource: &Resource, typing: &Typing, object: &Value, live: Opti
         causes.extend(typing.schema.validate(object, live));
     } else {
         typing.go.inspect_each("", object, &mut |structure, path, value| {
-            check_struct(structure, &mut causes.at(path, value))
+            check_struct(structure, &mut causes.at(path, value), object)
         });
         if kind == "CustomResourceDefinition" {
             definition::check(&mut causes.at("", object), live);
@@ -45,7 +45,7 @@ pub fn validate(resource: &Resource, typing: &Typing, object: &Value, live: Opti
 }
 
 /// Answers whether the structs inside this one are to be checked.
-fn check_struct(structure: &Struct, it: &mut Check) -> bool {
+fn check_struct(structure: &Struct, it: &mut Check, object: &Value) -> bool {
     let name = structure.name.as_str();
     match name {
         "ObjectMeta" | "JSONSchemaProps" => return false,
@@ -54,10 +54,14 @@ fn check_struct(structure: &Struct, it: &mut Check) -> bool {
             return false;
         }
         "PodTemplateSpec" => metadata::template(it),
-        "PodSpec" => pod::spec(it),
+        "PodSpec" => pod::spec(it, object.items("spec.volumeClaimTemplates")),
         "Container" => pod::container(it),
         "ContainerPort" => it.port_number("containerPort"),
         "EnvVar" => pod::variable(it),
+        "EnvVarSource" => pod::variable_source(it),
+        "ConfigMapKeySelector" | "SecretKeySelector" | "ConfigMapEnvSource" | "SecretEnvSource" => {
+            it.present("name")
+        }
         "Probe" | "LifecycleHandler" => pod::handler(it),
         "HTTPGetAction" | "TCPSocketAction" => it.port("port"),
         "ResourceRequirements" => pod::resources(it),
@@ -132,6 +136,12 @@ impl Check<'_> {
             if !item.text(key).is_empty() && !seen.insert(item.text(key)) {
                 self.duplicate(&format!("{list}[{index}].{key}"), item.at(key));
             }
+        }
+    }
+
+    fn present(&mut self, field: &str) {
+        if !self.value.has(field) {
+            self.required(field, "");
         }
     }
 

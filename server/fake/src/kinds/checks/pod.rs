@@ -4,17 +4,21 @@ use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use applyd_merge::compare_quantities;
+use serde_json::Value;
 
 use crate::causes::Check;
 use crate::json::Dotted;
 use crate::kinds::names;
 
-pub fn spec(spec: &mut Check) {
+/// Each of a StatefulSet's claim templates is a volume too.
+pub fn spec(spec: &mut Check, claim_templates: &[Value]) {
     if spec.value.items("containers").is_empty() {
         spec.required("containers", "");
     }
     spec.unique("volumes", "name");
-    let volumes: HashSet<_> = spec.value.items("volumes").iter().map(|volume| volume.text("name")).collect();
+    let claims = claim_templates.iter().map(|claim| claim.text("metadata.name"));
+    let volumes: HashSet<_> =
+        spec.value.items("volumes").iter().map(|it| it.text("name")).chain(claims).collect();
     let mut names = HashSet::new();
     for list in ["containers", "initContainers"] {
         for (index, container) in spec.value.items(list).iter().enumerate() {
@@ -33,9 +37,7 @@ pub fn spec(spec: &mut Check) {
 
 pub fn container(container: &mut Check) {
     container.named("name", names::dns_label);
-    if !container.value.has("image") {
-        container.required("image", "");
-    }
+    container.present("image");
     container.unique("ports", "name");
     for (index, port) in
         container.value.items("ports").iter().enumerate().filter(|(_, port)| port.has("name"))
@@ -54,6 +56,14 @@ pub fn container(container: &mut Check) {
 pub fn variable(variable: &mut Check) {
     if variable.value.has("value") && variable.value.has("valueFrom") {
         variable.invalid_value("valueFrom", &"".into(), "may not be specified when `value` is not empty");
+    }
+}
+
+pub fn variable_source(source: &mut Check) {
+    if source.value.entries("").count() != 1 {
+        let detail =
+            "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`";
+        source.invalid_value("", &"".into(), detail);
     }
 }
 
@@ -82,6 +92,11 @@ pub fn resources(resources: &mut Check) {
 
 pub fn volume(volume: &mut Check) {
     volume.named("name", names::dns_label);
+    for (source, name) in [("configMap", "configMap.name"), ("secret", "secret.secretName")] {
+        if volume.value.has(source) {
+            volume.present(name);
+        }
+    }
     for (extra, _) in volume.value.entries("").filter(|(field, _)| *field != "name").skip(1) {
         volume.forbidden(extra, "may not specify more than 1 volume type");
     }

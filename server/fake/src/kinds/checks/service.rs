@@ -30,6 +30,9 @@ pub fn spec(spec: &mut Check) {
     if spec.value.has("allocateLoadBalancerNodePorts") && kind != "LoadBalancer" {
         spec.forbidden("allocateLoadBalancerNodePorts", "may only be used when `type` is 'LoadBalancer'");
     }
+    if spec.value.text("ipFamilyPolicy") == "RequireDualStack" && !service::is_unbound(spec.value) {
+        spec.invalid("ipFamilyPolicy", "this cluster is not configured for dual-stack services");
+    }
     spec.unique("ports", "name");
     let mut seen = HashSet::new();
     for (index, port) in spec.value.items("ports").iter().enumerate() {
@@ -43,9 +46,7 @@ pub fn spec(spec: &mut Check) {
 }
 
 fn external_name(spec: &mut Check) {
-    if !spec.value.has("externalName") {
-        spec.required("externalName", "");
-    }
+    spec.present("externalName");
     for field in ["clusterIP", "ipFamilies", "ipFamilyPolicy"] {
         if spec.value.has(field) {
             spec.forbidden(field, "may not be set for ExternalName services");
