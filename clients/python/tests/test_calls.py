@@ -1,6 +1,7 @@
 """What goes over the wire and how calls end, against a scripted server that can do what applyd never would."""
 
 import asyncio
+import json
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -156,6 +157,32 @@ def test_a_refusal_is_read_from_the_trailer(client, script):
 def test_what_only_a_newer_server_knows_is_tolerated(client, script):
     script.events = [ApplyResponse(), ApplyResponse(result={"action": 99}), DONE]
     assert [result.action for result in client.apply(config_map()).results] == [applyd.Action.UNKNOWN]
+
+
+def test_an_error_kind_of_a_newer_server_reads_as_failed(client, script):
+    script.events = [ApplyResponse(summary={"error": {"kind": 99}})]
+    with fails(ErrorKind.UNKNOWN) as caught:
+        client.apply(config_map())
+    assert caught.value.outcome.conditions()[0]["reason"] == "Failed"
+
+
+def test_an_event_may_be_larger_than_four_mebibytes(client, script):
+    script.events = [ApplyResponse(result={"object_json": "x" * 5_000_000}), DONE]
+    assert len(client.apply(config_map()).results[0].object_json) == 5_000_000
+
+
+def test_a_condition_replaces_its_namesake_in_the_status(client, script):
+    old, kept, new = {"type": "Ready", "reason": "Old"}, {"type": "Backed"}, {"type": "Ready", "reason": "New"}
+    client.apply_status(config_map(), status={"conditions": [old, kept]}, conditions=[new], migrate_from="kopf")
+    (request,) = script.requests
+    assert json.loads(request.manifests[0].content)["status"] == {"conditions": [new, kept]}
+    assert request.migrate_from == ["kopf"]
+
+
+def test_an_edit_made_in_place_is_refused(client):
+    changed = config_map()
+    with pytest.raises(ValueError, match="same instance"):
+        client.edit(changed, changed)
 
 
 def test_closing_the_events_cancels_the_call(client, script):

@@ -49,6 +49,8 @@ class StatusOptions(_WriteOptions, total=False):
 
     force: bool
     """Take conflicting fields. It never deletes an object."""
+    migrate_from: str | Iterable[str]
+    """Managers whose fields become ours, so that those which the manifest lacks are removed."""
     return_objects: bool
     """Put each live object, secret values included, in its result."""
 
@@ -60,8 +62,6 @@ class ApplyOptions(StatusOptions, _BundleOptions, total=False):
     """Delete what earlier calls applied and this one does not."""
     adopt: bool
     """With owner or prune: accept existing objects that belong to nobody."""
-    migrate_from: str | Iterable[str]
-    """Managers whose fields become ours, so that those which the manifest lacks are removed."""
     preflight: bool
     """Dry-run everything first, and write nothing unless all of it passes."""
     always_send: bool

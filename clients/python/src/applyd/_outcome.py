@@ -62,7 +62,8 @@ class Outcome:
     def conditions(self) -> list[dict[str, Any]]:
         """One Ready condition, for `apply_status`. Its reason is Ready, Progressing or the error's kind."""
         if self.error:
-            reason = self.error.kind.name.title().replace("_", "")
+            kind = self.error.kind
+            reason = "Failed" if kind is ErrorKind.UNKNOWN else kind.name.title().replace("_", "")
         else:
             reason = "Ready" if self.ready else "Progressing"
         return [{"type": "Ready", "status": str(self.ready), "reason": reason, "message": self.not_ready_reason}]

@@ -69,6 +69,8 @@ class Requests:
         return self._patch({"object": write_ref(target), _choose("type", patch_type, _PATCH_FIELDS): text}, options)
 
     def edit(self, original: object, modified: object, options: PatchOptions) -> Call:
+        if original is modified and not isinstance(original, str):
+            raise ValueError("original and modified are the same instance: make the changes in a copy.deepcopy of it")
         edit = patch_pb2.Edit(original=manifest_text(original), modified=manifest_text(modified))
         return self._patch({"edit": edit}, options)
 
@@ -127,8 +129,10 @@ def _status_manifest(target: object, conditions: Iterable[object] | None, status
     live_metadata = {} if isinstance(target, ObjectRef) else fields_of(fields_of(target).get("metadata") or {})
     stamp = {"observedGeneration": live_metadata["generation"]} if live_metadata.get("generation") else {}
     fields = {} if status is None else fields_of(status)
-    if given := list(flatten([fields.get("conditions"), conditions])):
-        fields["conditions"] = [{**stamp, **fields_of(condition)} for condition in given]
+    given = map(fields_of, flatten([fields.get("conditions"), conditions]))
+    # A status that was read from the cluster may hold an older condition of the same type.
+    if by_type := {condition.get("type"): {**stamp, **condition} for condition in given}:
+        fields["conditions"] = list(by_type.values())
     identity = {"name": ref.name, "namespace": ref.namespace, "uid": ref.uid}
     metadata = {name: value for name, value in identity.items() if value}
     return {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": metadata, "status": fields}

@@ -26,6 +26,8 @@ CHANNEL_OPTIONS = (
     ("grpc.default_authority", "localhost"),
     # A pod's https_proxy must not see its Secrets.
     ("grpc.enable_http_proxy", 0),
+    # A live object can be larger than the default of 4 MiB, and the write would then pass for a failure.
+    ("grpc.max_receive_message_length", -1),
     # By default the pauses grow to two minutes, and a sidecar is back in a second.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
