@@ -48,7 +48,7 @@ final class Examples {
 
   static void mute(ApplydClient client, String name) {
     Playlist named = new Playlist().withMetadata(new ObjectMeta().withName(name));
-    Playlist playlist = client.extract(named).object(Playlist.class);
+    Playlist playlist = client.extract(named).objectAs(Playlist.class);
     playlist.getSpec().withVolume(playlist.getSpec().getVolume() - 7);
     client.apply(List.of(playlist));
   }

@@ -60,7 +60,7 @@ public final class ApplyOptions extends Options<ApplyOptions> {
   }
 
   /** With {@link #prune}: tells apart several sets of one manager and owner. Required without an owner. */
-  public ApplyOptions pruneSet(String name) {
+  public ApplyOptions setName(String name) {
     request.getPruneBuilder().setSetName(name);
     return this;
   }
@@ -89,7 +89,7 @@ public final class ApplyOptions extends Options<ApplyOptions> {
     return this;
   }
 
-  /** Asks for the live objects, for {@link Outcome#object}. */
+  /** Asks for the live objects, for {@link Outcome#objectAs}. */
   public ApplyOptions returnObjects(boolean returnObjects) {
     request.setReturnObjects(returnObjects);
     return this;

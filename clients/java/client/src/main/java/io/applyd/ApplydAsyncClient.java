@@ -49,22 +49,19 @@ public final class ApplydAsyncClient {
   /** See {@link ApplydClient#applyEvents}. */
   public CompletableFuture<Outcome> applyEvents(
       Collection<?> objects, ApplyOptions options, Consumer<? super ApplyResponse> listener) {
-    ApplyRequest.Builder request = options.request(codec);
-    request.setFieldManager(managerOrDefault(request.getFieldManager()));
-    items(objects).forEach(item -> request.addManifests(item.manifest(codec)));
-    Duration limit = options.timeoutOr(timeout.plus(Durations.fromProto(request.getWait())));
-    return connection.call(ApplyServiceGrpc.getApplyMethod(), request.build(), limit, new Recorder(codec, listener));
+    return send(items(objects), options.request(codec), options, listener);
   }
 
   /** See {@link ApplydClient#applyStatus(Object, Collection)}. */
   public CompletableFuture<Outcome> applyStatus(Object object, Collection<?> conditions) {
-    return applyStatus(object, conditions, Map.of(), new ApplyOptions());
+    return applyStatus(object, conditions, Map.of(), new StatusOptions());
   }
 
-  /** See {@link ApplydClient#applyStatus(Object, Collection, Object, ApplyOptions)}. */
+  /** See {@link ApplydClient#applyStatus(Object, Collection, Object, StatusOptions)}. */
   public CompletableFuture<Outcome> applyStatus(
-      Object object, Collection<?> conditions, Object status, ApplyOptions options) {
-    return apply(List.of(StatusManifest.of(object, conditions, status, codec)), options);
+      Object object, Collection<?> conditions, Object status, StatusOptions options) {
+    Item item = StatusManifest.of(object, conditions, status, codec);
+    return send(List.of(item), options.asApply().request(codec), options, event -> {});
   }
 
   /** See {@link ApplydClient#delete(Collection)}. */
@@ -130,6 +127,14 @@ public final class ApplydAsyncClient {
   public CompletableFuture<GetInfoResponse> info() {
     return connection.call(ApplyServiceGrpc.getGetInfoMethod(), GetInfoRequest.getDefaultInstance(), timeout,
         Receiver.unary(response -> response));
+  }
+
+  private CompletableFuture<Outcome> send(
+      List<Item> items, ApplyRequest.Builder request, Options<?> options, Consumer<? super ApplyResponse> listener) {
+    request.setFieldManager(managerOrDefault(request.getFieldManager()));
+    items.forEach(item -> request.addManifests(item.manifest(codec)));
+    Duration limit = options.timeoutOr(timeout.plus(Durations.fromProto(request.getWait())));
+    return connection.call(ApplyServiceGrpc.getApplyMethod(), request.build(), limit, new Recorder(codec, listener));
   }
 
   private CompletableFuture<Patched> send(PatchRequest.Builder request, PatchOptions options) {

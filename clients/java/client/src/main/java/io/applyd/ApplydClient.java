@@ -68,7 +68,7 @@ public final class ApplydClient implements AutoCloseable {
    * @param conditions {@link Condition}s, models or maps; one without an observedGeneration gets the object's
    * @param status the other fields of the status, as a model or a Map
    */
-  public Outcome applyStatus(Object object, Collection<?> conditions, Object status, ApplyOptions options) {
+  public Outcome applyStatus(Object object, Collection<?> conditions, Object status, StatusOptions options) {
     return await(async.applyStatus(object, conditions, status, options));
   }
 

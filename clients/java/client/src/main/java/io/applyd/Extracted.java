@@ -15,7 +15,7 @@ public final class Extracted {
   }
 
   /** The part, ready to change and apply, as a model, a Map or a String of JSON. Secret values are not masked. */
-  public <T> T object(Class<T> type) {
+  public <T> T objectAs(Class<T> type) {
     return codec.read(response.getObjectJson(), type);
   }
 

@@ -21,12 +21,13 @@ final class Failures {
     }
     ErrorKind kind = switch (status.getCode()) {
       case DEADLINE_EXCEEDED -> ErrorKind.ERROR_KIND_TIMEOUT;
+      case UNIMPLEMENTED -> ErrorKind.ERROR_KIND_INVALID;
       case OUT_OF_RANGE -> ErrorKind.ERROR_KIND_TOO_LARGE;
       default -> deadline.isExpired() ? ErrorKind.ERROR_KIND_TIMEOUT : ErrorKind.ERROR_KIND_UNAVAILABLE;
     };
     return ApplyError.newBuilder()
         .setKind(kind)
-        .setRetryable(kind != ErrorKind.ERROR_KIND_TOO_LARGE)
+        .setRetryable(kind == ErrorKind.ERROR_KIND_TIMEOUT || kind == ErrorKind.ERROR_KIND_UNAVAILABLE)
         .setMessage("no complete answer from applyd at " + endpoint.text() + ": " + describe(status, kind))
         .build();
   }

@@ -23,7 +23,11 @@ public final class Item {
 
   /** An item of null or of an empty Optional is skipped. */
   public static Item of(Object object) {
-    return new Item(object);
+    Item item = new Item(object);
+    if (item.object instanceof Item) {
+      throw new IllegalArgumentException("an Item cannot hold an Item: give the options to the one that you have");
+    }
+    return item;
   }
 
   /** Keeps these fields' live values, whoever set them: generated passwords, autoscaled replicas. */
@@ -98,7 +102,7 @@ public final class Item {
 
   /** The entry of a list as an item, whether or not it was one. */
   static Item from(Object entry) {
-    Item item = of(entry);
+    Item item = new Item(entry);
     return item.object instanceof Item inner ? inner : item;
   }
 

@@ -23,8 +23,11 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** All that an apply or a delete did. Only {@link #object} and {@link #objects} give out secret values. */
+/** All that an apply or a delete did. Only {@link #objectAs} and {@link #objectsAs} give out secret values. */
 public final class Outcome {
+  /** The pause to suggest when applyd could not send one of its own. */
+  private static final Duration DEFAULT_RETRY_AFTER = Duration.ofSeconds(5);
+
   private final List<ApplyResponse> events;
   private final Summary summary;
   private final List<ObjectResult> withObjects;
@@ -44,7 +47,12 @@ public final class Outcome {
   /** Stands in for a Summary that never came. */
   static Summary summaryOf(ApplyError error) {
     Summary.Builder summary = Summary.newBuilder().setError(error).setNotReadyReason(error.getMessage());
-    return (error.hasRetryAfter() ? summary.setRetryAfter(error.getRetryAfter()) : summary).build();
+    if (error.hasRetryAfter()) {
+      summary.setRetryAfter(error.getRetryAfter());
+    } else if (error.getRetryable()) {
+      summary.setRetryAfter(Durations.toProto(DEFAULT_RETRY_AFTER));
+    }
+    return summary.build();
   }
 
   /** How each object ended, in the order that they did. */
@@ -110,17 +118,17 @@ public final class Outcome {
    *
    * @throws IllegalArgumentException unless exactly one object of this kind and name came back
    */
-  public <T> T object(String kind, String name, Class<T> type) {
+  public <T> T objectAs(String kind, String name, Class<T> type) {
     List<ObjectResult> found = ofKind(kind).filter(result -> result.getObject().getName().equals(name)).toList();
     if (found.size() != 1) {
       throw new IllegalArgumentException(found.size() + " objects came back for " + kind + " " + name + ": "
-          + (found.isEmpty() ? "is returnObjects(true) set?" : "choose among objects(kind, type)"));
+          + (found.isEmpty() ? "is returnObjects(true) set?" : "choose among objectsAs(kind, type)"));
     }
     return codec.read(found.get(0).getObjectJson(), type);
   }
 
   /** The live objects of a kind. It needs {@link ApplyOptions#returnObjects}. */
-  public <T> List<T> objects(String kind, Class<T> type) {
+  public <T> List<T> objectsAs(String kind, Class<T> type) {
     return ofKind(kind).map(result -> codec.read(result.getObjectJson(), type)).toList();
   }
 
@@ -144,6 +152,9 @@ public final class Outcome {
   }
 
   private static String camelCase(ErrorKind kind) {
+    if (kind == ErrorKind.UNRECOGNIZED) {
+      return "Failed";
+    }
     return Stream.of(kind.name().replace("ERROR_KIND_", "").split("_"))
         .map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT))
         .collect(Collectors.joining());

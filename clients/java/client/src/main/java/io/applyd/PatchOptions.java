@@ -24,7 +24,7 @@ public final class PatchOptions extends Options<PatchOptions> {
     return this;
   }
 
-  /** Asks for the patched object, for {@link Patched#object}. */
+  /** Asks for the patched object, for {@link Patched#objectAs}. */
   public PatchOptions returnObject(boolean returnObject) {
     request.setReturnObject(returnObject);
     return this;

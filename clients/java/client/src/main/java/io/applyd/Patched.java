@@ -24,7 +24,7 @@ public final class Patched {
   }
 
   /** The patched object, as a model, a Map or a String of JSON. It needs {@link PatchOptions#returnObject}. */
-  public <T> T object(Class<T> type) {
+  public <T> T objectAs(Class<T> type) {
     String json = response.getResult().getObjectJson();
     if (json.isEmpty()) {
       throw new IllegalStateException("the object was not asked for: set returnObject(true)");

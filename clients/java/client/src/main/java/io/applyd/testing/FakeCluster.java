@@ -7,6 +7,7 @@ import io.applyd.fake.v1.FakeServiceGrpc;
 import io.applyd.fake.v1.MarkFailedRequest;
 import io.applyd.fake.v1.MarkReadyRequest;
 import io.applyd.fake.v1.ResetRequest;
+import io.applyd.v1.ObjectRef;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -75,8 +76,10 @@ public final class FakeCluster implements AutoCloseable {
   }
 
   /** Binds a PersistentVolumeClaim to a new volume, and gives that volume's name. */
-  public String bindClaim(String namespace, String name) {
-    BindClaimRequest request = BindClaimRequest.newBuilder().setNamespace(namespace).setName(name).build();
+  public String bindClaim(Object claim) {
+    ObjectRef named = client.reference(claim);
+    BindClaimRequest request =
+        BindClaimRequest.newBuilder().setNamespace(named.getNamespace()).setName(named.getName()).build();
     return control().bindClaim(request).getVolumeName();
   }
 

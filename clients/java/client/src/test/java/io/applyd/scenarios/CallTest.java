@@ -10,11 +10,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.applyd.ApplyOptions;
 import io.applyd.ApplydClient;
 import io.applyd.ApplydException;
+import io.applyd.Item;
 import io.applyd.Outcome;
+import io.applyd.StatusOptions;
+import io.applyd.v1.ApplyError;
 import io.applyd.v1.ApplyRequest;
 import io.applyd.v1.ApplyResponse;
 import io.applyd.v1.ApplyServiceGrpc;
 import io.applyd.v1.Plan;
+import io.applyd.v1.Summary;
 import io.grpc.Metadata;
 import io.grpc.Server;
 import io.grpc.ServerCall;
@@ -32,6 +36,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -47,6 +52,7 @@ class CallTest {
   private static final List<String> OBJECTS = List.of(Manifests.CONFIG_MAP);
 
   private final CompletableFuture<Metadata> headers = new CompletableFuture<>();
+  private final CompletableFuture<ApplyRequest> sent = new CompletableFuture<>();
   private final CompletableFuture<Long> secondsLeft = new CompletableFuture<>();
   private final CompletableFuture<StreamObserver<ApplyResponse>> stream = new CompletableFuture<>();
   private final CountDownLatch cancelled = new CountDownLatch(1);
@@ -61,6 +67,7 @@ class CallTest {
           @Override
           public void apply(ApplyRequest request, StreamObserver<ApplyResponse> events) {
             ((ServerCallStreamObserver<ApplyResponse>) events).setOnCancelHandler(cancelled::countDown);
+            sent.complete(request);
             secondsLeft.complete(io.grpc.Context.current().getDeadline().timeRemaining(TimeUnit.SECONDS));
             events.onNext(ApplyResponse.newBuilder().setPlan(Plan.getDefaultInstance()).build());
             stream.complete(events);
@@ -90,6 +97,36 @@ class CallTest {
     ApplydException cut = failure(() -> client.apply(OBJECTS));
     assertThat(cut.kind()).isEqualTo(ERROR_KIND_UNAVAILABLE);
     assertThat(cut.retryable()).isTrue();
+    assertThat(cut.outcome().retryAfter()).contains(Duration.ofSeconds(5));
+  }
+
+  @Test
+  void callThatTheServerLacksIsNotRetryable() {
+    assertThat(failure(client::info).retryable()).isFalse();
+  }
+
+  @Test
+  void errorKindOfNewerServerReadsAsFailed() {
+    Summary summary = Summary.newBuilder().setError(ApplyError.newBuilder().setKindValue(99)).build();
+    stream.thenAccept(events -> {
+      events.onNext(ApplyResponse.newBuilder().setSummary(summary).build());
+      events.onCompleted();
+    });
+    assertThat(failure(() -> client.apply(OBJECTS)).outcome().conditions().get(0).reason()).isEqualTo("Failed");
+  }
+
+  @Test
+  void statusCallCarriesItsOptions() {
+    client.async().applyStatus(Map.of(), List.of(), Map.of("phase", "On"), new StatusOptions().fieldManager("other")
+        .force(true).dryRun(true).migrateFrom("old").returnObjects(true).timeout(Duration.ofHours(1)));
+    assertThat(sent.join().toBuilder().clearManifests().build()).isEqualTo(ApplyRequest.newBuilder()
+        .setFieldManager("other").setForce(true).setDryRun(true).addMigrateFrom("old").setReturnObjects(true).build());
+    assertThat(secondsLeft.join()).isGreaterThan(60L);
+  }
+
+  @Test
+  void itemOfItemIsRefusedSoThatNoOptionIsLost() {
+    assertThatIllegalArgumentException().isThrownBy(() -> Item.of(Item.of(Manifests.CONFIG_MAP)).retain(true));
   }
 
   @Test

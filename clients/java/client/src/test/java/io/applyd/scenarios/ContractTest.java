@@ -27,6 +27,7 @@ import io.applyd.Outcome;
 import io.applyd.Patch;
 import io.applyd.PatchOptions;
 import io.applyd.Patched;
+import io.applyd.StatusOptions;
 import io.applyd.v1.Conflict;
 import io.applyd.v1.FieldChange;
 import io.applyd.v1.ObjectResult;
@@ -152,7 +153,7 @@ class ContractTest {
     GenericKubernetesResource stale = scene.liveLamp();
     client.apply(List.of(scene.lamp(Map.of("label", "new"))), as("user"));
     List<Condition> conditions = List.of(new Condition("Ready", "True", "Lit", ""));
-    client.applyStatus(stale, conditions, Map.of("phase", "On"), new ApplyOptions());
+    client.applyStatus(stale, conditions, Map.of("phase", "On"), new StatusOptions());
 
     GenericKubernetesResource lamp = scene.liveLamp();
     assertThat(lamp.<String>get("spec", "label")).isEqualTo("new");
@@ -173,7 +174,8 @@ class ContractTest {
         new PatchOptions().returnObject(true));
     assertThat(edited.result().getAction()).isEqualTo(RESULT_ACTION_CONFIGURED);
     assertThat(edited.sentPatch()).contains("edit").doesNotContain("strategic");
-    assertThat(edited.object(ConfigMap.class).getData()).isEqualTo(Map.of("strategic", "b", "json", "c", "edit", "d"));
+    assertThat(edited.objectAs(ConfigMap.class).getData())
+        .isEqualTo(Map.of("strategic", "b", "json", "c", "edit", "d"));
   }
 
   @Test
@@ -182,10 +184,10 @@ class ContractTest {
     client.apply(List.of(ours));
     client.apply(List.of(ours.edit().withData(Map.of("theirs", "b")).build()), as("user"));
     Extracted extracted = client.extract(ours);
-    assertThat(extracted.object(ConfigMap.class).getData()).isEqualTo(Map.of("key", "a"));
+    assertThat(extracted.objectAs(ConfigMap.class).getData()).isEqualTo(Map.of("key", "a"));
     assertThat(extracted.owners()).extracting(OwnedField::getPath, it -> it.getManager().getName())
         .contains(tuple(".data.key", "operator"), tuple(".data.theirs", "user"));
-    assertThat(client.extract(ours, new ExtractOptions().fieldManager("user")).object(ConfigMap.class).getData())
+    assertThat(client.extract(ours, new ExtractOptions().fieldManager("user")).objectAs(ConfigMap.class).getData())
         .isEqualTo(Map.of("theirs", "b"));
   }
 
@@ -195,10 +197,10 @@ class ContractTest {
     long beyondDoubles = (1L << 53) + 1;
     Outcome outcome = client.apply(List.of(scene.lamp(Map.of("label", text, "hours", beyondDoubles))),
         new ApplyOptions().returnObjects(true));
-    assertThat(outcome.object("Lamp", "desk", Map.class).get("spec"))
+    assertThat(outcome.objectAs("Lamp", "desk", Map.class).get("spec"))
         .isEqualTo(Map.of("label", text, "hours", beyondDoubles, "timer", 30L));
 
-    client.apply(List.of(client.extract(scene.liveLamp()).object(GenericKubernetesResource.class)));
+    client.apply(List.of(client.extract(scene.liveLamp()).objectAs(GenericKubernetesResource.class)));
     assertThat(scene.liveLamp().<Map<String, Object>>get("spec"))
         .isEqualTo(Map.of("label", text, "hours", beyondDoubles, "timer", 30));
   }
@@ -208,7 +210,7 @@ class ContractTest {
     String value = "x".repeat(512 * 1024);
     List<ConfigMap> bundle = IntStream.range(0, 10).mapToObj(index -> scene.configMap("part-" + index, value)).toList();
     Outcome outcome = client.apply(bundle, new ApplyOptions().returnObjects(true));
-    assertThat(outcome.objects("ConfigMap", ConfigMap.class))
+    assertThat(outcome.objectsAs("ConfigMap", ConfigMap.class))
         .hasSize(10).allMatch(part -> part.getData().get("key").equals(value));
   }
 

@@ -53,7 +53,7 @@ class ModelsTest {
     nulls.put("label", null);
     nulls.put("timer", null);
     Outcome outcome = client.apply(List.of(new Generated(scene.lamp(nulls))), new ApplyOptions().returnObjects(true));
-    assertThat(outcome.object("Lamp", "desk", Generated.class).toManifest().get("spec"))
+    assertThat(outcome.objectAs("Lamp", "desk", Generated.class).toManifest().get("spec"))
         .isEqualTo(Collections.singletonMap("timer", null));
     assertThat(actions(client.apply(List.of(scene.lamp(nulls))))).containsExactly(RESULT_ACTION_UNCHANGED);
   }
@@ -100,11 +100,11 @@ class ModelsTest {
     Patched patched = client.patch(secret, Patch.merge("{}"), new PatchOptions().returnObject(true));
     shown.addAll(List.of(outcome, outcome.results(), patched, patched.result(), client.extract(secret)));
     assertThat(shown.toString()).contains("login").doesNotContain("hunter2", "aHVudGVyMg");
-    assertThat(outcome.object("Secret", "login", Secret.class).getData()).containsEntry("password", "aHVudGVyMg==");
+    assertThat(outcome.objectAs("Secret", "login", Secret.class).getData()).containsEntry("password", "aHVudGVyMg==");
 
     record Unfit(Map<String, Integer> data) {}
 
-    assertThatIllegalArgumentException().isThrownBy(() -> outcome.object("Secret", "login", Unfit.class))
+    assertThatIllegalArgumentException().isThrownBy(() -> outcome.objectAs("Secret", "login", Unfit.class))
         .withMessageContaining("does not fit").withMessageNotContaining("aHVudGVyMg").withNoCause();
   }
 

@@ -52,8 +52,8 @@ class OfficialClientTest {
     V1Service service = new V1Service().metadata(named("web")).spec(new V1ServiceSpec()
         .clusterIP("None").addPortsItem(new V1ServicePort().port(80).targetPort(new IntOrString("http"))));
     Outcome outcome = client.apply(List.of(secret, service), new ApplyOptions().returnObjects(true));
-    assertThat(outcome.object("Secret", "login", V1Secret.class).getData().get("key")).containsExactly(0, -1);
-    V1Service live = outcome.object("Service", "web", V1Service.class);
+    assertThat(outcome.objectAs("Secret", "login", V1Secret.class).getData().get("key")).containsExactly(0, -1);
+    V1Service live = outcome.objectAs("Service", "web", V1Service.class);
     assertThat(live.getSpec().getPorts().get(0).getTargetPort()).isEqualTo(new IntOrString("http"));
     assertThat(actions(client.apply(List.of(live)))).doesNotContain(RESULT_ACTION_FAILED).hasSize(1);
   }
@@ -67,7 +67,7 @@ class OfficialClientTest {
     V1Deployment partial = new V1Deployment().metadata(named("web"))
         .spec(new V1DeploymentSpec().template(new V1PodTemplateSpec().spec(pod)));
     client.apply(List.of(partial));
-    Object ours = client.extract(partial).object(Map.class).get("spec");
+    Object ours = client.extract(partial).objectAs(Map.class).get("spec");
     assertThat(ours).isEqualTo(Map.of("template", Map.of("spec", Map.of(
         "containers", List.of(Map.of("name", "web")),
         "volumes", List.of(Map.of("name", "scratch", "emptyDir", Map.of()))))));

@@ -63,7 +63,7 @@ class OptionsTest {
 
   @Test
   void emptyingNamedSetNeedsConsent() {
-    ApplyOptions set = new ApplyOptions().namespace(scene.namespace).prune(true).pruneSet("shop");
+    ApplyOptions set = new ApplyOptions().namespace(scene.namespace).prune(true).setName("shop");
     client.apply(List.of(ours), set);
     assertThat(failure(() -> client.apply(List.of(), set)).kind()).isEqualTo(ERROR_KIND_INVALID);
     assertThat(actions(client.apply(List.of(), set.allowEmpty(true)))).contains(RESULT_ACTION_DELETED);

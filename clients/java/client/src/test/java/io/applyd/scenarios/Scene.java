@@ -100,7 +100,7 @@ final class Scene implements AutoCloseable {
 
   /** Reads by a patch that changes nothing. */
   <T> T live(Object object, Class<T> type) {
-    return client.patch(object, Patch.merge("{}"), new PatchOptions().returnObject(true)).object(type);
+    return client.patch(object, Patch.merge("{}"), new PatchOptions().returnObject(true)).objectAs(type);
   }
 
   GenericKubernetesResource liveLamp() {

@@ -30,7 +30,7 @@ final class Cluster implements AutoCloseable {
     database.setMetadata(new ObjectMetaBuilder().withNamespace("default").withName("orders").build());
     database.setSpec(spec);
     return user.apply(List.of(database), new ApplyOptions().returnObjects(true))
-        .object("Database", "orders", Database.class);
+        .objectAs("Database", "orders", Database.class);
   }
 
   <T extends HasMetadata> Resource<T> resource(Class<T> kind) {

@@ -41,7 +41,7 @@ class DatabaseReconcilerTest {
     assertThat(reconciler.reconcile(database, null).getScheduleDelay()).isPresent();
     assertThat(cluster.readyCondition().getReason()).isEqualTo("Progressing");
 
-    fake.bindClaim("default", "orders");
+    fake.bindClaim(cluster.get(PersistentVolumeClaim.class));
     fake.markReady(cluster.get(StatefulSet.class));
     assertThat(reconciler.reconcile(database, null).getScheduleDelay()).isEmpty();
     assertThat(cluster.readyCondition().getStatus()).isEqualTo("True");

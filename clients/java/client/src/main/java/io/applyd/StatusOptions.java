@@ -1,0 +1,40 @@
+package io.applyd;
+
+/** How a status is applied. It has no owner or prune: a call that holds only a status would prune every child. */
+public final class StatusOptions extends Options<StatusOptions> {
+  private final ApplyOptions apply = new ApplyOptions();
+
+  /** The name under which fields are owned, in place of the client's. */
+  public StatusOptions fieldManager(String fieldManager) {
+    apply.fieldManager(fieldManager);
+    return this;
+  }
+
+  /** Takes conflicting fields. */
+  public StatusOptions force(boolean force) {
+    apply.force(force);
+    return this;
+  }
+
+  /** Reports what would happen, and writes nothing. */
+  public StatusOptions dryRun(boolean dryRun) {
+    apply.dryRun(dryRun);
+    return this;
+  }
+
+  /** Managers whose fields become ours, so that those which we leave out are removed. "kubectl*" is a prefix. */
+  public StatusOptions migrateFrom(String... managers) {
+    apply.migrateFrom(managers);
+    return this;
+  }
+
+  /** Asks for the live object, for {@link Outcome#objectAs}. */
+  public StatusOptions returnObjects(boolean returnObjects) {
+    apply.returnObjects(returnObjects);
+    return this;
+  }
+
+  ApplyOptions asApply() {
+    return apply;
+  }
+}
