@@ -104,7 +104,7 @@ fn a_plain_apply_consents_to_nothing() {
 #[test]
 fn every_field_of_an_apply_has_a_flag() {
     let service = scripted(vec![created(), summary()], None);
-    let words = "apply -f a.yaml -n shop -o json --field-manager me --force-conflicts --dry-run --wait 90s --preflight
+    let words = "apply -f a.yaml -n shop -o json --field-manager me --force-conflicts --dry-run --wait=90s --preflight
         --owner example.com/v1/Database/orders --owner-uid 1 --adopt --migrate-from kubectl* --migrate-from helm
         --prune --set-name set --prune-allow-empty --prune-allow-data-loss --return-objects --always-send
         --report-drift --diff unified --subresource status --keep-live .a --yield-field .b --force-field .c
@@ -171,7 +171,7 @@ fn flags_that_make_no_sense_are_refused_before_any_call() {
     for (words, message) in [
         ("apply", "--filename"),
         ("apply -f a.yaml --dry-run=client", "server"),
-        ("apply -f a.yaml --wait 30", "such as 90s"),
+        ("apply -f a.yaml --wait=30", "such as 90s"),
         ("apply -f a.yaml --timeout 999999years", "at most a year"),
         ("apply -f a.yaml --prune-allow-data-loss", "--prune"),
         ("apply -f a.yaml --return-objects", "-o json"),

@@ -15,7 +15,7 @@ pub(crate) fn is_list(object: &Object) -> bool {
 /// What a value stands for.
 pub(crate) enum Content {
     Object(Object),
-    Items(Vec<Value>),
+    Items(Box<dyn Iterator<Item = Value>>),
     /// Something else, by the name of its type.
     Other(&'static str),
 }
@@ -23,9 +23,9 @@ pub(crate) enum Content {
 impl From<Value> for Content {
     fn from(value: Value) -> Self {
         match value {
-            Value::Object(list) if is_list(&list) => Self::Items(items(list)),
+            Value::Object(list) if is_list(&list) => Self::Items(Box::new(items(list))),
             Value::Object(object) => Self::Object(object),
-            Value::Array(items) => Self::Items(items),
+            Value::Array(items) => Self::Items(Box::new(items.into_iter())),
             Value::Null => Self::Other("null"),
             Value::Bool(_) => Self::Other("a boolean"),
             Value::Number(_) => Self::Other("a number"),
@@ -34,19 +34,25 @@ impl From<Value> for Content {
     }
 }
 
-/// The API server leaves apiVersion and kind out of the items of a built-in kind's list.
-fn items(mut list: Object) -> Vec<Value> {
-    let Some(Value::Array(mut items)) = list.remove("items") else { return Vec::new() };
+/// The API server leaves apiVersion and kind out of the items of a built-in kind's list. Each gets
+/// them only as it is taken, so that the limit on objects bounds the copies.
+fn items(mut list: Object) -> impl Iterator<Item = Value> {
+    let items = if let Some(Value::Array(items)) = list.remove("items") { items } else { Vec::new() };
     let field = |name| list.get(name).and_then(Value::as_str).filter(|text| text.len() <= MAX_TYPE_BYTES);
     let kind = field("kind").and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty());
-    if let (Some(api_version), Some(kind)) = (field("apiVersion"), kind) {
-        let objects = items.iter_mut().filter_map(Value::as_object_mut).filter(|item| !item.is_empty());
-        for item in objects.filter(|item| !item.contains_key("apiVersion") && !item.contains_key("kind")) {
+    let item_type = field("apiVersion").map(str::to_owned).zip(kind.map(str::to_owned));
+    items.into_iter().map(move |mut item| {
+        let is_untyped = |item: &&mut Object| {
+            !item.is_empty() && !item.contains_key("apiVersion") && !item.contains_key("kind")
+        };
+        if let Some((item, (api_version, kind))) =
+            item.as_object_mut().filter(is_untyped).zip(item_type.clone())
+        {
             item.insert("apiVersion".to_owned(), api_version.into());
             item.insert("kind".to_owned(), kind.into());
         }
-    }
-    items
+        item
+    })
 }
 
 /// No group and version, nor any kind, is longer. It bounds what is copied into each item.

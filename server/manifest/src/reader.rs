@@ -83,7 +83,7 @@ impl Found<'_> {
                 self.documents.push(Document { object: object.into(), line, warnings: Vec::new() });
                 Ok(())
             }
-            Content::Items(items) => items.into_iter().enumerate().try_for_each(|(index, item)| {
+            Content::Items(items) => items.enumerate().try_for_each(|(index, item)| {
                 self.flatten(item, item_offsets.get(index).copied().unwrap_or(offset), &[], offsets, budget)
             }),
             Content::Other(found) => Err(Fault::unreadable(

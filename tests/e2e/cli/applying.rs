@@ -138,5 +138,5 @@ fn a_wait_that_runs_out_is_a_failure_that_names_the_object() {
     let scene = scene();
     let job = "{apiVersion: batch/v1, kind: Job, metadata: {name: idle},
       spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: example.invalid/idle}]}}}}";
-    Shell::of(&scene).pipe(job, "apply --wait 300ms").exits(1).prints("idle created").complains("idle");
+    Shell::of(&scene).pipe(job, "apply --wait=300ms").exits(1).prints("idle created").complains("idle");
 }

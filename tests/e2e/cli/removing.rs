@@ -18,7 +18,7 @@ fn delete_takes_files_and_names_and_does_not_mind_what_is_absent() {
     shell.run("delete cm/a --uid 0b8e7c1e-0000-4000-8000-000000000000").exits(1).prints("a failed");
     assert!(scene.cluster.has(&a));
     shell
-        .pipe(config_map("b", json!({})), "delete v1/ConfigMap/a configmaps/c --wait 1m")
+        .pipe(config_map("b", json!({})), "delete v1/ConfigMap/a configmaps/c --wait=1m")
         .exits(0)
         .prints("2 deleted, 1 absent\n");
     assert!(!scene.cluster.has(&a) && !scene.cluster.has(&b));
@@ -85,4 +85,25 @@ fn ctrl_c_in_the_middle_of_a_recreate_does_not_lose_the_object() {
 
     assert!(process.wait().unwrap().code().is_some(), "the signal killed it");
     assert_eq!(scene.cluster.get(&frozen("new"))["data"]["mode"], "new");
+}
+
+#[test]
+fn a_blank_file_beside_others_never_gets_its_objects_pruned() {
+    let scene = scene();
+    let shell = Shell::of(&scene);
+    let [kept, lost] = ["kept", "lost"].map(|name| config_map(name, json!({"a": "1"})));
+    shell.pipe(format!("{kept}{lost}"), "apply --prune --set-name shop").exits(0);
+    shell.pipe(&kept, "apply --prune --set-name shop -f /dev/null").exits(1).complains("/dev/null is empty");
+    assert!(scene.cluster.has(&lost));
+}
+
+#[test]
+fn a_file_of_another_namespace_than_the_flag_is_refused() {
+    let scene = scene();
+    let shell = Shell::of(&scene);
+    let elsewhere =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "prod"}});
+    for verb in ["apply", "delete --wait"] {
+        shell.pipe(&elsewhere, verb).exits(1).complains("stdin:1").complains("\"prod\"");
+    }
 }

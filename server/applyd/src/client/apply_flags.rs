@@ -3,7 +3,7 @@
 use applyd_api::v1::{ApplyRequest, FieldPolicy, FieldRule, Manifest, Prune, Recreate};
 
 use super::connection::{Cluster, Connection};
-use super::files::Files;
+use super::files::{Files, refuse_blanks, refuse_other_namespaces};
 use super::kubectl_flags::Cascade;
 use super::owner::Owner;
 
@@ -114,6 +114,10 @@ impl ApplyFlags {
             observed_resource_version: self.observed_resource_version.unwrap_or_default(),
             ..Manifest::default()
         })?;
+        refuse_other_namespaces(&manifests, &cluster.namespace)?;
+        if deleting.prune().is_some_and(|prune| !prune.allow_empty) {
+            refuse_blanks(&manifests)?;
+        }
         let mut connection = cluster.connect().await?;
         let request = ApplyRequest {
             manifests,

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use applyd_api::v1::{DeleteRequest, Manifest, ObjectRef};
 
 use super::connection::Cluster;
-use super::files::Files;
+use super::files::{Files, refuse_other_namespaces};
 use super::kubectl_flags::{Cascade, Output, Writing};
 use super::object_name::ObjectName;
 use super::owner::Owner;
@@ -49,6 +49,7 @@ impl Delete {
             ..name.within(&self.cluster.namespace)
         });
         let manifests = self.files.read(&Manifest::default())?;
+        refuse_other_namespaces(&manifests, &self.cluster.namespace)?;
         let mut connection = self.cluster.connect().await?;
         let request = DeleteRequest {
             manifests,

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use applyd_api::v1::Manifest;
-use applyd_manifest::{Limits, decode_file};
+use applyd_manifest::{Document, Limits, Reader, decode_file};
 use walkdir::{DirEntry, WalkDir};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
@@ -57,6 +57,30 @@ impl Files {
         ensure!(!files.is_empty(), "{} has no .yaml, .yml or .json file{advice}", path.display());
         Ok(files)
     }
+}
+
+/// kubectl's guard: with `-n staging`, a file that says `prod` is a mistake and not an exception.
+/// What cannot be read is left for the service to report.
+pub fn refuse_other_namespaces(manifests: &[Manifest], namespace: &str) -> anyhow::Result<()> {
+    let mut reader = Reader::new(Limits::default());
+    for Manifest { source, content, .. } in manifests.iter().filter(|_| !namespace.is_empty()) {
+        for Document { object, line, .. } in reader.objects(content).unwrap_or_default() {
+            let named = object["metadata"]["namespace"].as_str().unwrap_or_default();
+            ensure!(
+                named.is_empty() || named == namespace,
+                "{source}:{line}: the object is in namespace {named:?}, and -n says {namespace:?}; leave -n out"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// A blank file is what a failed `helm template > file` leaves, and its objects would be pruned.
+pub fn refuse_blanks(manifests: &[Manifest]) -> anyhow::Result<()> {
+    let Some(blank) = manifests.iter().find(|manifest| manifest.content.trim().is_empty()) else {
+        return Ok(());
+    };
+    bail!("{} is empty; remove it, or pass --prune-allow-empty to prune what it held", blank.source)
 }
 
 fn is_stdin(path: &Path) -> bool {

@@ -36,8 +36,9 @@ pub struct Writing {
     /// Have the API server judge the change, and write nothing
     #[arg(long, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "server")]
     dry_run: Option<DryRun>,
-    /// Wait until every object is ready or, after a delete, gone; for 5m unless a duration follows
-    #[arg(long, value_name = "DURATION", num_args = 0..=1, default_missing_value = "5m", value_parser = duration)]
+    /// Wait until every object is ready or, after a delete, gone; for 5m, or as in --wait=90s
+    #[arg(long, value_name = "DURATION", num_args = 0..=1, require_equals = true, default_missing_value = "5m")]
+    #[arg(value_parser = duration)]
     wait: Option<Duration>,
 }
 
