@@ -1,58 +1,106 @@
 //! Removing what an applier no longer asks for.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{FieldSet, Node, Schema, Step, pair::fields, schema::Form};
 
 /// The object without what the applier owned `before` and nobody is among the `owned` of now.
 ///
-/// Owning a field counts as a claim on the declared fields above it. So when the last owned field
-/// of a struct goes, the struct goes too, with the defaults that the server put in it.
+/// A part goes if it was the applier's, and it or a part above it is left unclaimed. Owning a field
+/// counts as a claim on the declared fields above it. So when the last owned field of a struct
+/// goes, the struct goes too, with the defaults that the server put in it.
 pub(super) fn release(schema: &Schema, object: &Value, before: &FieldSet, owned: &FieldSet) -> Value {
-    let root = schema.root();
-    let claims = |set: FieldSet| with_declared_parents(root, set);
-    let remaining_without = |gone: &FieldSet| claims(schema.field_set(&without(root, object, gone)));
-
-    let present = claims(schema.field_set(object));
-    let before = claims(before.clone());
-    let at_risk = present.difference(&remaining_without(&before));
-    let unclaimed = at_risk.difference(&claims(owned.clone()));
-    // What hangs below a part that stays is removed only if it was the applier's own.
-    let released = present.difference(&remaining_without(&unclaimed)).intersection(&before);
-    without(root, object, &released)
+    let root = Place {
+        node: schema.root(),
+        before: Some(before),
+        owned: Some(owned),
+        is_declared: false,
+        was_ours: false,
+        was_within_ours: false,
+        is_abandoned: false,
+    };
+    root.thinned(object).unwrap_or_else(|| object.clone())
 }
 
-fn with_declared_parents(node: Node, set: FieldSet) -> FieldSet {
-    let children = set.children.into_iter().map(|(step, below)| {
-        let is_declared = matches!(&step, Step::Field(name) if node.declared_field(name).is_some());
-        let below = with_declared_parents(node.below(&step), below).or_member(is_declared);
-        (step, below)
-    });
-    FieldSet::branch(children).or_member(set.member)
+/// A part of the object, and the claims on it.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    node: Node<'a>,
+    before: Option<&'a FieldSet>,
+    owned: Option<&'a FieldSet>,
+    is_declared: bool,
+    was_ours: bool,
+    /// It or a part above it was ours.
+    was_within_ours: bool,
+    /// It or a part above it was within ours, and has no claim on it now.
+    is_abandoned: bool,
 }
 
-/// A map or list that loses its last part turns null, as it does on the server.
-fn without(node: Node, value: &Value, gone: &FieldSet) -> Value {
-    let rest = |node: Node, step: &Step, part: &Value| match gone.children.get(step) {
-        None => Some(part.clone()),
-        Some(gone) if gone.member => None,
-        Some(gone) => Some(without(node, part, gone)),
-    };
-    let (is_emptied, rest) = match node.form(value) {
-        Form::Whole => return value.clone(),
-        Form::Fields => {
-            let kept: serde_json::Map<_, _> = fields(value)
-                .filter_map(|(name, field)| {
-                    Some((name.clone(), rest(node.field_or_any(name), &Step::field(name), field)?))
-                })
-                .collect();
-            (kept.is_empty(), kept.into())
+impl Place<'_> {
+    fn below(self, step: &Step) -> Self {
+        let is_declared = matches!(step, Step::Field(name) if self.node.declared_field(name).is_some());
+        let is_claim = |set: Option<&FieldSet>| set.is_some_and(|set| set.member || is_declared);
+        let [before, owned] = [self.before, self.owned].map(|set| set?.children.get(step));
+        let was_ours = is_claim(before);
+        let was_within_ours = self.was_within_ours || was_ours;
+        let is_abandoned = self.is_abandoned || (was_within_ours && !is_claim(owned));
+        Self {
+            node: self.node.below(step),
+            before,
+            owned,
+            is_declared,
+            was_ours,
+            was_within_ours,
+            is_abandoned,
         }
-        Form::Items => {
-            let kept: Vec<_> =
-                node.items(value).filter_map(|(step, item)| rest(node.item_or_any(), &step, item)).collect();
-            (kept.is_empty(), kept.into())
-        }
-    };
-    if is_emptied { Value::Null } else { rest }
+    }
+
+    /// An item that would lose part of its key is no longer the item that anyone has claimed.
+    fn item(self, step: &Step, item: &Value) -> Self {
+        let place = self.below(step);
+        let loses_key = self.node.key_fields(item).iter().any(|(name, value)| {
+            place.below(&Step::field(name)).is_abandoned && self.node.key_default(name) != Some(value)
+        });
+        Self { is_abandoned: place.is_abandoned || loses_key, ..place }
+    }
+
+    /// The value without its released parts, or None if it has none. A map or list that loses its
+    /// last part turns null, as it does on the server.
+    fn thinned(self, value: &Value) -> Option<Value> {
+        self.before?;
+        let mut is_thinner = false;
+        let mut rest = |place: Self, part: &Value| {
+            let goes =
+                place.was_ours && place.is_abandoned && (!place.is_declared || is_ownable(place.node, part));
+            let thinned = if goes { None } else { place.thinned(part) };
+            is_thinner |= goes || thinned.is_some();
+            (!goes).then(|| thinned.unwrap_or_else(|| part.clone()))
+        };
+        let kept = match self.node.form(value) {
+            Form::Whole => return None,
+            Form::Fields => {
+                let kept = fields(value).filter_map(|(name, field)| {
+                    Some((name.clone(), rest(self.below(&Step::field(name)), field)?))
+                });
+                Some(kept.collect::<Map<_, _>>()).filter(|kept| !kept.is_empty()).map(Value::from)
+            }
+            Form::Items => {
+                let kept =
+                    self.node.items(value).filter_map(|(step, item)| rest(self.item(&step, item), item));
+                Some(kept.collect::<Vec<_>>()).filter(|kept| !kept.is_empty()).map(Value::from)
+            }
+        };
+        is_thinner.then(|| kept.unwrap_or_default())
+    }
+}
+
+/// A list that is owned item by item is nobody's while it is empty, and so is a struct of such lists.
+fn is_ownable(node: Node, value: &Value) -> bool {
+    match (node.form(value), value) {
+        (Form::Items, Value::Array(items)) => !items.is_empty(),
+        (Form::Fields, Value::Object(map)) if !map.is_empty() => map
+            .iter()
+            .any(|(name, field)| node.declared_field(name).is_none_or(|node| is_ownable(node, field))),
+        _ => true,
+    }
 }
