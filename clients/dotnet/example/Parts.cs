@@ -81,8 +81,10 @@ internal sealed class Parts(Database database)
         name = "postgres",
         image = $"postgres:{database.Spec.Version}",
         envFrom = List(new { configMapRef = new { name = Name } }),
-        env = List(new { name = "POSTGRES_PASSWORD", valueFrom = new { secretKeyRef = new { name = Name, key = "password" } } }),
-        volumeMounts = List(new { name = "data", mountPath = "/data" }),
+        env = List(
+            new { name = "POSTGRES_PASSWORD", valueFrom = new { secretKeyRef = new { name = Name, key = "password" } } },
+            new { name = "POD_NAME", valueFrom = new { fieldRef = new { fieldPath = "metadata.name" } } }),
+        volumeMounts = List(new { name = "data", mountPath = "/data", subPathExpr = "$(POD_NAME)" }),
     };
 
     private object Route => new

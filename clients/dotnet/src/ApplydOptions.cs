@@ -8,7 +8,7 @@ public sealed class ApplydOptions
     /// <summary>The name under which fields are owned, unless a call gives another.</summary>
     public string? FieldManager { get; set; }
 
-    /// <summary><c>unix:///path</c> or <c>host:port</c>. Defaults to APPLYD_ENDPOINT, then to 127.0.0.1:50051.</summary>
+    /// <summary><c>unix:///path</c> or a loopback <c>host:port</c>. Defaults to APPLYD_ENDPOINT, then to 127.0.0.1:50051.</summary>
     public string? Endpoint { get; set; }
 
     /// <summary>How long a call may take, besides any wait that it asks for. A sidecar that is still starting gets this long.</summary>

@@ -19,7 +19,7 @@ internal sealed class Dialer
         endpoint ??= Environment.GetEnvironmentVariable("APPLYD_ENDPOINT");
         Endpoint = string.IsNullOrWhiteSpace(endpoint) ? DefaultEndpoint : endpoint.Trim();
         _address = Parse(Endpoint)
-            ?? throw new ArgumentException($"The applyd endpoint \"{Endpoint}\" is neither unix:///path nor host:port.");
+            ?? throw new ArgumentException($"The applyd endpoint \"{Endpoint}\" is neither unix:///path nor a loopback host:port.");
     }
 
     public string Endpoint { get; }
@@ -43,9 +43,9 @@ internal sealed class Dialer
             return new UnixDomainSocketEndPoint(endpoint[UnixScheme.Length..]);
         }
 
-        return Uri.TryCreate($"tcp://{endpoint}", UriKind.Absolute, out var uri) && uri is { Port: > 0, PathAndQuery: "/", UserInfo: "" }
-            ? new DnsEndPoint(uri.IdnHost, uri.Port)
-            : null;
+        // Calls are not encrypted, and applyd listens nowhere else.
+        var numeric = endpoint.Replace("localhost:", "127.0.0.1:", StringComparison.Ordinal);
+        return IPEndPoint.TryParse(numeric, out var address) && address.Port > 0 && IPAddress.IsLoopback(address.Address) ? address : null;
     }
 
     // gRPC's own wait-for-ready does not work with a connect callback, which Unix sockets need.

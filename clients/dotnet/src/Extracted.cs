@@ -31,7 +31,7 @@ public sealed class Extracted
     /// <c>JsonObject</c> or a generated apply configuration: a plain <c>int</c> would come back as a claim to 0.
     /// </summary>
     /// <exception cref="InvalidOperationException">No field manager was named.</exception>
-    public T As<T>() => _response.ObjectJson.Length > 0
+    public T ObjectAs<T>() => _response.ObjectJson.Length > 0
         ? _codec.Read<T>(_response.ObjectJson)
         : throw new InvalidOperationException("Only the owners were extracted: name a FieldManager to get its part.");
 }

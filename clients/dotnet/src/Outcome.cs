@@ -6,6 +6,9 @@ namespace Applyd;
 /// <summary>All that an apply or a delete reported.</summary>
 public sealed class Outcome
 {
+    // The pause to suggest when applyd could not send one of its own.
+    private static readonly TimeSpan DefaultRetryAfter = TimeSpan.FromSeconds(5);
+
     private readonly ObjectCodec _codec;
     private readonly ILookup<(string, string, string, string), Progress> _progress;
 
@@ -50,8 +53,9 @@ public sealed class Outcome
     /// <summary>Nothing failed, and every applied object is ready; for a delete, every object is gone.</summary>
     public bool Ready => Error is null && Summary is { Ready: true };
 
-    /// <summary>When to reconcile again. Null if waiting would not help, or the sidecar could not say.</summary>
-    public TimeSpan? RetryAfter => (Summary?.RetryAfter ?? Error?.RetryAfter)?.ToTimeSpan();
+    /// <summary>When to reconcile again. Null if all is done, or if only a change can help.</summary>
+    public TimeSpan? RetryAfter =>
+        (Summary?.RetryAfter ?? Error?.RetryAfter)?.ToTimeSpan() ?? (Error is { Retryable: true } ? DefaultRetryAfter : null);
 
     /// <summary>One Ready condition, for <see cref="IApplydClient.ApplyStatusAsync"/>.</summary>
     public IReadOnlyList<Condition> Conditions()
@@ -89,12 +93,12 @@ public sealed class Outcome
     /// <summary>The live object of a result, with <see cref="ApplyOptions.ReturnObjects"/>.</summary>
     /// <exception cref="InvalidOperationException">The result holds no object.</exception>
     /// <exception cref="JsonException">The object does not fit the type.</exception>
-    public T Live<T>(ObjectResult result) => _codec.ReadLive<T>(result, nameof(ApplyOptions.ReturnObjects));
+    public T ObjectAs<T>(ObjectResult result) => _codec.ReadLive<T>(result, nameof(ApplyOptions.ReturnObjects));
 
     /// <summary>The live object of this kind and name, with <see cref="ApplyOptions.ReturnObjects"/>.</summary>
     /// <exception cref="InvalidOperationException">Not exactly one result matches, or it holds no object.</exception>
     /// <exception cref="JsonException">The object does not fit the type.</exception>
-    public T Live<T>(string kind, string name, string? @namespace = null) => Live<T>(Result(kind, name, @namespace));
+    public T ObjectAs<T>(string kind, string name, string? @namespace = null) => ObjectAs<T>(Result(kind, name, @namespace));
 
     /// <summary>A line for a log, such as "2 Created, 1 Unchanged; not ready".</summary>
     public override string ToString()

@@ -28,5 +28,5 @@ public sealed class Patched
 
     /// <summary>The patched object, with <see cref="PatchOptions.ReturnObject"/>.</summary>
     /// <exception cref="InvalidOperationException">The result holds no object.</exception>
-    public T Live<T>() => _codec.ReadLive<T>(Result, nameof(PatchOptions.ReturnObject));
+    public T ObjectAs<T>() => _codec.ReadLive<T>(Result, nameof(PatchOptions.ReturnObject));
 }

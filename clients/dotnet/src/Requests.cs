@@ -54,7 +54,9 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
     }
 
     public PatchRequest Edit(object original, object modified, PatchOptions options) =>
-        With(options, new() { Edit = new() { Original = codec.ObjectText(original), Modified = codec.ObjectText(modified) } });
+        ReferenceEquals(original, modified) && original is not string
+            ? throw new ArgumentException("The original and the modified object are the same instance: make the changes in a copy.")
+            : With(options, new() { Edit = new() { Original = codec.ObjectText(original), Modified = codec.ObjectText(modified) } });
 
     public ExtractRequest Extract(object target, ExtractOptions options) => new()
     {

@@ -24,10 +24,10 @@ internal sealed class ConnectionTests(Scene scene)
 
     public static async Task a_malformed_endpoint_is_refused_at_once()
     {
-        foreach (var endpoint in new[] { "/run/applyd.sock", "unix://applyd.sock", "localhost", "http://localhost:50051", "localhost:99999" })
+        foreach (var endpoint in new[] { "/run/applyd.sock", "unix://applyd.sock", "localhost", "http://localhost:50051", "localhost:99999", "192.0.2.1:1", "a.test:1" })
         {
             var refusal = await Throws<ArgumentException>(() => Task.FromResult(new ApplydClient(new() { Endpoint = endpoint })));
-            Contains("neither unix:///path nor host:port", refusal.Message);
+            Contains("neither unix:///path nor a loopback host:port", refusal.Message);
         }
     }
 
@@ -39,6 +39,7 @@ internal sealed class ConnectionTests(Scene scene)
         var failure = await Fails(ErrorKind.Timeout, () => client.InfoAsync(new() { Timeout = TimeSpan.FromMilliseconds(500) }));
 
         That(failure.Retryable);
+        Equal(TimeSpan.FromSeconds(5), failure.Outcome.RetryAfter);
         Contains(vacancy.Endpoint, failure.Message);
     }
 

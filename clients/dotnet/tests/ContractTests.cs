@@ -115,11 +115,11 @@ internal sealed class ContractTests(Scene scene)
 
         await Client.PatchAsync(target, Patch.Merge(new { data = new Dictionary<string, string?> { ["colour"] = null, ["a"] = "1" } }));
         await Client.PatchAsync(target, Patch.Json(new[] { new { op = "add", path = "/data/b", value = "2" } }));
-        var read = (await Client.PatchAsync(target, Patch.Strategic("data: {c: '3'}"), new() { ReturnObject = true })).Live<JsonObject>();
+        var read = (await Client.PatchAsync(target, Patch.Strategic("data: {c: '3'}"), new() { ReturnObject = true })).ObjectAs<JsonObject>();
         var edited = await Client.EditAsync(read, copy => copy["data"]!["d"] = "4", new() { ReturnObject = true });
 
         Equal(ResultAction.Configured, edited.Result.Action);
-        Json("""{"a": "1", "b": "2", "c": "3", "d": "4"}""", edited.Live<JsonObject>()["data"]);
+        Json("""{"a": "1", "b": "2", "c": "3", "d": "4"}""", edited.ObjectAs<JsonObject>()["data"]);
         Equal(null, read["data"]!["d"]);
         await Fails(ErrorKind.NotFound, () => Client.PatchAsync(scene.ConfigMap(name: "absent"), Patch.Merge("{}")));
     }
@@ -131,9 +131,9 @@ internal sealed class ContractTests(Scene scene)
 
         var extracted = await Client.ExtractAsync(scene.ConfigMap());
 
-        Json("""{"colour": "blue"}""", extracted.As<JsonObject>()["data"]);
+        Json("""{"colour": "blue"}""", extracted.ObjectAs<JsonObject>()["data"]);
         Equal("other", extracted.Owners.Single(field => field.Path == ".data.size").Manager.Name);
-        await Gives(ResultAction.Unchanged, Client.ApplyAsync([extracted.As<JsonObject>()]));
+        await Gives(ResultAction.Unchanged, Client.ApplyAsync([extracted.ObjectAs<JsonObject>()]));
     }
 
     public async Task emoji_and_64_bit_integers()
@@ -144,8 +144,8 @@ internal sealed class ContractTests(Scene scene)
 
         var outcome = await Client.ApplyAsync([scene.ConfigMap("🚀 größer"), deployment], new() { ReturnObjects = true });
 
-        Equal("🚀 größer", (string?)outcome.Live<JsonObject>("ConfigMap", "settings")["data"]!["colour"]);
-        Equal(BeyondDoubles, (long?)outcome.Live<JsonObject>("Deployment", "web")["spec"]!["template"]!["spec"]!["terminationGracePeriodSeconds"]);
+        Equal("🚀 größer", (string?)outcome.ObjectAs<JsonObject>("ConfigMap", "settings")["data"]!["colour"]);
+        Equal(BeyondDoubles, (long?)outcome.ObjectAs<JsonObject>("Deployment", "web")["spec"]!["template"]!["spec"]!["terminationGracePeriodSeconds"]);
     }
 
     public async Task five_megabyte_bundle()
@@ -156,7 +156,7 @@ internal sealed class ContractTests(Scene scene)
         var outcome = await Client.ApplyAsync(bundle, new() { ReturnObjects = true });
 
         Equal("10 Created; ready", outcome.ToString());
-        That(outcome.Results.All(result => (string?)outcome.Live<JsonObject>(result)["data"]!["colour"] == filling));
+        That(outcome.Results.All(result => (string?)outcome.ObjectAs<JsonObject>(result)["data"]!["colour"] == filling));
     }
 
     public async Task sidecar_starts_late()

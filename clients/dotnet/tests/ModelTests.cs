@@ -14,7 +14,7 @@ internal sealed class ModelTests(Scene scene)
     {
         var secret = new V1Secret { Metadata = Sample, Data = new() { ["API_Key"] = [0, 255] } };
 
-        var live = (await Client.ApplyAsync([secret], new() { ReturnObjects = true })).Live<V1Secret>("Secret", "sample");
+        var live = (await Client.ApplyAsync([secret], new() { ReturnObjects = true })).ObjectAs<V1Secret>("Secret", "sample");
 
         Equal(("v1", "Secret"), (live.ApiVersion, live.Kind));
         Sequence<byte>([0, 255], live.Data!["API_Key"]);
@@ -74,7 +74,7 @@ internal sealed class ModelTests(Scene scene)
         foreach (var form in forms)
         {
             var outcome = await Client.ApplyAsync([form], new() { Namespace = scene.Namespace, DryRun = true, ReturnObjects = true });
-            Json("""{"colour": "red", "timer": null}""", outcome.Live<LampConfiguration>("Lamp", "sample").ToManifest()["spec"]);
+            Json("""{"colour": "red", "timer": null}""", outcome.ObjectAs<LampConfiguration>("Lamp", "sample").ToManifest()["spec"]);
         }
     }
 
@@ -88,7 +88,7 @@ internal sealed class ModelTests(Scene scene)
         var outcome = await client.ApplyAsync([lamp], new() { ReturnObjects = true });
 
         Json("""{"colour": "warm-white", "timer": 30}""", (await scene.LiveAsync(lamp))["spec"]);
-        Equal(new LampSpec(Colour.WarmWhite, Timer: 30), outcome.Live<V1Lamp>("Lamp", "sample").Spec);
+        Equal(new LampSpec(Colour.WarmWhite, Timer: 30), outcome.ObjectAs<V1Lamp>("Lamp", "sample").Spec);
     }
 
     public async Task awkward_characters_are_stored_exactly()
@@ -109,7 +109,7 @@ internal sealed class ModelTests(Scene scene)
     {
         var secret = scene.Object("v1", "Secret", "login", """{"data": {"password": "aHVudGVyMg=="}}""");
         var outcome = await Client.ApplyAsync([secret], new() { ReturnObjects = true });
-        Contains("aHVudGVyMg", outcome.Live<string>("Secret", "login"));
+        Contains("aHVudGVyMg", outcome.ObjectAs<string>("Secret", "login"));
         secret["data"]!["password"] = "b3RoZXI=";
 
         object[] shown =

@@ -110,13 +110,20 @@ internal sealed class OptionTests(Scene scene)
         Equal(ResultAction.Configured, (await Client.PatchAsync(stale, Patch.Merge("data: {a: b}"))).Result.Action);
     }
 
+    public async Task an_edit_made_in_place_is_refused()
+    {
+        var changed = scene.ConfigMap();
+
+        Contains("same instance", (await Throws<ArgumentException>(() => Client.EditAsync(changed, changed))).Message);
+    }
+
     public async Task a_wait_that_runs_out_is_not_ready()
     {
         var failure = await Fails(ErrorKind.NotReady, () => Client.ApplyAsync([scene.Deployment()], new() { Wait = TimeSpan.FromMilliseconds(200) }));
 
         That(failure.Outcome.Conditions() is [{ Status: "False", Reason: "NotReady" }]);
         Equal(ReadyState.InProgress, failure.Outcome.ReadinessOf(failure.Outcome.Results[0])?.State);
-        Contains("ReturnObjects", (await Throws<InvalidOperationException>(() => Task.FromResult(failure.Outcome.Live<string>("Deployment", "web")))).Message);
+        Contains("ReturnObjects", (await Throws<InvalidOperationException>(() => Task.FromResult(failure.Outcome.ObjectAs<string>("Deployment", "web")))).Message);
     }
 
     public async Task a_wait_can_be_cancelled()

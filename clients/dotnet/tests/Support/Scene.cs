@@ -51,7 +51,7 @@ internal sealed record Scene(FakeCluster Cluster, Transport Transport, string Na
 
     /// <summary>Reads an object by a dry run that changes nothing.</summary>
     public async Task<JsonObject> LiveAsync(object target) =>
-        (await Cluster.Client.PatchAsync(target, Patch.Merge("{}"), new() { DryRun = true, ReturnObject = true })).Live<JsonObject>();
+        (await Cluster.Client.PatchAsync(target, Patch.Merge("{}"), new() { DryRun = true, ReturnObject = true })).ObjectAs<JsonObject>();
 
     public Task IsAbsentAsync(object target) => Fails(ErrorKind.NotFound, () => LiveAsync(target));
 }
