@@ -18,7 +18,8 @@ PACKAGES := $(sort \
 	$(call package,grpcurl,grpcurl=1.9.3) \
 	$(call package,kube-apiserver,kubernetes-server=1.34.3) \
 	$(call package,kube-controller-manager,kubernetes-server=1.34.3) \
-	$(call package,kubectl,kubernetes-client=1.34.3))
+	$(call package,kubectl,kubernetes-client=1.34.3) \
+	$(call package,python3,python=3.11.17))
 
 # Every cargo command takes the whole workspace: with -p, features differ and dependencies build again.
 WORKSPACE := --workspace --locked
@@ -27,7 +28,7 @@ BINARIES = $(shell $(CARGO) metadata --no-deps --format-version 1 | sed 's/.*"ta
 TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- --test-threads 4
 
 .NOTPARALLEL:
-.PHONY: test tools lint build test-rust test-real test-1.29 image-test soak api-baseline $(PARTS)
+.PHONY: test tools lint build test-rust test-real test-1.29 bench image-test soak api-baseline $(PARTS)
 
 test: lint test-rust test-real $(PARTS)
 
@@ -64,6 +65,13 @@ $(PARTS): tools build
 
 image-test soak: tools
 	$(MAKE) -C deploy $@
+
+# It needs Go, for the Flux peer, and Linux, for its figures on CPU and memory.
+bench: tools
+	$(CARGO) build --release --locked -p applyd -p applyd-bench
+	go -C tests/bench/flux build -o "$(APPLYD_TOOLS)/flux-peer"
+	"$(BINARIES)/../release/applyd-bench" --applyd "$(BINARIES)/../release/applyd" --flux "$(APPLYD_TOOLS)/flux-peer" \
+		$(if $(APPLYD_TEST_BUNDLES),--kube-prometheus "$(APPLYD_TEST_BUNDLES)/kube-prometheus")
 
 api-baseline: tools
 	env buf build --exclude-source-info --output $(API_BASELINE)
