@@ -137,6 +137,10 @@ fn empty_rules_never_take_an_aggregated_role_from_its_controller() {
     let scene = scene();
     let case = Case::new(&scene, "aggregated-clusterrole-conflict");
     let role = case.object(2).with_metadata(json!({"name": scene.namespace}));
+    // The fake has an aggregation controller, which must come to the rules that are written here.
+    scene
+        .cluster
+        .create("admin", &case.object(1).with_metadata(json!({"name": format!("{}-part", scene.namespace)})));
     scene.apply(&role).gives(Created);
     let filled =
         object(RBAC, "ClusterRole", &scene.namespace).with(json!({"rules": case.object(1)["rules"]}));
