@@ -6,8 +6,7 @@ use serde_json::Value;
 use crate::{
     cluster::Address,
     identity::Subresource,
-    normalise::strip_server_metadata,
-    object::{Object, Owners, omit},
+    object::{Object, Owners, SERVER_SET_METADATA, is_entry_of, omit},
 };
 
 /// Two versions of an object's content, and the changes between them.
@@ -36,7 +35,9 @@ impl Comparison {
         live: &Value,
         reply: &Value,
     ) -> Self {
-        let Some(before) = self.before.as_mut().filter(|_| !self.changes.is_empty()) else { return self };
+        let mut entries = [live, reply].into_iter().flat_map(|it| it["metadata"]["managedFields"].items());
+        let may_be_foreign = !self.changes.is_empty() && entries.any(|entry| !is_entry_of(entry, manager));
+        let Some(before) = self.before.as_mut().filter(|_| may_be_foreign) else { return self };
         let (old, new) = (live.owners(), reply.owners());
         let ours = old.fields_of(manager).union(&new.fields_of(manager));
         let theirs = new.fields_beside(manager);
@@ -70,8 +71,16 @@ pub fn content(object: &Value, address: &Address) -> Value {
         }
         return status;
     }
-    let mut content = object.clone();
-    strip_server_metadata(&mut content);
+    // managedFields are half of an object, and are not copied only to be dropped.
+    let without = |map: &Value, skipped: &[&str]| -> Value {
+        let fields =
+            map.as_object().into_iter().flatten().filter(|(key, _)| !skipped.contains(&key.as_str()));
+        fields.map(|(key, value)| (key.clone(), value.clone())).collect()
+    };
+    let mut content = without(object, &["metadata"]);
+    if let Some(fields) = content.as_object_mut() {
+        fields.insert("metadata".into(), without(&object["metadata"], &SERVER_SET_METADATA));
+    }
     content.take_at(&["metadata", "uid"]);
     content.take_at(&["metadata", "resourceVersion"]);
     if address.ignores_status() {

@@ -121,6 +121,14 @@ pub fn applier(name: &str, subresource: &str) -> Manager {
     Manager { name: name.to_owned(), operation: Operation::Apply, subresource: subresource.to_owned() }
 }
 
+/// Whether an entry of managedFields, as JSON, is `manager`'s. Comparing entries as they are saves
+/// parsing their fields.
+pub fn is_entry_of(entry: &Value, manager: &Manager) -> bool {
+    entry["manager"] == manager.name
+        && entry["operation"] == manager.operation.to_string()
+        && entry["subresource"].text() == manager.subresource
+}
+
 pub fn api_manager(manager: &Manager) -> FieldManager {
     FieldManager {
         name: manager.name.clone(),

@@ -58,7 +58,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
         ])
     })?;
     compare("One changed object, with its diff", changed, (PATCH, patch), Target::Within(1.3));
-    on_the_fake(bench, changed)
+    on_the_fake(bench, changed, patch)
 }
 
 fn settled(mut apply: impl FnMut() -> Result<Duration>) -> Result<Duration> {
@@ -66,11 +66,19 @@ fn settled(mut apply: impl FnMut() -> Result<Duration>) -> Result<Duration> {
     apply()
 }
 
-fn on_the_fake(bench: &Bench, changed_on_real: Duration) -> Result<()> {
+fn on_the_fake(bench: &Bench, changed_on_real: Duration, patch_on_real: Duration) -> Result<()> {
     let serve = || anyhow::Ok(Serve::new(&bench.options.applyd)?.fake());
     let mut fake = serve()?.start()?;
     let [changed] = medians(ROUNDS, |round| Ok([fake.apply(&deployments("default", 1, round))?]))?;
-    compare("Fake: one changed object", changed, ("real server", changed_on_real), Target::Faster(10.0));
+    let mut direct = Direct::connect(&fake.fake_kubeconfig()?)?;
+    let [patch] = medians(ROUNDS, |round| Ok([direct.apply(&deployments("kube-public", 1, round))?]))?;
+    compare(
+        "Fake: one changed object, by PATCH",
+        patch,
+        ("real server", patch_on_real),
+        Target::Faster(10.0),
+    );
+    compare("Fake: the same through applyd", changed, ("real server", changed_on_real), Target::Faster(10.0));
     let [first] = medians(STARTS, |_| {
         let (serve, start) = (serve()?, Instant::now());
         let mut fake = serve.start()?;

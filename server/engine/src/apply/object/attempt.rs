@@ -106,7 +106,7 @@ impl Attempt {
         let work = Arc::clone(&self.work);
         check_preconditions(&work.desired, self.live.as_ref())?;
         let claim = ownership::check(&work, self.live.as_ref())?;
-        let outcome = match self.live.clone().filter(|_| work.item.options.create_only) {
+        let outcome = match self.live.as_ref().filter(|_| work.item.options.create_only).cloned() {
             Some(live) => self.mark_only(live).await?,
             None => self.apply_manifest(claim, expects_no_op).await?,
         };

@@ -33,7 +33,7 @@ use crate::{
     failure::contended,
     identity::{CRD, STORAGE_CLASS, Subresource},
     normalise::normalise,
-    object::{Object, Owners, applier},
+    object::{Object, applier, is_entry_of},
     plan::Item,
     readiness::assess,
     removal::ROUNDS,
@@ -206,11 +206,13 @@ impl Work {
 
     /// Neither a value nor our ownership changes. The time and order of managedFields may.
     fn is_no_op(&self, before: &Value, outcome: &Outcome, comparison: &Comparison) -> bool {
-        let ours = |object: &Value| {
-            let owners = object.owners();
-            owners.entry(&self.manager).map(|entry| (entry.api_version.clone(), entry.fields.clone()))
-        };
-        comparison.changes.is_empty() && !outcome.rewrote_owners && ours(before) == ours(&outcome.object)
+        let [old, new] = [before, &outcome.object].map(|object| {
+            let mut entries = object["metadata"]["managedFields"].items().iter();
+            entries
+                .find(|entry| is_entry_of(entry, &self.manager))
+                .map(|it| (&it["apiVersion"], &it["fieldsV1"]))
+        });
+        comparison.changes.is_empty() && !outcome.rewrote_owners && old == new
     }
 
     /// Called before each write, since a cancelled call would never get to it afterwards.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Work, attempt::Attempt};
 use crate::{
     cluster::Refusal,
-    identity::Subresource,
+    identity::{SECRET, Subresource},
     normalise::stored_fields,
     object::{Object, Owners, SAVED_COPIES, is_empty_container, now, united},
     server_path,
@@ -65,7 +65,7 @@ impl Takeover {
 
         let is_outdated = takeover.owners.entry(manager).is_some_and(|ours| {
             (ours.api_version != kind.api_version() && call.migrates_from(&manager.name))
-                || stored_fields(&ours.fields, kind) != ours.fields
+                || (kind.group_kind() == SECRET && stored_fields(&ours.fields, kind) != ours.fields)
         });
         if is_outdated || !takeover.folded.is_empty() {
             let mut fields = united(&takeover.folded);
