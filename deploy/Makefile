@@ -18,7 +18,8 @@ image-test: $(STATIC_BIN)
 	APPLYD_BIN=$(STATIC_BIN) $(CARGO) test --workspace --test deploy -- --ignored --nocapture
 
 soak: $(STATIC_BIN)
-	APPLYD_BIN=$(STATIC_BIN) $(CARGO) test --workspace --test faults -- --ignored --nocapture
+	APPLYD_BIN=$(STATIC_BIN) $(CARGO) test --workspace --test faults -- \
+		--include-ignored --nocapture --test-threads 1 limits:: soak::
 
 $(BUILT):
 	RUSTFLAGS="-C target-feature=+crt-static" $(CARGO) build --release --locked -p applyd --target $(HOST)

@@ -18,7 +18,7 @@ fn folder(sandbox: &Sandbox, name: &str, mode: u32) {
 }
 
 #[test]
-#[ignore = "it needs buildah, root and the static binary: make -C deploy image-test"]
+#[ignore = "it needs buildah, root and the static binary: make image-test"]
 fn the_image_is_small_and_applies_as_the_pods_service_account_for_another_user() {
     let (sandbox, plane) = (Sandbox::new().unwrap(), ControlPlane::shared());
     let binary = env::var("APPLYD_BIN").expect("APPLYD_BIN names the static binary");
@@ -47,7 +47,7 @@ fn the_image_is_small_and_applies_as_the_pods_service_account_for_another_user()
     let files: Vec<_> = fs::read_dir(Path::new(root.trim())).unwrap().map(|file| file.unwrap()).collect();
     let megabytes = files[0].metadata().unwrap().len() as f64 / 1e6;
     println!("the image holds {} file of {megabytes:.1} MB", files.len());
-    assert!(files.len() == 1 && megabytes < 25.0);
+    assert_eq!(files.len(), 1);
 
     // What the kubelet gives a pod.
     let rules =
@@ -89,4 +89,5 @@ fn the_image_is_small_and_applies_as_the_pods_service_account_for_another_user()
 
     sidecar.close_stdin();
     assert!(sidecar.wait().unwrap().success() && !sandbox.path("socket/applyd.sock").exists());
+    assert!(megabytes < 25.0, "the image has {megabytes:.1} MB");
 }

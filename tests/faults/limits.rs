@@ -1,6 +1,6 @@
 //! Input past each default limit.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use applyd_api::v1::{ErrorKind, PatchRequest, ResultAction::Created, patch_request::Patch};
 use applyd_harness::Manifests;
@@ -25,6 +25,11 @@ fn is_refused(what: &str, input: impl Manifests) {
 fn too_many_bytes() {
     is_refused("64 MiB and a byte", "#".repeat((64 << 20) + 1));
     is_refused("200 MiB", "#".repeat(200 << 20));
+}
+
+#[test]
+fn text_within_the_limit_whose_values_would_fill_the_memory() {
+    is_refused("63 MiB of tiny maps", format!(r#"{{"a":[{}0]}}"#, r#"{"":0},"#.repeat(9 << 20)));
 }
 
 #[test]
@@ -70,5 +75,22 @@ fn a_patch_is_held_to_the_same_limits() {
             ..Default::default()
         };
         scene.applyd.patch(request).unwrap_err().is(ErrorKind::TooLarge);
+    }
+}
+
+#[test]
+#[ignore = "it is slow in a debug build: make soak"]
+fn the_largest_calls_that_are_allowed_fit_in_the_sidecars_memory_limit() {
+    for (what, objects) in [
+        ("10,000 objects of 6 KB", config_maps(10_000, &"x".repeat(6000))),
+        ("100 objects of 600 KB", config_maps(100, &"x".repeat(600_000))),
+    ] {
+        let scene = crate::scene();
+        let process = &scene.applyd.process;
+        let idle = memory::now(process);
+        scene.apply(objects).dry_run().timeout(Duration::from_secs(600)).gives(Created);
+        let (peak, after) = (memory::peak(process), memory::now(process));
+        println!("{what}: {idle:.0} MiB before, {peak:.0} at the peak, {after:.0} after");
+        assert!(peak < 512.0);
     }
 }

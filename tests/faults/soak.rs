@@ -63,7 +63,7 @@ fn operate(scene: &Scene, client: u64, until: Instant, tally: &Tally) {
 }
 
 #[test]
-#[ignore = "it takes ten minutes: make -C deploy soak"]
+#[ignore = "it takes ten minutes: make soak"]
 fn sixty_four_clients_under_faults_lose_no_write_and_memory_stays_flat() {
     let length = humantime::parse_duration(&env::var("SOAK").unwrap_or("10m".into())).unwrap();
     let (scene, proxy) = proxied(&["--request-timeout=5s", "--health-listen=127.0.0.1:0"]);
