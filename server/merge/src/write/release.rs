@@ -1,5 +1,7 @@
 //! Removing what an applier no longer asks for.
 
+use std::collections::HashMap;
+
 use serde_json::{Map, Value};
 
 use crate::{FieldSet, Node, Schema, Step, pair::fields, schema::Form};
@@ -55,9 +57,13 @@ impl Place<'_> {
         }
     }
 
-    /// An item that would lose part of its key is no longer the item that anyone has claimed.
-    fn item(self, step: &Step, item: &Value) -> Self {
+    /// An item that would lose part of its key is no longer the item that anyone has claimed. One that
+    /// is atomic or shares its key is owned whole, and has no part to lose.
+    fn item(self, step: &Step, item: &Value, shares_key: bool) -> Self {
         let place = self.below(step);
+        if shares_key || place.node.is_atomic() {
+            return Self { before: None, ..place };
+        }
         let loses_key = self.node.key_fields(item).iter().any(|(name, value)| {
             place.below(&Step::field(name)).is_abandoned && self.node.key_default(name) != Some(value)
         });
@@ -85,8 +91,11 @@ impl Place<'_> {
                 Some(kept.collect::<Map<_, _>>()).filter(|kept| !kept.is_empty()).map(Value::from)
             }
             Form::Items => {
+                let mut counts = HashMap::<Step, usize>::new();
+                self.node.items(value).for_each(|(step, _)| *counts.entry(step).or_default() += 1);
+                let items = self.node.items(value);
                 let kept =
-                    self.node.items(value).filter_map(|(step, item)| rest(self.item(&step, item), item));
+                    items.filter_map(|(step, item)| rest(self.item(&step, item, counts[&step] > 1), item));
                 Some(kept.collect::<Vec<_>>()).filter(|kept| !kept.is_empty()).map(Value::from)
             }
         };

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, schema_with};
 
 #[test]
 fn an_atomic_list_is_replaced_whole() {
@@ -83,4 +83,16 @@ fn live_items_that_share_a_key_stay_until_the_key_is_applied() {
         )
         .force("web", json!({"env": [{"name": "LEVEL"}]}))
         .expect_spec(json!({"env": [{"name": "LEVEL"}]}));
+}
+
+#[test]
+fn a_repeated_apply_keeps_an_atomic_item_of_a_keyed_list() {
+    let item = json!({"type": "object", "x-kubernetes-map-type": "atomic", "properties": {"uid": {"type": "string"}}});
+    let owners = json!({"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["uid"], "items": item});
+    let spec = json!({"owners": [{"uid": "1"}]});
+    let scenario = Scenario::new()
+        .with_schema(schema_with(json!({"type": "object", "properties": {"owners": owners}})))
+        .force("web", spec.clone())
+        .force("web", spec.clone());
+    assert_eq!(scenario.live.unwrap()["spec"], spec);
 }
