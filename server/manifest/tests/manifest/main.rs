@@ -1,5 +1,7 @@
 //! The crate through its public surface.
 
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
 mod limits;
 mod refusals;
 mod round_trips;
