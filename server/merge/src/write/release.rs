@@ -77,7 +77,7 @@ impl Place<'_> {
         let mut is_thinner = false;
         let mut rest = |place: Self, part: &Value| {
             let goes =
-                place.was_ours && place.is_abandoned && (!place.is_declared || is_ownable(place.node, part));
+                place.was_ours && place.is_ownable(part) && (place.is_abandoned || place.is_hollowed(part));
             let thinned = if goes { None } else { place.thinned(part) };
             is_thinner |= goes || thinned.is_some();
             (!goes).then(|| thinned.unwrap_or_else(|| part.clone()))
@@ -101,15 +101,34 @@ impl Place<'_> {
         };
         is_thinner.then(|| kept.unwrap_or_default())
     }
-}
 
-/// A list that is owned item by item is nobody's while it is empty, and so is a struct of such lists.
-fn is_ownable(node: Node, value: &Value) -> bool {
-    match (node.form(value), value) {
-        (Form::Items, Value::Array(items)) => !items.is_empty(),
-        (Form::Fields, Value::Object(map)) if !map.is_empty() => map
-            .iter()
-            .any(|(name, field)| node.declared_field(name).is_none_or(|node| is_ownable(node, field))),
-        _ => true,
+    /// A declared list that is owned item by item is nobody's while it is empty, and so is a struct
+    /// of such lists.
+    fn is_ownable(self, value: &Value) -> bool {
+        match (self.node.form(value), value) {
+            _ if !self.is_declared => true,
+            (Form::Items, Value::Array(items)) => !items.is_empty(),
+            (Form::Fields, Value::Object(map)) if !map.is_empty() => {
+                self.fields(value).any(|(place, field)| place.is_ownable(field))
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether all that would stay of a struct is such lists. It then goes, whoever has claimed them.
+    fn is_hollowed(self, value: &Value) -> bool {
+        if !self.is_declared || !matches!(self.node.form(value), Form::Fields) {
+            return false;
+        }
+        let mut staying = self
+            .fields(value)
+            .filter(|(place, field)| !(place.is_abandoned && place.is_ownable(field)))
+            .peekable();
+        staying.peek().is_some()
+            && staying.all(|(place, field)| !place.is_ownable(field) || place.is_hollowed(field))
+    }
+
+    fn fields(self, map: &Value) -> impl Iterator<Item = (Self, &Value)> {
+        fields(map).map(move |(name, field)| (self.below(&Step::field(name)), field))
     }
 }

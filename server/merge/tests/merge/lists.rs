@@ -96,3 +96,16 @@ fn a_repeated_apply_keeps_an_atomic_item_of_a_keyed_list() {
         .force("web", spec.clone());
     assert_eq!(scenario.live.unwrap()["spec"], spec);
 }
+
+#[test]
+fn a_struct_that_is_left_with_only_empty_sets_goes() {
+    let tags = json!({"type": "array", "items": {"type": "string"}, "x-kubernetes-list-type": "set"});
+    let inner = json!({"type": "object", "properties": {"size": {"type": "integer"}, "tags": tags}});
+    let spec = json!({"type": "object", "properties": {"image": {"type": "string"}, "inner": inner}});
+    let scenario = Scenario::new()
+        .with_schema(schema_with(spec))
+        .force("web", json!({"image": "a", "inner": {"size": 1}}))
+        .update("editor", json!({"image": "a", "inner": {"size": 1, "tags": []}}))
+        .force("web", json!({"image": "a"}));
+    assert_eq!(scenario.live.unwrap()["spec"], json!({"image": "a"}));
+}
