@@ -61,18 +61,27 @@ impl Direct {
             Ok(Self(config.try_into()?))
         })
     }
+
+    pub fn get(&self, object: &Value) -> Result<Duration> {
+        let request = http::Request::get(path(object)).body(Vec::new())?;
+        let start = Instant::now();
+        block_on(self.0.request_text(request))?;
+        Ok(start.elapsed())
+    }
+}
+
+fn path(deployment: &Value) -> String {
+    let [namespace, name] =
+        ["namespace", "name"].map(|key| deployment["metadata"][key].as_str().unwrap_or_default());
+    format!("/apis/apps/v1/namespaces/{namespace}/deployments/{name}")
 }
 
 impl Peer for Direct {
     fn apply(&mut self, objects: &[Value]) -> Result<Duration> {
         let patch = |object: &Value| {
-            let [namespace, name] =
-                ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
-            http::Request::patch(format!(
-                "/apis/apps/v1/namespaces/{namespace}/deployments/{name}?fieldManager={MANAGER}"
-            ))
-            .header("content-type", "application/apply-patch+yaml")
-            .body(object.to_string().into_bytes())
+            http::Request::patch(format!("{}?fieldManager={MANAGER}", path(object)))
+                .header("content-type", "application/apply-patch+yaml")
+                .body(object.to_string().into_bytes())
         };
         let patches = objects.iter().map(patch).collect::<Result<Vec<_>, _>>()?;
         block_on(async {

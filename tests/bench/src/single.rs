@@ -8,7 +8,7 @@ use applyd_harness::Serve;
 
 use crate::{
     Bench,
-    measure::{Target, compare, medians, note, shown, time_limit},
+    measure::{Target, compare, cpu_time, medians, note, shown, time_limit},
     peers::{Direct, Peer, call, request},
     workload::deployments,
 };
@@ -38,6 +38,11 @@ pub fn measure(bench: &Bench) -> Result<()> {
     let [unread] = medians(ROUNDS, |_| Ok([call(&applyd, observed.clone())?.0]))?;
     compare("The same with `observed_resource_version`", unread, (PATCH, patch), Target::Faster(20.0));
 
+    let [get] = medians(ROUNDS, |_| Ok([direct.get(&twin[0])?]))?;
+    note("A direct GET, for scale", &shown(get));
+    let [hop] = medians(ROUNDS, |_| Ok([applyd.apply(&[])?]))?;
+    note("An Apply of no objects, for scale", &shown(hop));
+
     let mut expiring = bench.serve(&["--proof-ttl", "1ns"])?;
     let [expired, patch] = medians(ROUNDS, |_| Ok([expiring.apply(&object)?, direct.apply(&twin)?]))?;
     compare("One unchanged object, its proof expired", expired, (PATCH, patch), Target::Within(1.3));
@@ -51,6 +56,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
     let [first] = medians(STARTS, |_| Ok([bench.serve(&[])?.apply(&object)?]))?;
     note("The very first call for an API group", &shown(first));
 
+    let cpu_before = cpu_time(applyd.process.id())?;
     let [changed, patch] = medians(ROUNDS, |round| {
         Ok([
             applyd.apply(&deployments(&ours, 1, round + 1))?,
@@ -58,6 +64,8 @@ pub fn measure(bench: &Bench) -> Result<()> {
         ])
     })?;
     compare("One changed object, with its diff", changed, (PATCH, patch), Target::Within(1.3));
+    let cpu = cpu_time(applyd.process.id())?.saturating_sub(cpu_before);
+    note("applyd's own CPU time for that, on average", &shown(cpu / ROUNDS.try_into()?));
     on_the_fake(bench, changed, patch)
 }
 

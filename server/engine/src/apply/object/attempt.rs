@@ -1,6 +1,6 @@
 //! One try at an object, on the strength of one read of it.
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use applyd_api::v1::{ApplyError, Basis, ErrorKind};
 use applyd_merge::ManagedFields;
@@ -171,18 +171,19 @@ impl Attempt {
 
     /// Asks by a dry run whether the apply would change anything. If not, that is its outcome.
     async fn probe(&mut self) -> Result<Option<Outcome>, Setback> {
-        let Some(live) = self.live.clone() else { return Ok(None) };
+        if self.live.is_none() {
+            return Ok(None);
+        }
         let outcome = self.negotiate(Judge::Server { dry_run: true }).await?;
-        let work = &self.work;
-        let is_same =
-            Digest::of_live(&live, &work.address) == Digest::of_live(&outcome.object, &work.address);
+        let (work, Some(live)) = (&self.work, &self.live) else { return Ok(None) };
+        let is_same = Digest::of_live(live, &work.address) == Digest::of_live(&outcome.object, &work.address);
         if is_same {
             // The reply's managedFields may carry a time that was never stored.
-            return Ok(Some(Outcome::new(live, Basis::Server)));
+            return Ok(Some(Outcome::new(live.clone(), Basis::Server)));
         }
         let is_moved = live.resource_version() != outcome.object.resource_version();
         let is_no_op =
-            is_moved && !self.force && work.is_no_op(&live, &outcome, &work.compare(Some(&live), &outcome));
+            is_moved && !self.force && work.is_no_op(live, &outcome, &work.compare(Some(live), &outcome));
         Ok(is_no_op.then_some(outcome))
     }
 
@@ -241,20 +242,20 @@ impl Attempt {
     }
 
     /// The body with the preconditions that its guard stands for.
-    pub fn guarded_body(&self) -> Value {
-        let mut body = self.body.clone();
+    pub fn guarded_body(&self) -> Cow<'_, Value> {
+        let mut body = Cow::Borrowed(&self.body);
         match &self.live {
             _ if self.guard == Guard::None => {}
             Some(live) => {
                 // Without the uid, an object that was deleted meanwhile would come back.
-                body.set_metadata("uid", live.uid());
+                body.to_mut().set_metadata("uid", live.uid());
                 if self.guard == Guard::Version {
-                    body.set_metadata("resourceVersion", live.resource_version());
+                    body.to_mut().set_metadata("resourceVersion", live.resource_version());
                 }
             }
             // No object has this version, so it creates one or loses to whoever was faster.
             None if self.work.address.subresource == Subresource::None => {
-                body.set_metadata("resourceVersion", "1")
+                body.to_mut().set_metadata("resourceVersion", "1");
             }
             None => {}
         }

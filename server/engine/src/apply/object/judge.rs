@@ -1,5 +1,7 @@
 //! Who says what an apply comes to: the API server if it can, and else the merge crate.
 
+use std::borrow::Cow;
+
 use applyd_api::v1::Basis;
 use applyd_merge::{ApplyFailure, ApplyParams, Manager, Path};
 use serde_json::{Value, json};
@@ -76,7 +78,7 @@ impl Attempt {
     }
 
     async fn submit_to_server(&mut self, dry_run: bool) -> Result<Verdict, Setback> {
-        let body = if dry_run { self.body.clone() } else { self.guarded_body() };
+        let body = if dry_run { Cow::Borrowed(&self.body) } else { self.guarded_body() };
         let write = Write { manager: &self.work.manager.name, dry_run };
         if !dry_run {
             self.work.doubt_proofs();

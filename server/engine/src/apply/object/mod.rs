@@ -137,7 +137,7 @@ impl Work {
         // What to compare with, if a write of ours may already be part of what a later read finds.
         let mut baseline = None;
         for round in 0..ROUNDS {
-            let mut attempt = Attempt::new(Arc::clone(self), report.live.clone(), round);
+            let mut attempt = Attempt::new(Arc::clone(self), report.live.take(), round);
             let ended = match attempt.run(memory.expects_no_op() && round == 0).await {
                 Ok(outcome) => Ok(outcome),
                 Err(Setback::Failed(error)) => Err(error),
@@ -155,7 +155,15 @@ impl Work {
             let own_warnings = report.warnings.len();
             report.warnings.append(&mut attempt.warnings);
             report.conflicts = attempt.conflicts;
-            let outcome = ended.inspect_err(|_| self.doubt_proofs())?;
+            drop(attempt.body);
+            let outcome = match ended {
+                Ok(outcome) => outcome,
+                Err(error) => {
+                    self.doubt_proofs();
+                    report.live = attempt.live;
+                    return Err(error);
+                }
+            };
             let before = baseline.unwrap_or(attempt.live);
             self.conclude(before.as_ref(), outcome, report).await?;
             memory.note(before.as_ref(), report, own_warnings);
