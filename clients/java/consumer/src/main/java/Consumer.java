@@ -15,7 +15,7 @@ public final class Consumer {
     try (ApplydClient applyd = ApplydClient.create("consumer")) {
       Outcome outcome =
           applyd.apply(List.of(Map.of("apiVersion", "v1", "kind", "ConfigMap", "metadata", Map.of("name", "jar"))));
-      if (outcome.summary().getCreated() != 1) {
+      if (outcome.summary().orElseThrow().getCreated() != 1) {
         throw new AssertionError(outcome);
       }
       System.out.println("The installed jar applied an object: " + outcome);

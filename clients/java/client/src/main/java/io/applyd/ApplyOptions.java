@@ -9,11 +9,12 @@ import java.util.Objects;
 /** How an apply treats all of its objects. See {@link Item} for the options of one. */
 public final class ApplyOptions extends Options<ApplyOptions> {
   private final ApplyRequest.Builder request = ApplyRequest.newBuilder();
+  private String fieldManager;
   private Object owner;
 
   /** The name under which fields are owned, in place of the client's. */
   public ApplyOptions fieldManager(String fieldManager) {
-    request.setFieldManager(fieldManager);
+    this.fieldManager = Objects.requireNonNull(fieldManager, "fieldManager");
     return this;
   }
 
@@ -113,8 +114,9 @@ public final class ApplyOptions extends Options<ApplyOptions> {
     return this;
   }
 
-  ApplyRequest.Builder request(Codec codec) {
-    ApplyRequest.Builder copy = request.build().toBuilder();
+  ApplyRequest.Builder request(String defaultManager, Codec codec) {
+    ApplyRequest.Builder copy =
+        request.build().toBuilder().setFieldManager(Objects.requireNonNullElse(fieldManager, defaultManager));
     return owner == null ? copy : copy.setOwner(codec.reference(owner));
   }
 }

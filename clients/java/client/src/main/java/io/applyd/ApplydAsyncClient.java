@@ -49,7 +49,7 @@ public final class ApplydAsyncClient {
   /** See {@link ApplydClient#applyEvents}. */
   public CompletableFuture<Outcome> applyEvents(
       Collection<?> objects, ApplyOptions options, Consumer<? super ApplyResponse> listener) {
-    return send(items(objects), options.request(codec), options, listener);
+    return send(Item.flatten(objects), options.request(fieldManager, codec), options, listener);
   }
 
   /** See {@link ApplydClient#applyStatus(Object, Collection)}. */
@@ -61,7 +61,7 @@ public final class ApplydAsyncClient {
   public CompletableFuture<Outcome> applyStatus(
       Object object, Collection<?> conditions, Object status, StatusOptions options) {
     Item item = StatusManifest.of(object, conditions, status, codec);
-    return send(List.of(item), options.asApply().request(codec), options, event -> {});
+    return send(List.of(item), options.asApply().request(fieldManager, codec), options, event -> {});
   }
 
   /** See {@link ApplydClient#delete(Collection)}. */
@@ -78,7 +78,7 @@ public final class ApplydAsyncClient {
   public CompletableFuture<Outcome> deleteEvents(
       Collection<?> objects, DeleteOptions options, Consumer<? super DeleteResponse> listener) {
     DeleteRequest.Builder request = options.request(codec);
-    items(objects).forEach(item -> item.addTo(request, codec));
+    Item.flatten(objects).forEach(item -> item.addTo(request, codec));
     Duration limit = options.timeoutOr(timeout.plus(Durations.fromProto(request.getWait())));
     return connection.call(
         ApplyServiceGrpc.getDeleteMethod(), request.build(), limit, Recorder.forDelete(codec, listener));
@@ -91,7 +91,7 @@ public final class ApplydAsyncClient {
 
   /** See {@link ApplydClient#patch(Object, Patch, PatchOptions)}. */
   public CompletableFuture<Patched> patch(Object object, Patch patch, PatchOptions options) {
-    PatchRequest.Builder request = options.request().setObject(codec.reference(object));
+    PatchRequest.Builder request = options.request(fieldManager).setObject(codec.reference(object));
     patch.addTo(request, codec);
     return send(request, options);
   }
@@ -107,7 +107,7 @@ public final class ApplydAsyncClient {
       throw new IllegalArgumentException("original and modified are the same instance: make the changes in a copy");
     }
     Edit.Builder edit = Edit.newBuilder().setOriginal(codec.text(original)).setModified(codec.text(modified));
-    return send(options.request().setEdit(edit), options);
+    return send(options.request(fieldManager).setEdit(edit), options);
   }
 
   /** See {@link ApplydClient#extract(Object)}. */
@@ -117,37 +117,32 @@ public final class ApplydAsyncClient {
 
   /** See {@link ApplydClient#extract(Object, ExtractOptions)}. */
   public CompletableFuture<Extracted> extract(Object object, ExtractOptions options) {
-    ExtractRequest.Builder request = options.request().setObject(codec.reference(object));
-    request.setFieldManager(managerOrDefault(request.getFieldManager()));
+    ExtractRequest.Builder request = options.request(fieldManager).setObject(codec.reference(object));
     return connection.call(ApplyServiceGrpc.getExtractMethod(), request.build(), options.timeoutOr(timeout),
         Receiver.unary(response -> new Extracted(response, codec)));
   }
 
-  /** See {@link ApplydClient#info}. */
+  /** See {@link ApplydClient#info()}. */
   public CompletableFuture<GetInfoResponse> info() {
-    return connection.call(ApplyServiceGrpc.getGetInfoMethod(), GetInfoRequest.getDefaultInstance(), timeout,
-        Receiver.unary(response -> response));
+    return info(new InfoOptions());
+  }
+
+  /** See {@link ApplydClient#info(InfoOptions)}. */
+  public CompletableFuture<GetInfoResponse> info(InfoOptions options) {
+    return connection.call(ApplyServiceGrpc.getGetInfoMethod(), GetInfoRequest.getDefaultInstance(),
+        options.timeoutOr(timeout), Receiver.unary(response -> response));
   }
 
   private CompletableFuture<Outcome> send(
       List<Item> items, ApplyRequest.Builder request, Options<?> options, Consumer<? super ApplyResponse> listener) {
-    request.setFieldManager(managerOrDefault(request.getFieldManager()));
     items.forEach(item -> request.addManifests(item.manifest(codec)));
     Duration limit = options.timeoutOr(timeout.plus(Durations.fromProto(request.getWait())));
-    return connection.call(ApplyServiceGrpc.getApplyMethod(), request.build(), limit, new Recorder(codec, listener));
+    return connection.call(
+        ApplyServiceGrpc.getApplyMethod(), request.build(), limit, Recorder.forApply(codec, listener));
   }
 
   private CompletableFuture<Patched> send(PatchRequest.Builder request, PatchOptions options) {
-    request.setFieldManager(managerOrDefault(request.getFieldManager()));
     return connection.call(ApplyServiceGrpc.getPatchMethod(), request.build(), options.timeoutOr(timeout),
         Receiver.unary(response -> new Patched(response, codec)));
-  }
-
-  private String managerOrDefault(String asked) {
-    return asked.isEmpty() ? fieldManager : asked;
-  }
-
-  private static List<Item> items(Collection<?> objects) {
-    return objects.stream().map(Item::from).filter(Item::isPresent).toList();
   }
 }

@@ -117,9 +117,14 @@ public final class ApplydClient implements AutoCloseable {
     return await(async.extract(object, options));
   }
 
-  /** Describes applyd and its cluster. */
+  /** Asks for the description with the default options. */
   public GetInfoResponse info() {
     return await(async.info());
+  }
+
+  /** Describes applyd and its cluster. Like every call, it waits for the sidecar to start. */
+  public GetInfoResponse info(InfoOptions options) {
+    return await(async.info(options));
   }
 
   /** Names an object by its identity and uid. It makes no call. */
@@ -154,9 +159,9 @@ public final class ApplydClient implements AutoCloseable {
       this.fieldManager = Objects.requireNonNull(fieldManager, "fieldManager");
     }
 
-    /** {@code unix:///path} or a loopback {@code host:port}. The default is APPLYD_ENDPOINT, or 127.0.0.1:50051. */
+    /** {@code unix:///path} or a loopback {@code host:port}. Unset or blank: APPLYD_ENDPOINT, or 127.0.0.1:50051. */
     public Builder endpoint(String endpoint) {
-      this.endpoint = Endpoint.parse(endpoint);
+      this.endpoint = endpoint.isBlank() ? null : Endpoint.parse(endpoint);
       return this;
     }
 

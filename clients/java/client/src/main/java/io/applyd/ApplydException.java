@@ -3,6 +3,7 @@ package io.applyd;
 import io.applyd.v1.ApplyError;
 import io.applyd.v1.ErrorKind;
 import java.util.List;
+import java.util.Map;
 
 /** A call that failed, with all that happened before it did. It holds no secret value in any text. */
 public final class ApplydException extends RuntimeException {
@@ -11,9 +12,14 @@ public final class ApplydException extends RuntimeException {
   private final ApplyError error;
   private final transient Outcome outcome;
 
+  /** A failure before any event. */
+  public ApplydException(ApplyError error) {
+    this(new Outcome(List.of(), Map.of(), error, new Codec(null)));
+  }
+
   ApplydException(Outcome outcome) {
-    super(outcome.summary().getError().getMessage());
-    this.error = outcome.summary().getError();
+    super(outcome.error().orElseThrow().getMessage());
+    this.error = outcome.error().orElseThrow();
     this.outcome = outcome;
   }
 

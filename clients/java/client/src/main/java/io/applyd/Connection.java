@@ -1,5 +1,6 @@
 package io.applyd;
 
+import io.applyd.internal.Failures;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -78,10 +79,10 @@ final class Connection implements AutoCloseable {
 
       @Override
       public void onClose(Status status, Metadata trailers) {
-        try {
-          future.complete(receiver.finish(Failures.of(status, trailers, deadline, endpoint)));
-        } catch (ApplydException failure) {
-          future.completeExceptionally(failure);
+        if (status.isOk() && receiver.isComplete()) {
+          future.complete(receiver.value());
+        } else {
+          future.completeExceptionally(receiver.failure(Failures.of(status, trailers, deadline, endpoint.text())));
         }
       }
     }, TraceContext.headers());

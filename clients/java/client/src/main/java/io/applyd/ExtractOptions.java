@@ -1,14 +1,16 @@
 package io.applyd;
 
 import io.applyd.v1.ExtractRequest;
+import java.util.Objects;
 
 /** Which part of an object is extracted. */
 public final class ExtractOptions extends Options<ExtractOptions> {
   private final ExtractRequest.Builder request = ExtractRequest.newBuilder();
+  private String fieldManager;
 
-  /** Whose fields to extract, in place of the client's own. */
+  /** Whose fields to extract, in place of the client's own. An empty name gets the owners alone. */
   public ExtractOptions fieldManager(String fieldManager) {
-    request.setFieldManager(fieldManager);
+    this.fieldManager = Objects.requireNonNull(fieldManager, "fieldManager");
     return this;
   }
 
@@ -18,7 +20,7 @@ public final class ExtractOptions extends Options<ExtractOptions> {
     return this;
   }
 
-  ExtractRequest.Builder request() {
-    return request.build().toBuilder();
+  ExtractRequest.Builder request(String defaultManager) {
+    return request.build().toBuilder().setFieldManager(Objects.requireNonNullElse(fieldManager, defaultManager));
   }
 }

@@ -16,6 +16,9 @@ public final class Extracted {
 
   /** The part, ready to change and apply, as a model, a Map or a String of JSON. Secret values are not masked. */
   public <T> T objectAs(Class<T> type) {
+    if (response.getObjectJson().isEmpty()) {
+      throw new IllegalStateException("only the owners were extracted: name a field manager to get its part");
+    }
     return codec.read(response.getObjectJson(), type);
   }
 

@@ -5,8 +5,12 @@ import io.applyd.v1.FieldPolicy;
 import io.applyd.v1.FieldRule;
 import io.applyd.v1.Manifest;
 import io.applyd.v1.ObjectRef;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * An object with options of its own, for the list that apply or delete takes.
@@ -21,11 +25,14 @@ public final class Item {
     this.object = object instanceof Optional<?> optional ? optional.orElse(null) : object;
   }
 
-  /** An item of null or of an empty Optional is skipped. */
+  /** Gives options to an object, or to each of a collection. An item of null or of an empty Optional is skipped. */
   public static Item of(Object object) {
     Item item = new Item(object);
     if (item.object instanceof Item) {
       throw new IllegalArgumentException("an Item cannot hold an Item: give the options to the one that you have");
+    }
+    if (item.object instanceof ObjectRef) {
+      throw new IllegalArgumentException("an ObjectRef has no options: give the Item the object itself");
     }
     return item;
   }
@@ -100,26 +107,42 @@ public final class Item {
     return this;
   }
 
-  /** The entry of a list as an item, whether or not it was one. */
-  static Item from(Object entry) {
-    Item item = new Item(entry);
-    return item.object instanceof Item inner ? inner : item;
+  /** One item for each object of a call, in nested collections too. */
+  static List<Item> flatten(Collection<?> objects) {
+    return members(objects)
+        .flatMap(entry -> entry instanceof Item item ? members(item.object).map(item::withOptions)
+            : Stream.of(new Item(entry)))
+        .toList();
   }
 
-  boolean isPresent() {
-    return object != null;
+  private static Stream<Object> members(Object entry) {
+    if (entry instanceof Optional<?> optional) {
+      return members(optional.orElse(null));
+    }
+    if (entry instanceof Object[] array) {
+      return members(Arrays.asList(array));
+    }
+    return entry instanceof Collection<?> nested ? nested.stream().flatMap(Item::members) : Stream.ofNullable(entry);
   }
 
-  /** A reference has no options in the API, so for a retained one the client itself leaves it out. */
+  private Item withOptions(Object member) {
+    Item item = of(member);
+    item.manifest.mergeFrom(manifest.build());
+    return item;
+  }
+
   void addTo(DeleteRequest.Builder request, Codec codec) {
-    if (!(object instanceof ObjectRef reference)) {
-      request.addManifests(manifest(codec));
-    } else if (!manifest.getRetain()) {
+    if (object instanceof ObjectRef reference) {
       request.addObjects(reference);
+    } else {
+      request.addManifests(manifest(codec));
     }
   }
 
   Manifest manifest(Codec codec) {
+    if (object instanceof ObjectRef) {
+      throw new IllegalArgumentException("an ObjectRef only names an object, and cannot be applied");
+    }
     return manifest.build().toBuilder().setContent(codec.text(object)).build();
   }
 }

@@ -9,7 +9,7 @@ import java.util.Objects;
  * @param <T> the class itself, for chaining
  */
 public abstract sealed class Options<T extends Options<T>>
-    permits ApplyOptions, DeleteOptions, ExtractOptions, PatchOptions, StatusOptions {
+    permits ApplyOptions, DeleteOptions, ExtractOptions, InfoOptions, PatchOptions, StatusOptions {
   private Duration timeout;
 
   Options() {}

@@ -12,7 +12,6 @@ import io.applyd.v1.Progress;
 import io.applyd.v1.Readiness;
 import io.applyd.v1.Summary;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -23,36 +22,25 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** All that an apply or a delete did. Only {@link #objectAs} and {@link #objectsAs} give out secret values. */
+/** All that an apply or a delete did. Only {@link #objectAs} gives out secret values. */
 public final class Outcome {
   /** The pause to suggest when applyd could not send one of its own. */
   private static final Duration DEFAULT_RETRY_AFTER = Duration.ofSeconds(5);
 
   private final List<ApplyResponse> events;
-  private final Summary summary;
-  private final List<ObjectResult> withObjects;
+  private final Map<ObjectResult, String> liveObjects;
+  private final Map<List<String>, Readiness> afterWait;
+  /** Null if the call succeeded. */
+  private final ApplyError error;
   private final Codec codec;
 
-  Outcome(List<ApplyResponse> events, Summary summary, List<ObjectResult> withObjects, Codec codec) {
+  Outcome(List<ApplyResponse> events, Map<ObjectResult, String> liveObjects, ApplyError error, Codec codec) {
     this.events = List.copyOf(events);
-    this.summary = summary;
-    this.withObjects = List.copyOf(withObjects);
+    this.liveObjects = Map.copyOf(liveObjects);
+    this.error = error;
     this.codec = codec;
-  }
-
-  static Outcome refused(ApplyError error) {
-    return new Outcome(List.of(), summaryOf(error), List.of(), new Codec(null));
-  }
-
-  /** Stands in for a Summary that never came. */
-  static Summary summaryOf(ApplyError error) {
-    Summary.Builder summary = Summary.newBuilder().setError(error).setNotReadyReason(error.getMessage());
-    if (error.hasRetryAfter()) {
-      summary.setRetryAfter(error.getRetryAfter());
-    } else if (error.getRetryable()) {
-      summary.setRetryAfter(Durations.toProto(DEFAULT_RETRY_AFTER));
-    }
-    return summary.build();
+    afterWait = select(ApplyResponse::hasProgress, ApplyResponse::getProgress).stream()
+        .collect(Collectors.toMap(event -> identity(event.getObject()), Progress::getReadiness, (old, last) -> last));
   }
 
   /** How each object ended, in the order that they did. */
@@ -75,19 +63,31 @@ public final class Outcome {
     return select(ApplyResponse::hasDrift, ApplyResponse::getDrift);
   }
 
-  /** The call's end. If it was refused or cut, this holds the error and no counts. */
-  public Summary summary() {
-    return summary;
+  /** The totals. Empty if the call was refused, or cut before them. */
+  public Optional<Summary> summary() {
+    return select(ApplyResponse::hasSummary, ApplyResponse::getSummary).stream().findFirst();
+  }
+
+  /** Why the call failed. Empty unless the outcome comes from an {@link ApplydException}. */
+  public Optional<ApplyError> error() {
+    return Optional.ofNullable(error);
   }
 
   /** Whether nothing failed and every object is ready; after a delete, whether every object is gone. */
   public boolean ready() {
-    return summary.getReady();
+    return error == null && summary().filter(Summary::getReady).isPresent();
+  }
+
+  /** One line on why {@link #ready} is false. */
+  public String notReadyReason() {
+    return summary().map(Summary::getNotReadyReason).filter(reason -> !reason.isEmpty())
+        .orElse(error == null ? "" : error.getMessage());
   }
 
   /** When to call again: after a retryable error, and while an object is still in progress. */
   public Optional<Duration> retryAfter() {
-    return summary.hasRetryAfter() ? Optional.of(Durations.fromProto(summary.getRetryAfter())) : Optional.empty();
+    return summary().filter(Summary::hasRetryAfter).map(summary -> Durations.fromProto(summary.getRetryAfter()))
+        .or(() -> error().filter(ApplyError::getRetryable).map(Outcome::pauseAfter));
   }
 
   /** One Ready condition. Its reason is "Ready", "Progressing", or the error's kind, such as "NotOwned". */
@@ -95,41 +95,54 @@ public final class Outcome {
     if (ready()) {
       return List.of(new Condition("Ready", "True", "Ready", ""));
     }
-    String reason = summary.hasError() ? camelCase(summary.getError().getKind()) : "Progressing";
-    return List.of(new Condition("Ready", "False", reason, summary.getNotReadyReason()));
-  }
-
-  /** The final readiness of each object that has one, by the reference in its result. */
-  public Map<ObjectRef, Readiness> readiness() {
-    Map<List<String>, Readiness> afterWait = select(ApplyResponse::hasProgress, ApplyResponse::getProgress).stream()
-        .collect(Collectors.toMap(event -> identity(event.getObject()), Progress::getReadiness, (old, last) -> last));
-    Map<ObjectRef, Readiness> readiness = new LinkedHashMap<>();
-    for (ObjectResult result : results()) {
-      Readiness last = afterWait.get(identity(result.getObject()));
-      if (last != null || result.hasReadiness()) {
-        readiness.put(result.getObject(), last == null ? result.getReadiness() : last);
-      }
-    }
-    return Collections.unmodifiableMap(readiness);
+    String reason = error == null ? "Progressing" : camelCase(error.getKind());
+    return List.of(new Condition("Ready", "False", reason, notReadyReason()));
   }
 
   /**
-   * A live object, as a model, a Map or a String of JSON. It needs {@link ApplyOptions#returnObjects}.
+   * The result for one object.
    *
-   * @throws IllegalArgumentException unless exactly one object of this kind and name came back
+   * @throws IllegalArgumentException unless exactly one matches
    */
-  public <T> T objectAs(String kind, String name, Class<T> type) {
-    List<ObjectResult> found = ofKind(kind).filter(result -> result.getObject().getName().equals(name)).toList();
-    if (found.size() != 1) {
-      throw new IllegalArgumentException(found.size() + " objects came back for " + kind + " " + name + ": "
-          + (found.isEmpty() ? "is returnObjects(true) set?" : "choose among objectsAs(kind, type)"));
-    }
-    return codec.read(found.get(0).getObjectJson(), type);
+  public ObjectResult result(String kind, String name) {
+    return result(kind, name, null);
   }
 
-  /** The live objects of a kind. It needs {@link ApplyOptions#returnObjects}. */
-  public <T> List<T> objectsAs(String kind, Class<T> type) {
-    return ofKind(kind).map(result -> codec.read(result.getObjectJson(), type)).toList();
+  /** The same, with a namespace to tell two apart. Null matches any. */
+  public ObjectResult result(String kind, String name, String namespace) {
+    List<ObjectResult> found = results().stream()
+        .filter(result -> result.getObject().getKind().equals(kind) && result.getObject().getName().equals(name))
+        .filter(result -> namespace == null || result.getObject().getNamespace().equals(namespace))
+        .toList();
+    if (found.size() != 1) {
+      throw new IllegalArgumentException("the outcome has " + found.size() + " results for " + kind + " " + name);
+    }
+    return found.get(0);
+  }
+
+  /** An object's readiness at the end of the call, after any wait. Empty if none was reported. */
+  public Optional<Readiness> readinessOf(ObjectResult result) {
+    return Optional.ofNullable(
+        afterWait.getOrDefault(identity(result.getObject()), result.hasReadiness() ? result.getReadiness() : null));
+  }
+
+  /**
+   * The live object of one of these results, as a model, a Map or a String of JSON.
+   *
+   * @throws IllegalStateException without {@link ApplyOptions#returnObjects}, or if the object does not exist
+   */
+  public <T> T objectAs(ObjectResult result, Class<T> type) {
+    String json = liveObjects.get(result);
+    if (json == null) {
+      throw new IllegalStateException("the result for " + result.getObject().getKind() + " "
+          + result.getObject().getName() + " holds no object: it needs returnObjects(true), and an object that exists");
+    }
+    return codec.read(json, type);
+  }
+
+  /** The live object of {@link #result(String, String)}. */
+  public <T> T objectAs(String kind, String name, Class<T> type) {
+    return objectAs(result(kind, name), type);
   }
 
   @Override
@@ -143,8 +156,8 @@ public final class Outcome {
     return events.stream().filter(has).map(get).toList();
   }
 
-  private Stream<ObjectResult> ofKind(String kind) {
-    return withObjects.stream().filter(result -> result.getObject().getKind().equals(kind));
+  private static Duration pauseAfter(ApplyError error) {
+    return error.hasRetryAfter() ? Durations.fromProto(error.getRetryAfter()) : DEFAULT_RETRY_AFTER;
   }
 
   private static List<String> identity(ObjectRef object) {

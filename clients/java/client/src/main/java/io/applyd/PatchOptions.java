@@ -1,14 +1,16 @@
 package io.applyd;
 
 import io.applyd.v1.PatchRequest;
+import java.util.Objects;
 
 /** How a patch or an edit is made. */
 public final class PatchOptions extends Options<PatchOptions> {
   private final PatchRequest.Builder request = PatchRequest.newBuilder();
+  private String fieldManager;
 
   /** The name under which fields are owned, in place of the client's. */
   public PatchOptions fieldManager(String fieldManager) {
-    request.setFieldManager(fieldManager);
+    this.fieldManager = Objects.requireNonNull(fieldManager, "fieldManager");
     return this;
   }
 
@@ -30,7 +32,7 @@ public final class PatchOptions extends Options<PatchOptions> {
     return this;
   }
 
-  PatchRequest.Builder request() {
-    return request.build().toBuilder();
+  PatchRequest.Builder request(String defaultManager) {
+    return request.build().toBuilder().setFieldManager(Objects.requireNonNullElse(fieldManager, defaultManager));
   }
 }

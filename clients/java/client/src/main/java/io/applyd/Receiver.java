@@ -7,12 +7,14 @@ import java.util.function.Function;
 interface Receiver<R, T> {
   void receive(R message);
 
-  /**
-   * Gives the call's value, or throws an {@link ApplydException}.
-   *
-   * @param ending how the call failed, if its last message has not come
-   */
-  T finish(ApplyError ending);
+  /** Whether the last message has come, and tells of no failure. A success also needs an OK status. */
+  boolean isComplete();
+
+  /** What a call that succeeded gives. */
+  T value();
+
+  /** What any other call throws, given what its status says. */
+  ApplydException failure(ApplyError ending);
 
   /** For a call with a single reply. */
   static <R, T> Receiver<R, T> unary(Function<R, T> convert) {
@@ -25,11 +27,18 @@ interface Receiver<R, T> {
       }
 
       @Override
-      public T finish(ApplyError ending) {
-        if (reply == null) {
-          throw new ApplydException(Outcome.refused(ending));
-        }
+      public boolean isComplete() {
+        return reply != null;
+      }
+
+      @Override
+      public T value() {
         return convert.apply(reply);
+      }
+
+      @Override
+      public ApplydException failure(ApplyError ending) {
+        return new ApplydException(ending);
       }
     };
   }

@@ -6,59 +6,71 @@ import io.applyd.v1.DeleteResponse;
 import io.applyd.v1.ObjectResult;
 import io.applyd.v1.Summary;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** Gathers a stream into an Outcome. Live objects are kept apart, since a protobuf message prints all it holds. */
-final class Recorder implements Receiver<ApplyResponse, Outcome> {
+abstract class Recorder<R> implements Receiver<R, Outcome> {
   private final List<ApplyResponse> events = new ArrayList<>();
-  private final List<ObjectResult> withObjects = new ArrayList<>();
-  private final Consumer<? super ApplyResponse> listener;
+  private final Map<ObjectResult, String> liveObjects = new HashMap<>();
   private final Codec codec;
   private Summary summary;
 
-  Recorder(Codec codec, Consumer<? super ApplyResponse> listener) {
+  private Recorder(Codec codec) {
     this.codec = codec;
-    this.listener = listener;
   }
 
-  static Receiver<DeleteResponse, Outcome> forDelete(Codec codec, Consumer<? super DeleteResponse> listener) {
-    Recorder recorder = new Recorder(codec, event -> {});
-    return new Receiver<>() {
+  static Recorder<ApplyResponse> forApply(Codec codec, Consumer<? super ApplyResponse> listener) {
+    return new Recorder<>(codec) {
       @Override
-      public void receive(DeleteResponse event) {
-        recorder.receive(asApplyEvent(event));
-        listener.accept(event);
-      }
-
-      @Override
-      public Outcome finish(ApplyError ending) {
-        return recorder.finish(ending);
+      public void receive(ApplyResponse event) {
+        listener.accept(keep(event));
       }
     };
   }
 
-  @Override
-  public void receive(ApplyResponse received) {
+  static Recorder<DeleteResponse> forDelete(Codec codec, Consumer<? super DeleteResponse> listener) {
+    return new Recorder<>(codec) {
+      @Override
+      public void receive(DeleteResponse event) {
+        keep(asApplyEvent(event));
+        listener.accept(event);
+      }
+    };
+  }
+
+  /** Gives the event back without its live object. */
+  final ApplyResponse keep(ApplyResponse received) {
     ApplyResponse event = received;
-    if (!event.getResult().getObjectJson().isEmpty()) {
-      withObjects.add(event.getResult());
+    String liveObject = event.getResult().getObjectJson();
+    if (!liveObject.isEmpty()) {
       event = event.toBuilder().setResult(event.getResult().toBuilder().clearObjectJson()).build();
+      liveObjects.put(event.getResult(), liveObject);
     }
     if (event.hasSummary()) {
       summary = event.getSummary();
     }
     events.add(event);
-    listener.accept(event);
+    return event;
   }
 
   @Override
-  public Outcome finish(ApplyError ending) {
-    Outcome outcome = new Outcome(events, summary == null ? Outcome.summaryOf(ending) : summary, withObjects, codec);
-    if (outcome.summary().hasError()) {
-      throw new ApplydException(outcome);
-    }
-    return outcome;
+  public final boolean isComplete() {
+    return summary != null && !summary.hasError();
+  }
+
+  @Override
+  public final Outcome value() {
+    return new Outcome(events, liveObjects, null, codec);
+  }
+
+  @Override
+  public final ApplydException failure(ApplyError ending) {
+    // The status holds the Summary's error too, but cut to fit in the trailers.
+    ApplyError error = summary != null && summary.hasError() ? summary.getError() : ending;
+    return new ApplydException(new Outcome(events, liveObjects, error, codec));
   }
 
   private static ApplyResponse asApplyEvent(DeleteResponse event) {

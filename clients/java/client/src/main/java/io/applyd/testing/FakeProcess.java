@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
@@ -20,10 +21,10 @@ final class FakeProcess implements AutoCloseable {
     this.folder = folder;
   }
 
-  static FakeProcess start() throws IOException {
+  static FakeProcess start(List<String> flags) throws IOException {
     FakeProcess fake = new FakeProcess(Files.createTempDirectory("applyd"));
     try {
-      fake.launch();
+      fake.launch(flags);
       return fake;
     } catch (IOException failure) {
       fake.close();
@@ -39,11 +40,12 @@ final class FakeProcess implements AutoCloseable {
     return folder.resolve("kubeconfig");
   }
 
-  private void launch() throws IOException {
+  private void launch(List<String> flags) throws IOException {
     String named = System.getenv("APPLYD_BIN");
     Path log = folder.resolve("applyd.log");
     ProcessBuilder command = new ProcessBuilder(named == null || named.isEmpty() ? "applyd" : named, "serve", "--fake",
         "--fake-kubeconfig", kubeconfig().toString(), "--listen", endpoint(), "--exit-with-stdin");
+    command.command().addAll(flags);
     // Settings that are meant for the real sidecar must not reach the fake.
     command.environment().keySet().removeIf(name -> name.startsWith("APPLYD_"));
     try {

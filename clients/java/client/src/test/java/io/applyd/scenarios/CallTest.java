@@ -5,11 +5,13 @@ import static io.applyd.v1.ErrorKind.ERROR_KIND_TIMEOUT;
 import static io.applyd.v1.ErrorKind.ERROR_KIND_UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.applyd.ApplyOptions;
 import io.applyd.ApplydClient;
 import io.applyd.ApplydException;
+import io.applyd.InfoOptions;
 import io.applyd.Item;
 import io.applyd.Outcome;
 import io.applyd.StatusOptions;
@@ -17,6 +19,8 @@ import io.applyd.v1.ApplyError;
 import io.applyd.v1.ApplyRequest;
 import io.applyd.v1.ApplyResponse;
 import io.applyd.v1.ApplyServiceGrpc;
+import io.applyd.v1.ExtractRequest;
+import io.applyd.v1.ExtractResponse;
 import io.applyd.v1.Plan;
 import io.applyd.v1.Summary;
 import io.grpc.Metadata;
@@ -24,6 +28,7 @@ import io.grpc.Server;
 import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
+import io.grpc.Status;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
@@ -45,6 +50,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a call looks like from the other side, and endings that applyd itself never gives. */
@@ -59,7 +65,7 @@ class CallTest {
   private Server server;
   private ApplydClient client;
 
-  /** Starts a server that sends a Plan and then nothing. */
+  /** Starts a server whose apply sends a Plan and then nothing, and whose extract breaks after its reply. */
   @BeforeEach
   void start() throws IOException {
     server = NettyServerBuilder.forAddress(new InetSocketAddress("127.0.0.1", 0))
@@ -71,6 +77,12 @@ class CallTest {
             secondsLeft.complete(io.grpc.Context.current().getDeadline().timeRemaining(TimeUnit.SECONDS));
             events.onNext(ApplyResponse.newBuilder().setPlan(Plan.getDefaultInstance()).build());
             stream.complete(events);
+          }
+
+          @Override
+          public void extract(ExtractRequest request, StreamObserver<ExtractResponse> reply) {
+            reply.onNext(ExtractResponse.getDefaultInstance());
+            reply.onError(Status.INTERNAL.asException());
           }
         })
         .intercept(new ServerInterceptor() {
@@ -98,6 +110,53 @@ class CallTest {
     assertThat(cut.kind()).isEqualTo(ERROR_KIND_UNAVAILABLE);
     assertThat(cut.retryable()).isTrue();
     assertThat(cut.outcome().retryAfter()).contains(Duration.ofSeconds(5));
+  }
+
+  @Test
+  void badStatusOutweighsGoodSummary() {
+    stream.thenAccept(events -> {
+      events.onNext(ApplyResponse.newBuilder().setSummary(Summary.newBuilder().setCreated(1).setReady(true)).build());
+      events.onError(Status.INTERNAL.asException());
+    });
+    ApplydException cut = failure(() -> client.apply(OBJECTS));
+    Outcome outcome = cut.outcome();
+    assertThat(cut.kind()).isEqualTo(ERROR_KIND_UNAVAILABLE);
+    assertThat(outcome.ready()).isFalse();
+    assertThat(outcome.error()).contains(cut.error());
+    assertThat(outcome.notReadyReason()).isEqualTo(cut.getMessage());
+    assertThat(outcome.retryAfter()).contains(Duration.ofSeconds(5));
+    assertThat(outcome.summary()).map(Summary::getCreated).contains(1);
+  }
+
+  @Test
+  void badStatusOutweighsSingleReply() {
+    assertThat(failure(() -> client.extract(Map.of())).kind()).isEqualTo(ERROR_KIND_UNAVAILABLE);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"INVALID_ARGUMENT, INVALID, false", "NOT_FOUND, NOT_FOUND, false", "OUT_OF_RANGE, TOO_LARGE, false",
+      "RESOURCE_EXHAUSTED, UNAVAILABLE, true", "FAILED_PRECONDITION, UNAVAILABLE, true"})
+  void statusWithoutTrailerIsJudgedByItsCode(Status.Code code, String kind, boolean retryable) {
+    stream.thenAccept(events -> events.onError(code.toStatus().asException()));
+    ApplydException failure = failure(() -> client.apply(OBJECTS));
+    assertThat(failure.kind().name()).isEqualTo("ERROR_KIND_" + kind);
+    assertThat(failure.retryable()).isEqualTo(retryable);
+  }
+
+  @Test
+  void retryableErrorInSummaryAlwaysSuggestsPause() {
+    ApplyError passing = ApplyError.newBuilder().setKind(ERROR_KIND_UNAVAILABLE).setRetryable(true).build();
+    stream.thenAccept(events -> {
+      events.onNext(ApplyResponse.newBuilder().setSummary(Summary.newBuilder().setError(passing)).build());
+      events.onCompleted();
+    });
+    assertThat(failure(() -> client.apply(OBJECTS)).outcome().retryAfter()).contains(Duration.ofSeconds(5));
+  }
+
+  @Test
+  void infoTakesItsOwnTimeout() {
+    assertThat(failure(() -> client.info(new InfoOptions().timeout(Duration.ZERO))).kind())
+        .isEqualTo(ERROR_KIND_TIMEOUT);
   }
 
   @Test
@@ -181,8 +240,14 @@ class CallTest {
         .isEqualTo("00-" + trace + "-00000000000000aa-01");
   }
 
+  @Test
+  void blankEndpointIsUnset() {
+    assertThatNoException().isThrownBy(() -> ApplydClient.builder("operator").endpoint(" ").build().close());
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"", "50051", "unix://relative.sock", "192.0.2.1:1", "example.test:1", "http://127.0.0.1:1"})
+  @ValueSource(strings = {"50051", "unix://relative.sock", "192.0.2.1:1", "example.test:1", "http://127.0.0.1:1",
+      "localhost:0", "localhost:99999"})
   void endpointIsSocketOrLoopback(String endpoint) {
     assertThatIllegalArgumentException().isThrownBy(() -> ApplydClient.builder("operator").endpoint(endpoint))
         .withMessageContaining("unix:///absolute/path");

@@ -210,7 +210,7 @@ class ContractTest {
     String value = "x".repeat(512 * 1024);
     List<ConfigMap> bundle = IntStream.range(0, 10).mapToObj(index -> scene.configMap("part-" + index, value)).toList();
     Outcome outcome = client.apply(bundle, new ApplyOptions().returnObjects(true));
-    assertThat(outcome.objectsAs("ConfigMap", ConfigMap.class))
+    assertThat(outcome.results()).map(result -> outcome.objectAs(result, ConfigMap.class))
         .hasSize(10).allMatch(part -> part.getData().get("key").equals(value));
   }
 
@@ -239,6 +239,7 @@ class ContractTest {
       assertThat(cut.kind()).isEqualTo(ERROR_KIND_UNAVAILABLE);
       assertThat(cut.retryable()).isTrue();
       assertThat(cut.outcome().ready()).isFalse();
+      assertThat(cut.outcome().summary()).isEmpty();
       assertThat(actions(cut.outcome())).containsExactly(RESULT_ACTION_CREATED);
 
       sidecar.start();

@@ -1,6 +1,9 @@
 package io.applyd.scenarios;
 
 import static io.applyd.scenarios.Scene.actions;
+import static io.applyd.scenarios.Scene.failure;
+import static io.applyd.v1.ErrorKind.ERROR_KIND_INVALID;
+import static io.applyd.v1.ErrorKind.ERROR_KIND_NOT_FOUND;
 import static io.applyd.v1.ResultAction.RESULT_ACTION_CREATED;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,8 +13,10 @@ import io.applyd.ApplydClient;
 import io.applyd.ApplydException;
 import io.applyd.Condition;
 import io.applyd.Outcome;
+import io.applyd.fake.v1.FailRequestsRequest;
 import io.applyd.testing.ApplydExtension;
 import io.applyd.testing.FakeCluster;
+import io.applyd.v1.ObjectRef;
 import io.applyd.v1.Readiness;
 import io.applyd.v1.ReadyState;
 import java.io.IOException;
@@ -21,6 +26,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
 @ExtendWith(ApplydExtension.class)
@@ -36,8 +42,8 @@ class FakeClusterTest {
       }
     });
     assertThat(outcome.results().get(0).getReadiness().getState()).isEqualTo(ReadyState.READY_STATE_IN_PROGRESS);
-    assertThat(outcome.readiness().values()).extracting(Readiness::getState)
-        .containsExactly(ReadyState.READY_STATE_READY);
+    assertThat(outcome.readinessOf(outcome.result("Deployment", "web"))).map(Readiness::getState)
+        .contains(ReadyState.READY_STATE_READY);
     assertThat(outcome).hasToString("Outcome[{CREATED=1}, Ready]");
   }
 
@@ -58,6 +64,24 @@ class FakeClusterTest {
     fake.client().apply(List.of(Manifests.CONFIG_MAP));
     fake.reset();
     assertThat(actions(fake.client().apply(List.of(Manifests.CONFIG_MAP)))).containsExactly(RESULT_ACTION_CREATED);
+  }
+
+  @Test
+  void controlsFailWithTheClientsOwnError(FakeCluster fake) {
+    ObjectRef absent = ObjectRef.newBuilder().setApiVersion("apps/v1").setKind("Deployment").setName("web").build();
+    List<Executable> controls =
+        List.of(() -> fake.markReady(absent), () -> fake.markFailed(absent, "no image"), () -> fake.bindClaim(absent));
+    assertThat(controls).map(Scene::failure).extracting(ApplydException::kind).containsOnly(ERROR_KIND_NOT_FOUND);
+    ApplydException refusal = failure(() -> fake.failRequests(FailRequestsRequest.getDefaultInstance()));
+    assertThat(refusal.kind()).isEqualTo(ERROR_KIND_INVALID);
+    assertThat(refusal).hasMessageStartingWith("http_status");
+  }
+
+  @Test
+  void flagsArePassedOn() {
+    try (FakeCluster fake = FakeCluster.start("--max-objects", "1")) {
+      assertThat(fake.client().info().getLimits().getMaxObjects()).isEqualTo(1);
+    }
   }
 
   @Test

@@ -7,17 +7,24 @@ import static io.applyd.v1.ErrorKind.ERROR_KIND_INVALID;
 import static io.applyd.v1.ResultAction.RESULT_ACTION_DELETED;
 import static io.applyd.v1.ResultAction.RESULT_ACTION_SKIPPED;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.applyd.ApplyOptions;
 import io.applyd.ApplydClient;
 import io.applyd.ApplydException;
 import io.applyd.Condition;
 import io.applyd.DeleteOptions;
+import io.applyd.ExtractOptions;
+import io.applyd.Extracted;
 import io.applyd.Item;
 import io.applyd.Outcome;
+import io.applyd.Patch;
+import io.applyd.PatchOptions;
 import io.applyd.v1.Conflict;
 import io.applyd.v1.DeleteResponse;
 import io.applyd.v1.DiffDetail;
+import io.applyd.v1.ObjectRef;
 import io.applyd.v1.OwnedField;
 import io.applyd.v1.Resolution;
 import io.fabric8.kubernetes.api.model.ConfigMap;
@@ -90,6 +97,64 @@ class OptionsTest {
     assertThat(actions(outcome))
         .containsExactlyInAnyOrder(RESULT_ACTION_DELETED, RESULT_ACTION_DELETED, RESULT_ACTION_SKIPPED);
     assertThat(events.get(0).hasPlan()).isTrue();
-    assertThat(events.get(events.size() - 1).getSummary()).isEqualTo(outcome.summary());
+    assertThat(outcome.summary()).contains(events.get(events.size() - 1).getSummary());
+  }
+
+  @Test
+  void namespaceTellsTwoResultsOfOneNameApart() {
+    try (Scene other = new Scene(Scene.Transport.TCP)) {
+      Outcome outcome =
+          client.apply(List.of(ours, other.configMap("settings", "theirs")), new ApplyOptions().returnObjects(true));
+      assertThat(outcome.objectAs(outcome.result("ConfigMap", "settings", other.namespace), ConfigMap.class).getData())
+          .containsEntry("key", "theirs");
+      assertThatIllegalArgumentException().isThrownBy(() -> outcome.result("ConfigMap", "settings"))
+          .withMessageContaining("2 results");
+      assertThatIllegalArgumentException().isThrownBy(() -> outcome.result("Secret", "settings"))
+          .withMessageContaining("0 results");
+    }
+  }
+
+  @Test
+  void liveObjectMustBeAskedFor() {
+    Outcome outcome = client.apply(List.of(ours));
+    assertThatIllegalStateException().isThrownBy(() -> outcome.objectAs("ConfigMap", "settings", ConfigMap.class))
+        .withMessageContaining("returnObjects(true)");
+  }
+
+  @Test
+  void emptyManagerExtractsTheOwnersAlone() {
+    client.apply(List.of(ours));
+    Extracted extracted = client.extract(ours, new ExtractOptions().fieldManager(""));
+    assertThat(extracted.owners()).extracting(OwnedField::getPath).containsExactly(".data.key");
+    assertThatIllegalStateException().isThrownBy(() -> extracted.objectAs(ConfigMap.class))
+        .withMessageContaining("only the owners");
+  }
+
+  @Test
+  void emptyManagerNeverWritesUnderTheClientsName() {
+    client.apply(List.of(ours));
+    assertThat(failure(() -> client.apply(List.of(scene.configMap("settings", "other")), as(""))).kind())
+        .isEqualTo(ERROR_KIND_INVALID);
+    Patch change = Patch.merge("data: {key: other}");
+    assertThat(failure(() -> client.patch(ours, change, new PatchOptions().fieldManager(""))).kind())
+        .isEqualTo(ERROR_KIND_INVALID);
+    assertThat(scene.value("settings")).isEqualTo("ours");
+  }
+
+  @Test
+  void referenceCannotStandForAnObject() {
+    ObjectRef named = client.reference(ours);
+    assertThatIllegalArgumentException().isThrownBy(() -> client.delete(List.of(Item.of(named).retain(true))))
+        .withMessageContaining("has no options");
+    assertThatIllegalArgumentException().isThrownBy(() -> client.apply(List.of(named)))
+        .withMessageContaining("only names an object");
+  }
+
+  @Test
+  void nestedListsKeepTheirItemsOptions() {
+    List<ConfigMap> pair = List.of(scene.configMap("first", "a"), scene.configMap("second", "a"));
+    List<?> retained = List.of(List.of(Item.of(ours).retain(true), Optional.empty()), Item.of(pair).retain(true));
+    client.apply(retained);
+    assertThat(actions(client.delete(retained))).hasSize(3).containsOnly(RESULT_ACTION_SKIPPED);
   }
 }

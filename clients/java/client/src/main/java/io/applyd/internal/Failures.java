@@ -1,4 +1,4 @@
-package io.applyd;
+package io.applyd.internal;
 
 import io.applyd.v1.ApplyError;
 import io.applyd.v1.ErrorKind;
@@ -7,28 +7,30 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.protobuf.ProtoUtils;
 
-/** Explains a call that ended before its last message. */
-final class Failures {
+/** Explains a call that did not end well. */
+public final class Failures {
   private static final Metadata.Key<ApplyError> TRAILER =
       Metadata.Key.of("applyd-error-bin", ProtoUtils.metadataMarshaller(ApplyError.getDefaultInstance()));
 
   private Failures() {}
 
-  static ApplyError of(Status status, Metadata trailers, Deadline deadline, Endpoint endpoint) {
-    ApplyError sent = trailers.get(TRAILER);
+  /** The failure in the trailers, which may be null, or else the one that the status implies. */
+  public static ApplyError of(Status status, Metadata trailers, Deadline deadline, String endpoint) {
+    ApplyError sent = trailers == null ? null : trailers.get(TRAILER);
     if (sent != null) {
       return sent;
     }
     ErrorKind kind = switch (status.getCode()) {
       case DEADLINE_EXCEEDED -> ErrorKind.ERROR_KIND_TIMEOUT;
-      case UNIMPLEMENTED -> ErrorKind.ERROR_KIND_INVALID;
+      case INVALID_ARGUMENT, UNIMPLEMENTED -> ErrorKind.ERROR_KIND_INVALID;
+      case NOT_FOUND -> ErrorKind.ERROR_KIND_NOT_FOUND;
       case OUT_OF_RANGE -> ErrorKind.ERROR_KIND_TOO_LARGE;
       default -> deadline.isExpired() ? ErrorKind.ERROR_KIND_TIMEOUT : ErrorKind.ERROR_KIND_UNAVAILABLE;
     };
     return ApplyError.newBuilder()
         .setKind(kind)
         .setRetryable(kind == ErrorKind.ERROR_KIND_TIMEOUT || kind == ErrorKind.ERROR_KIND_UNAVAILABLE)
-        .setMessage("no complete answer from applyd at " + endpoint.text() + ": " + describe(status, kind))
+        .setMessage("no complete answer from applyd at " + endpoint + ": " + describe(status, kind))
         .build();
   }
 
