@@ -4,8 +4,10 @@ import asyncio
 import json
 import pickle
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import grpc
 import pytest
@@ -97,7 +99,8 @@ def test_every_option_reaches_the_request(client, script):
         (config_map(), {"prune": "false"}, "expected a bool or applyd.Prune"),
         (config_map(), {"wait": True}, "wait takes seconds"),
         (config_map(), {"diff": "all"}, "diff must be one of none, fields, unified"),
-        (config_map(), {"owner": "shop"}, "expected a mapping or a Kubernetes model object, not str"),
+        (config_map(), {"wait": -90}, "cannot be negative"),
+        (config_map(), {"owner": "kind: Pod"}, "one JSON object here, not YAML"),
         (config_map(key=b"aGk="), {}, "may or may not be base64"),
         (config_map(key=datetime(2030, 1, 1)), {}, "needs a time zone"),
         (config_map(key=float("nan")), {}, "not JSON compliant"),
@@ -114,6 +117,12 @@ def test_a_mistaken_argument_is_named_and_nothing_is_sent(client, script, object
 def test_an_endpoint_where_applyd_cannot_listen_is_refused(endpoint):
     with pytest.raises(ValueError, match="unix:///absolute/path or a loopback address"):
         applyd.AsyncClient(endpoint=endpoint)
+
+
+def test_a_blank_endpoint_is_unset(monkeypatch):
+    monkeypatch.setenv("APPLYD_ENDPOINT", "from-the-environment")
+    with pytest.raises(ValueError, match="from-the-environment"):
+        applyd.AsyncClient(endpoint=" ")
 
 
 def test_the_default_deadline_is_a_minute_plus_the_wait(client, script):
@@ -136,6 +145,48 @@ def test_a_stream_that_ends_well_without_a_summary_is_no_success(client, script)
         client.apply(config_map())
     copied = pickle.loads(pickle.dumps(caught.value))
     assert (copied.retryable, len(copied.outcome.results)) == (True, 1)
+
+
+def test_a_bad_status_outweighs_a_good_summary(client, script):
+    script.then = lambda context: context.abort(grpc.StatusCode.INTERNAL, "broken")
+    with fails(ErrorKind.UNAVAILABLE) as caught:
+        client.apply(config_map())
+    outcome = caught.value.outcome
+    assert (outcome.summary.ready, outcome.ready, outcome.retry_after) == (True, False, 5)
+
+
+@pytest.mark.parametrize(
+    ("code", "kind", "retryable"),
+    [
+        ("INVALID_ARGUMENT", ErrorKind.INVALID, False),
+        ("NOT_FOUND", ErrorKind.NOT_FOUND, False),
+        ("OUT_OF_RANGE", ErrorKind.TOO_LARGE, False),
+        ("RESOURCE_EXHAUSTED", ErrorKind.UNAVAILABLE, True),
+        ("FAILED_PRECONDITION", ErrorKind.UNAVAILABLE, True),
+    ],
+)
+def test_a_status_without_a_trailer_is_judged_by_its_code(client, script, code, kind, retryable):
+    script.events, script.then = [], lambda context: context.abort(grpc.StatusCode[code], "")
+    with fails(kind) as caught:
+        client.apply(config_map())
+    assert caught.value.retryable is retryable
+
+
+def test_a_call_that_the_sidecar_cancels_at_its_deadline_is_a_timeout(client, script, monkeypatch):
+    def expire(context):
+        monkeypatch.setattr("applyd._failure.time", SimpleNamespace(monotonic=lambda: time.monotonic() + 60))
+        context.abort(grpc.StatusCode.CANCELLED, "Timeout expired")
+
+    script.events, script.then = [], expire
+    with fails(ErrorKind.TIMEOUT):
+        client.apply(config_map())
+
+
+def test_a_pause_of_zero_is_not_replaced_by_the_default(client, script):
+    script.events = [ApplyResponse(summary={"error": {"kind": 11, "retryable": True, "retry_after": timedelta(0)}})]
+    with fails(ErrorKind.UNAVAILABLE) as caught:
+        client.apply(config_map())
+    assert caught.value.outcome.retry_after == 0
 
 
 def test_a_refusal_is_read_from_the_trailer(client, script):
@@ -177,6 +228,23 @@ def test_a_condition_replaces_its_namesake_in_the_status(client, script):
     (request,) = script.requests
     assert json.loads(request.manifests[0].content)["status"] == {"conditions": [new, kept]}
     assert request.migrate_from == ["kopf"]
+
+
+def test_json_text_can_name_an_object(client, script):
+    text = "\ufeff" + json.dumps({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "uid": "u"}})
+    client.apply(config_map(), owner=text)
+    client.apply_status(text, status='{"phase": "On"}')
+    owned, status = script.requests
+    assert (owned.owner.kind, owned.owner.name, owned.owner.uid) == ("Pod", "p", "u")
+    assert json.loads(status.manifests[0].content) == {**json.loads(text[1:]), "status": {"phase": "On"}}
+
+
+def test_a_null_observed_generation_is_filled_in(client, script):
+    conditions = [{"type": "Ready", "observedGeneration": None}, {"type": "Backed", "observedGeneration": 2}]
+    client.apply_status({**config_map(), "metadata": {"name": "a", "generation": 3}}, conditions=conditions)
+    sent = json.loads(script.requests[0].manifests[0].content)["status"]["conditions"]
+    assert [condition["observedGeneration"] for condition in sent] == [3, 2]
+    assert conditions[0]["observedGeneration"] is None
 
 
 def test_an_edit_made_in_place_is_refused(client):

@@ -26,6 +26,14 @@ def test_drift_names_what_others_added(applyd_fake):
     assert drift.fields == (applyd.OwnedField(".data.theirs", applyd.FieldManager("user", "Apply", "")),)
 
 
+def test_an_empty_manager_extracts_the_owners_alone(applyd_fake):
+    applyd_fake.client.apply(config_map(ours="2"))
+    extracted = applyd_fake.client.extract(config_map(), field_manager="")
+    assert [owned.path for owned in extracted.owners] == [".data.ours"]
+    with pytest.raises(ValueError, match="only the owners"):
+        extracted.object_as(dict)
+
+
 def test_a_reset_empties_the_cluster(applyd_fake):
     applyd_fake.client.apply(deployment())
     applyd_fake.reset()

@@ -173,3 +173,10 @@ def test_secret_values_show_in_no_repr_or_error(applyd_fake):
         extracted.object_as(type("Numeric", (), {"from_manifest": lambda fields: int(fields["data"]["key"])}))
     assert "aHVudGVy" not in repr([outcome, extracted, applyd.item(secret), caught.value])
     assert caught.value.__suppress_context__
+
+
+def test_a_kubernetes_model_that_does_not_fit_hides_the_librarys_own_error(applyd_fake):
+    (result,) = applyd_fake.client.apply(config_map(), return_objects=True).results
+    with pytest.raises(ValueError, match="does not fit V1Condition") as caught:
+        result.object_as(k8s.V1Condition)
+    assert caught.value.__suppress_context__

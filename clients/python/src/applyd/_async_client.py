@@ -1,6 +1,7 @@
 """The asyncio client."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Iterable
 from typing import Any
 
@@ -105,7 +106,7 @@ class AsyncClient:
         return start(connection.stub, call)
 
     async def _ask(self, call: Call) -> Any:
-        with self._endpoint.typed_errors():
+        with self._endpoint.typed_errors(call):
             return await self._start(call)
 
     async def _finish(self, call: Call) -> Outcome:
@@ -114,6 +115,7 @@ class AsyncClient:
     async def _stream(self, call: Call) -> AsyncGenerator[Event, None]:
         events: list[Event] = []
         failure = None
+        deadline = time.monotonic() + call.timeout
         stream = self._start(call)
         try:
             async for response in stream:
@@ -121,7 +123,7 @@ class AsyncClient:
                     events.append(event)
                     yield event
         except grpc.RpcError as status:
-            failure = read_status(status, self._endpoint.name)
+            failure = read_status(status, self._endpoint.name, deadline)
         finally:
             stream.cancel()
         raise_if_failed(events, failure)

@@ -1,5 +1,6 @@
 """The blocking client."""
 
+import time
 from collections.abc import Generator, Iterable
 from typing import Any
 
@@ -98,12 +99,13 @@ class Client:
         self.close()
 
     def _ask(self, call: Call) -> Any:
-        with self._endpoint.typed_errors():
+        with self._endpoint.typed_errors(call):
             return start(self._stub, call)
 
     def _stream(self, call: Call) -> Generator[Event, None, None]:
         events: list[Event] = []
         failure = None
+        deadline = time.monotonic() + call.timeout
         stream = start(self._stub, call)
         try:
             for response in stream:
@@ -111,7 +113,7 @@ class Client:
                     events.append(event)
                     yield event
         except grpc.RpcError as status:
-            failure = read_status(status, self._endpoint.name)
+            failure = read_status(status, self._endpoint.name, deadline)
         finally:
             stream.cancel()
         raise_if_failed(events, failure)

@@ -1,5 +1,6 @@
 """Failures as data, from the API's messages and from gRPC statuses."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -44,7 +45,7 @@ class Failure:
     retry_after: float | None = None
 
 
-# Refusals that come from gRPC itself or from the fake's controls, and that no retry mends.
+# Refusals that come without a trailer, as those of gRPC itself do, and that no retry mends.
 _LASTING = {
     grpc.StatusCode.INVALID_ARGUMENT: ErrorKind.INVALID,
     grpc.StatusCode.UNIMPLEMENTED: ErrorKind.INVALID,
@@ -62,8 +63,11 @@ def read_failure(error: error_pb2.ApplyError) -> Failure:
     return Failure(kind, error.retryable, error.message, tuple(error.paths), error.http_status, read_retry_after(error))
 
 
-def read_status(status: grpc.RpcError, endpoint: str) -> Failure:
-    """The failure in a call's trailers or, if applyd sent none, the one that its status code implies."""
+def read_status(status: grpc.RpcError, endpoint: str, deadline: float) -> Failure:
+    """The failure in a call's trailers or, if applyd sent none, the one that its status code implies.
+
+    The deadline is by `time.monotonic`.
+    """
     trailers: Iterable[Any] = status.trailing_metadata() or ()
     for name, value in trailers:
         if name == _ERROR_TRAILER:
@@ -72,5 +76,7 @@ def read_status(status: grpc.RpcError, endpoint: str) -> Failure:
     message = f"applyd at {endpoint}: {status.details() or code.name}"
     if code in _LASTING:
         return Failure(_LASTING[code], retryable=False, message=message)
-    kind = ErrorKind.TIMEOUT if code is grpc.StatusCode.DEADLINE_EXCEEDED else ErrorKind.UNAVAILABLE
-    return Failure(kind, retryable=True, message=message)
+    # The sidecar's transport ends a call at its deadline too, but as CANCELLED.
+    if code is grpc.StatusCode.DEADLINE_EXCEEDED or time.monotonic() >= deadline:
+        return Failure(ErrorKind.TIMEOUT, retryable=True, message=f"applyd at {endpoint}: the deadline passed")
+    return Failure(ErrorKind.UNAVAILABLE, retryable=True, message=message)

@@ -39,7 +39,7 @@ class OwnedField:
 
 
 def identify(target: object) -> ObjectRef:
-    """Names a mapping or model. Its resourceVersion is left out: a cached one would fail most writes."""
+    """Names a mapping, a model or JSON text. Its resourceVersion is left out: a cached one would fail most writes."""
     if isinstance(target, ObjectRef):
         return target
     fields = manifest_of(target)

@@ -6,6 +6,7 @@ that is asked: lightkube's generic resources answer to every attribute name.
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, datetime, timezone
 from decimal import Decimal
 from enum import Enum
@@ -25,8 +26,10 @@ def is_model(value: object) -> bool:
 
 
 def fields_of(model: Any) -> dict[str, Any]:
-    """The top-level fields of a mapping or model, under their wire names. Their values may still be models."""
+    """The top-level fields of a mapping, a model or JSON text, under their wire names. Values may still be models."""
     cls = type(model)
+    if isinstance(model, str):
+        return _parse_object(model)
     if hasattr(cls, "to_manifest"):
         return dict(model.to_manifest())
     if isinstance(model, Mapping):
@@ -39,6 +42,14 @@ def fields_of(model: Any) -> dict[str, Any]:
     else:
         raise TypeError(f"expected a mapping or a Kubernetes model object, not {cls.__name__}")
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _parse_object(text: str) -> dict[str, Any]:
+    # The parser's own error holds the text, which may be a Secret.
+    with suppress(json.JSONDecodeError):
+        if isinstance(fields := json.loads(text.removeprefix("\ufeff")), dict):
+            return fields
+    raise ValueError("text must be one JSON object here, not YAML: pass a mapping, a model or an ObjectRef instead")
 
 
 def manifest_of(model: object) -> dict[str, Any]:
@@ -80,15 +91,17 @@ def _plain(value: object) -> object:
 
 def from_json(text: str, cls: type[T]) -> T:
     """Reads an object as a dict, or as a class of applyd's generator, lightkube or the `kubernetes` package."""
-    read = getattr(cls, "from_manifest", None) or getattr(cls, "from_dict", None)
-    if read or cls is dict:
-        try:
-            return cast(T, (read or dict)(json.loads(text)))
-        except (TypeError, ValueError) as error:
-            # A validation error quotes the value at fault, which may be secret.
-            raise ValueError(f"the object does not fit {cls.__name__} ({type(error).__name__})") from None
-    if hasattr(cls, "attribute_map"):
-        # Older releases of the `kubernetes` package read models only from a response.
-        with import_module("kubernetes.client").ApiClient() as reader:
-            return cast(T, reader.deserialize(SimpleNamespace(data=text), cls))
-    raise TypeError(f"cannot read an object as {cls.__name__}: it has neither from_manifest nor from_dict")
+    read = dict if cls is dict else getattr(cls, "from_manifest", None) or getattr(cls, "from_dict", None)
+    if not read and not hasattr(cls, "attribute_map"):
+        raise TypeError(f"cannot read an object as {cls.__name__}: it has neither from_manifest nor from_dict")
+    try:
+        return cast(T, read(json.loads(text)) if read else _read_as_response(text, cls))
+    except Exception as error:
+        # Each library has errors of its own, and they quote the value at fault, which may be secret.
+        raise ValueError(f"the object does not fit {cls.__name__} ({type(error).__name__})") from None
+
+
+def _read_as_response(text: str, cls: type) -> object:
+    """Older releases of the `kubernetes` package read models only from a response."""
+    with import_module("kubernetes.client").ApiClient() as reader:
+        return reader.deserialize(SimpleNamespace(data=text), cls)

@@ -17,7 +17,7 @@ class Outcome:
     """What became of an apply or a delete.
 
     Each result has its object's final readiness, after any wait. `summary` is None if the call was
-    refused or cut short, and `error` is None unless the outcome comes from an `ApplydError`.
+    refused or cut before it, and `error` is None unless the outcome comes from an `ApplydError`.
     """
 
     results: tuple[Result, ...] = ()
@@ -45,7 +45,7 @@ class Outcome:
         if self.summary and self.summary.retry_after is not None:
             return self.summary.retry_after
         if self.error and self.error.retryable:
-            return self.error.retry_after or _DEFAULT_RETRY_AFTER
+            return _DEFAULT_RETRY_AFTER if self.error.retry_after is None else self.error.retry_after
         return None
 
     def result(self, kind: str, name: str, *, namespace: str | None = None) -> Result:

@@ -30,6 +30,8 @@ class Extracted:
 
     def object_as(self, cls: type[T]) -> T:
         """The manager's part, secret values included, as a dict or a model class: ready to change and apply."""
+        if not self.object_json:
+            raise ValueError("only the owners were extracted: name a field_manager to get its part")
         return from_json(self.object_json, cls)
 
 

@@ -112,6 +112,9 @@ def _bundle_fields(options: Mapping[str, Any], declared: type) -> dict[str, Any]
         if isinstance(fields["wait"], bool):
             raise TypeError("wait takes seconds or a timedelta, not a bool")
         fields["wait"] = duration(fields["wait"])
+        # It would shorten the deadline, and the mistake could then pass for a retryable timeout.
+        if fields["wait"] < timedelta(0):
+            raise ValueError("a wait cannot be negative")
     return fields
 
 
@@ -127,12 +130,14 @@ def _status_manifest(target: object, conditions: Iterable[object] | None, status
         raise TypeError("apply_status needs conditions, status or both")
     ref = identify(target)
     live_metadata = {} if isinstance(target, ObjectRef) else fields_of(fields_of(target).get("metadata") or {})
-    stamp = {"observedGeneration": live_metadata["generation"]} if live_metadata.get("generation") else {}
     fields = {} if status is None else fields_of(status)
     given = map(fields_of, flatten([fields.get("conditions"), conditions]))
     # A status that was read from the cluster may hold an older condition of the same type.
-    if by_type := {condition.get("type"): {**stamp, **condition} for condition in given}:
+    if by_type := {condition.get("type"): condition for condition in given}:
         fields["conditions"] = list(by_type.values())
+    for condition in by_type.values():
+        if live_metadata.get("generation") and condition.get("observedGeneration") is None:
+            condition["observedGeneration"] = live_metadata["generation"]
     identity = {"name": ref.name, "namespace": ref.namespace, "uid": ref.uid}
     metadata = {name: value for name, value in identity.items() if value}
     return {"apiVersion": ref.api_version, "kind": ref.kind, "metadata": metadata, "status": fields}

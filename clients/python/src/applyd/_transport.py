@@ -1,6 +1,7 @@
 """How to reach the sidecar: its endpoint, and the settings of channels and calls."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -43,7 +44,7 @@ class Endpoint:
 
     @staticmethod
     def resolve(given: str | None) -> "Endpoint":
-        name = (given or os.environ.get("APPLYD_ENDPOINT", "")).strip() or _DEFAULT_ENDPOINT
+        name = (given or "").strip() or os.environ.get("APPLYD_ENDPOINT", "").strip() or _DEFAULT_ENDPOINT
         if name.startswith("unix:///"):
             return Endpoint(name, "unix://" + quote(name.removeprefix("unix://")))
         host, _, port = name.rpartition(":")
@@ -61,11 +62,12 @@ class Endpoint:
         )
 
     @contextmanager
-    def typed_errors(self) -> Iterator[None]:
+    def typed_errors(self, call: Call) -> Iterator[None]:
+        deadline = time.monotonic() + call.timeout
         try:
             yield
         except grpc.RpcError as status:
-            raise ApplydError(read_status(status, self.name)) from None
+            raise ApplydError(read_status(status, self.name, deadline)) from None
 
 
 def start(stub: object, call: Call) -> Any:

@@ -94,5 +94,6 @@ class FakeCluster:
         self.close()
 
     def _ask(self, method: str, request: Message) -> Any:
-        with self._endpoint.typed_errors():
-            return start(self._stub, Call(method, request, DEFAULT_TIMEOUT))
+        call = Call(method, request, DEFAULT_TIMEOUT)
+        with self._endpoint.typed_errors(call):
+            return start(self._stub, call)
