@@ -128,6 +128,8 @@ public sealed class ApplydClient : IApplydClient, IDisposable
 
     internal Call NewCall(RequestOptions? options, TimeSpan? wait, CancellationToken cancellationToken)
     {
+        // It would shorten the deadline, and the mistake could then pass for a retryable timeout.
+        ArgumentOutOfRangeException.ThrowIfLessThan(wait ?? TimeSpan.Zero, TimeSpan.Zero, nameof(wait));
         var usual = _timeout == Timeout.InfiniteTimeSpan || _timeout == TimeSpan.MaxValue ? _timeout : _timeout + (wait ?? TimeSpan.Zero);
         return new(_dialer, Codec, options?.Timeout ?? usual, cancellationToken);
     }

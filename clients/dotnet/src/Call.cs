@@ -78,9 +78,9 @@ internal sealed class Call(Dialer dialer, ObjectCodec codec, TimeSpan timeout, C
 
         return cause.StatusCode switch
         {
-            StatusCode.ResourceExhausted or StatusCode.OutOfRange => new() { Kind = ErrorKind.TooLarge, Message = cause.Status.Detail },
+            StatusCode.OutOfRange => new() { Kind = ErrorKind.TooLarge, Message = cause.Status.Detail },
             StatusCode.NotFound => new() { Kind = ErrorKind.NotFound, Message = cause.Status.Detail },
-            StatusCode.InvalidArgument or StatusCode.FailedPrecondition => new() { Kind = ErrorKind.Invalid, Message = cause.Status.Detail },
+            StatusCode.InvalidArgument => new() { Kind = ErrorKind.Invalid, Message = cause.Status.Detail },
             StatusCode.Unimplemented => new() { Kind = ErrorKind.Invalid, Message = $"The server at {dialer.Endpoint} does not offer this call" },
             _ => Unavailable(cause.Status.Detail),
         };

@@ -16,7 +16,7 @@ internal sealed class Dialer
 
     public Dialer(string? endpoint)
     {
-        endpoint ??= Environment.GetEnvironmentVariable("APPLYD_ENDPOINT");
+        endpoint = string.IsNullOrWhiteSpace(endpoint) ? Environment.GetEnvironmentVariable("APPLYD_ENDPOINT") : endpoint;
         Endpoint = string.IsNullOrWhiteSpace(endpoint) ? DefaultEndpoint : endpoint.Trim();
         _address = Parse(Endpoint)
             ?? throw new ArgumentException($"The applyd endpoint \"{Endpoint}\" is neither unix:///path nor a loopback host:port.");

@@ -2,12 +2,13 @@ using System.Text.Encodings.Web;
 using System.Text.Json;
 using System.Text.Json.Nodes;
 using System.Text.Json.Serialization;
+using System.Text.RegularExpressions;
 using Applyd.V1;
 
 namespace Applyd;
 
 /// <summary>Turns the caller's objects into the text that the sidecar takes, and back.</summary>
-internal sealed class ObjectCodec
+internal sealed partial class ObjectCodec
 {
     // Above the sidecar's limit, so that the sidecar is the one to refuse, and managedFields fit too.
     private const int MaxDepth = 256;
@@ -35,10 +36,17 @@ internal sealed class ObjectCodec
     public static ObjectCodec Default { get; } = new(null);
 
     /// <summary>Any value as text. Text goes as it is.</summary>
-    public string ValueText(object value) => value as string ?? JsonSerializer.Serialize(value, value.GetType(), _json);
+    public string ValueText(object value)
+    {
+        var text = value as string ?? JsonSerializer.Serialize(value, value.GetType(), _json);
+        // Protobuf and the serializer would both put U+FFFD in its place, without a word.
+        return (value is string ? LoneSurrogate() : ReplacedSurrogate()).IsMatch(text)
+            ? throw new ArgumentException("A string holds half of a surrogate pair, which UTF-8 cannot carry.")
+            : text;
+    }
 
     /// <summary>A Kubernetes object as text, with its apiVersion and kind. Text goes as it is.</summary>
-    public string ObjectText(object value) => value as string ?? ValueText(Tree(value));
+    public string ObjectText(object value) => ValueText(value is string ? value : Tree(value));
 
     /// <summary>A map as a tree of its own, which the caller may change.</summary>
     public JsonObject Tree(object value)
@@ -47,7 +55,7 @@ internal sealed class ObjectCodec
         JsonNode? node;
         try
         {
-            node = JsonNode.Parse(text, documentOptions: new() { MaxDepth = MaxDepth });
+            node = JsonNode.Parse(text.TrimStart('\uFEFF'), documentOptions: new() { MaxDepth = MaxDepth });
         }
         catch (JsonException)
         {
@@ -84,9 +92,25 @@ internal sealed class ObjectCodec
         : throw new InvalidOperationException(
             $"The result for {result.Object.Kind} {result.Object.Name} holds no object. It needs {option}, and an object that exists.");
 
-    private object Read(string json, Type type) => type == typeof(string)
-        ? json
-        : JsonSerializer.Deserialize(json, type, _json) ?? throw new JsonException($"A null is no {type.Name}.");
+    private object Read(string json, Type type)
+    {
+        try
+        {
+            return type == typeof(string) ? json : JsonSerializer.Deserialize(json, type, _json) ?? throw new JsonException();
+        }
+        catch (Exception unfit) when (unfit is not NotSupportedException)
+        {
+            // Converters quote the value that they stumble on, and it may be a secret.
+            throw new JsonException($"The object does not fit {type.Name} ({unfit.GetType().Name}).");
+        }
+    }
+
+    [GeneratedRegex(@"[\uD800-\uDBFF](?![\uDC00-\uDFFF])|(?<![\uD800-\uDBFF])[\uDC00-\uDFFF]")]
+    private static partial Regex LoneSurrogate();
+
+    // The serializer escapes U+FFFD only where it stands in for something else. The backslash must not be escaped itself.
+    [GeneratedRegex(@"\\uFFFD(?<=[^\\](?:\\\\)*\\uFFFD)")]
+    private static partial Regex ReplacedSurrogate();
 
     private static string Field(JsonNode? parent, string name) => (parent as JsonObject)?[name]?.ToString() ?? "";
 

@@ -44,7 +44,7 @@ public sealed class Outcome
     /// <summary>The fields that others have added, with <see cref="ApplyOptions.ReportDrift"/>.</summary>
     public IReadOnlyList<Drift> Drift { get; }
 
-    /// <summary>The totals. Null if the call was refused or cut.</summary>
+    /// <summary>The totals. Null if the call was refused, or cut before them.</summary>
     public Summary? Summary { get; }
 
     /// <summary>Why the call failed. Null if it did not.</summary>
@@ -53,9 +53,12 @@ public sealed class Outcome
     /// <summary>Nothing failed, and every applied object is ready; for a delete, every object is gone.</summary>
     public bool Ready => Error is null && Summary is { Ready: true };
 
+    /// <summary>One line on why <see cref="Ready"/> is false.</summary>
+    public string NotReadyReason => Summary is { NotReadyReason.Length: > 0 } ? Summary.NotReadyReason : Error?.Message ?? "";
+
     /// <summary>When to reconcile again. Null if all is done, or if only a change can help.</summary>
     public TimeSpan? RetryAfter =>
-        (Summary?.RetryAfter ?? Error?.RetryAfter)?.ToTimeSpan() ?? (Error is { Retryable: true } ? DefaultRetryAfter : null);
+        Summary?.RetryAfter?.ToTimeSpan() ?? (Error is { Retryable: true } ? Error.RetryAfter?.ToTimeSpan() ?? DefaultRetryAfter : null);
 
     /// <summary>One Ready condition, for <see cref="IApplydClient.ApplyStatusAsync"/>.</summary>
     public IReadOnlyList<Condition> Conditions()
@@ -71,8 +74,7 @@ public sealed class Outcome
             _ when Enum.IsDefined(Error.Kind) => Error.Kind.ToString(),
             _ => "Failed",
         };
-        var message = Summary is { NotReadyReason.Length: > 0 } ? Summary.NotReadyReason : Error?.Message;
-        return [new("Ready", "False", reason, message ?? "")];
+        return [new("Ready", "False", reason, NotReadyReason)];
     }
 
     /// <summary>The result for one object. The namespace is needed only to tell two apart.</summary>

@@ -16,11 +16,7 @@ internal static class StatusManifest
 
         var tree = resource is ObjectRef ? null : codec.Tree(resource);
         var fields = status is null ? [] : codec.Tree(status);
-        if (conditions is not null)
-        {
-            SetConditions(fields, [.. conditions.Select(codec.Tree)]);
-        }
-
+        SetConditions(fields, (conditions ?? []).Select(codec.Tree));
         if (tree?["metadata"]?["generation"] is { } generation)
         {
             foreach (var condition in ConditionsIn(fields))
@@ -34,12 +30,15 @@ internal static class StatusManifest
         return manifest;
     }
 
-    // A status that was read from the cluster may hold an older condition of the same type.
-    private static void SetConditions(JsonObject status, List<JsonObject> conditions)
+    // A status that was read from the cluster may hold an older condition of the same type, whose place the new one takes.
+    private static void SetConditions(JsonObject status, IEnumerable<JsonObject> conditions)
     {
-        var types = conditions.Select(TypeOf).ToHashSet();
-        var others = ConditionsIn(status).Where(condition => !types.Contains(TypeOf(condition)));
-        status["conditions"] = new JsonArray([.. others.Select(condition => condition.DeepClone()), .. conditions]);
+        var latest = ConditionsIn(status).Concat(conditions).GroupBy(TypeOf).Select(namesakes => namesakes.Last().DeepClone()).ToArray();
+        // An empty list would be a claim to the field.
+        if (latest.Length > 0)
+        {
+            status["conditions"] = new JsonArray(latest);
+        }
     }
 
     private static IEnumerable<JsonObject> ConditionsIn(JsonObject status) =>

@@ -31,6 +31,15 @@ internal sealed class ConnectionTests(Scene scene)
         }
     }
 
+    public static async Task a_blank_endpoint_is_unset()
+    {
+        Environment.SetEnvironmentVariable("APPLYD_ENDPOINT", "from-the-environment");
+        var refusal = await Throws<ArgumentException>(() => Task.FromResult(new ApplydClient(new() { Endpoint = "" })));
+        Environment.SetEnvironmentVariable("APPLYD_ENDPOINT", null);
+
+        Contains("from-the-environment", refusal.Message);
+    }
+
     public async Task a_sidecar_that_never_starts_is_a_timeout_that_names_it()
     {
         using var vacancy = new Vacancy(scene.Transport);
@@ -71,7 +80,35 @@ internal sealed class ConnectionTests(Scene scene)
     {
         await using var sidecar = new ScriptedSidecar(StatusCode.Internal, Success);
 
-        That(!(await Fails(ErrorKind.Unavailable, () => sidecar.Client.ApplyAsync([scene.ConfigMap()]))).Outcome.Ready);
+        var failure = await Fails(ErrorKind.Unavailable, () => sidecar.Client.ApplyAsync([scene.ConfigMap()]));
+
+        That(failure.Outcome is { Ready: false, Summary.Ready: true });
+        Equal(failure.Message, failure.Outcome.NotReadyReason);
+    }
+
+    public async Task a_status_without_a_trailer_is_judged_by_its_code()
+    {
+        (StatusCode Code, ErrorKind Kind, bool Retryable)[] cases =
+        [
+            (StatusCode.InvalidArgument, ErrorKind.Invalid, false),
+            (StatusCode.NotFound, ErrorKind.NotFound, false),
+            (StatusCode.OutOfRange, ErrorKind.TooLarge, false),
+            (StatusCode.ResourceExhausted, ErrorKind.Unavailable, true),
+            (StatusCode.FailedPrecondition, ErrorKind.Unavailable, true),
+        ];
+        foreach (var (code, kind, retryable) in cases)
+        {
+            await using var sidecar = new ScriptedSidecar(code);
+            Equal(retryable, (await Fails(kind, () => sidecar.Client.ApplyAsync([scene.ConfigMap()]))).Retryable);
+        }
+    }
+
+    public async Task a_lasting_failure_suggests_no_pause()
+    {
+        var summary = new Summary { Error = new() { Kind = ErrorKind.Forbidden, RetryAfter = new() { Seconds = 9 } } };
+        await using var sidecar = new ScriptedSidecar(StatusCode.OK, new ApplyResponse { Summary = summary });
+
+        Equal(null, (await Fails(ErrorKind.Forbidden, () => sidecar.Client.ApplyAsync([scene.ConfigMap()]))).Outcome.RetryAfter);
     }
 
     public async Task events_and_error_kinds_of_a_newer_sidecar_are_tolerated()

@@ -105,6 +105,29 @@ internal sealed class ModelTests(Scene scene)
         }
     }
 
+    public async Task half_a_surrogate_pair_is_refused_and_its_lookalikes_are_stored()
+    {
+        const string Lookalikes = "\uFFFD \\uFFFD \\\\uFFFD 🚀";
+        object[] broken = [scene.ConfigMap("a\ud83d"), scene.ConfigMap("\\\ude80"), new { data = "\ud83d!" }, "data: \ud83d", "data: \ude80"];
+
+        foreach (var form in broken)
+        {
+            Contains("surrogate", (await Throws<ArgumentException>(() => Client.ApplyAsync([form]))).Message);
+        }
+
+        await Client.ApplyAsync([scene.ConfigMap(Lookalikes)]);
+        Equal(Lookalikes, (string?)(await scene.LiveAsync(scene.ConfigMap()))["data"]!["colour"]);
+    }
+
+    public async Task json_text_with_a_byte_order_mark_names_an_object()
+    {
+        var text = "\uFEFF" + scene.ConfigMap().ToJsonString();
+
+        await Client.ApplyAsync([text]);
+
+        Json("""{"colour": "blue"}""", (await scene.LiveAsync(text))["data"]);
+    }
+
     public async Task a_secret_shows_in_no_ToString_or_error()
     {
         var secret = scene.Object("v1", "Secret", "login", """{"data": {"password": "aHVudGVyMg=="}}""");
@@ -119,6 +142,7 @@ internal sealed class ModelTests(Scene scene)
             new ExtractResponse { ObjectJson = outcome.Results[0].ObjectJson },
             new Item(outcome.Results[0].ObjectJson),
             await Fails(ErrorKind.Conflict, () => Client.ApplyAsync([secret], new() { FieldManager = "other" })),
+            await Throws<JsonException>(() => Task.FromResult(outcome.ObjectAs<Unfit>("Secret", "login"))),
             await Throws<ArgumentException>(() => Client.ExtractAsync("token: aHVudGVyMg==")),
         ];
 

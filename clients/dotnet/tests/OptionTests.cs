@@ -94,10 +94,32 @@ internal sealed class OptionTests(Scene scene)
         var database = await scene.CreateDatabaseAsync();
         var status = new { conditions = new Condition[] { new("Ready", "False", "Old"), new("Backed", "True", "Kept") } };
 
-        await Client.ApplyStatusAsync(database, [new Condition("Ready", "True", "New")], status);
+        await Client.ApplyStatusAsync(database, [new Condition("Ready", "False", "Early"), new Condition("Ready", "True", "New")], status);
 
-        Sequence(["Kept", "New"], (await scene.LiveAsync(database))["status"]!["conditions"]!.AsArray().Select(c => $"{c!["reason"]}"));
+        Sequence(["New", "Kept"], (await scene.LiveAsync(database))["status"]!["conditions"]!.AsArray().Select(c => $"{c!["reason"]}"));
     }
+
+    public async Task no_conditions_are_no_claim_to_the_list()
+    {
+        var database = await scene.CreateDatabaseAsync();
+
+        await Client.ApplyStatusAsync(database, []);
+
+        Equal(null, (await scene.LiveAsync(database))["status"]?["conditions"]);
+    }
+
+    public async Task an_empty_manager_extracts_the_owners_alone()
+    {
+        await Client.ApplyAsync([scene.ConfigMap()]);
+
+        var extracted = await Client.ExtractAsync(scene.ConfigMap(), new() { FieldManager = "" });
+
+        Sequence([".data.colour"], extracted.Owners.Select(field => field.Path));
+        Contains("Only the owners", (await Throws<InvalidOperationException>(() => Task.FromResult(extracted.ObjectAs<JsonObject>()))).Message);
+    }
+
+    public Task a_negative_wait_is_a_mistake_and_no_timeout() =>
+        Throws<ArgumentOutOfRangeException>(() => Client.ApplyAsync([scene.ConfigMap()], new() { Wait = TimeSpan.FromSeconds(-90) }));
 
     public async Task only_an_object_ref_makes_the_resource_version_a_precondition()
     {

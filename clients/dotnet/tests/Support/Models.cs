@@ -74,3 +74,13 @@ internal sealed class LampConfiguration
 
     public JsonObject ToManifest() => _fields;
 }
+
+/// <summary>Its reader quotes the value that it refuses, as many do.</summary>
+internal sealed class Unfit
+{
+    private readonly JsonObject _fields = [];
+
+    public static Unfit FromManifest(JsonObject manifest) => throw new FormatException($"{manifest["data"]} is no number.");
+
+    public JsonObject ToManifest() => _fields;
+}
