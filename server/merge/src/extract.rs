@@ -74,8 +74,8 @@ fn extract_items(node: Node, list: &Value, owned: &FieldSet) -> Vec<Value> {
         let mut part = extract(node.item_or_any(), item, owned)?;
         if let Value::Object(part) = &mut part {
             // A key field at its default identifies the item unspoken, and saying it would claim it.
-            let keys = node.key_fields(item).into_iter();
-            part.extend(keys.filter(|(name, value)| node.key_default(name) != Some(value)));
+            let spoken = node.key_fields(item).filter(|(name, value)| node.key_default(name) != Some(value));
+            part.extend(spoken.map(|(name, value)| (name.clone(), value.clone())));
         }
         Some(part)
     });

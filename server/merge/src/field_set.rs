@@ -1,6 +1,6 @@
 //! Sets of paths, and their stored form, FieldsV1.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem::take};
 
 use serde_json::{Map, Value};
 
@@ -88,10 +88,9 @@ impl FieldSet {
     }
 
     /// The paths in either set.
-    pub fn union(&self, other: &Self) -> Self {
-        let mut union = self.clone();
-        union.absorb(other);
-        union
+    pub fn union(mut self, other: &Self) -> Self {
+        self.absorb(other);
+        self
     }
 
     pub(crate) fn absorb(&mut self, other: &Self) {
@@ -103,33 +102,40 @@ impl FieldSet {
 
     /// The paths in both sets.
     pub fn intersection(&self, other: &Self) -> Self {
-        let shared = self.children.iter().filter_map(|(step, ours)| {
-            other.children.get(step).map(|theirs| (step.clone(), ours.intersection(theirs)))
-        });
-        Self::branch(shared).or_member(self.member && other.member)
+        self.in_common(other, Self::intersection).or_member(self.member && other.member)
+    }
+
+    fn in_common(&self, other: &Self, both: fn(&Self, &Self) -> Self) -> Self {
+        let pair = |(step, ours): (&Step, &Self)| {
+            other.children.get(step).map(|theirs| (step.clone(), both(ours, theirs)))
+        };
+        Self::branch(self.children.iter().filter_map(pair))
     }
 
     /// The paths in this set and not in the other.
-    pub fn difference(&self, other: &Self) -> Self {
-        self.subtract(other, Self::difference).or_member(self.member && !other.member)
+    pub fn difference(mut self, other: &Self) -> Self {
+        self.member &= !other.member;
+        self.subtract(other, Self::difference)
+    }
+
+    /// The paths in this set that are in the other or below one of its members.
+    pub fn within(&self, other: &Self) -> Self {
+        if other.member { self.clone() } else { self.in_common(other, Self::within) }
     }
 
     /// The paths in this set that are neither in the other nor below one of its members.
-    pub fn outside(&self, other: &Self) -> Self {
-        if other.member {
-            Self::default()
-        } else {
-            self.subtract(other, Self::outside).or_member(self.member)
-        }
+    pub fn outside(self, other: &Self) -> Self {
+        if other.member { Self::default() } else { self.subtract(other, Self::outside) }
     }
 
-    fn subtract(&self, other: &Self, minus: fn(&Self, &Self) -> Self) -> Self {
-        Self::branch(self.children.iter().map(|(step, ours)| {
-            (
-                step.clone(),
-                other.children.get(step).map_or_else(|| ours.clone(), |theirs| minus(ours, theirs)),
-            )
-        }))
+    fn subtract(mut self, other: &Self, minus: fn(Self, &Self) -> Self) -> Self {
+        self.children.retain(|step, ours| {
+            if let Some(theirs) = other.children.get(step) {
+                *ours = minus(take(ours), theirs);
+            }
+            !ours.is_empty()
+        });
+        self
     }
 
     /// Reads the `fieldsV1` of a managedFields entry.

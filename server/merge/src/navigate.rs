@@ -78,7 +78,7 @@ impl Schema {
     }
 }
 
-impl Node<'_> {
+impl<'a> Node<'a> {
     pub(crate) fn below(self, step: &Step) -> Self {
         match step {
             Step::Field(name) => self.field_or_any(name),
@@ -116,9 +116,9 @@ impl Node<'_> {
     }
 
     /// The key fields that an item of this list spells out.
-    pub(crate) fn key_fields(self, item: &Value) -> Map<String, Value> {
-        let ListType::Map(names) = self.list_type() else { return Map::new() };
-        names.iter().filter_map(|name| Some((name.clone(), item.get(name)?.clone()))).collect()
+    pub(crate) fn key_fields<'v>(self, item: &'v Value) -> impl Iterator<Item = (&'a String, &'v Value)> {
+        let names = if let ListType::Map(names) = self.list_type() { names } else { &[] };
+        names.iter().filter_map(|name| Some((name, item.get(name)?)))
     }
 }
 
@@ -153,7 +153,9 @@ fn copy(node: Node, from: &Value, to: &mut Value, steps: &[Step]) -> Option<()> 
         }
         let items = to.as_array_mut()?;
         let (own_step, new_item) = match node.item_step(source, 0) {
-            key @ Step::Key(_) => (key, node.key_fields(source).into()),
+            key @ Step::Key(_) => {
+                (key, node.key_fields(source).map(|(name, value)| (name, value.clone())).collect())
+            }
             member @ Step::Member(_) => (member, source.clone()),
             // Part of an item without a key would mean nothing.
             _ => (step.clone(), source.clone()),

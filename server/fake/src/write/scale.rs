@@ -1,5 +1,7 @@
 //! The scale subresource: a small object of its own whose one field stands for the parent's replicas.
 
+use std::mem::take;
+
 use applyd_merge::{Entry, FieldSet, ManagedFields, Operation, Path};
 use serde_json::{Value, json};
 
@@ -100,7 +102,7 @@ fn hand_over(mut parent: Vec<Entry>, scale: &[Entry], path: &Path, api_version: 
         let is_applier = entry.manager.operation == Operation::Apply;
         match owners.iter().position(|owner| is_applier && owner.manager == entry.manager) {
             Some(position) => drop(owners.remove(position)),
-            None => entry.fields = entry.fields.difference(&replicas),
+            None => entry.fields = take(&mut entry.fields).difference(&replicas),
         }
     }
     parent.retain(|entry| !entry.fields.is_empty());

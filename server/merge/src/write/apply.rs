@@ -111,24 +111,25 @@ impl Schema {
             fields: self.field_set(config).outside(&ignored),
         };
 
-        let mut object = merge(self.root(), &live, config);
+        let mut object = live.clone();
+        merge(self.root(), &mut object, config);
         if let Some(previous) = others.take(&entry) {
-            let mut owned = entry.fields.clone();
-            others.entries.iter().for_each(|other| owned.absorb(&other.fields));
-            object = release(self, &object, &previous.fields, &owned);
+            let owned =
+                others.entries.iter().fold(entry.fields.clone(), |all, other| all.union(&other.fields));
+            release(self, &mut object, &previous.fields, &owned);
             entry.time = previous.time;
         }
 
         let comparison = Comparison::new(self, &live, &object, &ignored);
         if !params.force {
-            let contested =
-                comparison.written.difference(&last_applied::inherited(self, params.manager, &live));
+            let inherited = last_applied::inherited(self, params.manager, &live);
+            let contested = comparison.written.clone().difference(&inherited);
             let conflicts = conflicts(&others, &contested);
             if !conflicts.is_empty() {
                 return Err(ApplyFailure::Conflicts(conflicts));
             }
         }
-        others.give_up(&comparison);
+        others.give_up(comparison);
 
         if object != live {
             entry.time = Some(params.now.to_owned());

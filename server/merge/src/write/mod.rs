@@ -7,7 +7,7 @@ mod merge;
 mod release;
 mod update;
 
-use std::sync::LazyLock;
+use std::{mem::take, sync::LazyLock};
 
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ pub use self::{
     apply::{ApplyFailure, ApplyParams, Conflict},
     update::UpdateParams,
 };
-use crate::{Entry, FieldSet, ManagedFields, Node, Path, Schema, Shape};
+use crate::{Entry, FieldSet, ManagedFields, Node, Path, Schema, Shape, pair::fields};
 
 /// The fields that identify an object or that the server sets. No entry records them.
 static NEVER_OWNED: LazyLock<FieldSet> = LazyLock::new(|| {
@@ -51,10 +51,10 @@ impl ManagedFields {
     }
 
     /// Takes from every owner what a write has changed or removed.
-    fn give_up(&mut self, comparison: &Comparison) {
+    fn give_up(&mut self, comparison: Comparison) {
         let lost = comparison.written.union(&comparison.removed);
         for entry in &mut self.entries {
-            entry.fields = entry.fields.difference(&lost);
+            entry.fields = take(&mut entry.fields).difference(&lost);
         }
         self.entries.retain(|entry| !entry.fields.is_empty());
     }
@@ -86,8 +86,14 @@ fn api_version(object: &Value) -> String {
     object["apiVersion"].as_str().unwrap_or_default().to_owned()
 }
 
+/// managedFields are half of an object, so they are not copied only to be dropped.
 fn without_managed_fields(object: &Value) -> Value {
-    let mut object = object.clone();
-    ManagedFields::default().write_to(&mut object);
-    object
+    let copy = |(name, value): (&String, &Value)| (name.clone(), value.clone());
+    let field = |(name, value): (&String, &Value)| match (name.as_str(), value) {
+        ("metadata", Value::Object(metadata)) => {
+            (name.clone(), metadata.iter().filter(|(name, _)| *name != "managedFields").map(copy).collect())
+        }
+        _ => copy((name, value)),
+    };
+    fields(object).map(field).collect()
 }

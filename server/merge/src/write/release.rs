@@ -2,16 +2,20 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::{FieldSet, Node, Schema, Step, pair::fields, schema::Form};
+use crate::{
+    FieldSet, Node, Schema, Step,
+    pair::{fields, is_empty},
+    schema::Form,
+};
 
-/// The object without what the applier owned `before` and nobody is among the `owned` of now.
+/// Removes what the applier owned `before` and is not among the `owned` of now.
 ///
 /// A part goes if it was the applier's, and it or a part above it is left unclaimed. Owning a field
 /// counts as a claim on the declared fields above it. So when the last owned field of a struct
 /// goes, the struct goes too, with the defaults that the server put in it.
-pub(super) fn release(schema: &Schema, object: &Value, before: &FieldSet, owned: &FieldSet) -> Value {
+pub(super) fn release(schema: &Schema, object: &mut Value, before: &FieldSet, owned: &FieldSet) {
     let root = Place {
         node: schema.root(),
         before: Some(before),
@@ -21,7 +25,7 @@ pub(super) fn release(schema: &Schema, object: &Value, before: &FieldSet, owned:
         was_within_ours: false,
         is_abandoned: false,
     };
-    root.thinned(object).unwrap_or_else(|| object.clone())
+    root.thin(object);
 }
 
 /// A part of the object, and the claims on it.
@@ -64,42 +68,46 @@ impl Place<'_> {
         if shares_key || place.node.is_atomic() {
             return Self { before: None, ..place };
         }
-        let loses_key = self.node.key_fields(item).iter().any(|(name, value)| {
+        let loses_key = self.node.key_fields(item).any(|(name, value)| {
             place.below(&Step::field(name)).is_abandoned && self.node.key_default(name) != Some(value)
         });
         Self { is_abandoned: place.is_abandoned || loses_key, ..place }
     }
 
-    /// The value without its released parts, or None if it has none. A map or list that loses its
-    /// last part turns null, as it does on the server.
-    fn thinned(self, value: &Value) -> Option<Value> {
-        self.before?;
-        let mut is_thinner = false;
-        let mut rest = |place: Self, part: &Value| {
-            let goes =
-                place.was_ours && place.is_ownable(part) && (place.is_abandoned || place.is_hollowed(part));
-            let thinned = if goes { None } else { place.thinned(part) };
-            is_thinner |= goes || thinned.is_some();
-            (!goes).then(|| thinned.unwrap_or_else(|| part.clone()))
-        };
-        let kept = match self.node.form(value) {
-            Form::Whole => return None,
-            Form::Fields => {
-                let kept = fields(value).filter_map(|(name, field)| {
-                    Some((name.clone(), rest(self.below(&Step::field(name)), field)?))
+    /// Removes a value's released parts. A map or list that loses its last part turns null, as it does
+    /// on the server.
+    fn thin(self, value: &mut Value) {
+        if self.before.is_none() || is_empty(value) {
+            return;
+        }
+        match (self.node.form(value), &mut *value) {
+            (Form::Fields, Value::Object(map)) => {
+                map.retain(|name, field| self.below(&Step::field(name)).survives(field));
+            }
+            (Form::Items, Value::Array(items)) => {
+                let steps: Vec<_> =
+                    items.iter().enumerate().map(|(index, item)| self.node.item_step(item, index)).collect();
+                let mut counts = HashMap::<&Step, usize>::with_capacity(steps.len());
+                steps.iter().for_each(|step| *counts.entry(step).or_default() += 1);
+                let mut steps = steps.iter();
+                items.retain_mut(|item| {
+                    steps.next().is_some_and(|step| self.item(step, item, counts[step] > 1).survives(item))
                 });
-                Some(kept.collect::<Map<_, _>>()).filter(|kept| !kept.is_empty()).map(Value::from)
             }
-            Form::Items => {
-                let mut counts = HashMap::<Step, usize>::new();
-                self.node.items(value).for_each(|(step, _)| *counts.entry(step).or_default() += 1);
-                let items = self.node.items(value);
-                let kept =
-                    items.filter_map(|(step, item)| rest(self.item(&step, item, counts[&step] > 1), item));
-                Some(kept.collect::<Vec<_>>()).filter(|kept| !kept.is_empty()).map(Value::from)
-            }
-        };
-        is_thinner.then(|| kept.unwrap_or_default())
+            _ => {}
+        }
+        if is_empty(value) {
+            *value = Value::Null;
+        }
+    }
+
+    /// Whether the part stays, and if so thins it.
+    fn survives(self, part: &mut Value) -> bool {
+        let goes = self.was_ours && (self.is_abandoned || self.is_hollowed(part)) && self.is_ownable(part);
+        if !goes {
+            self.thin(part);
+        }
+        !goes
     }
 
     /// A declared list that is owned item by item is nobody's while it is empty, and so is a struct

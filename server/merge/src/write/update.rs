@@ -47,14 +47,15 @@ impl Schema {
     pub(super) fn record_update(&self, owners: &mut ManagedFields, params: UpdateParams) {
         let ignored = params.ignored.iter().cloned().collect();
         let comparison = Comparison::new(self, params.live.unwrap_or(&self.blank()), params.object, &ignored);
-        owners.give_up(&comparison);
+
         let name = if params.manager.is_empty() { "unknown" } else { params.manager };
         let mut entry = Entry {
             manager: updater(name, params.subresource),
             api_version: api_version(params.object),
             time: Some(params.now.to_owned()),
-            fields: comparison.written.difference(&NEVER_OWNED),
+            fields: comparison.written.clone().difference(&NEVER_OWNED),
         };
+        owners.give_up(comparison);
         if !entry.fields.is_empty() {
             if let Some(previous) = owners.take(&entry) {
                 entry.fields.absorb(&previous.fields);
@@ -103,7 +104,7 @@ fn fold_oldest_updates(owners: &mut ManagedFields) {
         if excess == 0 || !is_update(&entry) {
             owners.entries.push(entry);
         } else if let Some(fold) = oldest.get_mut(&entry.api_version) {
-            let fields = fold.fields.union(&entry.fields);
+            let fields = take(&mut fold.fields).union(&entry.fields);
             *fold = Entry { manager: ancient.clone(), fields, ..entry };
             excess -= 1;
         } else {

@@ -134,8 +134,9 @@ proptest! {
         prop_assert_eq!(set(&a).union(&set(&b)), set(&(&a | &b)));
         prop_assert_eq!(set(&a).intersection(&set(&b)), set(&(&a & &b)));
         prop_assert_eq!(set(&a).difference(&set(&b)), set(&(&a - &b)));
-        let outside = a.iter().filter(|path| !b.iter().any(|other| other.covers(path)));
-        prop_assert_eq!(set(&a).outside(&set(&b)), outside.cloned().collect());
+        let (within, outside): (BTreeSet<_>, BTreeSet<_>) = a.iter().cloned().partition(|path| b.iter().any(|other| other.covers(path)));
+prop_assert_eq!(set(&a).within(&set(&b)), set(&within));
+prop_assert_eq!(set(&a).outside(&set(&b)), set(&outside));
         let leaves = a.iter().filter(|path| a.iter().filter(|other| path.covers(other)).count() == 1);
         prop_assert_eq!(set(&a).leaves(), leaves.cloned().collect::<Vec<_>>());
         prop_assert_eq!(set(&a).paths(), Vec::from_iter(a));

@@ -90,7 +90,7 @@ fn parts(work: &Work, object: &Value, places: &[Path]) -> Vec<Path> {
     }
     let fields = work.schema.field_set(object);
     let roots: FieldSet = places.iter().cloned().collect();
-    let below = fields.difference(&fields.outside(&roots)).leaves();
+    let below = fields.within(&roots).leaves();
     // A place within an atomic value is in no field set.
     let within_atomic =
         places.iter().filter(|place| !fields.touches(place) && work.schema.get(object, place).is_some());

@@ -5,6 +5,8 @@
 //! if the apply then fails.
 
 use applyd_api::v1::FieldPolicy;
+use std::mem::take;
+
 use applyd_merge::{Entry, FieldSet, ManagedFields, Manager, Path, Schema, UpdateParams};
 use serde_json::{Value, json};
 
@@ -56,7 +58,7 @@ impl Takeover {
         let mut folded = Vec::new();
         for entry in entries.iter_mut().filter(|entry| is_former(entry)) {
             let kept = yielded(work, &entry.fields);
-            folded.push(Entry { fields: entry.fields.difference(&kept), ..entry.clone() });
+            folded.push(Entry { fields: take(&mut entry.fields).difference(&kept), ..entry.clone() });
             entry.fields = kept;
         }
         entries.retain(|entry| !entry.fields.is_empty());
@@ -82,7 +84,10 @@ impl Takeover {
         let present =
             SAVED_COPIES.into_iter().filter(|key| live["metadata"]["annotations"].get(key).is_some());
         let copies: FieldSet = present.map(|key| Path::fields(["metadata", "annotations", key])).collect();
-        self.owners.entries.iter_mut().for_each(|entry| entry.fields = entry.fields.difference(&copies));
+        self.owners
+            .entries
+            .iter_mut()
+            .for_each(|entry| entry.fields = take(&mut entry.fields).difference(&copies));
         self.owners.entries.retain(|entry| !entry.fields.is_empty());
         copies
     }
@@ -115,8 +120,7 @@ impl Takeover {
                 self.claim(work, &FieldSet::default());
             } else if cause.rules_out_field() && wanted.is_none() && !theirs.touches(&path) {
                 let place: FieldSet = [path].into_iter().collect();
-                let all = schema.field_set(live);
-                self.claim(work, &all.difference(&all.outside(&place)).union(&place));
+                self.claim(work, &schema.field_set(live).within(&place).union(&place));
             } else {
                 continue;
             }
@@ -150,7 +154,7 @@ impl Takeover {
         let unaltered = before.entry(manager).filter(|old| old.fields == written.fields);
         let is_dated_anew = found.time.is_some() && unaltered.is_none_or(|old| old.time != found.time);
         // Other writers can take fields from our entry, but only an apply adds some or dates it.
-        if is_dated_anew || !found.fields.difference(&written.fields).is_empty() {
+        if is_dated_anew || !found.fields.clone().difference(&written.fields).is_empty() {
             return None;
         }
         let altered =
