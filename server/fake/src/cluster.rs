@@ -12,6 +12,7 @@ use crate::kinds::lifecycle::Part;
 use crate::kinds::service::Allocations;
 use crate::status::{Result, Status};
 use crate::store::{Key, Store};
+use crate::stored::Stored;
 use crate::write::{Change, Options, Write};
 
 const INITIAL_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
@@ -42,20 +43,21 @@ impl Cluster {
                 "apiVersion": "v1", "kind": "Namespace", "metadata": metadata,
                 "spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"},
             });
-            store.put(Key::new(NAMESPACES, "", name), namespace);
+            // Only an object that is too large is refused.
+            let _ = store.put(Key::new(NAMESPACES, "", name), namespace);
         }
         while store.next_unhandled().is_some() {}
         *self = Self { store, ..Self::default() };
     }
 
     /// Changes a stored object as a controller would: by reading it and replacing that part.
-    pub fn edit(&mut self, key: &Key, part: Part, edit: impl FnOnce(&mut Value)) -> Result<Value> {
+    pub fn edit(&mut self, key: &Key, part: Part, edit: impl FnOnce(&mut Value)) -> Result<Stored> {
         let stored = self.store.get(key).ok_or_else(Status::no_such_path)?;
         let versions = || self.catalog.resources().filter(|it| it.collection == key.collection);
         let resource =
             versions().find(|it| it.api_version == stored.text("apiVersion")).or(versions().next());
         let resource = resource.cloned().ok_or_else(Status::no_such_path)?;
-        let mut object = resource.view(&stored)?.into_owned();
+        let mut object = resource.view(&stored)?.into_value();
         edit(&mut object);
         let part = if resource.has_subresource(part.subresource()) { part } else { Part::Whole };
         self.write_as("kube-controller-manager", &resource, key, part, Change::Replace(object))
@@ -69,7 +71,7 @@ impl Cluster {
         key: &Key,
         part: Part,
         change: Change,
-    ) -> Result<Value> {
+    ) -> Result<Stored> {
         let options = &Options { manager: manager.to_owned(), force: true, ..Options::default() };
         Write { resource, key, part, options, warnings: &mut Vec::new() }
             .run(self, change)

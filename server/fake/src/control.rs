@@ -11,6 +11,7 @@ use crate::kinds::admission::CLAIM_SIZE;
 use crate::kinds::lifecycle::{Part, next_generation};
 use crate::status::Status;
 use crate::store::Key;
+use crate::stored::Stored;
 use crate::write::Change;
 use crate::{Fake, Fault, outcomes};
 
@@ -115,7 +116,7 @@ impl Cluster {
         resource: &Resource,
         key: &Key,
         mark: impl FnOnce(&mut Value),
-    ) -> Result<Value, Status> {
+    ) -> Result<Stored, Status> {
         self.edit(key, Part::Status, |object| {
             // Without the subresource, this very write makes the generation that it has to have observed.
             if !resource.has_subresource("status") {

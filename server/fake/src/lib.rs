@@ -16,6 +16,7 @@ mod control;
 mod controllers;
 mod faults;
 mod go;
+mod history;
 mod json;
 mod kinds;
 mod outcomes;
@@ -23,6 +24,7 @@ mod selector;
 mod serve;
 mod status;
 mod store;
+mod stored;
 mod write;
 
 use std::convert::Infallible;

@@ -1,17 +1,17 @@
-//! The objects, and the recent changes to them.
+//! The objects.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
-use std::sync::Arc;
 
-use http::StatusCode;
 use serde_json::Value;
 use tokio::sync::watch;
 
+use crate::history::{Event, History};
 use crate::json::Dotted;
 use crate::status::{Result, Status};
+use crate::stored::Stored;
 
-/// How many changes a watch or a paged list may fall behind before it is told to start again.
-const HISTORY: usize = 4096;
+/// etcd's default limit on one request.
+const MOST_OBJECT_BYTES: usize = 1536 * 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
@@ -31,21 +31,13 @@ impl Key {
     }
 }
 
-#[derive(Clone)]
-pub struct Event {
-    pub revision: u64,
-    pub key: Key,
-    pub old: Option<Arc<Value>>,
-    pub new: Option<Arc<Value>>,
-}
-
 #[derive(Default)]
 pub struct Store {
-    objects: BTreeMap<Key, Arc<Value>>,
+    objects: BTreeMap<Key, Stored>,
     by_uid: HashMap<String, Key>,
     by_owner: Index,
     by_namespace: Index,
-    history: VecDeque<Event>,
+    pub history: History,
     /// The changes that the controllers have yet to see.
     unhandled: VecDeque<Event>,
     revision: Revision,
@@ -70,7 +62,7 @@ impl Store {
         self.revision.0.subscribe()
     }
 
-    pub fn get(&self, key: &Key) -> Option<Arc<Value>> {
+    pub fn get(&self, key: &Key) -> Option<Stored> {
         self.objects.get(key).cloned()
     }
 
@@ -78,39 +70,24 @@ impl Store {
         self.objects.keys()
     }
 
-    pub fn list(&self, collection: &str, namespace: &str) -> impl Iterator<Item = (&Key, &Arc<Value>)> {
+    pub fn list(&self, collection: &str, namespace: &str) -> impl Iterator<Item = (&Key, &Stored)> {
         let from = self.objects.range(Key::new(collection, namespace, "")..);
         from.take_while(move |(key, _)| key.is_in(collection, namespace))
     }
 
     /// What `list` gave at an earlier revision.
-    pub fn list_at(
-        &self,
-        revision: u64,
-        collection: &str,
-        namespace: &str,
-    ) -> Result<BTreeMap<Key, Arc<Value>>> {
+    pub fn list_at(&self, revision: u64, collection: &str, namespace: &str) -> Result<BTreeMap<Key, Stored>> {
         let mut objects: BTreeMap<_, _> =
             self.list(collection, namespace).map(|(key, object)| (key.clone(), object.clone())).collect();
-        for event in self.since(revision)?.rev().filter(|event| event.key.is_in(collection, namespace)) {
+        for event in
+            self.history.since(revision)?.rev().filter(|event| event.key.is_in(collection, namespace))
+        {
             match &event.old {
-                Some(old) => objects.insert(event.key.clone(), old.clone()),
+                Some(old) => objects.insert(event.key.clone(), old.parse()?.into()),
                 None => objects.remove(&event.key),
             };
         }
         Ok(objects)
-    }
-
-    /// The changes after a revision, oldest first.
-    pub fn since(&self, revision: u64) -> Result<impl DoubleEndedIterator<Item = &Event>> {
-        let oldest = self.history.front().map_or(0, |event| event.revision - 1);
-        if revision < oldest {
-            return Err(Status::new(
-                StatusCode::GONE,
-                format!("too old resource version: {revision} ({oldest})"),
-            ));
-        }
-        Ok(self.history.range(self.history.partition_point(|event| event.revision <= revision)..))
     }
 
     pub fn with_uid(&self, uid: &str) -> Option<&Key> {
@@ -126,12 +103,15 @@ impl Store {
     }
 
     /// Stores an object under a new resourceVersion.
-    pub fn put(&mut self, key: Key, mut object: Value) -> Arc<Value> {
+    pub fn put(&mut self, key: Key, mut object: Value) -> Result<Stored> {
         object.set("metadata.resourceVersion", (self.revision() + 1).to_string());
-        let object = Arc::new(object);
+        let object = Stored::from(object);
+        if object.json().0.len() > MOST_OBJECT_BYTES {
+            return Err(Status::unclassified("etcdserver: request is too large"));
+        }
         let old = self.objects.insert(key.clone(), object.clone());
         self.record(key, old, Some(object.clone()));
-        object
+        Ok(object)
     }
 
     pub fn remove(&mut self, key: &Key) {
@@ -144,7 +124,7 @@ impl Store {
         self.unhandled.pop_front()
     }
 
-    fn record(&mut self, key: Key, old: Option<Arc<Value>>, new: Option<Arc<Value>>) {
+    fn record(&mut self, key: Key, old: Option<Stored>, new: Option<Stored>) {
         if let Some(old) = &old {
             self.by_uid.remove(old.text("metadata.uid"));
             self.by_namespace.remove(&key.namespace, &key);
@@ -156,12 +136,10 @@ impl Store {
             owners(new).for_each(|owner| self.by_owner.insert(owner, &key));
         }
         self.revision.0.send_modify(|revision| *revision += 1);
-        let event = Event { revision: self.revision(), key, old, new };
-        if self.history.len() == HISTORY {
-            self.history.pop_front();
-        }
-        self.history.push_back(event.clone());
-        self.unhandled.push_back(event);
+        let revision = self.revision();
+        let json = |version: &Option<Stored>| version.as_ref().map(|it| it.json().clone());
+        self.history.push(Event { revision, key: key.clone(), old: json(&old), new: json(&new) });
+        self.unhandled.push_back(Event { revision, key, old, new });
     }
 }
 

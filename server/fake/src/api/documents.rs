@@ -9,6 +9,7 @@ use crate::catalog::discovery::Root;
 use crate::catalog::snapshot::SERVER;
 use crate::json::Dotted;
 use crate::status::{Result, Status};
+use crate::stored::Json;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
@@ -17,13 +18,13 @@ pub fn answer(catalog: &Catalog, request: &Request, path: &[&str]) -> Result<Res
         return Err(Status::method_not_allowed());
     }
     let found = |content_type, body: Vec<u8>| reply::bytes(StatusCode::OK, content_type, body);
-    let json = |value| found(JSON, reply::line(&value));
+    let json = |value| reply::json(StatusCode::OK, &value);
     let root = |root| {
         if request
             .accepted()
             .any(|choice| choice.contains(&"as=APIGroupDiscoveryList") && choice.contains(&"v=v2"))
         {
-            found(AGGREGATED, reply::line(&catalog.aggregated(root)))
+            reply::bytes(StatusCode::OK, AGGREGATED, Json::of(&catalog.aggregated(root)).0)
         } else {
             json(catalog.legacy(root))
         }

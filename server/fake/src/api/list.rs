@@ -1,7 +1,5 @@
 //! Lists, with selectors and pages.
 
-use std::sync::Arc;
-
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use http::{Response, StatusCode};
@@ -15,6 +13,7 @@ use crate::json::Dotted;
 use crate::selector::{FieldSelector, LabelSelector};
 use crate::status::{Result, Status};
 use crate::store::Key;
+use crate::stored::Stored;
 
 /// A request's selectors.
 pub struct Filter {
@@ -73,7 +72,7 @@ impl Page {
     pub fn select<'a>(
         resource: &Resource,
         filter: &Filter,
-        stored: impl Iterator<Item = (&'a Key, &'a Arc<Value>)>,
+        stored: impl Iterator<Item = (&'a Key, &'a Stored)>,
         limit: Option<usize>,
     ) -> Result<Self> {
         let mut items = Vec::new();
@@ -81,7 +80,7 @@ impl Page {
             if limit == Some(items.len()) {
                 return Ok(Self { items, next: Some(key.clone()) });
             }
-            items.push(resource.view(object)?.into_owned());
+            items.push(resource.view(object)?.into_value());
         }
         Ok(Self { items, next: None })
     }

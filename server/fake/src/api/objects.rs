@@ -22,8 +22,8 @@ pub fn get(fake: &Fake, target: &Target) -> Result<Response<Body>> {
     let Target { resource, key, part, form } = target;
     let stored = fake.cluster.lock().store.get(key).ok_or_else(|| Status::not_found(resource, &key.name))?;
     let object = resource.view(&stored)?;
-    let object = if *part == Part::Scale { scale::view(resource, &object) } else { object.into_owned() };
-    Ok(reply::json(StatusCode::OK, &form.of(object)))
+    let object = if *part == Part::Scale { scale::view(resource, &object).into() } else { object };
+    Ok(form.reply(StatusCode::OK, &object))
 }
 
 pub fn write(
@@ -41,10 +41,7 @@ pub fn write(
     }
     let write = Write { resource, key, part: *part, options, warnings };
     let written = fake.change(|cluster| write.run(cluster, change))?;
-    Ok(reply::json(
-        if written.created { StatusCode::CREATED } else { StatusCode::OK },
-        &form.of(written.object),
-    ))
+    Ok(form.reply(if written.created { StatusCode::CREATED } else { StatusCode::OK }, &written.object))
 }
 
 pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
@@ -55,7 +52,7 @@ pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
     let deletion = Deletion::from_options(&delete_options(request)?)?;
     if !key.name.is_empty() {
         let answer = fake.change(|cluster| deletion.answer(&mut cluster.store, resource, key))?;
-        return Ok(reply::json(StatusCode::OK, &form.of(answer)));
+        return Ok(form.reply(StatusCode::OK, &answer.into()));
     }
     let filter = Filter::of(request, resource)?;
     fake.change(|cluster| {

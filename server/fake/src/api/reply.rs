@@ -13,6 +13,7 @@ use super::Request;
 use crate::catalog::snapshot::Package;
 use crate::json::Dotted;
 use crate::status::{Result, Status};
+use crate::stored::{Json, Stored};
 
 /// The body of the fake's responses.
 pub type Body = UnsyncBoxBody<Bytes, Infallible>;
@@ -41,13 +42,21 @@ impl Form {
         request.accepted().find_map(offered).ok_or_else(|| Status::new(StatusCode::NOT_ACCEPTABLE, message))
     }
 
-    pub fn of(self, mut object: Value) -> Value {
-        if self == Self::Whole || object.text("kind") == "Status" {
-            return object;
+    pub fn of(self, object: Value) -> Value {
+        self.reduced(&object).unwrap_or(object)
+    }
+
+    pub fn reply(self, code: StatusCode, object: &Stored) -> Response<Body> {
+        match self.reduced(object) {
+            Some(metadata) => json(code, &metadata),
+            None => bytes(code, JSON, object.json().0.clone()),
         }
-        let mut partial = json!({"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata"});
-        partial.set("metadata", object.unset("metadata"));
-        partial
+    }
+
+    fn reduced(self, object: &Value) -> Option<Value> {
+        (self == Self::Metadata && object.text("kind") != "Status").then(|| {
+            json!({"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadata", "metadata": object.at("metadata")})
+        })
     }
 }
 
@@ -63,13 +72,7 @@ pub fn bytes(code: StatusCode, content_type: &'static str, body: impl Into<Bytes
 }
 
 pub fn json(code: StatusCode, value: &Value) -> Response<Body> {
-    bytes(code, JSON, line(value))
-}
-
-pub fn line(value: &Value) -> Vec<u8> {
-    let mut line = serde_json::to_vec(value).unwrap_or_default();
-    line.push(b'\n');
-    line
+    bytes(code, JSON, Json::of(value).0)
 }
 
 pub fn refusal(status: &Status) -> Response<Body> {

@@ -21,9 +21,11 @@ use super::{Body, Request, Target};
 use crate::Fake;
 use crate::catalog::Resource;
 use crate::cluster::Cluster;
+use crate::history::Event;
 use crate::json::Dotted;
 use crate::status::{Result, Status};
-use crate::store::{Event, Key};
+use crate::store::Key;
+use crate::stored::Json;
 
 const LONGEST_WATCH: Duration = Duration::from_secs(3600);
 const BOOKMARK_INTERVAL: Duration = Duration::from_secs(60);
@@ -61,7 +63,7 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
     if wants_present {
         for (_, object) in cluster.store.list(&key.collection, &key.namespace) {
             if watch.filter.matches(object) {
-                watch.send("ADDED", resource.view(object)?.into_owned());
+                watch.send("ADDED", resource.view(object)?.into_value());
             }
         }
     }
@@ -123,7 +125,7 @@ impl Watch {
             let served = cluster.catalog.find(&self.resource.api_version, &self.resource.plural);
             self.is_over =
                 Instant::now() >= self.deadline || served.is_none_or(|it| !Arc::ptr_eq(&it, &self.resource));
-            let events = cluster.store.since(self.seen)?;
+            let events = cluster.store.history.since(self.seen)?;
             self.seen = self.seen.max(cluster.store.revision());
             events.filter(|it| it.key.is_in(&self.scope.collection, &self.scope.namespace)).cloned().collect()
         };
@@ -131,16 +133,18 @@ impl Watch {
     }
 
     /// To a watch, an object that starts or stops matching its selectors comes or goes.
-    fn report(&mut self, event: &Event) -> Result<()> {
-        let [old, new] =
-            [&event.old, &event.new].map(|it| it.as_deref().filter(|it| self.filter.matches(it)));
+    fn report(&mut self, event: &Event<Json>) -> Result<()> {
+        let matching = |version: &Option<Json>| -> Result<_> {
+            Ok(version.as_ref().map(Json::parse).transpose()?.filter(|it| self.filter.matches(it)))
+        };
+        let (old, new) = (matching(&event.old)?, matching(&event.new)?);
         let (kind, stored) = match (old, new) {
             (None, None) => return Ok(()),
             (None, Some(new)) => ("ADDED", new),
             (Some(_), Some(new)) => ("MODIFIED", new),
             (Some(old), None) => ("DELETED", old),
         };
-        let mut object = self.resource.view(stored)?.into_owned();
+        let mut object = self.resource.view_owned(stored)?;
         object.set("metadata.resourceVersion", event.revision.to_string());
         self.send(kind, object);
         Ok(())
@@ -159,6 +163,6 @@ impl Watch {
     fn queue(&mut self, kind: &str, object: Value) {
         let mut event = json!({"type": kind});
         event.set("object", object);
-        self.pending.push_back(reply::line(&event).into());
+        self.pending.push_back(Json::of(&event).0);
     }
 }

@@ -12,6 +12,7 @@ use crate::go::{Decoder, GoType, Overflow};
 use crate::json::Dotted;
 use crate::status::{Result, Status, qualified};
 use crate::store::Key;
+use crate::stored::Stored;
 
 pub struct Resource {
     pub group: String,
@@ -147,10 +148,10 @@ impl Resource {
     }
 
     /// A stored object as a request for this version gets it.
-    pub fn view<'a>(&self, stored: &'a Value) -> Result<Cow<'a, Value>> {
+    pub fn view(&self, stored: &Stored) -> Result<Stored> {
         match self.definition() {
-            None => Ok(Cow::Borrowed(stored)),
-            Some(_) => self.view_owned(stored.clone()).map(Cow::Owned),
+            None => Ok(stored.clone()),
+            Some(_) => self.view_owned(Value::clone(stored)).map(Stored::from),
         }
     }
 

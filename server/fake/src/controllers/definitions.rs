@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 
 use crate::clock;
 use crate::cluster::Cluster;
+use crate::history::Event;
 use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
 use crate::kinds::{DEFINITION_CLEANUP, DEFINITIONS};
-use crate::store::{Event, Key};
+use crate::store::Key;
 use crate::write::Change;
 
 impl Cluster {

@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::is_terminating;
 use crate::cluster::Cluster;
+use crate::history::Event;
 use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
-use crate::store::{Event, Key, owners};
+use crate::store::{Key, owners};
 use crate::write::delete::{Deletion, FOREGROUND, ORPHAN, Propagation};
 
 impl Cluster {

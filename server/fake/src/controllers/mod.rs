@@ -9,10 +9,11 @@ mod protection;
 use serde_json::Value;
 
 use crate::cluster::Cluster;
+use crate::history::Event;
 use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
 use crate::kinds::{CLUSTER_ROLES, DEFINITIONS, NAMESPACES, PODS, SERVICES};
-use crate::store::{Event, Key};
+use crate::store::Key;
 use crate::write::delete::{Deletion, Propagation};
 
 impl Cluster {

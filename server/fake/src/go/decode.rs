@@ -6,6 +6,7 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
+use super::field_path::FieldPath;
 use super::{Field, GoType, Struct, Type, Types};
 use crate::clock;
 
@@ -22,67 +23,72 @@ pub struct Decoder {
     overflow: Overflow,
     /// The paths of the fields that were dropped because no struct has them.
     pub unknown: Vec<String>,
-    path: String,
 }
 
 impl Decoder {
     pub fn new(overflow: Overflow) -> Self {
-        Self { overflow, unknown: Vec::new(), path: String::new() }
+        Self { overflow, unknown: Vec::new() }
     }
 
     /// Turns `value`, which is at `path` in its object, into what the struct would give back.
     pub fn decode(&mut self, ty: GoType, path: &str, value: &mut Value) -> Result<(), String> {
-        path.clone_into(&mut self.path);
-        self.structure(ty.types, ty.root, value)
+        FieldPath::default().in_field(path, |path| self.structure(ty.types, ty.root, path, value))
     }
 
-    fn structure(&mut self, types: &Types, structure: &Struct, value: &mut Value) -> Result<(), String> {
+    fn structure(
+        &mut self,
+        types: &Types,
+        structure: &Struct,
+        path: &mut FieldPath,
+        value: &mut Value,
+    ) -> Result<(), String> {
         if value.is_null() {
             *value = Map::new().into();
         }
-        let Value::Object(map) = value else { return Err(self.mismatch(value, &structure.name)) };
+        let Value::Object(map) = value else { return Err(mismatch(path, value, &structure.name)) };
         for name in &structure.never_omitted {
             if !map.contains_key(name) {
                 map.insert(name.clone(), Value::Null);
             }
         }
         let mut outcome = Ok(());
-        let parent = self.path.len();
         map.retain(|name, value| {
-            if outcome.is_err() {
-                return true;
-            }
-            self.path.truncate(parent);
-            self.path.push_str(if parent == 0 { "" } else { "." });
-            self.path.push_str(name);
-            let Some(field) = structure.fields.get(name) else {
-                self.unknown.push(self.path.clone());
-                return false;
-            };
-            if !(field.pointer && value.is_null()) {
-                outcome = self.value(types, &field.ty, value);
-            }
-            !is_omitted(field, value)
+            outcome.is_err()
+                || path.in_field(name, |path| {
+                    let Some(field) = structure.fields.get(name) else {
+                        self.unknown.push(path.as_str().to_owned());
+                        return false;
+                    };
+                    if !(field.pointer && value.is_null()) {
+                        outcome = self.value(types, &field.ty, path, value);
+                    }
+                    !is_omitted(field, value)
+                })
         });
-        self.path.truncate(parent);
         outcome
     }
 
-    fn value(&mut self, types: &Types, ty: &Type, value: &mut Value) -> Result<(), String> {
+    fn value(
+        &mut self,
+        types: &Types,
+        ty: &Type,
+        path: &mut FieldPath,
+        value: &mut Value,
+    ) -> Result<(), String> {
         match (ty, &mut *value) {
             (Type::Struct(at), _) | (Type::StructOrRaw(at), Value::Object(_)) => {
                 if let Some(structure) = types.structs.get(*at) {
-                    self.structure(types, structure, value)?;
+                    self.structure(types, structure, path, value)?;
                 }
             }
             (Type::List(item), Value::Array(items)) => {
                 for (index, value) in items.iter_mut().enumerate() {
-                    self.below(&format!("[{index}]"), types, item, value)?;
+                    path.in_item(index, |path| self.value(types, item, path, value))?;
                 }
             }
             (Type::Map(item), Value::Object(map)) => {
                 for (key, value) in map {
-                    self.below(&format!(".{key}"), types, item, value)?;
+                    path.in_field(key, |path| self.value(types, item, path, value))?;
                 }
             }
             (_, Value::Null) => *value = zero(ty),
@@ -95,40 +101,34 @@ impl Decoder {
                 Some(number) if i32::try_from(number).is_ok() || self.overflow == Overflow::Wrap => {
                     *value = (number as i32).into();
                 }
-                _ => return Err(self.mismatch(value, "int32")),
+                _ => return Err(mismatch(path, value, "int32")),
             },
             (Type::Bytes, Value::String(text)) => {
                 text.retain(|character| character != '\n' && character != '\r');
-                BASE64_STANDARD.decode(text).map_err(|_| format!("illegal base64 data in {}", self.path))?;
+                BASE64_STANDARD
+                    .decode(text)
+                    .map_err(|_| format!("illegal base64 data in {}", path.as_str()))?;
             }
             (Type::Quantity, Value::String(text)) => *value = quantity(text.trim())?,
             (Type::Quantity, Value::Number(number)) => *value = quantity(&number.to_string())?,
             (Type::Time, Value::String(text)) => *text = clock::seconds(time(text)?),
             (Type::MicroTime, Value::String(text)) => *text = clock::microseconds(time(text)?),
-            _ => return Err(self.mismatch(value, name(ty))),
+            _ => return Err(mismatch(path, value, name(ty))),
         }
         Ok(())
     }
+}
 
-    fn below(&mut self, step: &str, types: &Types, ty: &Type, value: &mut Value) -> Result<(), String> {
-        let parent = self.path.len();
-        self.path.push_str(step);
-        self.value(types, ty, value)?;
-        self.path.truncate(parent);
-        Ok(())
-    }
-
-    fn mismatch(&self, value: &Value, expected: &str) -> String {
-        let found = match value {
-            Value::Null => "null",
-            Value::Bool(_) => "bool",
-            Value::Number(_) => "number",
-            Value::String(_) => "string",
-            Value::Array(_) => "array",
-            Value::Object(_) => "object",
-        };
-        format!("json: cannot unmarshal {found} into Go struct field {} of type {expected}", self.path)
-    }
+fn mismatch(path: &FieldPath, value: &Value, expected: &str) -> String {
+    let found = match value {
+        Value::Null => "null",
+        Value::Bool(_) => "bool",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    };
+    format!("json: cannot unmarshal {found} into Go struct field {} of type {expected}", path.as_str())
 }
 
 fn is_omitted(field: &Field, value: &Value) -> bool {

@@ -2,6 +2,7 @@
 //! zero values, adds others and respells quantities. This module describes those structs.
 
 mod decode;
+mod field_path;
 mod visit;
 
 use std::collections::{BTreeMap, HashMap};

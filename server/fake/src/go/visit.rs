@@ -3,13 +3,16 @@
 
 use serde_json::Value;
 
+use super::field_path::FieldPath;
 use super::{GoType, Struct, Type};
 
 impl GoType {
     /// Lets `edit` change each struct. What it adds is visited too.
     pub fn edit_each(self, value: &mut Value, edit: &mut impl FnMut(&Struct, &mut Value)) {
         edit(self.root, value);
-        for (name, child) in value.as_object_mut().into_iter().flatten() {
+        for (name, child) in
+            value.as_object_mut().into_iter().flatten().filter(|(_, child)| may_hold_structs(child))
+        {
             let Some((inner, holder)) = self.inside(name) else { continue };
             match (holder, child) {
                 (Holder::List, Value::Array(items)) => {
@@ -22,29 +25,32 @@ impl GoType {
     }
 
     /// Shows `inspect` each struct with its path. It answers whether to look inside that struct.
-    pub fn inspect_each(
+    pub fn inspect_each(self, value: &Value, inspect: &mut impl FnMut(&Struct, &str, &Value) -> bool) {
+        self.inspect_at(&mut FieldPath::default(), value, inspect);
+    }
+
+    fn inspect_at(
         self,
-        path: &str,
+        path: &mut FieldPath,
         value: &Value,
         inspect: &mut impl FnMut(&Struct, &str, &Value) -> bool,
     ) {
-        if !inspect(self.root, path, value) {
+        if !inspect(self.root, path.as_str(), value) {
             return;
         }
-        let dot = if path.is_empty() { "" } else { "." };
-        for (name, child) in value.as_object().into_iter().flatten() {
+        for (name, child) in
+            value.as_object().into_iter().flatten().filter(|(_, child)| may_hold_structs(child))
+        {
             let Some((inner, holder)) = self.inside(name) else { continue };
-            match (holder, child) {
+            path.in_field(name, |path| match (holder, child) {
                 (Holder::List, Value::Array(items)) => {
                     for (index, item) in items.iter().enumerate() {
-                        inner.inspect_each(&format!("{path}{dot}{name}[{index}]"), item, inspect);
+                        path.in_item(index, |path| inner.inspect_at(path, item, inspect));
                     }
                 }
-                (Holder::Field, Value::Object(_)) => {
-                    inner.inspect_each(&format!("{path}{dot}{name}"), child, inspect)
-                }
+                (Holder::Field, Value::Object(_)) => inner.inspect_at(path, child, inspect),
                 _ => {}
-            }
+            });
         }
     }
 
@@ -56,6 +62,10 @@ impl GoType {
         let Type::Struct(at) = ty else { return None };
         Some((Self { root: self.types.structs.get(*at)?, ..self }, holder))
     }
+}
+
+fn may_hold_structs(value: &Value) -> bool {
+    value.is_object() || value.is_array()
 }
 
 enum Holder {

@@ -9,16 +9,14 @@ use super::{Write, delete};
 use crate::catalog::Typing;
 use crate::causes::Causes;
 use crate::cluster::Cluster;
-use crate::json::{Dotted, encoded_size};
+use crate::json::Dotted;
 use crate::kinds::lifecycle::{self, Part};
 use crate::kinds::service::Allocate;
 use crate::kinds::{admission, defaults, validate};
 use crate::status::{Result, Status};
 use crate::store::Key;
+use crate::stored::Stored;
 use crate::{clock, kinds};
-
-/// etcd's default limit on one request.
-const STORED_LIMIT: usize = 1536 * 1024;
 
 impl Write<'_> {
     pub(super) fn commit_new(
@@ -26,7 +24,7 @@ impl Write<'_> {
         cluster: &mut Cluster,
         typing: &Typing,
         proposal: Proposal,
-    ) -> Result<Value> {
+    ) -> Result<Stored> {
         let Proposal { mut object, labels_defaulted, by_create, .. } = proposal;
         let resource = self.resource;
         admission::admit_new(&cluster.store, resource, &mut object)?;
@@ -68,7 +66,7 @@ impl Write<'_> {
         typing: &Typing,
         mut object: Value,
         live: &Value,
-    ) -> Result<Value> {
+    ) -> Result<Stored> {
         let resource = self.resource;
         self.check_resource_version(&object, live)?;
         admission::complete_change(resource, &mut object, live);
@@ -90,7 +88,7 @@ impl Write<'_> {
             if !self.options.dry_run {
                 cluster.store.remove(self.key);
             }
-            return Ok(object);
+            return Ok(object.into());
         }
         if differs_in_times_alone(&object, live) {
             object = live.clone();
@@ -120,17 +118,14 @@ impl Write<'_> {
     }
 
     /// Stores the object unless nothing would change, and gives it back as a read would.
-    fn store(&self, cluster: &mut Cluster, key: Key, mut object: Value) -> Result<Value> {
+    fn store(&self, cluster: &mut Cluster, key: Key, mut object: Value) -> Result<Stored> {
         if let Some(definition) = self.resource.definition() {
             definition.convert_for_storage(&mut object)?;
         }
         if self.options.dry_run || cluster.store.get(&key).is_some_and(|stored| *stored == object) {
-            return self.resource.view_owned(object);
+            return self.resource.view_owned(object).map(Stored::from);
         }
-        if encoded_size(&object) > STORED_LIMIT {
-            return Err(Status::unclassified("etcdserver: request is too large"));
-        }
-        Ok(self.resource.view(&cluster.store.put(key, object))?.into_owned())
+        self.resource.view(&cluster.store.put(key, object)?)
     }
 
     fn check_resource_version(&self, object: &Value, live: &Value) -> Result<()> {

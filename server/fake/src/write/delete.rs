@@ -70,7 +70,7 @@ impl Deletion {
         }
         let orphans_by_default = matches!(resource.builtin_kind(), "Job" | "ReplicationController");
         let default = orphans_by_default.then_some(Propagation::Orphan);
-        match self.run(store, key, &live, default) {
+        match self.run(store, key, &live, default)? {
             Deleted::Gone(object) if !lifecycle::is_returned_by_delete(resource) => {
                 let mut details = subject(&resource.group, &resource.plural, &key.name);
                 details.copy_from(object.at("metadata"), "uid");
@@ -87,12 +87,19 @@ impl Deletion {
         if let Some(live) = store.get(key).filter(|live| !live.has("metadata.deletionTimestamp")) {
             let is_chosen =
                 live.lists("metadata.finalizers", ORPHAN) || live.lists("metadata.finalizers", FOREGROUND);
-            Self { propagation: (!is_chosen).then_some(propagation), ..Self::default() }
-                .run(store, key, &live, None);
+            let deletion = Self { propagation: (!is_chosen).then_some(propagation), ..Self::default() };
+            // An object that has no room for its mark stays, as it would for a real controller.
+            let _ = deletion.run(store, key, &live, None);
         }
     }
 
-    fn run(&self, store: &mut Store, key: &Key, live: &Value, default: Option<Propagation>) -> Deleted {
+    fn run(
+        &self,
+        store: &mut Store,
+        key: &Key,
+        live: &Value,
+        default: Option<Propagation>,
+    ) -> Result<Deleted> {
         let mut object = live.clone();
         set_propagation(&mut object, self.propagation, default);
         let is_first = !live.has("metadata.deletionTimestamp");
@@ -106,10 +113,10 @@ impl Deletion {
         }
         match (is_released, self.dry_run) {
             (true, false) => store.remove(key),
-            (false, false) if object != *live => object = Value::clone(&store.put(key.clone(), object)),
+            (false, false) if object != *live => object = store.put(key.clone(), object)?.into_value(),
             _ => {}
         }
-        if is_released { Deleted::Gone(object) } else { Deleted::Terminating(object) }
+        Ok(if is_released { Deleted::Gone(object) } else { Deleted::Terminating(object) })
     }
 }
 

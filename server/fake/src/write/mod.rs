@@ -19,6 +19,7 @@ use crate::json::Dotted;
 use crate::kinds::lifecycle::{self, Part};
 use crate::status::{Result, Status};
 use crate::store::Key;
+use crate::stored::Stored;
 
 /// What a request asks for, with its body.
 pub enum Change {
@@ -66,7 +67,7 @@ pub struct Write<'a> {
 }
 
 pub struct Written {
-    pub object: Value,
+    pub object: Stored,
     pub created: bool,
 }
 
@@ -97,15 +98,17 @@ impl Write<'_> {
         if self.part == Part::Scale {
             let wanted = self.propose_scale(&live, change)?;
             let parent = self.commit_change(cluster, &typing, wanted, &live)?;
-            return Ok(Written { object: scale::view(self.resource, &parent), created: false });
+            return Ok(Written { object: scale::view(self.resource, &parent).into(), created: false });
         }
         let proposal = self.propose(&typing, Some(&live), change)?;
         let mut object = self.commit_change(cluster, &typing, proposal.object, &live)?;
         // The write that drops the last finalizer is answered with an object that was never stored.
         if live.has("metadata.deletionTimestamp") && delete::is_released(self.key, &object) {
+            let mut answer = object.into_value();
             for (field, value) in proposal.hollow_metadata {
-                object.set_if_absent(&format!("metadata.{field}"), value);
+                answer.set_if_absent(&format!("metadata.{field}"), value);
             }
+            object = answer.into();
         }
         Ok(Written { object, created: false })
     }

@@ -45,3 +45,17 @@ async fn a_watch_from_before_the_history_is_told_to_start_again() {
     let event = next_event(&mut watch).await;
     assert_eq!((&event["type"], &event["object"]["code"]), (&json!("ERROR"), &json!(410)));
 }
+
+#[tokio::test]
+async fn large_objects_shorten_the_history() {
+    let fake = Fake::new();
+    for round in 0..70 {
+        let data = json!({"text": "x".repeat(1_000_000), "round": round.to_string()});
+        let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": data});
+        let url = format!("{MAPS}/a?fieldManager=test");
+        assert!(send(&fake, "PATCH", &url, "application/apply-patch+yaml", &map).await.0 < 300);
+    }
+    let mut watch =
+        open(&fake, "GET", &format!("{MAPS}?watch=true&resourceVersion=5"), &[], Vec::new()).await;
+    assert_eq!(next_event(&mut watch).await["object"]["code"], 410);
+}

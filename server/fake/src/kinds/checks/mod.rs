@@ -31,7 +31,7 @@ pub fn validate(resource: &Resource, typing: &Typing, object: &Value, live: Opti
     if resource.definition().is_some() {
         causes.extend(typing.schema.validate(object, live));
     } else {
-        typing.go.inspect_each("", object, &mut |structure, path, value| {
+        typing.go.inspect_each(object, &mut |structure, path, value| {
             check_struct(structure, &mut causes.at(path, value), object)
         });
         if kind == "CustomResourceDefinition" {
