@@ -16,6 +16,10 @@ use std::{io, num::NonZero, process::ExitCode, thread};
 use clap::Parser;
 use tokio::runtime::{self, Runtime};
 
+/// An object is thousands of small allocations, on which the system's allocator spends a third of an apply.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A sidecar sees all of its node's cores, and would only spend memory on a thread for each.
 const MAX_WORKERS: usize = 4;
 
