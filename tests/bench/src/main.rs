@@ -1,6 +1,7 @@
 //! Runs applyd and its peers in turn against one real control plane, and prints a table of medians.
 
 mod bundles;
+mod fake;
 mod footprint;
 mod measure;
 mod peers;
@@ -26,13 +27,14 @@ struct Options {
     #[arg(long)]
     kube_prometheus: Option<PathBuf>,
     /// The groups of rows to measure.
-    #[arg(default_values = ["single", "bundles", "footprint"])]
+    #[arg(default_values = ["single", "fake",  "bundles", "footprint"])]
     groups: Vec<Group>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Group {
     Single,
+    Fake,
     Bundles,
     Footprint,
 }
@@ -60,6 +62,7 @@ fn main() -> Result<()> {
     measure::print_header();
     bench.options.groups.iter().try_for_each(|group| match group {
         Group::Single => single::measure(&bench),
+        Group::Fake => fake::measure(&bench),
         Group::Bundles => bundles::measure(&bench),
         Group::Footprint => footprint::measure(&bench),
     })

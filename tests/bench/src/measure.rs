@@ -4,6 +4,10 @@ use std::{fs, time::Duration};
 
 use anyhow::{Context, Result};
 
+/// How many samples a median is of: for a call with one object, and for a start.
+pub const ROUNDS: usize = 301;
+pub const STARTS: usize = 11;
+
 /// Takes `rounds` samples of each of `N` contenders in turn, so that noise hits all alike.
 pub fn medians<const N: usize>(
     rounds: usize,

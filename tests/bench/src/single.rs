@@ -1,20 +1,17 @@
 //! One object a call, against a direct PATCH.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use applyd_api::v1::Basis;
-use applyd_harness::Serve;
 
 use crate::{
     Bench,
-    measure::{Target, compare, cpu_time, medians, note, shown, time_limit},
+    measure::{ROUNDS, STARTS, Target, compare, cpu_time, medians, note, shown},
     peers::{Direct, Peer, call, request},
     workload::deployments,
 };
 
-const ROUNDS: usize = 301;
-const STARTS: usize = 11;
 const PATCH: &str = "PATCH";
 
 pub fn measure(bench: &Bench) -> Result<()> {
@@ -66,33 +63,10 @@ pub fn measure(bench: &Bench) -> Result<()> {
     compare("One changed object, with its diff", changed, (PATCH, patch), Target::Within(1.3));
     let cpu = cpu_time(applyd.process.id())?.saturating_sub(cpu_before);
     note("applyd's own CPU time for that, on average", &shown(cpu / ROUNDS.try_into()?));
-    on_the_fake(bench, changed, patch)
+    Ok(())
 }
 
 fn settled(mut apply: impl FnMut() -> Result<Duration>) -> Result<Duration> {
     apply()?;
     apply()
-}
-
-fn on_the_fake(bench: &Bench, changed_on_real: Duration, patch_on_real: Duration) -> Result<()> {
-    let serve = || anyhow::Ok(Serve::new(&bench.options.applyd)?.fake());
-    let mut fake = serve()?.start()?;
-    let [changed] = medians(ROUNDS, |round| Ok([fake.apply(&deployments("default", 1, round))?]))?;
-    let mut direct = Direct::connect(&fake.fake_kubeconfig()?)?;
-    let [patch] = medians(ROUNDS, |round| Ok([direct.apply(&deployments("kube-public", 1, round))?]))?;
-    compare(
-        "Fake: one changed object, by PATCH",
-        patch,
-        ("real server", patch_on_real),
-        Target::Faster(10.0),
-    );
-    compare("Fake: the same through applyd", changed, ("real server", changed_on_real), Target::Faster(10.0));
-    let [first] = medians(STARTS, |_| {
-        let (serve, start) = (serve()?, Instant::now());
-        let mut fake = serve.start()?;
-        fake.apply(&deployments("default", 1, 0))?;
-        Ok([start.elapsed()])
-    })?;
-    time_limit("Fake: start to first apply answered", first, Duration::from_millis(100));
-    Ok(())
 }
