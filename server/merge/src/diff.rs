@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     ListType, Node, Path, Schema, Step,
-    pair::{paired_fields, paired_items},
+    pair::{changed_fields, paired_items},
     path::Trail,
 };
 
@@ -50,7 +50,7 @@ fn diff(node: Node, before: Option<&Value>, after: Option<&Value>, trail: Trail,
     match (before, after) {
         _ if before == after => {}
         (Some(before @ Value::Object(_)), Some(after @ Value::Object(_))) => {
-            for (name, before, after) in paired_fields(before, after) {
+            for (name, before, after) in changed_fields(before, after) {
                 diff(node.field_or_any(name), before, after, Trail::Field(&trail, name), changes);
             }
         }

@@ -33,12 +33,16 @@ fn field_set(node: Node, value: &Value) -> FieldSet {
                 || node.declared_field(name).is_none();
             (Step::field(name), field_set(node.field_or_any(name), value).or_member(is_owned))
         })),
-        Form::Items => FieldSet::branch(paired_items(node, value, &Value::Null).into_iter().map(|pair| {
-            match pair.old.as_slice() {
-                [item] => (pair.step, field_set(node.item_or_any(), item).or_member(true)),
-                _ => (pair.step, FieldSet::LEAF),
+        Form::Items => {
+            let mut items = FieldSet::default();
+            for (step, item) in node.items(value) {
+                // Items that share a key are owned whole.
+                let whole = |owned: &mut FieldSet| *owned = FieldSet::LEAF;
+                let by_field = || field_set(node.item_or_any(), item).or_member(true);
+                items.children.entry(step).and_modify(whole).or_insert_with(by_field);
             }
-        })),
+            items
+        }
     }
 }
 

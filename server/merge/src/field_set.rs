@@ -1,15 +1,8 @@
-//! Sets of paths, and their stored form, FieldsV1.
+//! Sets of paths.
 
 use std::{collections::BTreeMap, mem::take};
 
-use serde_json::{Map, Value};
-
-use crate::{Path, Step, go};
-
-/// Stored ownership that cannot be read.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("invalid managedFields: {0}")]
-pub struct FieldsError(pub(crate) &'static str);
+use crate::{Path, Step};
 
 /// A set of paths, kept as a tree. Holding a path says nothing about the paths below it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,9 +19,15 @@ impl FieldSet {
 
     /// A subtree with these children, leaving out the empty ones.
     pub(crate) fn branch(children: impl IntoIterator<Item = (Step, Self)>) -> Self {
-        Self {
-            member: false,
-            children: children.into_iter().filter(|(_, child)| !child.is_empty()).collect(),
+        let mut branch = Self::default();
+        children.into_iter().for_each(|(step, child)| branch.attach(step, child));
+        branch
+    }
+
+    /// Makes a subtree the child at `step`, unless it is empty.
+    pub(crate) fn attach(&mut self, step: Step, child: Self) {
+        if !child.is_empty() {
+            self.children.insert(step, child);
         }
     }
 
@@ -61,6 +60,14 @@ impl FieldSet {
     /// Whether the set holds nothing.
     pub fn is_empty(&self) -> bool {
         !self.member && self.children.is_empty()
+    }
+
+    /// Whether the other set holds all that this one does.
+    pub fn is_subset(&self, other: &Self) -> bool {
+        let is_held = |(step, ours): (&Step, &Self)| {
+            other.children.get(step).is_some_and(|theirs| ours.is_subset(theirs))
+        };
+        (other.member || !self.member) && self.children.iter().all(is_held)
     }
 
     /// Every member, in order.
@@ -137,33 +144,6 @@ impl FieldSet {
         });
         self
     }
-
-    /// Reads the `fieldsV1` of a managedFields entry.
-    pub fn from_fields_v1(fields: &Value) -> Result<Self, FieldsError> {
-        Ok(Self { member: false, ..Self::decode(fields)? })
-    }
-
-    fn decode(fields: &Value) -> Result<Self, FieldsError> {
-        let fields = fields.as_object().ok_or(FieldsError("fieldsV1 may hold only maps"))?;
-        let mut children = Vec::with_capacity(fields.len());
-        for (name, below) in fields.iter().filter(|(name, _)| *name != ".") {
-            if let Some(step) = decode_step(name)? {
-                children.push((step, Self::decode(below)?));
-            }
-        }
-        Ok(Self::branch(children).or_member(fields.is_empty() || fields.contains_key(".")))
-    }
-
-    /// The set as the `fieldsV1` of a managedFields entry.
-    pub fn to_fields_v1(&self) -> Value {
-        let children = self.children.iter();
-        let mut fields: Map<_, _> =
-            children.filter_map(|(step, child)| Some((encode_step(step)?, child.to_fields_v1()))).collect();
-        if self.member && !fields.is_empty() {
-            fields.insert(".".to_owned(), Map::new().into());
-        }
-        fields.into()
-    }
 }
 
 impl FromIterator<Path> for FieldSet {
@@ -171,31 +151,5 @@ impl FromIterator<Path> for FieldSet {
         let mut set = Self::default();
         paths.into_iter().for_each(|path| set.insert(&path));
         set
-    }
-}
-
-/// `None` for a sort of step that a later Kubernetes may add; the API server skips those too.
-fn decode_step(text: &str) -> Result<Option<Step>, FieldsError> {
-    let step = match text.split_once(':') {
-        Some(("f", name)) => Some(Step::field(name)),
-        Some(("k", key)) => serde_json::from_str::<BTreeMap<String, Value>>(key)
-            .ok()
-            .filter(|key| !key.is_empty())
-            .map(|key| Step::Key(key.into_iter().collect())),
-        Some(("v", value)) => serde_json::from_str(value).ok().map(Step::Member),
-        Some(("i", index)) => index.parse().ok().map(Step::Index),
-        Some((sort, _)) if sort.len() == 1 => return Ok(None),
-        _ => None,
-    };
-    step.map(Some).ok_or(FieldsError("a name in fieldsV1 is not a field, key, value or index"))
-}
-
-fn encode_step(step: &Step) -> Option<String> {
-    match step {
-        Step::Field(name) => Some(format!("f:{name}")),
-        Step::Key(key) => Some(format!("k:{}", go::json(&key.iter().cloned().collect()))),
-        Step::Member(value) => Some(format!("v:{}", go::json(value))),
-        Step::Index(index) => Some(format!("i:{index}")),
-        Step::AnyItem => None,
     }
 }

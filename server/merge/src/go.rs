@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde::Serialize;
 use serde_json::Value;
 
 /// A string as Go's `%q` prints it.
@@ -35,14 +36,11 @@ fn escape(character: char) -> String {
 }
 
 /// JSON as Go writes it, with the characters that HTML cares about escaped.
-pub(crate) fn json(value: &Value) -> String {
-    let mut text = value.to_string();
-    for character in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
-        if text.contains(character) {
-            text = text.replace(character, &format!("\\u{:04x}", u32::from(character)));
-        }
-    }
-    text
+pub(crate) fn json(value: &impl Serialize) -> String {
+    let is_escaped = |character| matches!(character, '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
+    let escape = |it: char| if is_escaped(it) { format!("\\u{:04x}", u32::from(it)) } else { it.to_string() };
+    let text = serde_json::to_string(value).unwrap_or_default();
+    if text.contains(is_escaped) { text.chars().map(escape).collect() } else { text }
 }
 
 /// A value as Go's `%v` prints it.

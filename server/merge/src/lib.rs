@@ -33,6 +33,7 @@ mod check;
 mod diff;
 mod extract;
 mod field_set;
+mod fields_v1;
 mod go;
 mod managed_fields;
 mod navigate;
@@ -46,7 +47,8 @@ mod write;
 pub use crate::{
     check::{Violation, ViolationKind},
     diff::{Change, ChangeKind},
-    field_set::{FieldSet, FieldsError},
+    field_set::FieldSet,
+    fields_v1::FieldsError,
     go::quote as go_quote,
     managed_fields::{Entry, ManagedFields, Manager, Operation},
     path::{Path, PathError, Step},

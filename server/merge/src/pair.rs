@@ -16,17 +16,19 @@ pub(crate) fn is_empty(value: &Value) -> bool {
     value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty)
 }
 
-/// Each field of either map, in order, with its old and its new value.
-pub(crate) fn paired_fields<'v>(
+/// Each field that two maps differ in, in order, with its old and its new value.
+pub(crate) fn changed_fields<'v>(
     old: &'v Value,
     new: &'v Value,
-) -> Vec<(&'v String, Option<&'v Value>, Option<&'v Value>)> {
-    let kept_or_gone = fields(old).map(|(name, value)| (name, Some(value), new.get(name)));
-    let added = fields(new).filter(|(name, _)| old.get(name).is_none());
-    let mut pairs: Vec<_> =
-        kept_or_gone.chain(added.map(|(name, value)| (name, None, Some(value)))).collect();
-    pairs.sort_by_key(|(name, ..)| *name);
-    pairs
+) -> impl Iterator<Item = (&'v String, Option<&'v Value>, Option<&'v Value>)> {
+    let (mut old, mut new) = (fields(old).peekable(), fields(new).peekable());
+    let pairs = std::iter::from_fn(move || {
+        let name = [old.peek(), new.peek()].into_iter().flatten().map(|(name, _)| *name).min()?;
+        let [old, new] =
+            [&mut old, &mut new].map(|side| side.next_if(|field| field.0 == name).map(|field| field.1));
+        Some((name, old, new))
+    });
+    pairs.filter(|(_, old, new)| old != new)
 }
 
 /// The items of two lists that go by one step. A live list can have several.

@@ -114,9 +114,7 @@ impl Schema {
         let mut object = live.clone();
         merge(self.root(), &mut object, config);
         if let Some(previous) = others.take(&entry) {
-            let owned =
-                others.entries.iter().fold(entry.fields.clone(), |all, other| all.union(&other.fields));
-            release(self, &mut object, &previous.fields, &owned);
+            release(self, &mut object, &previous.fields, &entry.fields, &others);
             entry.time = previous.time;
         }
 

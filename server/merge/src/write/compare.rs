@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{
     FieldSet, Node, Schema, Step,
-    pair::{PairedItems, fields, paired_fields, paired_items},
+    pair::{PairedItems, changed_fields, fields, paired_items},
     schema::Form,
 };
 
@@ -25,12 +25,8 @@ impl Comparison {
     }
 
     fn add(&mut self, step: Step, below: Self) {
-        if !below.removed.is_empty() {
-            self.removed.children.insert(step.clone(), below.removed);
-        }
-        if !below.written.is_empty() {
-            self.written.children.insert(step, below.written);
-        }
+        self.removed.attach(step.clone(), below.removed);
+        self.written.attach(step, below.written);
     }
 }
 
@@ -43,13 +39,13 @@ fn compare(node: Node, old: Option<&Value>, new: Option<&Value>) -> Comparison {
     comparison.removed.member = new.is_none();
     let is_change = old.is_some() && new.is_some();
     // Unknown content can change its form, and is then compared in both.
-    let mut forms: Vec<_> = old.into_iter().chain(new).map(|value| node.form(value)).collect();
-    forms.dedup();
+    let [old_form, new_form] = [old, new].map(|value| value.map(|value| node.form(value)));
+    let forms = old_form.into_iter().chain(new_form.filter(|_| new_form != old_form));
     let (old, new) = (old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
     for form in forms {
         match form {
             Form::Fields if fields(old).chain(fields(new)).next().is_some() => {
-                for (name, old, new) in paired_fields(old, new) {
+                for (name, old, new) in changed_fields(old, new) {
                     comparison.add(Step::field(name), compare(node.field_or_any(name), old, new));
                 }
             }

@@ -5,27 +5,45 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::{
-    FieldSet, Node, Schema, Step,
+    FieldSet, ManagedFields, Node, Schema, Step,
     pair::{fields, is_empty},
     schema::Form,
 };
 
-/// Removes what the applier owned `before` and is not among the `owned` of now.
+/// Removes what the applier owned `before`, and neither claims `now` nor shares with the `others`.
 ///
 /// A part goes if it was the applier's, and it or a part above it is left unclaimed. Owning a field
 /// counts as a claim on the declared fields above it. So when the last owned field of a struct
 /// goes, the struct goes too, with the defaults that the server put in it.
-pub(super) fn release(schema: &Schema, object: &mut Value, before: &FieldSet, owned: &FieldSet) {
+pub(super) fn release(
+    schema: &Schema,
+    object: &mut Value,
+    before: &FieldSet,
+    now: &FieldSet,
+    others: &ManagedFields,
+) {
+    // Most applies give up no field. Then nothing is abandoned, and only an empty list can hollow a struct.
+    if before.is_subset(now) && !has_empty_list(object) {
+        return;
+    }
+    let owned = others.entries.iter().fold(now.clone(), |all, other| all.union(&other.fields));
     let root = Place {
         node: schema.root(),
         before: Some(before),
-        owned: Some(owned),
+        owned: Some(&owned),
         is_declared: false,
         was_ours: false,
         was_within_ours: false,
         is_abandoned: false,
     };
     root.thin(object);
+}
+
+fn has_empty_list(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.is_empty() || items.iter().any(has_empty_list),
+        _ => fields(value).any(|(_, field)| has_empty_list(field)),
+    }
 }
 
 /// A part of the object, and the claims on it.

@@ -134,7 +134,9 @@ proptest! {
         prop_assert_eq!(set(&a).union(&set(&b)), set(&(&a | &b)));
         prop_assert_eq!(set(&a).intersection(&set(&b)), set(&(&a & &b)));
         prop_assert_eq!(set(&a).difference(&set(&b)), set(&(&a - &b)));
-        let (within, outside): (BTreeSet<_>, BTreeSet<_>) = a.iter().cloned().partition(|path| b.iter().any(|other| other.covers(path)));
+        prop_assert_eq!(set(&a).is_subset(&set(&b)), a.is_subset(&b));
+prop_assert!(set(&(&a & &b)).is_subset(&set(&b)));
+let (within, outside): (BTreeSet<_>, BTreeSet<_>) = a.iter().cloned().partition(|path| b.iter().any(|other| other.covers(path)));
 prop_assert_eq!(set(&a).within(&set(&b)), set(&within));
 prop_assert_eq!(set(&a).outside(&set(&b)), set(&outside));
         let leaves = a.iter().filter(|path| a.iter().filter(|other| path.covers(other)).count() == 1);

@@ -154,7 +154,7 @@ impl Takeover {
         let unaltered = before.entry(manager).filter(|old| old.fields == written.fields);
         let is_dated_anew = found.time.is_some() && unaltered.is_none_or(|old| old.time != found.time);
         // Other writers can take fields from our entry, but only an apply adds some or dates it.
-        if is_dated_anew || !found.fields.clone().difference(&written.fields).is_empty() {
+        if is_dated_anew || !found.fields.is_subset(&written.fields) {
             return None;
         }
         let altered =
