@@ -22,6 +22,11 @@ pub trait Peer {
     fn apply(&mut self, objects: &[Value]) -> Result<Duration>;
 }
 
+/// Runs a client as a task beside its connection's, so that waking the main thread is not timed.
+fn run<T: Send + 'static>(client: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+    block_on(async { tokio::spawn(client).await? })
+}
+
 pub fn request(contents: impl IntoIterator<Item = String>) -> ApplyRequest {
     let manifests = contents.into_iter().map(|content| Manifest { content, ..Manifest::default() }).collect();
     ApplyRequest { manifests, field_manager: MANAGER.to_owned(), ..ApplyRequest::default() }
@@ -30,7 +35,7 @@ pub fn request(contents: impl IntoIterator<Item = String>) -> ApplyRequest {
 /// Reads the whole stream, which fails if any object does.
 pub fn call(applyd: &Applyd, request: ApplyRequest) -> Result<(Duration, Vec<ObjectResult>)> {
     let mut client = applyd.client();
-    block_on(async {
+    run(async move {
         let start = Instant::now();
         let mut events = client.apply(request).await?.into_inner();
         let mut results = Vec::new();
@@ -64,9 +69,12 @@ impl Direct {
 
     pub fn get(&self, object: &Value) -> Result<Duration> {
         let request = http::Request::get(path(object)).body(Vec::new())?;
-        let start = Instant::now();
-        block_on(self.0.request_text(request))?;
-        Ok(start.elapsed())
+        let client = self.0.clone();
+        run(async move {
+            let start = Instant::now();
+            client.request_text(request).await?;
+            Ok(start.elapsed())
+        })
     }
 }
 
@@ -84,9 +92,10 @@ impl Peer for Direct {
                 .body(object.to_string().into_bytes())
         };
         let patches = objects.iter().map(patch).collect::<Result<Vec<_>, _>>()?;
-        block_on(async {
+        let client = self.0.clone();
+        run(async move {
             let start = Instant::now();
-            let replies = stream::iter(patches).map(|patch| self.0.request_text(patch));
+            let replies = stream::iter(patches).map(|patch| client.request_text(patch));
             replies.buffer_unordered(CONCURRENCY).try_for_each(|_| async { Ok(()) }).await?;
             Ok(start.elapsed())
         })
