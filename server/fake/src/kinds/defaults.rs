@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
+use super::service_type::Feature;
 use crate::go::{GoType, Struct};
 use crate::json::Dotted;
 
@@ -230,13 +231,13 @@ fn service(spec: &mut Value) {
         "ClientIP" => spec.set_if_absent("sessionAffinityConfig.clientIP.timeoutSeconds", 10_800),
         _ => drop(spec.unset("sessionAffinityConfig")),
     }
-    if super::service::is_external(spec) {
+    if Feature::ExternalTraffic.is_in(spec) {
         spec.set_if_absent("externalTrafficPolicy", "Cluster");
     }
-    if spec.text("type") != "ExternalName" {
+    if Feature::Address.is_in(spec) {
         spec.set_if_absent("internalTrafficPolicy", "Cluster");
     }
-    if spec.text("type") == "LoadBalancer" {
+    if Feature::Balancer.is_in(spec) {
         spec.set_if_absent("allocateLoadBalancerNodePorts", true);
     }
 }

@@ -8,6 +8,7 @@ pub mod immutable;
 pub mod lifecycle;
 pub mod names;
 pub mod service;
+mod service_type;
 
 pub use checks::validate;
 

@@ -1,4 +1,4 @@
-//! Gives Services their addresses and node ports, and takes back what a new type has no use for.
+//! Gives Services their addresses and node ports.
 
 use std::collections::HashSet;
 use std::net::Ipv4Addr;
@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
+use super::service_type::{self, Feature, node_ports};
 use crate::causes::{Causes, Check};
 use crate::json::Dotted;
 use crate::status::{Result, Status};
@@ -14,25 +15,9 @@ const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 96, 0, 0);
 const HOSTS: RangeInclusive<u32> = 2..=0xf_fffe;
 const NODE_PORTS: RangeInclusive<u32> = 30_000..=32_767;
 
-pub fn is_external(spec: &Value) -> bool {
-    uses_node_ports(spec) || (spec.text("type") == "ClusterIP" && spec.has("externalIPs"))
-}
-
 /// With neither an address nor a selector, nothing ties a Service to the cluster's one IP family.
 pub fn is_unbound(spec: &Value) -> bool {
     spec.text("clusterIP") == "None" && !spec.has("selector")
-}
-
-fn uses_address(spec: &Value) -> bool {
-    spec.text("type") != "ExternalName"
-}
-
-fn uses_node_ports(spec: &Value) -> bool {
-    matches!(spec.text("type"), "NodePort" | "LoadBalancer")
-}
-
-fn uses_health_port(spec: &Value) -> bool {
-    spec.text("type") == "LoadBalancer" && spec.text("externalTrafficPolicy") == "Local"
 }
 
 /// The addresses and node ports that stored Services hold.
@@ -62,13 +47,12 @@ impl Allocations {
         let Some(spec) = service.at_mut("spec") else { return Ok(()) };
         let old = live.map_or(&Value::Null, |live| live.at("spec"));
         if live.is_some() {
-            carry_over(spec, old);
-            drop_unused(spec, old);
+            service_type::succeed(spec, old);
         }
         let mut causes = Causes::default();
         self.check_requested(&mut causes.at("spec", spec), old);
         causes.refuse("", "Service", &name)?;
-        if uses_address(spec) {
+        if Feature::Address.is_in(spec) {
             self.assign_address(spec, allocate)?;
         }
         self.assign_node_ports(spec, allocate)?;
@@ -86,7 +70,8 @@ impl Allocations {
                 format!("failed to allocate IP {}: provided IP is already allocated", address.text(""));
             spec.invalid_value("clusterIPs", &json!([address]), detail);
         }
-        let ports = spec.value.items("ports").iter().enumerate().filter(|_| uses_node_ports(spec.value));
+        let ports =
+            spec.value.items("ports").iter().enumerate().filter(|_| Feature::NodePorts.is_in(spec.value));
         for (index, port) in ports.filter_map(|(index, port)| Some((index, port.get("nodePort")?))) {
             let field = format!("ports[{index}].nodePort");
             if !u32::try_from(port.number("")).is_ok_and(|port| NODE_PORTS.contains(&port)) {
@@ -123,7 +108,7 @@ impl Allocations {
             Allocate::Placeholders => Ok((32_768 + holdings(spec).count()).into()),
         };
         if spec.text("type") == "NodePort"
-            || (uses_node_ports(spec) && spec.is_true("allocateLoadBalancerNodePorts"))
+            || (Feature::NodePorts.is_in(spec) && spec.is_true("allocateLoadBalancerNodePorts"))
         {
             while let Some(index) = spec.items("ports").iter().position(|port| !port.has("nodePort")) {
                 let chosen = choose(spec)?;
@@ -134,7 +119,7 @@ impl Allocations {
                     .for_each(|it| it.set("nodePort", chosen.clone()));
             }
         }
-        if uses_health_port(spec) && !spec.has("healthCheckNodePort") {
+        if Feature::HealthCheck.is_in(spec) && !spec.has("healthCheckNodePort") {
             spec.set("healthCheckNodePort", choose(spec)?);
         }
         Ok(())
@@ -151,60 +136,4 @@ impl Allocations {
 fn holdings(spec: &Value) -> impl Iterator<Item = &Value> {
     let fields = [spec.at("clusterIP"), spec.at("healthCheckNodePort")].into_iter();
     fields.chain(node_ports(spec)).filter(|value| !value.is_null() && *value != "None")
-}
-
-fn node_ports(spec: &Value) -> impl Iterator<Item = &Value> {
-    spec.items("ports").iter().filter_map(|port| port.get("nodePort"))
-}
-
-/// A change that is silent about an allocation keeps it.
-fn carry_over(spec: &mut Value, old: &Value) {
-    let both = |uses: fn(&Value) -> bool, spec: &Value| uses(old) && uses(spec);
-    let keep = |spec: &mut Value, field| {
-        if !spec.has(field) {
-            spec.copy_from(old, field);
-        }
-    };
-    if both(uses_address, spec) {
-        keep(spec, "clusterIP");
-        keep(spec, "clusterIPs");
-        keep(spec, "ipFamilyPolicy");
-        if spec.at("clusterIP") != old.at("clusterIP") && spec.at("clusterIPs") == old.at("clusterIPs") {
-            spec.set("clusterIPs", json!([spec.at("clusterIP")]));
-        }
-    }
-    if both(uses_health_port, spec) {
-        keep(spec, "healthCheckNodePort");
-    }
-    if both(uses_node_ports, spec) {
-        let in_use: HashSet<_> = node_ports(spec).cloned().collect();
-        for port in spec.items_mut("ports").iter_mut().filter(|port| !port.has("nodePort")) {
-            let namesake = old.items("ports").iter().rfind(|it| it.at("name") == port.at("name"));
-            if let Some(namesake) = namesake.filter(|it| !in_use.contains(it.at("nodePort"))) {
-                port.copy_from(namesake, "nodePort");
-            }
-        }
-    }
-}
-
-/// A change of type clears the fields that only the old type had, unless it changes them too.
-fn drop_unused(spec: &mut Value, old: &Value) {
-    type Rule = (fn(&Value) -> bool, &'static [&'static str]);
-    const RULES: [Rule; 4] = [
-        (uses_address, &["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy"]),
-        (uses_health_port, &["healthCheckNodePort"]),
-        (|spec| spec.text("type") == "LoadBalancer", &["allocateLoadBalancerNodePorts", "loadBalancerClass"]),
-        (is_external, &["externalTrafficPolicy"]),
-    ];
-    for (uses, fields) in RULES {
-        for field in fields {
-            if uses(old) && !uses(spec) && spec.at(field) == old.at(field) {
-                spec.unset(field);
-            }
-        }
-    }
-    let held: HashSet<_> = node_ports(old).collect();
-    if uses_node_ports(old) && !uses_node_ports(spec) && node_ports(spec).all(|port| held.contains(port)) {
-        spec.items_mut("ports").iter_mut().for_each(|port| drop(port.unset("nodePort")));
-    }
 }

@@ -13,8 +13,9 @@ use crate::json::Dotted;
 use crate::selector::LabelSelector;
 use crate::status::{Result, Status};
 
-/// Stands for replicas that a custom resource does not have, so that a patch must set them.
-const UNSET: i64 = i32::MIN as i64;
+const REPLICAS: &str = "spec.replicas";
+/// What a patch finds as the count of a parent that has none.
+const NO_COUNT: i32 = i32::MIN;
 
 pub fn view(resource: &Resource, parent: &Value) -> Value {
     let paths = resource.scale_paths();
@@ -40,76 +41,96 @@ pub fn view(resource: &Resource, parent: &Value) -> Value {
 }
 
 impl Write<'_> {
-    /// The parent that a change to its Scale wants.
+    /// The parent as it should be after a change to its Scale.
     pub(super) fn propose_scale(&mut self, parent: &Value, change: Change) -> Result<Value> {
-        let (resource, replicas) = (self.resource, self.resource.scale_paths().spec_replicas);
-        let path = Path::fields(replicas.split('.').filter(|step| !step.is_empty()));
-        let entries = ManagedFields::of(parent).unwrap_or_default().entries;
+        let count_path = self.resource.scale_paths().spec_replicas;
+        let in_parent = Count::at(count_path, &self.resource.api_version);
+        let in_scale = Count::at(REPLICAS, &Resource::scale().api_version);
+        let mut managed = ManagedFields::of(parent).unwrap_or_default();
 
-        let mut live = view(resource, parent);
-        if !parent.has(replicas) {
-            live.set("spec.replicas", UNSET);
-        }
-        let owners = entries.iter().filter(|entry| entry.fields.contains(&path));
-        set_entries(&mut live, owners.map(|entry| owning(scale_path(), "autoscaling/v1", entry)).collect());
-        let mut write = Write { resource: Resource::scale(), warnings: self.warnings, ..*self };
-        // To a custom resource's Scale, Kubernetes 1.34 can apply only the replicas that someone owns already.
-        let is_fragile = matches!(change, Change::Apply(_)) && resource.definition().is_some();
-        if is_fragile && !live.has("metadata.managedFields") {
-            return Err(unconvertible("autoscaling/v1"));
-        }
-        let scale = write.propose(&Resource::scale().typing()?, Some(&live), change)?.object;
-        if is_fragile && !(scale.has("spec.replicas") && scale.at("spec") == live.at("spec")) {
-            return Err(unconvertible("autoscaling/v1"));
+        let mut before = view(self.resource, parent);
+        let entries = in_parent.owners(&managed).map(|owner| in_scale.entry_for(owner)).collect();
+        ManagedFields { entries }.write_to(&mut before);
+        let must_set_count = !parent.has(count_path) && !matches!(change, Change::Replace(_));
+        if must_set_count {
+            before.set(REPLICAS, NO_COUNT);
         }
 
-        if scale.number("spec.replicas") == UNSET {
-            return Err(Status::bad_request(format!("the spec replicas field {replicas:?} cannot be empty")));
+        let after = self.change_scale(&before, change)?;
+        if must_set_count && after.at(REPLICAS) == NO_COUNT {
+            return Err(Status::bad_request(format!(
+                "the spec replicas field {count_path:?} cannot be empty"
+            )));
         }
         let mut causes = Causes::default();
-        causes.at("", &scale).not_negative(&["spec.replicas"]);
+        causes.at("", &after).not_negative(&[REPLICAS]);
         causes.refuse("autoscaling", "Scale", &self.key.name)?;
 
         let mut wanted = parent.clone();
-        wanted.set(replicas, scale.number("spec.replicas"));
-        if scale.has("metadata.resourceVersion") {
-            wanted.copy_from(&scale, "metadata.resourceVersion");
+        wanted.set(count_path, after.number(REPLICAS));
+        if after.has("metadata.resourceVersion") {
+            wanted.copy_from(&after, "metadata.resourceVersion");
         }
-        let scale_entries = ManagedFields::of(&scale).unwrap_or_default().entries;
-        set_entries(&mut wanted, hand_over(entries, &scale_entries, &path, &resource.api_version));
+        in_parent.give_to(in_scale.owners(&ManagedFields::of(&after).unwrap_or_default()), &mut managed);
+        managed.write_to(&mut wanted);
         Ok(wanted)
     }
-}
 
-fn set_entries(object: &mut Value, entries: Vec<Entry>) {
-    ManagedFields { entries }.write_to(object);
-}
-
-fn scale_path() -> Path {
-    Path::fields(["spec", "replicas"])
-}
-
-fn owning(path: Path, api_version: &str, entry: &Entry) -> Entry {
-    Entry { api_version: api_version.to_owned(), fields: FieldSet::from_iter([path]), ..entry.clone() }
-}
-
-/// The parent's entries, with `path` owned by those who now own the Scale's replicas.
-fn hand_over(mut parent: Vec<Entry>, scale: &[Entry], path: &Path, api_version: &str) -> Vec<Entry> {
-    let mut owners: Vec<_> = scale.iter().filter(|entry| entry.fields.contains(&scale_path())).collect();
-    let replicas = FieldSet::from_iter([path.clone()]);
-    for entry in parent.iter_mut().filter(|entry| entry.fields.contains(path)) {
-        // An updater is known by its apiVersion too, so the Scale's is never the parent's, and gets a second entry.
-        let is_applier = entry.manager.operation == Operation::Apply;
-        match owners.iter().position(|owner| is_applier && owner.manager == entry.manager) {
-            Some(position) => drop(owners.remove(position)),
-            None => entry.fields = take(&mut entry.fields).difference(&replicas),
+    /// An ordinary write, with the Scale for its object.
+    fn change_scale(&mut self, before: &Value, change: Change) -> Result<Value> {
+        let resource = Resource::scale();
+        // On a custom resource, the real server fails any apply that does more than join the count's owners.
+        let may_only_join = self.resource.definition().is_some() && matches!(change, Change::Apply(_));
+        if may_only_join && !before.has("metadata.managedFields") {
+            return Err(unconvertible(&resource.api_version));
         }
+        let mut write = Write { resource, warnings: self.warnings, ..*self };
+        let after = write.propose(&resource.typing()?, Some(before), change)?.object;
+        if may_only_join && !(after.has(REPLICAS) && after.at("spec") == before.at("spec")) {
+            return Err(unconvertible(&resource.api_version));
+        }
+        Ok(after)
     }
-    parent.retain(|entry| !entry.fields.is_empty());
-    for owner in owners {
-        // An applier has one entry for each subresource.
-        parent.retain(|entry| entry.manager != owner.manager || entry.manager.operation == Operation::Update);
-        parent.push(Entry { time: None, ..owning(path.clone(), api_version, owner) });
+}
+
+/// The replica count as managedFields name it, in a Scale or in its parent.
+struct Count<'a> {
+    path: Path,
+    api_version: &'a str,
+}
+
+impl<'a> Count<'a> {
+    fn at(dotted: &str, api_version: &'a str) -> Self {
+        Self { path: Path::fields(dotted.trim_start_matches('.').split('.')), api_version }
     }
-    parent
+
+    fn alone(&self) -> FieldSet {
+        FieldSet::from_iter([self.path.clone()])
+    }
+
+    fn owners<'m>(&self, managed: &'m ManagedFields) -> impl Iterator<Item = &'m Entry> {
+        managed.entries.iter().filter(|entry| entry.fields.contains(&self.path))
+    }
+
+    /// An entry by which `owner` owns the count and nothing else.
+    fn entry_for(&self, owner: &Entry) -> Entry {
+        Entry { api_version: self.api_version.to_owned(), fields: self.alone(), ..owner.clone() }
+    }
+
+    /// Makes `owners` the count's only ones.
+    fn give_to<'m>(&self, owners: impl Iterator<Item = &'m Entry>, managed: &mut ManagedFields) {
+        let before = managed.clone();
+        for entry in &mut managed.entries {
+            entry.fields = take(&mut entry.fields).difference(&self.alone());
+        }
+        for owner in owners {
+            let mut entry = Entry { time: None, ..self.entry_for(owner) };
+            if owner.manager.operation == Operation::Apply {
+                managed.entries.retain(|it| it.manager != owner.manager);
+                entry = self.owners(&before).find(|it| it.manager == owner.manager).cloned().unwrap_or(entry);
+            }
+            managed.entries.push(entry);
+        }
+        managed.entries.retain(|entry| !entry.fields.is_empty());
+    }
 }

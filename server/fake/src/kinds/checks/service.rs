@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::causes::Check;
 use crate::json::Dotted;
+use crate::kinds::service_type::Feature;
 use crate::kinds::{names, service};
 
 pub fn spec(spec: &mut Check) {
@@ -24,7 +25,7 @@ pub fn spec(spec: &mut Check) {
         _ if !spec.value.has("ports") => spec.required("ports", ""),
         _ => {}
     }
-    if spec.value.has("externalTrafficPolicy") && !service::is_external(spec.value) {
+    if spec.value.has("externalTrafficPolicy") && !Feature::ExternalTraffic.is_in(spec.value) {
         spec.invalid("externalTrafficPolicy", "may only be set for externally-accessible services");
     }
     if spec.value.has("allocateLoadBalancerNodePorts") && kind != "LoadBalancer" {
