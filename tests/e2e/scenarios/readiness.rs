@@ -52,7 +52,26 @@ fn each_kind_is_judged_by_its_own_status() {
     let stuck = json!([{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]);
     let complete = conditions(&["SuccessCriteriaMet", "Complete"]);
     let members = json!({"observedGeneration": 1, "replicas": 1, "currentReplicas": 1, "updatedReplicas": 1});
+    let pods = json!({"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1});
+    let progress = |reason| {
+        pods.with(json!({"conditions": [{"type": "Available", "status": "True"}, {"type": "Progressing", "status": "True", "reason": reason}]}))
+    };
+    let rolled_out = progress("NewReplicaSetAvailable");
+    let old_members = pods.with(json!({"currentReplicas": 1, "updatedReplicas": 0}));
+    let partition = json!({"updateStrategy": {"rollingUpdate": {"partition": 1}}});
+    let crashing = json!([{"name": "app", "state": {"waiting": {"reason": "CrashLoopBackOff"}}}]);
     let verdicts = [
+        (deployment("rolling"), progress("ReplicaSetUpdated"), InProgress),
+        (deployment("surplus"), rolled_out.with(json!({"replicas": 2})), InProgress),
+        (deployment("rolled-out"), rolled_out, Ready),
+        (stateful_set("outdated"), old_members.clone(), InProgress),
+        (stateful_set("held-back").with_spec(partition), old_members, Ready),
+        (
+            stateful_set("by-hand").with_spec(json!({"updateStrategy": {"type": "OnDelete"}})),
+            members.clone(),
+            Ready,
+        ),
+        (pod("crashing"), json!({"phase": "Running", "containerStatuses": crashing}), Failed),
         (deployment("stuck"), json!({"observedGeneration": 1, "conditions": stuck}), Failed),
         (stateful_set("starting"), members.clone(), InProgress),
         (stateful_set("up"), members.with(json!({"readyReplicas": 1, "availableReplicas": 1})), Ready),
