@@ -120,3 +120,22 @@ fn a_subresource_gets_no_owner_reference_label_or_ownership_check() {
     scene.apply(note("child")).owner(&users).prune("").gives(Unchanged);
     assert_alive(&scene, &users);
 }
+
+#[test]
+fn migrating_the_scale_takes_nothing_from_a_manager_who_writes_in_between() {
+    let (scene, tap) = scene().tapped();
+    scene.apply(deployment("shop").with_spec(json!({"replicas": 1}))).gives(Created);
+    scene.cluster.scale("old-scaler", &deployment("shop"), 2);
+    let (cluster, mut writes) = (scene.cluster.clone(), 0);
+    tap.intercept(move |request| {
+        writes += usize::from(request.is_write());
+        if request.is_write() && writes == 2 {
+            cluster.scale("hpa", &deployment("shop"), 5);
+        }
+        None
+    });
+    let wanted = deployment("shop").with(json!({"spec": null})).with_spec(json!({"replicas": 3}));
+    let call = scene.apply(manifest(wanted).subresource("scale")).migrate_from("old-scaler");
+    call.fails(Conflict).says("hpa");
+    assert_eq!(scene.cluster.get(&deployment("shop"))["spec"]["replicas"], 5);
+}

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     Work,
+    attempt::Setback,
     conflict::{blocked, owner_in},
     explain::uncreated,
 };
@@ -14,16 +15,34 @@ use crate::{
     comparison::Comparison,
     failure::{Detail, contended, invalid},
     object::{Object, Owners, check_preconditions},
+    removal::ROUNDS,
     report::{Conflict, Report},
 };
 
 /// `report.live` is the scaled object, before and after.
 pub async fn apply(work: &Work, report: &mut Report) -> Result<(), ApplyError> {
+    for _ in 0..ROUNDS {
+        match attempt(work, report).await {
+            Ok(()) => return Ok(()),
+            Err(Setback::Failed(error)) => return Err(error),
+            Err(Setback::Refused(refusal)) => return Err(refusal.into()),
+            Err(Setback::Raced) => {
+                report.conflicts.clear();
+                report.live = work.call.session.get(&work.address.object()).await?;
+            }
+        }
+    }
+    Err(contended())
+}
+
+async fn attempt(work: &Work, report: &mut Report) -> Result<(), Setback> {
     let Work { call, address, .. } = work;
     let path = Path::fields(["spec", "replicas"]);
     let Some(wanted) = work.desired["spec"]["replicas"].as_i64().and_then(|count| i32::try_from(count).ok())
     else {
-        return Err(invalid("the scale subresource needs .spec.replicas, as a 32-bit integer").at([&path]));
+        return Err(invalid("the scale subresource needs .spec.replicas, as a 32-bit integer")
+            .at([&path])
+            .into());
     };
     check_preconditions(&work.desired, report.live.as_ref())?;
     let Some(scale) = call.session.get(address).await? else {
@@ -31,7 +50,7 @@ pub async fn apply(work: &Work, report: &mut Report) -> Result<(), ApplyError> {
             report.ending = Ok((ResultAction::Configured, Basis::Simulated));
             return Ok(());
         }
-        return Err(uncreated());
+        return Err(uncreated().into());
     };
     if work.rules.policy(&path) == Some(FieldPolicy::KeepLive) {
         return Ok(());
@@ -62,9 +81,9 @@ async fn send(
     scale: &Value,
     wanted: i32,
     report: &mut Report,
-) -> Result<Option<Value>, ApplyError> {
+) -> Result<Option<Value>, Setback> {
     let Work { call, address, .. } = work;
-    let body = json!({
+    let mut body = json!({
         "apiVersion": "autoscaling/v1",
         "kind": "Scale",
         "metadata": work.desired["metadata"],
@@ -95,9 +114,15 @@ async fn send(
         };
         report.conflicts = owners.into_iter().map(conflict).collect();
         match resolution {
-            Resolution::Forced => answer = call.session.apply(address, &body, write, true).await,
+            Resolution::Forced => {
+                // Force takes from whoever owns the field when it arrives, which a migration may not.
+                if work.resolution(path) != Resolution::Forced {
+                    body.set_metadata("resourceVersion", scale.resource_version());
+                }
+                answer = call.session.apply(address, &body, write, true).await;
+            }
             Resolution::Yielded => return Ok(None),
-            _ => return Err(blocked(&report.conflicts)),
+            _ => return Err(blocked(&report.conflicts).into()),
         }
     }
     // For a custom resource the server checks the conflicts, and then fails to store the apply.
@@ -105,11 +130,9 @@ async fn send(
         let patch =
             json!({"metadata": {"resourceVersion": scale.resource_version()}, "spec": {"replicas": wanted}});
         answer = call.session.patch(address, PatchType::Merge, &patch, write).await;
-        if answer.as_ref().is_err_and(|refusal| refusal.is_stale()) {
-            return Err(contended());
-        }
     }
-    let written = answer?;
+    let written =
+        answer.map_err(|refusal| if refusal.is_stale() { Setback::Raced } else { refusal.into() })?;
     report.warnings.extend(written.warnings);
     Ok(Some(written.object))
 }
