@@ -1,12 +1,12 @@
 //! What a write changed: the live object against the API server's reply, never against the manifest.
 
-use applyd_merge::{Change, FieldSet, Manager, Path, Schema};
+use applyd_merge::{Change, FieldSet, Finder, Manager, Path, Schema};
 use serde_json::Value;
 
 use crate::{
     cluster::Address,
     identity::Subresource,
-    object::{Object, Owners, SERVER_SET_METADATA, is_entry_of, omit},
+    object::{Object, Owners, SERVER_SET_METADATA, entries_except, is_entry_of},
 };
 
 /// Two versions of an object's content, and the changes between them.
@@ -41,25 +41,23 @@ impl Comparison {
         let (old, new) = (live.owners(), reply.owners());
         let ours = old.fields_of(manager).union(&new.fields_of(manager));
         let theirs = new.fields_beside(manager);
-        let foreign = |fields: &FieldSet| fields.paths().into_iter().filter(|path| !ours.touches(path));
+        let after = schema.finder(&self.after);
         // Their own entries tell their removals from those that our apply brought about.
-        for path in foreign(&old.fields_beside(manager).difference(&theirs)).rev() {
-            if schema.get(&self.after, &path).is_none() && !under_ours(&ours, &self.after, schema, &path) {
-                omit(schema, before, &path);
-            }
-        }
-        for path in theirs.leaves().into_iter().filter(|path| !ours.touches(path)) {
-            schema.copy(&self.after, before, &path);
-        }
+        let dropped = old.fields_beside(manager).difference(&theirs).paths().into_iter();
+        schema.omit(
+            before,
+            dropped.filter(|it| !ours.touches(it) && !after.has(it) && !under_ours(&ours, &after, it)),
+        );
+        schema.copy(&self.after, before, theirs.leaves().into_iter().filter(|path| !ours.touches(path)));
         self.changes = schema.diff(before, &self.after);
         self
     }
 }
 
 /// Whether `path` went with a part that was ours.
-fn under_ours(ours: &FieldSet, after: &Value, schema: &Schema, path: &Path) -> bool {
+fn under_ours(ours: &FieldSet, after: &Finder, path: &Path) -> bool {
     std::iter::successors(path.parent(), Path::parent)
-        .any(|parent| ours.contains(&parent) && schema.get(after, &parent).is_none())
+        .any(|parent| ours.contains(&parent) && !after.has(&parent))
 }
 
 /// The part of an object that a write to `address` can change.
@@ -72,10 +70,8 @@ pub fn content(object: &Value, address: &Address) -> Value {
         return status;
     }
     // managedFields are half of an object, and are not copied only to be dropped.
-    let without = |map: &Value, skipped: &[&str]| -> Value {
-        let fields =
-            map.as_object().into_iter().flatten().filter(|(key, _)| !skipped.contains(&key.as_str()));
-        fields.map(|(key, value)| (key.clone(), value.clone())).collect()
+    let without = |map: &Value, keys: &[&str]| -> Value {
+        entries_except(map, keys).map(|(key, value)| (key.clone(), value.clone())).collect()
     };
     let mut content = without(object, &["metadata"]);
     if let Some(fields) = content.as_object_mut() {

@@ -4,7 +4,7 @@ use applyd_api::{
     MAX_EVENT_BYTES,
     v1::{ApplyError, ErrorKind, ExtractRequest, ExtractResponse},
 };
-use applyd_merge::{Manager, Node, Path, Schema, Shape, Step};
+use applyd_merge::{Manager, Node, Path, Schema, Shape};
 use prost::Message;
 use serde_json::{Value, json};
 
@@ -91,9 +91,7 @@ pub fn applied_by(manager: &Manager, schema: &Schema, address: &Address, live: &
     let fields = stored_fields(&live.owners().fields_of(manager), address.kind());
     let naming = naming(address, live);
     let mut manifest = schema.extract(live, &fields);
-    for path in Schema::untyped().field_set(&naming).leaves() {
-        schema.copy(&naming, &mut manifest, &path);
-    }
+    schema.copy(&naming, &mut manifest, Schema::untyped().field_set(&naming).leaves());
     manifest
 }
 
@@ -114,13 +112,15 @@ async fn with_empty_values(
     live: &Value,
     manifest: Value,
 ) -> Value {
-    let owned = stored_fields(&live.owners().fields_of(manager), address.kind()).leaves();
-    let mut filled = manifest.clone();
-    for path in owned.iter().filter(|path| address.kind().is_built_in() && schema.get(live, path).is_none()) {
-        if let Some(empty) = schema.at(path).and_then(empty_value) {
-            put(schema, &mut filled, path, empty);
-        }
+    if !address.kind().is_built_in() {
+        return manifest;
     }
+    let mut filled = manifest.clone();
+    schema.fill(
+        &mut filled,
+        stored_fields(&live.owners().fields_of(manager), address.kind()).leaves(),
+        empty_value,
+    );
     if filled == manifest {
         return manifest;
     }
@@ -139,14 +139,4 @@ fn empty_value(node: Node<'_>) -> Option<Value> {
         Shape::Object => Some(json!({})),
         Shape::IntOrString | Shape::Quantity | Shape::Any => None,
     }
-}
-
-/// Sets a field, making the maps on the way to it but no list item.
-fn put(schema: &Schema, object: &mut Value, path: &Path, value: Value) -> Option<()> {
-    let (Step::Field(name), parent) = (path.steps().last()?, path.parent()?) else { return None };
-    if schema.get(object, &parent).is_none() {
-        put(schema, object, &parent, json!({}))?;
-    }
-    schema.get_mut(object, &parent)?.as_object_mut()?.insert(name.clone(), value);
-    Some(())
 }

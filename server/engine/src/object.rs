@@ -1,7 +1,7 @@
 //! Reading and editing Kubernetes objects that are held as JSON.
 
 use applyd_api::v1::{ApplyError, ErrorKind, FieldManager, OwnedField};
-use applyd_merge::{Entry, FieldSet, ManagedFields, Manager, Operation, Path, Schema, Step};
+use applyd_merge::{Entry, FieldSet, ManagedFields, Manager, Operation, Path, Step};
 use serde_json::{Map, Value};
 
 use crate::failure::{Detail, failure};
@@ -171,16 +171,9 @@ pub fn now() -> String {
     format!("{:.0}", jiff::Timestamp::now())
 }
 
-/// Takes a field out of a manifest, with the maps and lists that held nothing else: left empty,
-/// they would be claimed as values.
-pub fn omit(schema: &Schema, manifest: &mut Value, path: &Path) -> bool {
-    let removed = schema.remove(manifest, path).is_some();
-    if let Some(parent) = path.parent().filter(|_| removed)
-        && schema.get(manifest, &parent).is_some_and(is_empty_container)
-    {
-        omit(schema, manifest, &parent);
-    }
-    removed
+/// A map's entries, but for those with these keys. Any other value has none.
+pub fn entries_except<'a>(map: &'a Value, keys: &[&str]) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    map.as_object().into_iter().flatten().filter(|(key, _)| !keys.contains(&key.as_str()))
 }
 
 pub fn is_empty_container(value: &Value) -> bool {

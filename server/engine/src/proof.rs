@@ -20,7 +20,7 @@ use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 use tokio::time::Instant;
 
-use crate::{cluster::Address, report::Conflict};
+use crate::{cluster::Address, object::entries_except, report::Conflict};
 
 /// More managers than this, on one object and through one applyd, evict each other.
 const MANAGERS_PER_OBJECT: usize = 8;
@@ -38,13 +38,7 @@ impl Digest {
 
     /// All of a live object that bears on an apply to `address`: its values and who owns them.
     pub fn of_live(live: &Value, address: &Address) -> Self {
-        let without = |map, skipped: &[&str]| -> Vec<(&String, &Value)> {
-            Value::as_object(map)
-                .into_iter()
-                .flatten()
-                .filter(|(key, _)| !skipped.contains(&key.as_str()))
-                .collect()
-        };
+        let without = |map, keys: &[&str]| entries_except(map, keys).collect::<Vec<_>>();
         let ignored: &[&str] = if address.ignores_status() { &["metadata", "status"] } else { &["metadata"] };
         let entries = live["metadata"]["managedFields"].as_array().into_iter().flatten();
         let mut owners: Vec<[u8; 32]> = entries

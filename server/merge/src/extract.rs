@@ -61,8 +61,7 @@ fn extract(node: Node, value: &Value, owned: &FieldSet) -> Option<Value> {
 }
 
 fn extract_fields(node: Node, map: &Value, owned: &FieldSet) -> Map<String, Value> {
-    let extracted = owned.children.iter().filter_map(|(step, owned)| {
-        let Step::Field(name) = step else { return None };
+    let extracted = owned.fields().filter_map(|(name, owned)| {
         Some((name.clone(), extract(node.field_or_any(name), map.get(name)?, owned)?))
     });
     extracted.collect()

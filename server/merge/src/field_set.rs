@@ -36,6 +36,14 @@ impl FieldSet {
         Self { member: self.member || member, ..self }
     }
 
+    /// The children that are fields of a map.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&String, &Self)> {
+        self.children.iter().filter_map(|(step, below)| match step {
+            Step::Field(name) => Some((name, below)),
+            _ => None,
+        })
+    }
+
     /// Adds a path. The root is nobody's field, and is ignored.
     pub fn insert(&mut self, path: &Path) {
         let subtree =

@@ -31,9 +31,11 @@
 
 mod check;
 mod diff;
+mod edit;
 mod extract;
 mod field_set;
 mod fields_v1;
+mod finder;
 mod go;
 mod managed_fields;
 mod navigate;
@@ -49,10 +51,11 @@ pub use crate::{
     diff::{Change, ChangeKind},
     field_set::FieldSet,
     fields_v1::FieldsError,
+    finder::Finder,
     go::quote as go_quote,
     managed_fields::{Entry, ManagedFields, Manager, Operation},
     path::{Path, PathError, Step},
-    quantity::{canonical_quantity, compare_quantities},
+    quantity::{canonical_quantity, compare_quantities, rounded_quantity},
     schema::{ListType, Node, Schema, SchemaError, SchemaSet, Shape},
     structural::Invalid,
     write::{ApplyFailure, ApplyParams, Conflict, UpdateParams},

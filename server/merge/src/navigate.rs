@@ -1,8 +1,8 @@
 //! Following a path through a schema and its values.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::{ListType, Node, Path, Schema, Step};
 
@@ -28,25 +28,14 @@ impl Schema {
 
     /// The value at a path, to change in place.
     pub fn get_mut<'v>(&self, object: &'v mut Value, path: &Path) -> Option<&'v mut Value> {
-        descend_mut(self.root(), object, path.steps()).map(|(_, value)| value)
-    }
-
-    /// Takes the value at a path out of an object. Its parent stays, even if empty.
-    pub fn remove(&self, object: &mut Value, path: &Path) -> Option<Value> {
-        let (last, steps) = path.steps().split_last()?;
-        match (descend_mut(self.root(), object, steps)?, last) {
-            ((_, Value::Object(fields)), Step::Field(name)) => fields.remove(name),
-            ((node, Value::Array(items)), step) => {
-                node.position(items, step).map(|index| items.remove(index))
-            }
-            _ => None,
-        }
-    }
-
-    /// Copies the value at a path into another object, making the maps and keyed items on the way.
-    /// If `from` lacks the path, it changes nothing and returns false.
-    pub fn copy(&self, from: &Value, to: &mut Value, path: &Path) -> bool {
-        self.get(from, path).is_some() && copy(self.root(), from, to, path.steps()).is_some()
+        let found = path.steps().iter().try_fold((self.root(), object), |(node, value), step| {
+            let part = match step {
+                Step::Field(name) => value.get_mut(name),
+                _ => value.get_mut(node.position(value.as_array()?, step)?),
+            };
+            Some((node.below(step), part?))
+        });
+        found.map(|(_, value)| value)
     }
 
     /// The paths in an object that a pattern names, with each item under its own step.
@@ -108,7 +97,16 @@ impl<'a> Node<'a> {
         exact.or_else(|| named().next()).map(|(index, _)| index)
     }
 
-    fn part<'v>(self, value: &'v Value, step: &Step) -> Option<&'v Value> {
+    /// Where each step of a list first occurs.
+    pub(crate) fn positions(self, list: &Value) -> HashMap<Step, usize> {
+        let mut positions = HashMap::new();
+        for (index, (step, _)) in self.items(list).enumerate() {
+            positions.entry(step).or_insert(index);
+        }
+        positions
+    }
+
+    pub(crate) fn part<'v>(self, value: &'v Value, step: &Step) -> Option<&'v Value> {
         match step {
             Step::Field(name) => value.get(name),
             _ => value.get(self.position(value.as_array()?, step)?),
@@ -120,51 +118,4 @@ impl<'a> Node<'a> {
         let names = if let ListType::Map(names) = self.list_type() { names } else { &[] };
         names.iter().filter_map(|name| Some((name, item.get(name)?)))
     }
-}
-
-fn descend_mut<'s, 'v>(
-    node: Node<'s>,
-    value: &'v mut Value,
-    steps: &[Step],
-) -> Option<(Node<'s>, &'v mut Value)> {
-    steps.iter().try_fold((node, value), |(node, value), step| {
-        let part = match step {
-            Step::Field(name) => value.get_mut(name),
-            _ => value.get_mut(node.position(value.as_array()?, step)?),
-        };
-        Some((node.below(step), part?))
-    })
-}
-
-fn copy(node: Node, from: &Value, to: &mut Value, steps: &[Step]) -> Option<()> {
-    let Some((step, rest)) = steps.split_first() else {
-        *to = from.clone();
-        return Some(());
-    };
-    let source = node.part(from, step)?;
-    let target = if let Step::Field(name) = step {
-        if !to.is_object() {
-            *to = Map::new().into();
-        }
-        to.as_object_mut()?.entry(name).or_insert(Value::Null)
-    } else {
-        if !to.is_array() {
-            *to = Value::Array(Vec::new());
-        }
-        let items = to.as_array_mut()?;
-        let (own_step, new_item) = match node.item_step(source, 0) {
-            key @ Step::Key(_) => {
-                (key, node.key_fields(source).map(|(name, value)| (name, value.clone())).collect())
-            }
-            member @ Step::Member(_) => (member, source.clone()),
-            // Part of an item without a key would mean nothing.
-            _ => (step.clone(), source.clone()),
-        };
-        let index = node.position(items, &own_step).unwrap_or_else(|| {
-            items.push(new_item);
-            items.len() - 1
-        });
-        items.get_mut(index)?
-    };
-    copy(node.below(step), source, target, rest)
 }

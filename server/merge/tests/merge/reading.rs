@@ -50,15 +50,21 @@ fn a_pattern_covers_what_it_names_and_all_below() {
 #[test]
 fn items_are_found_by_defaulted_key_partial_key_and_position() {
     let schema = shop_schema();
-    let mut object = shop(json!({"ports": [{"port": 80, "protocol": "UDP"}, {"port": 80, "name": "web"}]}));
+    let object = shop(json!({"ports": [{"port": 80, "protocol": "UDP"}, {"port": 80, "name": "web"}]}));
     let (udp, tcp) =
         (path(r#".spec.ports[port=80,protocol="UDP"]"#), path(r#".spec.ports[port=80,protocol="TCP"]"#));
     assert_eq!(schema.get(&object, &tcp.field("name")), Some(&json!("web")));
     assert_eq!(schema.expand(&object, &path(".spec.ports[port=80]")), [udp.clone(), tcp.clone()]);
     assert_eq!(schema.expand(&object, &path(".spec.ports[*].name")), [tcp.field("name")]);
     assert_eq!(schema.expand(&object, &path(".spec.ports[1].name")), [tcp.field("name")]);
-    assert_eq!(schema.remove(&mut object, &udp), Some(json!({"port": 80, "protocol": "UDP"})));
-    assert_eq!(schema.remove(&mut object, &udp), None);
+    let finder = schema.finder(&object);
+    for place in [".spec.ports[port=80]", ".spec.ports[1].name", r#".spec.ports[port=81,protocol="TCP"]"#]
+        .map(path)
+        .iter()
+        .chain([&udp, &tcp])
+    {
+        assert_eq!(finder.get(place), schema.get(&object, place), "{place}");
+    }
 }
 
 #[test]
@@ -73,16 +79,49 @@ fn the_schema_has_its_declared_paths_and_anything_below_unknown_content() {
 }
 
 #[test]
-fn copying_makes_the_maps_and_items_on_the_way() {
+fn copying_makes_the_maps_and_items_on_the_way_in_their_order() {
     let schema = shop_schema();
-    let from = shop(json!({"ports": [{"port": 80, "name": "web"}], "tags": ["a", "b"], "image": "x"}));
+    let from = shop(json!({"ports": [{"port": 80, "name": "web"}], "tags": ["c", "a", "b"], "image": "x"}));
     let mut to = json!({});
-    assert!(!schema.copy(&from, &mut to, &path(".spec.backup.hour")));
+    schema.copy(&from, &mut to, [path(".spec.backup.hour")]);
     assert_eq!(to, json!({}));
-    for field in [".spec.ports[port=80].name", r#".spec.tags[="b"]"#, r#".spec.tags[="b"]"#] {
-        assert!(schema.copy(&from, &mut to, &path(field)));
+    let parts = [r#".spec.ports[port=80,protocol="TCP"].name"#, r#".spec.tags[="b"]"#, r#".spec.tags[="c"]"#];
+    for _ in 0..2 {
+        schema.copy(&from, &mut to, parts.map(path));
+        assert_eq!(to, json!({"spec": {"ports": [{"port": 80, "name": "web"}], "tags": ["c", "b"]}}));
     }
-    assert_eq!(to, json!({"spec": {"ports": [{"port": 80, "name": "web"}], "tags": ["b"]}}));
+}
+
+#[test]
+fn omitting_takes_along_what_it_empties_and_leaves_what_was_empty() {
+    let env = json!([{"name": "A", "value": "1"}, {"name": "B", "value": "2"}]);
+    let mut object = shop(json!({"env": env, "tags": ["a"], "settings": {}, "backup": {"hour": 3}}));
+    let parts = [
+        r#".spec.env[name="A"].value"#,
+        r#".spec.env[name="B"]"#,
+        r#".spec.tags[="a"]"#,
+        ".spec.settings.x",
+        ".spec.backup.hour",
+    ];
+    shop_schema().omit(&mut object, parts.map(path));
+    assert_eq!(object, shop(json!({"env": [{"name": "A"}], "settings": {}})));
+}
+
+#[test]
+fn filling_makes_maps_but_no_items_and_changes_no_value() {
+    let mut object = shop(json!({"env": [{"name": "A"}], "image": "x"}));
+    let parts = [
+        r#".spec.env[name="A"].value"#,
+        r#".spec.env[name="B"].value"#,
+        r#".spec.tags[="a"]"#,
+        ".spec.image",
+        ".spec.backup.hour",
+    ];
+    shop_schema().fill(&mut object, parts.map(path), |_| Some(json!(0)));
+    assert_eq!(
+        object,
+        shop(json!({"env": [{"name": "A", "value": 0}], "image": "x", "backup": {"hour": 0}}))
+    );
 }
 
 #[test]

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     cluster::{Cause, Refusal, quoted_prefix},
     failure::{Detail, failure, listed},
-    object::{Object, Owners, api_manager, omit},
+    object::{Object, Owners, api_manager},
     report::Conflict,
 };
 
@@ -37,11 +37,13 @@ impl Attempt {
     /// Yields fields or turns on force, so that each round gets further than the last.
     fn settle(&mut self, found: Vec<(Manager, Path)>) -> Result<(), Setback> {
         let work = &self.work;
+        let [live, body] =
+            [self.live.as_ref().unwrap_or(&Value::Null), &self.body].map(|it| work.schema.finder(it));
         let mut conflicts: Vec<Conflict> = found
             .into_iter()
             .map(|(manager, path)| Conflict {
-                live: self.live.as_ref().and_then(|live| work.schema.get(live, &path)).cloned(),
-                wanted: work.schema.get(&self.body, &path).cloned(),
+                live: live.get(&path).cloned(),
+                wanted: body.get(&path).cloned(),
                 resolution: if self.force { Resolution::Blocked } else { work.resolution(&path) },
                 manager,
                 path,
@@ -66,13 +68,12 @@ impl Attempt {
                     let has_exceptions = work.rules.paths_with(FieldPolicy::Yield).next().is_some();
                     if work.call.force && !has_exceptions { Guard::None } else { Guard::Version }
                 }
-                _ => {
-                    omit(&work.schema, &mut self.body, &conflict.path);
-                    Guard::Uid
-                }
+                _ => Guard::Uid,
             };
             self.guard = self.guard.max(guard);
         }
+        let yielded = conflicts.iter().filter(|conflict| conflict.resolution == Resolution::Yielded);
+        work.schema.omit(&mut self.body, yielded.map(|conflict| conflict.path.clone()));
         self.conflicts.append(&mut conflicts);
         Ok(())
     }
@@ -86,7 +87,8 @@ impl Attempt {
             spelt.entry(path.server_spelling()).or_default().push(path);
         }
         let is_untracked = self.live.is_some() && owners.entries.is_empty();
-        let live = self.live.as_ref().unwrap_or(&Value::Null);
+        let [live, body] =
+            [self.live.as_ref().unwrap_or(&Value::Null), &self.body].map(|it| schema.finder(it));
         let mut conflicts = Vec::new();
         let mut seen = HashSet::new();
         for cause in refusal.field_conflicts() {
@@ -95,9 +97,9 @@ impl Attempt {
                 owners.entries.iter().any(|it| it.manager == manager && it.fields.contains(path))
             };
             let likeliest = spelt.get(&cause.field).into_iter().flatten().max_by_key(|&path| {
-                let wanted = schema.get(&self.body, path);
+                let wanted = body.get(path);
                 let is_new = !seen.contains(&(manager.clone(), path.clone()));
-                (is_new, is_theirs(path), wanted.is_some(), wanted != schema.get(live, path))
+                (is_new, is_theirs(path), wanted.is_some(), wanted != live.get(path))
             });
             let path = likeliest.cloned().or_else(|| cause.field.parse().ok());
             let path = path.unwrap_or_else(|| Path::fields([&cause.field]));

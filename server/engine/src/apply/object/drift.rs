@@ -22,13 +22,11 @@ pub fn find(work: &Work, live: &Value) -> Vec<OwnedField> {
         items.take_while(|item| !mentioned.touches(item)).last().unwrap_or_else(|| leaf.clone())
     };
     let others = owners.entries.iter().filter(|it| it.manager != work.manager);
+    let present = work.schema.finder(live);
     let mut drift = BTreeSet::new();
     for entry in others.filter(|entry| entry.manager.subresource == work.manager.subresource) {
         for leaf in entry.fields.leaves() {
-            if !mentioned.touches(&leaf)
-                && !is_left_to_others(&leaf)
-                && work.schema.get(live, &leaf).is_some()
-            {
+            if !mentioned.touches(&leaf) && !is_left_to_others(&leaf) && present.has(&leaf) {
                 drift.insert((outermost(&leaf), &entry.manager));
             }
         }

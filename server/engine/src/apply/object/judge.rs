@@ -15,7 +15,7 @@ use crate::{
     cluster::{Cause, PatchType, Refusal, Write, Written},
     failure::invalid,
     identity::Subresource,
-    object::{Object, is_empty_container, now, pointer_to},
+    object::{Object, entries_except, is_empty_container, now, pointer_to},
 };
 
 #[derive(Clone, Copy)]
@@ -157,7 +157,8 @@ impl Attempt {
 
 /// The JSON patch that gives the map `old` the entries of `new`, all but `except`.
 fn replacements(old: &Value, new: &Value, at: &str, except: &str) -> Vec<Value> {
-    let entries = |map| Value::as_object(map).into_iter().flatten().filter(|(key, _)| *key != except);
+    let except = [except];
+    let entries = |map| entries_except(map, &except);
     let set = entries(new).filter(|(key, value)| old.get(key) != Some(value));
     let removed = entries(old).filter(|(key, _)| new.get(key).is_none());
     set.map(|(key, value)| json!({"op": "add", "path": pointer_to(at, key), "value": value}))

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Work, attempt::Guard};
 use crate::{
     comparison::content,
-    object::{Owners, enclosing_item, omit},
+    object::{Owners, enclosing_item},
 };
 
 /// Rewrites `body` so that applying it changes no kept value, and returns the guard that this needs.
@@ -24,48 +24,48 @@ pub fn keep(work: &Work, live: Option<&Value>, owners: &ManagedFields, body: &mu
     let live = live.map(|live| content(live, &work.address)).unwrap_or_default();
     let (ours, theirs) = (owners.fields_of(&work.manager), owners.fields_beside(&work.manager));
 
+    let [in_live, in_desired] = [&live, desired].map(|object| schema.finder(object));
+
     // A rule about part of a list item does not bring back an item that the manifest has dropped.
     let mut kept = named(work, &live);
-    kept.retain(|path| enclosing_item(path).is_none_or(|item| schema.get(desired, &item).is_some()));
-    for path in &kept {
-        schema.copy(&live, body, path);
-    }
-    for path in parts(work, desired, &kept) {
-        if !is_kept(work, &path) || schema.get(&live, &path).is_none() {
-            schema.copy(desired, body, &path);
-        }
-    }
-    let mut guard = if kept.is_empty() { Guard::None } else { Guard::Uid };
-    let their_items = theirs.paths().into_iter().filter(|path| {
-        matches!(path.steps().last(), Some(Step::Key(_)))
-            && kept.iter().any(|rule| rule.covers(path))
-            && !ours.touches(path)
-            && schema.get(desired, path).is_none()
+    kept.retain(|path| enclosing_item(path).is_none_or(|item| in_desired.has(&item)));
+    schema.copy(&live, body, kept.iter().cloned());
+    let unkept =
+        parts(work, desired, &kept).into_iter().filter(|path| !is_kept(work, path) || !in_live.has(path));
+    schema.copy(desired, body, unkept);
+
+    let their_items = theirs.within(&kept.iter().cloned().collect()).paths().into_iter().filter(|path| {
+        matches!(path.steps().last(), Some(Step::Key(_))) && !ours.touches(path) && !in_desired.has(path)
     });
-    for path in their_items.chain(parts(work, &live, &kept)) {
-        let is_dropped = !is_kept(work, &path) && schema.get(desired, &path).is_none();
-        if is_dropped || (is_kept(work, &path) && theirs.contains(&path)) {
-            omit(schema, body, &path);
-            // Giving up our share is safe only while the other still has theirs.
-            guard = guard.max(if ours.contains(&path) { Guard::Version } else { Guard::Uid });
-        }
+    let is_left_out =
+        |path: &Path| if is_kept(work, path) { theirs.contains(path) } else { !in_desired.has(path) };
+    let left_out: Vec<_> = their_items.chain(parts(work, &live, &kept)).filter(is_left_out).collect();
+    // Giving up our share is safe only while the other still has theirs.
+    let gives_up_share = left_out.iter().any(|path| ours.contains(path));
+    schema.omit(body, left_out);
+
+    if gives_up_share || !kept_values(work, body).is_empty() {
+        Guard::Version
+    } else if kept.is_empty() {
+        Guard::None
+    } else {
+        Guard::Uid
     }
-    if kept_values(work, body).is_empty() { guard } else { Guard::Version }
 }
 
-/// The manifest with each kept value blanked: once all are live, what it says for them is moot.
-pub fn without_kept_values(work: &Work) -> Cow<'_, Value> {
-    let mut manifest = Cow::Borrowed(&work.desired);
-    for path in kept_values(work, &work.desired) {
-        if let Some(value) = work.schema.get_mut(manifest.to_mut(), &path) {
-            *value = Value::Null;
-        }
+/// The manifest without its kept values, and where they were: once all are live, what it says for
+/// them is moot.
+pub fn without_kept_values(work: &Work) -> (Cow<'_, Value>, Vec<Path>) {
+    let (mut manifest, kept) = (Cow::Borrowed(&work.desired), kept_values(work, &work.desired));
+    if !kept.is_empty() {
+        work.schema.omit(manifest.to_mut(), kept.iter().cloned());
     }
-    manifest
+    (manifest, kept)
 }
 
 pub fn are_all_live(work: &Work, live: &Value) -> bool {
-    kept_values(work, &work.desired).iter().all(|path| work.schema.get(live, path).is_some())
+    let live = work.schema.finder(live);
+    kept_values(work, &work.desired).iter().all(|path| live.has(path))
 }
 
 fn kept_values(work: &Work, object: &Value) -> Vec<Path> {
@@ -92,8 +92,8 @@ fn parts(work: &Work, object: &Value, places: &[Path]) -> Vec<Path> {
     let roots: FieldSet = places.iter().cloned().collect();
     let below = fields.within(&roots).leaves();
     // A place within an atomic value is in no field set.
-    let within_atomic =
-        places.iter().filter(|place| !fields.touches(place) && work.schema.get(object, place).is_some());
+    let present = work.schema.finder(object);
+    let within_atomic = places.iter().filter(|place| !fields.touches(place) && present.has(place));
     below.into_iter().chain(within_atomic.cloned()).filter(|path| !is_key_field(path)).collect()
 }
 

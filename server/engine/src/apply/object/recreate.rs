@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     failure::{failure, invalid},
-    object::{Object, Owners, omit},
+    object::{Object, Owners},
     proof::Digest,
     removal::{Removal, Terms, bears_data, remove},
 };
@@ -43,9 +43,11 @@ impl Attempt {
         self.body.take_at(&["metadata", "uid"]);
         self.body.take_at(&["metadata", "resourceVersion"]);
         self.conflicts.retain(|conflict| conflict.resolution == Resolution::Yielded);
-        for yielded in &self.conflicts {
-            self.work.schema.copy(&old, &mut self.body, &yielded.path);
-        }
+        self.work.schema.copy(
+            &old,
+            &mut self.body,
+            self.conflicts.iter().map(|yielded| yielded.path.clone()),
+        );
         self.check_creatable().await?;
         let outcome = if self.work.dry_run {
             self.preview_recreated(&old)?
@@ -80,9 +82,7 @@ impl Attempt {
         let mut merged = self.merge(Some(old), true).map_err(|failure| invalid(failure.to_string()))?;
         let foreign = old.owners().fields_beside(&self.work.manager).paths();
         let sent = schema.field_set(&self.body);
-        for path in foreign.iter().filter(|path| !sent.touches(path)) {
-            omit(schema, &mut merged, path);
-        }
+        schema.omit(&mut merged, foreign.into_iter().filter(|path| !sent.touches(path)));
         Ok(Outcome::new(merged, Basis::Simulated))
     }
 

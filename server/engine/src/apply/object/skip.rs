@@ -32,7 +32,7 @@ impl<'a> Memory<'a> {
         let marks =
             (call.owner.as_ref().map(|owner| owner.reference()), call.set.as_ref().map(|set| &set.id));
         let options = (&work.item.options, call.force, call.adopt, &call.migrate_from, marks);
-        let request = Digest::of(&(manifest.as_ref(), options));
+        let request = Digest::of(&(manifest, options));
         let is_provable = work.desired.resource_version().is_empty()
             && work.address.subresource != Subresource::Scale
             && work.precedents.redefined(work.address.kind()).is_none();
