@@ -12,8 +12,13 @@ use crate::served::Served;
 
 #[test]
 fn scripted_requests_get_the_same_replies_and_causes_from_both_servers() {
+    run_script(include_str!("requests.yaml"));
+}
+
+/// Sends each step to both servers, and fails with every difference.
+pub fn run_script(text: &str) {
     let (real, fake) = (ControlPlane::shared().admin().unwrap(), Served::start());
-    let script = read_value(include_str!("requests.yaml"), Limits::default()).unwrap();
+    let script = read_value(text, Limits::default()).unwrap();
     let mut failures = Vec::new();
     for step in script["steps"].as_array().unwrap() {
         let [real, fake] = [&real, &fake.cluster].map(|server| send(server, step));
