@@ -6,11 +6,23 @@ const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 /// From 10^-9 up, three powers of ten apart.
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
 const NANO: i64 = -9;
+const MILLI: i64 = -3;
 
 /// A quantity as the API server would store it, or `None` if the text is no quantity.
 pub fn canonical_quantity(text: &str) -> Option<String> {
     let written = Written::parse(text)?;
-    Some(if written.passes_for_canonical() { text.trim().to_owned() } else { written.canonical() })
+    Some(if written.passes_for_canonical() {
+        text.trim().to_owned()
+    } else {
+        written.spell(written.magnitude())
+    })
+}
+
+/// A quantity rounded up to thousandths, or `None` if the text is no quantity or needs no rounding.
+pub fn rounded_quantity(text: &str) -> Option<String> {
+    let written = Written::parse(text)?;
+    let Magnitude { digits, exponent } = written.magnitude();
+    (exponent < MILLI).then(|| written.spell(Magnitude::rounded(digits, exponent, MILLI)))
 }
 
 /// Which of two quantities is more, or `None` if either text is no quantity.
@@ -102,8 +114,8 @@ impl<'a> Written<'a> {
         }
     }
 
-    fn canonical(&self) -> String {
-        let magnitude = self.magnitude();
+    /// The canonical text of a size, with this quantity's sign and kind of suffix.
+    fn spell(&self, magnitude: Magnitude) -> String {
         if magnitude.is_zero() {
             return "0".to_owned();
         }
@@ -133,12 +145,16 @@ struct Magnitude {
 }
 
 impl Magnitude {
-    fn new(mut digits: Vec<u8>, mut exponent: i64) -> Self {
-        if exponent < NANO {
-            let kept = digits.len().saturating_sub((NANO - exponent) as usize);
+    fn new(digits: Vec<u8>, exponent: i64) -> Self {
+        Self::rounded(digits, exponent, NANO)
+    }
+
+    fn rounded(mut digits: Vec<u8>, mut exponent: i64, finest: i64) -> Self {
+        if exponent < finest {
+            let kept = digits.len().saturating_sub((finest - exponent) as usize);
             let rounds_up = digits.drain(kept..).any(|digit| digit != 0);
             multiply_add(&mut digits, 1, rounds_up.into());
-            exponent = NANO;
+            exponent = finest;
         }
         while digits.pop_if(|digit| *digit == 0).is_some() {
             exponent += 1;
