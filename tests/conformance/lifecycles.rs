@@ -64,6 +64,43 @@ fn dependents_go_with_their_last_owner() {
 }
 
 #[test]
+fn an_owner_counts_only_in_the_namespace_and_under_the_kind_and_name_that_its_reference_gives() {
+    on_both("misplaced", |cluster| {
+        cluster.create("test", &object("Namespace", "misplaced-too", json!({})));
+        let elsewhere = cluster.in_namespace("misplaced-too");
+        for (name, home, field, value) in [
+            ("namespace", &elsewhere, "kind", "ConfigMap"),
+            ("kind", cluster, "kind", "Secret"),
+            ("name", cluster, "name", "other"),
+        ] {
+            let owner = cluster.create("test", &map(&format!("{name}-owner"), json!({})));
+            let mut child = owned(name, &[&owner]);
+            child["metadata"]["ownerReferences"][0][field] = value.into();
+            home.create("test", &child);
+            eventually(&format!("the dependent with the wrong {name} is gone"), || !home.has(&child));
+            assert!(cluster.has(&owner));
+        }
+    });
+}
+
+#[test]
+fn a_dependent_outlives_an_owner_that_cannot_be_looked_for() {
+    on_both("unresolved", |cluster| {
+        let owner = cluster.create("test", &map("owner", json!({})));
+        let mut role = owned("unresolved", &[&owner]);
+        (role["apiVersion"], role["kind"]) = ("rbac.authorization.k8s.io/v1".into(), "ClusterRole".into());
+        let mut unserved = owned("unserved", &[&owner]);
+        unserved["metadata"]["ownerReferences"][0]["apiVersion"] = "apps/v1".into();
+        let [role, unserved, sentinel] =
+            [role, unserved, owned("sentinel", &[&owner])].map(|it| cluster.create("test", &it));
+        let last = cluster.create("test", &owned("last", &[&sentinel]));
+        delete(cluster, &owner, "Background");
+        eventually("the collector has gone through the dependents", || !cluster.has(&last));
+        assert!(cluster.has(&role) && cluster.has(&unserved));
+    });
+}
+
+#[test]
 fn orphans_stay_and_lose_their_reference() {
     on_both("orphan", |cluster| {
         let owner = cluster.create("test", &map("owner", json!({})));
@@ -155,6 +192,25 @@ fn a_watch_sees_objects_come_into_its_selectors_and_leave_them() {
 }
 
 #[test]
+fn the_older_watch_paths_follow_a_collection_or_one_object() {
+    on_both("older", |cluster| {
+        let [first, ..] =
+            ["a", "b", "c"].map(|name| cluster.create("test", &object("Secret", name, json!({}))));
+        let version = first["metadata"]["resourceVersion"].as_str().unwrap();
+        let names = |path: &str| {
+            let query = format!("timeoutSeconds=2&resourceVersion={version}");
+            let body = cluster.read(&format!("/api/v1/watch/namespaces/older/{path}?{query}")).ok();
+            let text = body.as_str().map_or_else(|| body.to_string(), str::to_owned);
+            let name =
+                |line| serde_json::from_str::<Value>(line).unwrap()["object"]["metadata"]["name"].clone();
+            text.lines().map(name).collect::<Vec<_>>()
+        };
+        assert_eq!(names("secrets"), ["b", "c"]);
+        assert_eq!(names("secrets/c"), ["c"]);
+    });
+}
+
+#[test]
 fn later_pages_show_the_list_as_it_was_at_the_first() {
     on_both("paged", |cluster| {
         let create = |name| cluster.create("test", &object("Secret", name, json!({})));
@@ -164,9 +220,17 @@ fn later_pages_show_the_list_as_it_was_at_the_first() {
         create("c");
         cluster.delete(&last);
         let token = first["metadata"]["continue"].as_str().unwrap();
+        for (query, status) in [("resourceVersion=5", 400), ("resourceVersion=0", 200)] {
+            let path = format!("/api/v1/namespaces/paged/secrets?continue={token}&{query}");
+            assert_eq!(cluster.read(&path).status, status);
+        }
         let second = cluster.read(&format!("/api/v1/namespaces/paged/secrets?limit=2&continue={token}")).ok();
         let items = [&first, &second].into_iter().flat_map(|page| page["items"].as_array().unwrap());
         assert_eq!(items.map(|item| &item["metadata"]["name"]).collect::<Vec<_>>(), ["a", "b", "d"]);
         assert_eq!(second["metadata"]["continue"], Value::Null);
+        let version = first["metadata"]["resourceVersion"].as_str().unwrap();
+        let again =
+            cluster.read(&format!("/api/v1/namespaces/paged/secrets?limit=3&resourceVersion={version}"));
+        assert_eq!(again.ok()["items"][2]["metadata"]["name"], "d");
     });
 }

@@ -15,6 +15,11 @@ fn scripted_requests_get_the_same_replies_and_causes_from_both_servers() {
     run_script(include_str!("requests.yaml"));
 }
 
+#[test]
+fn options_selectors_and_malformed_bodies_get_the_same_replies_from_both_servers() {
+    run_script(include_str!("options.yaml"));
+}
+
 /// Sends each step to both servers, and fails with every difference.
 pub fn run_script(text: &str) {
     let (real, fake) = (ControlPlane::shared().admin().unwrap(), Served::start());
@@ -72,7 +77,7 @@ fn send(server: &Cluster, step: &Value) -> Reply {
     server.request(method, &url, &format!("application/{content_type}"), body.into()).unwrap()
 }
 
-fn with_causes(reply: &Reply) -> Value {
+pub fn with_causes(reply: &Reply) -> Value {
     let causes = reply.body["details"]["causes"].as_array().into_iter().flatten();
     let causes: BTreeSet<_> = causes.map(|cause| format!("{} {}", cause["field"], cause["reason"])).collect();
     json!({"reply": essence(reply), "causes": causes})

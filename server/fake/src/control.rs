@@ -11,9 +11,10 @@ use crate::kinds::admission::CLAIM_SIZE;
 use crate::kinds::lifecycle::{Part, next_generation};
 use crate::status::Status;
 use crate::store::Key;
-use crate::stored::Stored;
 use crate::write::Change;
 use crate::{Fake, Fault, outcomes};
+
+const DRIVER: &str = "fake.applyd.io";
 
 /// Names an object in the fake.
 #[derive(Clone, Debug)]
@@ -57,7 +58,16 @@ impl Fake {
             let (resource, key) = cluster.locate(object)?;
             match resource.builtin_kind() {
                 "PersistentVolumeClaim" => drop(cluster.bind(&key)?),
-                kind => drop(cluster.mark(&resource, &key, |object| outcomes::ready(kind, object))?),
+                "" if !keeps_status(&resource, "conditions")?
+                    && !keeps_status(&resource, "observedGeneration")? =>
+                {
+                    let why = "its schema has neither status.conditions nor status.observedGeneration";
+                    return Err(ControlError::Unsupported(format!(
+                        "a {} cannot be marked ready: {why}",
+                        object.kind
+                    )));
+                }
+                kind => cluster.mark(&resource, &key, |object| outcomes::ready(kind, object))?,
             }
             Ok(())
         })
@@ -73,11 +83,10 @@ impl Fake {
             if !outcomes::can_fail(kind) {
                 return Err(refusal("its status has no way to say so"));
             }
-            let marked = cluster.mark(&resource, &key, |object| outcomes::failed(kind, object, message))?;
-            marked
-                .has("status.conditions")
-                .then_some(())
-                .ok_or_else(|| refusal("its schema lacks status.conditions"))
+            if !keeps_status(&resource, "conditions")? {
+                return Err(refusal("its schema lacks status.conditions"));
+            }
+            Ok(cluster.mark(&resource, &key, |object| outcomes::failed(kind, object, message))?)
         })
     }
 
@@ -94,7 +103,8 @@ impl Fake {
 
     /// Makes the next matching requests fail, whoever sends them.
     pub fn fail_requests(&self, fault: Fault) -> Result<(), ControlError> {
-        self.cluster.lock().faults.add(fault)
+        let cluster = &mut *self.cluster.lock();
+        cluster.faults.add(fault, &cluster.catalog)
     }
 }
 
@@ -111,19 +121,15 @@ impl Cluster {
         }
     }
 
-    fn mark(
-        &mut self,
-        resource: &Resource,
-        key: &Key,
-        mark: impl FnOnce(&mut Value),
-    ) -> Result<Stored, Status> {
+    fn mark(&mut self, resource: &Resource, key: &Key, mark: impl FnOnce(&mut Value)) -> Result<(), Status> {
         self.edit(key, Part::Status, |object| {
             // Without the subresource, this very write makes the generation that it has to have observed.
             if !resource.has_subresource("status") {
                 next_generation(object);
             }
             mark(object);
-        })
+        })?;
+        Ok(())
     }
 
     fn bind(&mut self, key: &Key) -> Result<String, Status> {
@@ -137,6 +143,13 @@ impl Cluster {
         if self.store.get(&volume).is_none() {
             self.write_as("provisioner", &volumes, &volume, Part::Whole, Change::Create(volume_for(&claim)))?;
         }
+        self.edit(&volume, Part::Whole, |volume| {
+            volume.set("spec.claimRef", reference_to(&claim));
+            // A volume that the test made keeps its size.
+            if volume.text("spec.csi.driver") == DRIVER {
+                volume.set("spec.capacity.storage", claim.at(CLAIM_SIZE).clone());
+            }
+        })?;
         self.edit(&volume, Part::Status, |volume| volume.set("status.phase", "Bound"))?;
         let capacity = json!({"storage": claim.at(CLAIM_SIZE)});
         let status =
@@ -146,18 +159,26 @@ impl Cluster {
     }
 }
 
+/// Whether the kind's schema has room for that field of a status.
+fn keeps_status(resource: &Resource, field: &str) -> Result<bool, Status> {
+    let mut probe = json!({"status": {field: []}});
+    resource.typing()?.schema.prune_unknown(&mut probe);
+    Ok(probe.at("status").has(field))
+}
+
 fn volume_for(claim: &Value) -> Value {
-    let (metadata, spec) = (claim.at("metadata"), claim.at("spec"));
+    let spec = claim.at("spec");
     json!({
         "metadata": {"name": spec.at("volumeName")},
         "spec": {
             "accessModes": spec.at("accessModes"), "capacity": {"storage": claim.at(CLAIM_SIZE)},
             "storageClassName": spec.at("storageClassName"), "volumeMode": spec.at("volumeMode"),
-            "csi": {"driver": "fake.applyd.io", "volumeHandle": spec.at("volumeName")},
-            "claimRef": {
-                "apiVersion": "v1", "kind": "PersistentVolumeClaim",
-                "namespace": metadata.at("namespace"), "name": metadata.at("name"), "uid": metadata.at("uid"),
-            },
+            "csi": {"driver": DRIVER, "volumeHandle": spec.at("volumeName")},
         },
     })
+}
+
+fn reference_to(claim: &Value) -> Value {
+    let [namespace, name, uid] = ["namespace", "name", "uid"].map(|field| claim.at("metadata").at(field));
+    json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": namespace, "name": name, "uid": uid})
 }

@@ -5,6 +5,8 @@ use std::time::Duration;
 use http::StatusCode;
 
 use crate::ControlError;
+use crate::catalog::Catalog;
+use crate::status::Status;
 
 const VERBS: [&str; 7] = ["get", "list", "watch", "create", "update", "patch", "delete"];
 
@@ -21,7 +23,7 @@ pub struct Fault {
     pub kind: String,
     /// Filter: a namespace.
     pub namespace: String,
-    /// Filter: an object's name.
+    /// Filter: an object's name. A create has it in its body, and a list or a watch in its field selector.
     pub name: String,
     /// The message of the replies. If empty, the status code's own phrase.
     pub message: String,
@@ -29,22 +31,55 @@ pub struct Fault {
     pub retry_after: Option<Duration>,
 }
 
+impl Fault {
+    /// The reply to a request with that verb.
+    pub(crate) fn refusal(&self, verb: &str) -> Status {
+        let phrase = self.status.canonical_reason().unwrap_or_default();
+        let status = Status::new(self.status, if self.message.is_empty() { phrase } else { &self.message });
+        let is_duplicate = verb == "create" && self.status == StatusCode::CONFLICT;
+        let status = if is_duplicate { status.reason("AlreadyExists") } else { status };
+        match self.retry_after {
+            Some(delay) => status.retry_after(delay),
+            None => status,
+        }
+    }
+
+    /// Why no request could match. A kind that is not served may be that of a CRD yet to come.
+    fn mistake(&self, catalog: &Catalog) -> Option<String> {
+        let Self { count, status, verb, kind, namespace, .. } = self;
+        let served: Vec<_> = catalog.resources().filter(|it| it.kind == *kind).collect();
+        let is_spelt_as = |name: &String| name.eq_ignore_ascii_case(kind);
+        let meant = catalog.resources().find(|it| [&it.kind, &it.plural].into_iter().any(is_spelt_as));
+        Some(if *count == 0 {
+            "the count must be at least 1".to_owned()
+        } else if !status.is_client_error() && !status.is_server_error() {
+            "the status code must be from 400 to 599".to_owned()
+        } else if !verb.is_empty() && !VERBS.contains(&verb.as_str()) {
+            format!("the verb must be one of {}", VERBS.join(", "))
+        } else if served.is_empty() {
+            format!("there is no kind {kind}: write {}", meant?.kind)
+        } else if !namespace.is_empty() && !served.iter().any(|it| it.namespaced) {
+            format!("a {kind} has no namespace")
+        } else {
+            return None;
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct Faults(Vec<Fault>);
 
 impl Faults {
-    pub fn add(&mut self, fault: Fault) -> Result<(), ControlError> {
-        let problem = if fault.count == 0 {
-            "the count must be at least 1".to_owned()
-        } else if !fault.status.is_client_error() && !fault.status.is_server_error() {
-            "the status code must be from 400 to 599".to_owned()
-        } else if !fault.verb.is_empty() && !VERBS.contains(&fault.verb.as_str()) {
-            format!("the verb must be one of {}", VERBS.join(", "))
-        } else {
-            self.0.push(fault);
-            return Ok(());
-        };
-        Err(ControlError::Unsupported(problem))
+    pub fn add(&mut self, fault: Fault, catalog: &Catalog) -> Result<(), ControlError> {
+        if let Some(mistake) = fault.mistake(catalog) {
+            return Err(ControlError::Unsupported(mistake));
+        }
+        self.0.push(fault);
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Uses up one failure of the earliest fault that matches.

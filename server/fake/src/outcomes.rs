@@ -1,5 +1,7 @@
 //! The statuses that controllers write when they succeed, and when they give up.
 
+use std::net::Ipv4Addr;
+
 use serde_json::{Value, json};
 
 use crate::clock;
@@ -115,7 +117,17 @@ fn running_pod(pod: &Value, state: &Value) -> Value {
     let is_ready = state.has("running");
     let status = |it: &Value| json!({"name": it.at("name"), "image": it.at("image"), "ready": is_ready, "state": state});
     let containers: Value = pod.items("spec.containers").iter().map(status).collect();
-    json!({"phase": "Running", "startTime": clock::now(), "containerStatuses": containers})
+    let address = pod.at("status.podIP").as_str().map_or_else(|| new_address(pod), str::to_owned);
+    json!({
+        "phase": "Running", "startTime": clock::now(), "containerStatuses": containers,
+        "podIP": address, "podIPs": [{"ip": address}],
+    })
+}
+
+/// From the range that is reserved for network tests. No two objects have one resourceVersion.
+fn new_address(pod: &Value) -> String {
+    let [.., high, low] = pod.text("metadata.resourceVersion").parse().unwrap_or(0_u64).to_be_bytes();
+    Ipv4Addr::new(198, 18, high, low).to_string()
 }
 
 /// The address is from the range that is reserved for documentation.

@@ -132,8 +132,12 @@ impl Test {
 /// Fields that must have, or not have, a value.
 pub struct FieldSelector(Vec<Term>);
 
+/// Gives the text that a field of an object has for a selector.
+type Reader = fn(object: &Value, field: &str) -> String;
+
 struct Term {
     field: String,
+    read: Reader,
     value: String,
     equal: bool,
 }
@@ -154,14 +158,12 @@ impl FieldSelector {
     }
 
     pub fn matches(&self, object: &Value) -> bool {
-        self.0.iter().all(|term| {
-            let same = match object.at(&term.field) {
-                Value::Null => term.value.is_empty(),
-                Value::String(text) => *text == term.value,
-                other => serde_json::from_str::<Value>(&term.value).is_ok_and(|value| value == *other),
-            };
-            same == term.equal
-        })
+        self.0.iter().all(|term| ((term.read)(object, &term.field) == term.value) == term.equal)
+    }
+
+    /// The name that it asks for, or empty.
+    pub fn name(&self) -> &str {
+        self.0.iter().find(|term| term.equal && term.field == "metadata.name").map_or("", |term| &term.value)
     }
 }
 
@@ -174,37 +176,79 @@ impl Term {
             Some(field) => (field, right, false),
             None => (left, right.strip_prefix('=').unwrap_or(right), true),
         };
-        if !is_selectable(resource, field) {
-            return Err(Status::bad_request(format!("field label not supported: {field}")));
-        }
+        let read = reader(resource, field)
+            .ok_or_else(|| Status::bad_request(format!("field label not supported: {field}")))?;
         let mut characters = value.chars();
         let unescaped = std::iter::from_fn(|| match characters.next()? {
             '\\' => characters.next(),
             plain => Some(plain),
         });
-        Ok(Self { field: field.to_owned(), value: unescaped.collect(), equal })
+        Ok(Self { field: field.to_owned(), read, value: unescaped.collect(), equal })
     }
 }
 
-fn is_selectable(resource: &Resource, field: &str) -> bool {
-    let builtin: &[&str] = match resource.builtin_kind() {
-        "Pod" => &[
-            "spec.nodeName",
-            "spec.restartPolicy",
-            "spec.serviceAccountName",
-            "status.phase",
-            "status.podIP",
-        ],
-        "Namespace" => &["status.phase"],
-        "Secret" => &["type"],
-        "Service" => &["spec.clusterIP", "spec.type"],
-        "Event" if field.starts_with("involvedObject.") || field.starts_with("regarding.") => return true,
-        "Event" => &["reason", "type", "reportingComponent", "reportingController"],
-        _ => &[],
-    };
+/// The fields of built-in kinds that a selector reads just as the object has them.
+#[rustfmt::skip]
+const PLAIN_FIELDS: &[(&str, &[&str])] = &[
+    ("certificatesigningrequests.certificates.k8s.io", &["spec.signerName"]),
+    ("events", &["reason", "reportingComponent", "type"]),
+    ("events.events.k8s.io", &["reason", "reportingController", "type"]),
+    ("namespaces", &["status.phase"]),
+    ("pods", &["spec.nodeName", "spec.restartPolicy", "spec.schedulerName", "spec.serviceAccountName"]),
+    ("pods", &["status.nominatedNodeName", "status.phase", "status.podIP", "status.podIPs"]),
+    ("replicationcontrollers", &["status.replicas"]),
+    ("resourceslices.resource.k8s.io", &["spec.driver", "spec.nodeName"]),
+    ("secrets", &["type"]),
+    ("services", &["spec.clusterIP", "spec.type"]),
+];
+
+/// `None` if objects of that kind cannot be selected by the field.
+fn reader(resource: &Resource, field: &str) -> Option<Reader> {
+    let collection = resource.collection.as_str();
+    match (collection, field) {
+        ("pods", "spec.host") => Some(|pod, _| plain(pod, "spec.nodeName")),
+        ("pods", "spec.hostNetwork") | ("nodes", "spec.unschedulable") => {
+            Some(|object, field| object.is_true(field).to_string())
+        }
+        ("jobs.batch", "status.successful") => Some(|job, _| job.number("status.succeeded").to_string()),
+        ("events", "source") => Some(|event, _| {
+            plain(
+                event,
+                if event.has("source.component") { "source.component" } else { "reportingComponent" },
+            )
+        }),
+        _ => is_plain(resource, field).then_some(plain),
+    }
+}
+
+fn is_plain(resource: &Resource, field: &str) -> bool {
+    let collection = resource.collection.as_str();
+    let mut builtin = PLAIN_FIELDS.iter().filter(|(owner, _)| *owner == collection);
     let version = resource.definition().and_then(|it| it.version(&resource.api_version));
     let declared = version.map_or(&[][..], |version| version.declared.items("selectableFields"));
-    matches!(field, "metadata.name" | "metadata.namespace")
-        || builtin.contains(&field)
-        || declared.iter().any(|it| it.text("jsonPath").strip_prefix('.') == Some(field))
+    match (collection, field.split_once('.').unwrap_or_default()) {
+        (_, ("metadata", "name")) => true,
+        // Only the cluster-scoped kinds that have no fields of their own here put up with it.
+        (_, ("metadata", "namespace")) => {
+            resource.namespaced || (version.is_none() && collection != "nodes" && builtin.next().is_none())
+        }
+        ("events", ("involvedObject", part)) | ("events.events.k8s.io", ("regarding", part)) => {
+            matches!(
+                part,
+                "apiVersion" | "fieldPath" | "kind" | "name" | "namespace" | "resourceVersion" | "uid"
+            )
+        }
+        _ => {
+            builtin.any(|(_, fields)| fields.contains(&field))
+                || declared.iter().any(|it| it.text("jsonPath").strip_prefix('.') == Some(field))
+        }
+    }
+}
+
+fn plain(object: &Value, field: &str) -> String {
+    match object.at(field) {
+        Value::String(text) => text.clone(),
+        scalar @ (Value::Bool(_) | Value::Number(_)) => scalar.to_string(),
+        _ => String::new(),
+    }
 }

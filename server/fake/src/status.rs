@@ -1,6 +1,7 @@
 //! Refusals, with the real server's code and shape.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use applyd_merge::Invalid;
 use http::StatusCode;
@@ -69,6 +70,17 @@ impl Status {
         Self::new(StatusCode::METHOD_NOT_ALLOWED, message).details(json!({}))
     }
 
+    /// Refuses a read of a revision that is yet to come. The real server first waits three seconds for it.
+    pub fn check_reached(wanted: u64, current: u64) -> Result<()> {
+        if wanted <= current {
+            return Ok(());
+        }
+        let message = format!("Timeout: Too large resource version: {wanted}, current: {current}");
+        let cause = json!({"reason": "ResourceVersionTooLarge", "message": "Too large resource version"});
+        let status = Self::new(StatusCode::GATEWAY_TIMEOUT, message).details(json!({"causes": [cause]}));
+        Err(status.retry_after(Duration::from_secs(1)))
+    }
+
     pub fn not_found(resource: &Resource, name: &str) -> Self {
         Self::new(StatusCode::NOT_FOUND, format!("{} {name:?} not found", resource.collection))
             .details(subject(&resource.group, &resource.plural, name))
@@ -109,6 +121,11 @@ impl Status {
 
     pub fn details(self, details: Value) -> Self {
         Self { details, ..self }
+    }
+
+    pub fn retry_after(mut self, delay: Duration) -> Self {
+        self.details.set("retryAfterSeconds", delay.as_secs());
+        self
     }
 
     pub fn causes(mut self, causes: &[Invalid]) -> Self {

@@ -2,93 +2,68 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use http::{Response, StatusCode};
+use http::Response;
 use serde_json::{Value, json};
 
-use super::reply::{self, Form};
+use super::options::ListOptions;
+use super::reply::Form;
 use super::{Body, Request, Target};
 use crate::Fake;
 use crate::catalog::Resource;
 use crate::json::Dotted;
-use crate::selector::{FieldSelector, LabelSelector};
 use crate::status::{Result, Status};
-use crate::store::Key;
+use crate::store::{Key, Store};
 use crate::stored::Stored;
 
-/// A request's selectors.
-pub struct Filter {
-    labels: LabelSelector,
-    fields: FieldSelector,
-}
-
-impl Filter {
-    pub fn of(request: &Request, resource: &Resource) -> Result<Self> {
-        Ok(Self {
-            labels: LabelSelector::parse(request.parameter("labelSelector"))?,
-            fields: FieldSelector::parse(request.parameter("fieldSelector"), resource)?,
-        })
-    }
-
-    pub fn matches(&self, object: &Value) -> bool {
-        self.labels.matches(object.at("metadata.labels")) && self.fields.matches(object)
-    }
-}
-
 pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
-    let Target { resource, key, .. } = target;
-    let filter = Filter::of(request, resource)?;
-    let limit = request.number("limit")?.filter(|limit| *limit > 0);
-    let exact =
-        request.number("resourceVersion")?.filter(|_| request.parameter("resourceVersionMatch") == "Exact");
-    let (revision, start) = match request.parameter("continue") {
-        "" => (exact, key.clone()),
-        token => {
-            read_token(token, resource).ok_or_else(|| Status::bad_request("continue key is not valid"))?
-        }
-    };
-    let (revision, objects) = {
-        let store = &fake.cluster.lock().store;
-        let revision = revision.unwrap_or(store.revision());
-        (revision, store.list_at(revision, &key.collection, &key.namespace)?)
-    };
-    let rest = objects.range(start..);
-    let page = Page::select(resource, &filter, rest.clone(), limit)?;
-    let remaining = rest.count() - page.items.len();
-    let mut list = page.into_list(target, revision);
+    let options = ListOptions::of_list(request, target)?;
+    let page = Page::read(&fake.cluster.lock().store, target, &options)?;
+    let remaining = page.remaining;
+    let mut list = page.into_list(target)?;
     let is_filtered = ["labelSelector", "fieldSelector"].iter().any(|it| !request.parameter(it).is_empty());
     if remaining > 0 && !is_filtered {
         list.set("metadata.remainingItemCount", remaining);
     }
-    Ok(reply::json(StatusCode::OK, &list))
+    Ok(target.form.reply_list(&list))
 }
 
 pub struct Page {
-    pub items: Vec<Value>,
+    pub items: Vec<(Key, Stored)>,
+    revision: u64,
     /// Where the next page starts.
     next: Option<Key>,
+    remaining: usize,
 }
 
 impl Page {
-    pub fn select<'a>(
-        resource: &Resource,
-        filter: &Filter,
-        stored: impl Iterator<Item = (&'a Key, &'a Stored)>,
-        limit: Option<usize>,
-    ) -> Result<Self> {
-        let mut items = Vec::new();
-        for (key, object) in stored.filter(|(_, object)| filter.matches(object)) {
-            if limit == Some(items.len()) {
-                return Ok(Self { items, next: Some(key.clone()) });
+    pub fn read(store: &Store, target: &Target, options: &ListOptions) -> Result<Self> {
+        let Target { resource, key, .. } = target;
+        Status::check_reached(options.revision, store.revision())?;
+        let (revision, start) = match options.token {
+            "" => (if options.is_exact { options.revision } else { store.revision() }, key.clone()),
+            token => {
+                read_token(token, resource).ok_or_else(|| Status::bad_request("continue key is not valid"))?
             }
-            items.push(resource.view(object)?.into_value());
-        }
-        Ok(Self { items, next: None })
+        };
+        let rest = store.list_at(revision, &key.collection, &key.namespace)?.split_off(&start);
+        let count = rest.len();
+        let mut matching = rest.into_iter().filter(|(_, object)| options.filter.matches(object));
+        let items: Vec<_> = matching.by_ref().take(options.limit.unwrap_or(count)).collect();
+        Ok(Self {
+            revision,
+            next: matching.next().map(|(key, _)| key),
+            remaining: count - items.len(),
+            items,
+        })
     }
 
-    pub fn into_list(self, target: &Target, revision: u64) -> Value {
+    pub fn into_list(self, target: &Target) -> Result<Value> {
+        let revision = self.revision;
         let Target { resource, form, .. } = target;
         let mut list = match form {
-            Form::Whole => json!({"apiVersion": resource.api_version, "kind": resource.list_kind()}),
+            Form::Whole | Form::Yaml => {
+                json!({"apiVersion": resource.api_version, "kind": resource.list_kind()})
+            }
             Form::Metadata => json!({"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList"}),
         };
         list.set("metadata.resourceVersion", revision.to_string());
@@ -101,20 +76,21 @@ impl Page {
                 BASE64_URL_SAFE_NO_PAD.encode(json!([revision, namespace, name]).to_string()),
             );
         }
-        let items = self.items.into_iter().map(|mut item| {
+        let items = self.items.into_iter().map(|(_, stored)| {
+            let mut item = resource.view(&stored)?.into_value();
             if resource.definition().is_none() {
                 item.unset("apiVersion");
                 item.unset("kind");
             }
-            form.of(item)
+            Ok(form.of(item))
         });
-        list.set("items", items.collect::<Value>());
-        list
+        list.set("items", items.collect::<Result<Value>>()?);
+        Ok(list)
     }
 }
 
-fn read_token(token: &str, resource: &Resource) -> Option<(Option<u64>, Key)> {
+fn read_token(token: &str, resource: &Resource) -> Option<(u64, Key)> {
     let (revision, namespace, name): (u64, String, String) =
         serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(token).ok()?).ok()?;
-    Some((Some(revision), resource.key(&namespace, &name)))
+    Some((revision, resource.key(&namespace, &name)))
 }

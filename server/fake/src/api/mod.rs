@@ -3,11 +3,11 @@
 mod documents;
 mod list;
 mod objects;
+mod options;
 mod reply;
 mod request;
 mod watch;
 
-use http::header::RETRY_AFTER;
 use http::{Method, Response};
 
 pub use reply::{Body, refusal};
@@ -17,6 +17,7 @@ use crate::Fake;
 use crate::catalog::Resource;
 use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
+use crate::selector::FieldSelector;
 use crate::status::{Result, Status};
 use crate::store::Key;
 use reply::Form;
@@ -44,46 +45,64 @@ fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<R
         ["apis", group, version, rest @ ..] if !rest.is_empty() => (format!("{group}/{version}"), rest),
         path => return documents::answer(&fake.cluster.lock().catalog, request, path),
     };
-    let (namespace, rest) = match rest {
-        ["namespaces", _, "status" | "finalize"] => ("", rest),
-        ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (*namespace, rest),
-        _ => ("", rest),
+    let (is_watch_path, rest) = match rest {
+        ["watch", rest @ ..] if !rest.is_empty() => (true, rest),
+        _ => (false, rest),
+    };
+    let (scope, rest) = match rest {
+        ["namespaces", _, "status" | "finalize"] => (None, rest),
+        ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (Some(*namespace), rest),
+        _ => (None, rest),
     };
     let (plural, name, subresource) = match *rest {
         [plural] => (plural, "", ""),
         [plural, name] => (plural, name, ""),
-        [plural, name, subresource] => (plural, name, subresource),
+        [plural, name, subresource] if !name.is_empty() && !is_watch_path => (plural, name, subresource),
         _ => return Err(Status::no_such_path()),
     };
     let Some(resource) = fake.cluster.lock().catalog.find(&api_version, plural) else {
         return reply::unknown_resource(&api_version);
     };
-    let is_read = request.method == Method::GET;
-    if resource.namespaced == namespace.is_empty() && !(namespace.is_empty() && name.is_empty() && is_read) {
+    // A client that is given no namespace may write an empty one, which also stands for all.
+    let namespace = scope.unwrap_or_default();
+    let reads_collection = request.method == Method::GET && name.is_empty();
+    let fits_scope =
+        if resource.namespaced { !namespace.is_empty() || reads_collection } else { scope.is_none() };
+    if !fits_scope {
         return Err(Status::no_such_path());
     }
     let part = part(&resource, name, subresource)?;
-    let verb = verb(request, &resource, name)?;
+    let verb = match verb(request, &resource, name)? {
+        "get" | "list" | "watch" if is_watch_path => "watch",
+        _ if is_watch_path => return Err(Status::method_not_allowed()),
+        verb => verb,
+    };
     warnings.extend(resource.deprecation());
-    let fault = fake.cluster.lock().faults.take(verb, &resource.kind, namespace, name);
-    if let Some(fault) = fault {
-        let phrase = fault.status.canonical_reason().unwrap_or_default();
-        let mut response = refusal(&Status::new(
-            fault.status,
-            if fault.message.is_empty() { phrase } else { &fault.message },
-        ));
-        response.headers_mut().extend(fault.retry_after.map(|delay| (RETRY_AFTER, delay.as_secs().into())));
-        return Ok(response);
+    if !fake.cluster.lock().faults.is_empty() {
+        let name = if name.is_empty() { &name_outside_path(request, &resource) } else { name };
+        if let Some(fault) = fake.cluster.lock().faults.take(verb, &resource.kind, namespace, name) {
+            return Err(fault.refusal(verb));
+        }
     }
     let target =
         Target { resource: &resource, key: resource.key(namespace, name), part, form: Form::asked(request)? };
     match verb {
-        "get" => objects::get(fake, &target),
+        "get" => objects::get(fake, request, &target),
         "list" => list::answer(fake, request, &target),
         "watch" => watch::answer(fake, request, &target),
         "delete" => objects::delete(fake, request, &target),
         _ => objects::write(fake, request, &target, warnings),
     }
+}
+
+/// The one object that a request to a collection is about, or empty.
+fn name_outside_path(request: &Request, resource: &Resource) -> String {
+    let name = if request.method == Method::POST {
+        request.value().map(|body| body.text("metadata.name").to_owned())
+    } else {
+        FieldSelector::parse(request.parameter("fieldSelector"), resource).map(|it| it.name().to_owned())
+    };
+    name.unwrap_or_default()
 }
 
 fn part(resource: &Resource, name: &str, subresource: &str) -> Result<Part> {

@@ -4,12 +4,12 @@ use http::header::USER_AGENT;
 use http::{Method, Response, StatusCode};
 use serde_json::{Value, json};
 
-use super::list::{self, Filter};
-use super::reply::{self, JSON};
+use super::list::Page;
+use super::options::ListOptions;
+use super::reply::{JSON, YAML};
 use super::{Body, Request, Target};
 use crate::Fake;
 use crate::causes::Causes;
-use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
 use crate::status::{Result, Status};
 use crate::write::delete::Deletion;
@@ -18,9 +18,13 @@ use crate::write::{Change, Options, UnknownFields, Write, is_dry_run, scale};
 const APPLY: &str = "application/apply-patch+yaml";
 const MANAGER_LIMIT: usize = 128;
 
-pub fn get(fake: &Fake, target: &Target) -> Result<Response<Body>> {
+pub fn get(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
     let Target { resource, key, part, form } = target;
-    let stored = fake.cluster.lock().store.get(key).ok_or_else(|| Status::not_found(resource, &key.name))?;
+    let stored = {
+        let store = &fake.cluster.lock().store;
+        Status::check_reached(request.number("resourceVersion")?.unwrap_or(0), store.revision())?;
+        store.get(key).ok_or_else(|| Status::not_found(resource, &key.name))?
+    };
     let object = resource.view(&stored)?;
     let object = if *part == Part::Scale { scale::view(resource, &object).into() } else { object };
     Ok(form.reply(StatusCode::OK, &object))
@@ -49,23 +53,21 @@ pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
     if *part != Part::Whole {
         return Err(Status::method_not_allowed());
     }
-    let deletion = Deletion::from_options(&delete_options(request)?)?;
+    let deletion = Deletion::from_options(delete_options(request)?)?;
     if !key.name.is_empty() {
         let answer = fake.change(|cluster| deletion.answer(&mut cluster.store, resource, key))?;
         return Ok(form.reply(StatusCode::OK, &answer.into()));
     }
-    let filter = Filter::of(request, resource)?;
+    let options = ListOptions::of_list(request, target)?;
     fake.change(|cluster| {
-        let stored = cluster.store.list(&key.collection, &key.namespace);
-        let page = list::Page::select(resource, &filter, stored, None)?;
-        for object in &page.items {
-            deletion.answer(
-                &mut cluster.store,
-                resource,
-                &resource.key(&key.namespace, object.text("metadata.name")),
-            )?;
+        let page = Page::read(&cluster.store, target, &options)?;
+        for (key, _) in &page.items {
+            // A page of an earlier revision may name what has gone since.
+            if cluster.store.get(key).is_some() {
+                deletion.answer(&mut cluster.store, resource, key)?;
+            }
         }
-        Ok(reply::json(StatusCode::OK, &page.into_list(target, cluster.store.revision())))
+        Ok(form.reply_list(&page.into_list(target)?))
     })
 }
 
@@ -74,9 +76,12 @@ fn delete_options(request: &Request) -> Result<Value> {
     if request.has_body() {
         return if is_plain(request) { request.value() } else { Err(unsupported_media(request)) };
     }
+    let given = |name| request.parameters(name).next();
     Ok(json!({
-        "propagationPolicy": request.parameters("propagationPolicy").next(),
-        "orphanDependents": request.parameters("orphanDependents").next().map(|_| request.flag("orphanDependents")),
+        "propagationPolicy": given("propagationPolicy"),
+        "orphanDependents": request.optional_flag("orphanDependents"),
+        "gracePeriodSeconds": request.number::<i64>("gracePeriodSeconds")?,
+        "preconditions": {"uid": given("uid"), "resourceVersion": given("resourceVersion")},
         "dryRun": request.parameters("dryRun").collect::<Value>(),
     }))
 }
@@ -98,7 +103,7 @@ fn change(request: &Request, target: &Target) -> Result<fn(Value) -> Change> {
 }
 
 fn is_plain(request: &Request) -> bool {
-    matches!(request.media_type(), "" | JSON | "application/yaml")
+    matches!(request.media_type(), "" | JSON | YAML)
 }
 
 fn unsupported_media(request: &Request) -> Status {

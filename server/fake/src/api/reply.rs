@@ -2,8 +2,9 @@
 
 use std::convert::Infallible;
 
+use applyd_manifest::to_yaml;
 use bytes::Bytes;
-use http::header::{CONTENT_TYPE, WARNING};
+use http::header::{CONTENT_TYPE, RETRY_AFTER, WARNING};
 use http::{HeaderValue, Response, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
@@ -19,13 +20,16 @@ use crate::stored::{Json, Stored};
 pub type Body = UnsyncBoxBody<Bytes, Infallible>;
 
 pub const JSON: &str = "application/json";
+pub const YAML: &str = "application/yaml";
 const WARNINGS_LIMIT: usize = 32;
 
-/// How much of an object the client wants.
+/// How the client wants an object.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     Whole,
     Metadata,
+    /// Whole too. Refusals and watches stay JSON.
+    Yaml,
 }
 
 impl Form {
@@ -36,9 +40,10 @@ impl Form {
             {
                 (JSON, Some("PartialObjectMetadata" | "PartialObjectMetadataList")) => Some(Self::Metadata),
                 (JSON | "application/*" | "*/*" | "", None) => Some(Self::Whole),
+                (YAML, None) => Some(Self::Yaml),
                 _ => None,
             };
-        let message = "applyd's fake API server answers only in application/json, and has no tables";
+        let message = "applyd's fake API server answers only in JSON and YAML, and has no tables";
         request.accepted().find_map(offered).ok_or_else(|| Status::new(StatusCode::NOT_ACCEPTABLE, message))
     }
 
@@ -49,7 +54,16 @@ impl Form {
     pub fn reply(self, code: StatusCode, object: &Stored) -> Response<Body> {
         match self.reduced(object) {
             Some(metadata) => json(code, &metadata),
+            None if self == Self::Yaml => bytes(code, YAML, to_yaml(object)),
             None => bytes(code, JSON, object.json().0.clone()),
+        }
+    }
+
+    /// The items have this form already.
+    pub fn reply_list(self, list: &Value) -> Response<Body> {
+        match self {
+            Self::Yaml => bytes(StatusCode::OK, YAML, to_yaml(list)),
+            Self::Whole | Self::Metadata => json(StatusCode::OK, list),
         }
     }
 
@@ -76,7 +90,11 @@ pub fn json(code: StatusCode, value: &Value) -> Response<Body> {
 }
 
 pub fn refusal(status: &Status) -> Response<Body> {
-    json(status.code, &status.to_value())
+    let body = status.to_value();
+    let mut response = json(status.code, &body);
+    let delay = body.at("details.retryAfterSeconds").as_u64();
+    response.headers_mut().extend(delay.map(|seconds| (RETRY_AFTER, seconds.into())));
+    response
 }
 
 /// Outside the built-in groups, the real server's 404 is not a Status.

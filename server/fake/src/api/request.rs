@@ -42,7 +42,7 @@ impl Request {
         let path = percent_decode_str(head.uri.path()).decode_utf8().map_err(Status::bad_request)?;
         Ok(Self {
             method: head.method,
-            segments: path.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned).collect(),
+            segments: path.trim_matches('/').split('/').map(str::to_owned).collect(),
             query: form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
                 .into_owned()
                 .collect(),
@@ -61,7 +61,11 @@ impl Request {
     }
 
     pub fn flag(&self, name: &str) -> bool {
-        self.parameters(name).next().is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
+        self.optional_flag(name).unwrap_or(false)
+    }
+
+    pub fn optional_flag(&self, name: &str) -> Option<bool> {
+        self.parameters(name).next().map(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
     }
 
     pub fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>> {

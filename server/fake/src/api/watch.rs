@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch::Receiver;
 use tokio::time::{Instant, timeout_at};
 
-use super::list::Filter;
+use super::options::{Filter, ListOptions};
 use super::reply::{self, Form, JSON};
 use super::{Body, Request, Target};
 use crate::Fake;
@@ -35,26 +35,24 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
         // A finished 200 declines the upgrade, and makes fabric8 try plain HTTP at once.
         return Ok(reply::bytes(StatusCode::OK, JSON, ""));
     }
-    let lifetime =
-        request.number("timeoutSeconds")?.filter(|it| *it > 0).map_or(LONGEST_WATCH, Duration::from_secs);
-    let from = request.number("resourceVersion")?.filter(|revision| *revision > 0);
-    let is_streamed_list = request.flag("sendInitialEvents");
-    let wants_present =
-        is_streamed_list || (from.is_none() && request.parameter("sendInitialEvents").is_empty());
+    let ListOptions { filter, revision, initial_events, timeout_seconds, .. } =
+        ListOptions::of_watch(request, target)?;
+    let lifetime = timeout_seconds.map_or(LONGEST_WATCH, Duration::from_secs);
+    let wants_present = initial_events.unwrap_or(revision == 0);
 
     let cluster = fake.cluster.lock();
     let Target { resource, key, form, .. } = target;
     let mut watch = Watch {
         cluster: Arc::downgrade(&fake.cluster),
         changes: cluster.store.subscribe(),
-        filter: Filter::of(request, resource)?,
+        filter,
         resource: cluster
             .catalog
             .find(&resource.api_version, &resource.plural)
             .ok_or_else(Status::no_such_path)?,
         scope: key.clone(),
         form: *form,
-        seen: from.filter(|_| !wants_present).unwrap_or(cluster.store.revision()),
+        seen: if wants_present || revision == 0 { cluster.store.revision() } else { revision },
         pending: VecDeque::new(),
         bookmarks: request.flag("allowWatchBookmarks"),
         deadline: Instant::now() + lifetime.min(LONGEST_WATCH),
@@ -67,7 +65,7 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
             }
         }
     }
-    if is_streamed_list {
+    if initial_events == Some(true) && watch.bookmarks {
         watch.bookmark(json!({"annotations": {"k8s.io/initial-events-end": "true"}}));
     }
     let frames = futures::stream::unfold(watch, async |mut watch| {

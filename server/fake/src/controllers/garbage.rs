@@ -3,12 +3,25 @@
 use serde_json::Value;
 
 use super::is_terminating;
+use crate::catalog::Resource;
 use crate::cluster::Cluster;
 use crate::history::Event;
 use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
 use crate::store::{Key, owners};
 use crate::write::delete::{Deletion, FOREGROUND, ORPHAN, Propagation};
+
+/// What an owner reference leads to.
+#[derive(Clone, Copy, PartialEq)]
+enum Owner {
+    Present,
+    /// It is being deleted in the foreground.
+    Waiting,
+    /// It has been deleted, or is not where the reference says: in the dependent's namespace, with that kind and name.
+    Absent,
+    /// The fake never saw the uid, and leaves the dependent alone so that a test may make an owner up.
+    MadeUp,
+}
 
 impl Cluster {
     pub(super) fn collect_garbage(&mut self, event: &Event) {
@@ -23,7 +36,7 @@ impl Cluster {
                 self.disown(&dependent, &[uid]);
             }
             self.drop_finalizer(&event.key, ORPHAN);
-        } else if self.is_leaving(uid) {
+        } else if event.new.is_none() || self.awaits(&event.key, FOREGROUND) {
             dependents(self).iter().for_each(|dependent| self.reconsider(dependent));
         }
         self.reconsider(&event.key);
@@ -32,26 +45,43 @@ impl Cluster {
         }
     }
 
-    /// A uid that the fake never saw is not leaving, so that a test may make an owner up.
-    fn is_leaving(&self, uid: &str) -> bool {
-        self.departed.contains(uid) || self.waiting_in_foreground(uid).is_some()
-    }
-
-    fn waiting_in_foreground(&self, uid: &str) -> Option<&Key> {
-        self.store.with_uid(uid).filter(|key| self.awaits(key, FOREGROUND))
+    /// `None` if the owner cannot be looked for: its kind is not served at that version, or is
+    /// namespaced while the dependent is not.
+    fn owner(&self, dependent: &Key, reference: &Value) -> Option<Owner> {
+        let [api_version, kind, name, uid] =
+            ["apiVersion", "kind", "name", "uid"].map(|it| reference.text(it));
+        let is_named = |it: &Resource| it.api_version == api_version && it.kind.eq_ignore_ascii_case(kind);
+        let resource = self.catalog.resources().find(|it| is_named(it))?;
+        if resource.namespaced && dependent.namespace.is_empty() {
+            return None;
+        }
+        Some(match self.store.with_uid(uid) {
+            Some(key) if *key != resource.key(&dependent.namespace, name) => Owner::Absent,
+            Some(key) if self.awaits(key, FOREGROUND) => Owner::Waiting,
+            Some(_) => Owner::Present,
+            None if self.departed.contains(uid) => Owner::Absent,
+            None => Owner::MadeUp,
+        })
     }
 
     /// Deletes an object whose owners are all leaving, or else drops its references to those that are.
     fn reconsider(&mut self, key: &Key) {
         let Some(object) = self.store.get(key).filter(|object| !is_terminating(object)) else { return };
-        let (leaving, staying): (Vec<_>, Vec<_>) = owners(&object).partition(|uid| self.is_leaving(uid));
+        let references = object.items("metadata.ownerReferences").iter();
+        // One reference that cannot be followed keeps the object for good.
+        let Some(found) = references.map(|it| self.owner(key, it)).collect::<Option<Vec<_>>>() else {
+            return;
+        };
+        let leaving =
+            owners(&object).zip(&found).filter(|(_, it)| matches!(it, Owner::Waiting | Owner::Absent));
+        let leaving: Vec<_> = leaving.map(|(uid, _)| uid).collect();
         if leaving.is_empty() {
             return;
         }
-        if staying.iter().any(|uid| self.store.with_uid(uid).is_some()) {
+        if found.contains(&Owner::Present) {
             return self.disown(key, &leaving);
         }
-        let is_awaited = leaving.iter().any(|uid| self.waiting_in_foreground(uid).is_some());
+        let is_awaited = found.contains(&Owner::Waiting);
         let has_dependents = self.store.owned_by(object.text("metadata.uid")).next().is_some();
         let propagation =
             if is_awaited && has_dependents { Propagation::Foreground } else { Propagation::Background };
@@ -64,7 +94,9 @@ impl Cluster {
     }
 
     fn finish_foreground(&mut self, uid: &str) {
-        let Some(key) = self.waiting_in_foreground(uid).cloned() else { return };
+        let Some(key) = self.store.with_uid(uid).filter(|key| self.awaits(key, FOREGROUND)).cloned() else {
+            return;
+        };
         let blocks =
             |reference: &Value| reference.text("uid") == uid && reference.is_true("blockOwnerDeletion");
         let is_blocked = (self.store.owned_by(uid).filter_map(|dependent| self.store.get(dependent)))

@@ -12,7 +12,7 @@ use crate::cluster::Cluster;
 use crate::history::Event;
 use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
-use crate::kinds::{CLUSTER_ROLES, DEFINITIONS, NAMESPACES, PODS, SERVICES};
+use crate::kinds::{CLAIMS, CLUSTER_ROLES, DEFINITIONS, NAMESPACES, PODS, SERVICES};
 use crate::store::Key;
 use crate::write::delete::{Deletion, Propagation};
 
@@ -27,6 +27,7 @@ impl Cluster {
                     self.delete_all(self.store.in_namespace(&event.key.name).cloned().collect());
                 }
                 PODS => self.release_claims_of(&event),
+                CLAIMS if event.new.is_none() => self.release_volume_of(&event),
                 _ => {}
             }
             self.collect_garbage(&event);

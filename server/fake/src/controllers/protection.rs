@@ -5,6 +5,7 @@ use serde_json::Value;
 use crate::cluster::Cluster;
 use crate::history::Event;
 use crate::json::Dotted;
+use crate::kinds::lifecycle::Part;
 use crate::kinds::{CLAIM_PROTECTION, CLAIMS, PODS, VOLUME_PROTECTION, VOLUMES};
 use crate::store::Key;
 
@@ -15,11 +16,21 @@ impl Cluster {
         }
     }
 
+    /// No provisioner runs, so the volume stays whatever its reclaim policy.
+    pub(super) fn release_volume_of(&mut self, claim: &Event) {
+        let Some(claim) = &claim.old else { return };
+        let key = Key::new(VOLUMES, "", claim.text("spec.volumeName"));
+        if self.store.get(&key).is_some_and(|it| it.at("spec.claimRef.uid") == claim.at("metadata.uid")) {
+            self.attempt(&key, Part::Status, |volume| volume.set("status.phase", "Released"));
+        }
+    }
+
     pub(super) fn release_storage(&mut self, key: &Key) {
         if key.collection == CLAIMS && self.awaits(key, CLAIM_PROTECTION) && !self.is_mounted(key) {
             self.drop_finalizer(key, CLAIM_PROTECTION);
         }
-        if key.collection == VOLUMES && self.awaits(key, VOLUME_PROTECTION) {
+        let is_bound = || self.store.get(key).is_some_and(|volume| volume.text("status.phase") == "Bound");
+        if key.collection == VOLUMES && self.awaits(key, VOLUME_PROTECTION) && !is_bound() {
             self.drop_finalizer(key, VOLUME_PROTECTION);
         }
     }

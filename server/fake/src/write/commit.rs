@@ -28,7 +28,10 @@ impl Write<'_> {
         let Proposal { mut object, labels_defaulted, by_create, .. } = proposal;
         let resource = self.resource;
         admission::admit_new(&cluster.store, resource, &mut object)?;
-        let version = resource_version(&object)?;
+        let version = match resource_version(&object) {
+            Err(_) if by_create => 0,
+            version => version?,
+        };
         if by_create {
             object.unset("metadata.deletionTimestamp");
             object.unset("metadata.deletionGracePeriodSeconds");

@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::catalog::Resource;
+use crate::catalog::snapshot::Package;
 use crate::causes::Causes;
 use crate::clock;
+use crate::go::{Decoder, Overflow};
 use crate::json::Dotted;
 use crate::kinds::admission::add_finalizer;
 use crate::kinds::{DEFINITION_CLEANUP, DEFINITIONS, NAMESPACES, PODS, lifecycle};
@@ -36,9 +38,14 @@ pub enum Deleted {
 }
 
 impl Deletion {
-    pub fn from_options(options: &Value) -> Result<Self> {
+    pub fn from_options(mut options: Value) -> Result<Self> {
+        decode_options(&mut options).map_err(Status::unclassified)?;
         let mut causes = Causes::default();
-        causes.at("", options).one_of("propagationPolicy", &["Foreground", "Background", "Orphan"]);
+        let mut check = causes.at("", &options);
+        check.one_of("propagationPolicy", &["Foreground", "Background", "Orphan"]);
+        if options.has("propagationPolicy") && options.has("orphanDependents") {
+            check.invalid("propagationPolicy", "orphanDependents and deletionPropagation cannot be both set");
+        }
         causes.refuse("meta.k8s.io", "DeleteOptions", "")?;
         let propagation = match (options.text("propagationPolicy"), options.at("orphanDependents").as_bool())
         {
@@ -117,6 +124,17 @@ impl Deletion {
             _ => {}
         }
         Ok(if is_released { Deleted::Gone(object) } else { Deleted::Terminating(object) })
+    }
+}
+
+/// A mistyped option must not read as an absent one: it may be the dry run or the precondition.
+fn decode_options(options: &mut Value) -> Result<(), String> {
+    // Every package has DeleteOptions. This one is quick to unpack.
+    let go = Package::find("coordination.k8s.io/v1").and_then(|it| it.parsed().1.named("DeleteOptions"));
+    Decoder::new(Overflow::Refuse).decode(go.ok_or("the snapshot lacks DeleteOptions")?, "", options)?;
+    match options.text("kind") {
+        "" | "DeleteOptions" => Ok(()),
+        kind => Err(format!("the body's kind is {kind:?}, where \"DeleteOptions\" is expected")),
     }
 }
 

@@ -83,6 +83,7 @@ impl Write<'_> {
 
     /// Brings an object into the form that its kind has in the server.
     fn decode(&mut self, typing: &Typing, object: &mut Value, origin: Origin) -> Result<()> {
+        self.check_custom_kind(object)?;
         self.check_type(object).map_err(|why| self.undecodable(origin, &why))?;
         let wraps = matches!(origin, Origin::Apply | Origin::StrategicPatch);
         let mut decoder = Decoder::new(if wraps { Overflow::Wrap } else { Overflow::Refuse });
@@ -124,13 +125,25 @@ impl Write<'_> {
         unknown.iter().map(|path| path.server_spelling().trim_start_matches('.').to_owned()).collect()
     }
 
+    /// A custom resource of another kind can be decoded, so it is validation that refuses it.
+    fn check_custom_kind(&self, object: &Value) -> Result<()> {
+        let (resource, kind) = (self.resource, object.text("kind"));
+        let is_decodable =
+            resource.definition().is_some() && object.text("apiVersion") == resource.api_version;
+        let mut causes = Causes::default();
+        if is_decodable && !kind.is_empty() && kind != resource.kind {
+            causes.at("", object).invalid("kind", format!("must be {}", resource.kind));
+        }
+        causes.refuse(&resource.group, kind, object.text("metadata.name"))
+    }
+
     /// A built-in object may leave its apiVersion and kind to the URL.
     fn check_type(&self, object: &mut Value) -> Result<(), String> {
         if !object.is_object() {
             return Err("the body is not an object".to_owned());
         }
         for (field, expected) in [("apiVersion", &self.resource.api_version), ("kind", &self.resource.kind)] {
-            if self.resource.definition().is_none() && object.text(field).is_empty() {
+            if self.resource.definition().is_none() && (!object.has(field) || object.at(field) == "") {
                 object.set(field, expected.as_str());
             }
             if object.text(field) != expected {

@@ -102,10 +102,62 @@ async fn what_cannot_be_marked_is_refused() {
     create(&fake, MAPS, named("web")).await;
     define_lamps(&fake, json!({"type": "object"})).await;
     create(&fake, "/apis/example.com/v1/lamps", lamp("web")).await;
+    assert_eq!(fake.mark_ready(&key("v1", "ConfigMap")), Ok(()));
+    assert!(matches!(fake.mark_ready(&key("example.com/v1", "Lamp")), Err(ControlError::Unsupported(_))));
     for key in [key("v1", "ConfigMap"), key("example.com/v1", "Lamp")] {
-        assert_eq!(fake.mark_ready(&key), Ok(()));
         assert!(matches!(fake.mark_failed(&key, ""), Err(ControlError::Unsupported(_))));
     }
+}
+
+#[tokio::test]
+async fn a_custom_resource_without_conditions_can_only_observe_its_generation() {
+    let (fake, key, path) = (Fake::new(), key("example.com/v1", "Lamp"), "/apis/example.com/v1/lamps/web");
+    let status = json!({"type": "object", "properties": {"observedGeneration": {"type": "integer"}}});
+    define_lamps(&fake, json!({"type": "object", "properties": {"status": status}})).await;
+    let created = create(&fake, "/apis/example.com/v1/lamps", lamp("web")).await;
+    assert!(fake.mark_failed(&key, "").is_err());
+    assert_eq!(get(&fake, path).await.1, created);
+    fake.mark_ready(&key).unwrap();
+    assert_eq!(get(&fake, path).await.1["status"], json!({"observedGeneration": 1}));
+}
+
+#[tokio::test]
+async fn each_running_pod_keeps_an_address_of_its_own() {
+    let (fake, pods) = (Fake::new(), "/api/v1/namespaces/default/pods");
+    let address = async |name: &str| {
+        fake.mark_ready(&ObjectKey { name: name.into(), ..key("v1", "Pod") }).unwrap();
+        get(&fake, &format!("{pods}/{name}")).await.1["status"]["podIP"].as_str().unwrap().to_owned()
+    };
+    for name in ["a", "b"] {
+        let spec = &workload(name)["spec"]["template"]["spec"];
+        create(&fake, pods, json!({"metadata": {"name": name}, "spec": spec})).await;
+    }
+    let first = address("a").await;
+    assert_ne!(address("b").await, first);
+    assert_eq!(address("a").await, first);
+}
+
+#[tokio::test]
+async fn a_volume_grows_with_its_claim_and_is_held_until_that_goes() {
+    let (fake, claims) = (Fake::new(), "/api/v1/namespaces/default/persistentvolumeclaims");
+    let class = json!({"metadata": {"name": "fast"}, "provisioner": "example.com/disks", "allowVolumeExpansion": true});
+    create(&fake, "/apis/storage.k8s.io/v1/storageclasses", class).await;
+    let sized = |size| {
+        let resources = json!({"requests": {"storage": size}});
+        let spec =
+            json!({"accessModes": ["ReadWriteOnce"], "storageClassName": "fast", "resources": resources});
+        json!({"metadata": {"name": "web"}, "spec": spec})
+    };
+    create(&fake, claims, sized("1Gi")).await;
+    let volume = format!("/api/v1/persistentvolumes/{}", fake.bind_claim("", "web").unwrap());
+    send(&fake, "PATCH", &format!("{claims}/web"), "application/merge-patch+json", &sized("2Gi")).await;
+    fake.bind_claim("", "web").unwrap();
+    assert_eq!(get(&fake, &volume).await.1["spec"]["capacity"]["storage"], "2Gi");
+
+    send(&fake, "DELETE", &volume, "", &json!({})).await;
+    assert_eq!(get(&fake, &volume).await.1["status"]["phase"], "Bound");
+    send(&fake, "DELETE", &format!("{claims}/web"), "", &json!({})).await;
+    assert_eq!(get(&fake, &volume).await.0, 404);
 }
 
 #[tokio::test]
@@ -124,6 +176,23 @@ async fn a_bound_claim_has_a_volume_and_can_still_be_deleted() {
     );
     send(&fake, "DELETE", &format!("{claims}/web"), "", &json!({})).await;
     assert_eq!(get(&fake, &format!("{claims}/web")).await.0, 404);
+    assert_eq!(
+        get(&fake, &format!("/api/v1/persistentvolumes/{volume}")).await.1["status"]["phase"],
+        "Released"
+    );
+}
+
+#[tokio::test]
+async fn a_fault_finds_the_name_in_the_body_of_a_create_and_in_a_field_selector() {
+    let fake = Fake::new();
+    fake.fail_requests(Fault { status: StatusCode::CONFLICT, ..fault(1, "create", "a") }).unwrap();
+    fake.fail_requests(fault(1, "list", "a")).unwrap();
+    create(&fake, MAPS, named("b")).await;
+    let (status, refusal) = send(&fake, "POST", MAPS, "application/json", &named("a")).await;
+    assert_eq!((status, &refusal["reason"]), (409, &json!("AlreadyExists")));
+    create(&fake, MAPS, named("a")).await;
+    assert_eq!(get(&fake, &format!("{MAPS}?fieldSelector=metadata.name!=a")).await.0, 200);
+    assert_eq!(get(&fake, &format!("{MAPS}?fieldSelector=metadata.name=a")).await.0, 429);
 }
 
 #[tokio::test]
@@ -140,9 +209,16 @@ async fn only_the_next_matching_requests_fail() {
 
 #[test]
 fn a_fault_that_could_never_happen_is_refused() {
-    for fault in
-        [fault(0, "", ""), fault(1, "apply", ""), Fault { status: StatusCode::OK, ..fault(1, "", "") }]
-    {
+    let of_kind = |kind: &str| Fault { kind: kind.into(), namespace: "default".into(), ..fault(1, "", "") };
+    assert_eq!(Fake::new().fail_requests(of_kind("NotYetDefined")), Ok(()));
+    for fault in [
+        fault(0, "", ""),
+        fault(1, "apply", ""),
+        Fault { status: StatusCode::OK, ..fault(1, "", "") },
+        of_kind("configmaps"),
+        of_kind("Configmap"),
+        of_kind("ClusterRole"),
+    ] {
         assert!(matches!(Fake::new().fail_requests(fault), Err(ControlError::Unsupported(_))));
     }
 }

@@ -102,7 +102,9 @@ proptest! {
             for (method, prefix, segments, parameters) in requests {
                 let query: Vec<_> = parameters.iter().map(|(name, value)| format!("{name}={value}")).collect();
                 let uri = format!("{prefix}/{}?{}", segments.join("/"), query.join("&"));
-                assert!(open(&fake, method, &uri, &[], b"{}".into()).await.status().as_u16() < 500, "{method} {uri}");
+                let (status, reply) = finish(open(&fake, method, &uri, &[], b"{}".into()).await).await;
+                let is_ahead = reply["details"]["causes"][0]["reason"] == "ResourceVersionTooLarge";
+                assert!(status < 500 || is_ahead, "{method} {uri}");
             }
         });
     }

@@ -1,7 +1,9 @@
 //! Headers, watches and the snapshot.
 
 use applyd_fake::{Fake, builtin_openapi};
+use applyd_manifest::to_yaml;
 use applyd_merge::SchemaSet;
+use http_body_util::BodyExt;
 use serde_json::{Value, json};
 
 use crate::client::*;
@@ -21,6 +23,18 @@ async fn metadata_alone_is_served_to_who_asks_for_it() {
     assert_eq!(accepting(&fake, MAPS, &many).await.1["items"], json!([partial]));
     let headers = [("accept", one.as_str()), ("content-type", "application/merge-patch+json")];
     assert_eq!(finish(open(&fake, "PATCH", &path, &headers, b"{}".into()).await).await.1, partial);
+}
+
+#[tokio::test]
+async fn yaml_is_served_to_who_asks_for_it() {
+    let fake = Fake::new();
+    create(&fake, MAPS, named("a")).await;
+    for path in [MAPS, &format!("{MAPS}/a")] {
+        let response = open(&fake, "GET", path, &[("accept", "application/yaml")], Vec::new()).await;
+        assert_eq!(response.headers()["content-type"], "application/yaml");
+        let body = response.into_body().collect().await.unwrap().to_bytes();
+        assert_eq!(body, to_yaml(&get(&fake, path).await.1));
+    }
 }
 
 #[tokio::test]
@@ -59,7 +73,9 @@ async fn an_unknown_field_is_dropped_with_a_warning() {
 async fn a_streamed_list_ends_with_a_bookmark_and_goes_on_as_a_watch() {
     let fake = Fake::new();
     create(&fake, MAPS, named("a")).await;
-    let uri = format!("{MAPS}?watch=true&sendInitialEvents=true&allowWatchBookmarks=true");
+    let uri = format!(
+        "{MAPS}?watch=true&sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true"
+    );
     let mut watch = open(&fake, "GET", &uri, &[], Vec::new()).await;
     assert_eq!(next_event(&mut watch).await["object"]["metadata"]["name"], "a");
     let bookmark = next_event(&mut watch).await;
