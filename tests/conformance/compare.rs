@@ -39,7 +39,7 @@ fn mask(value: &mut Value, field: &str, uid: Option<&str>) {
         Value::String(text) if Some(text.as_str()) == uid => *value = "(uid)".into(),
         _ if *value == "None" => {}
         _ => {
-            let times = ["creationTimestamp", "deletionTimestamp", "resourceVersion"];
+            let times = ["creationTimestamp", "deletionTimestamp", "lastTransitionTime", "resourceVersion"];
             let addresses = ["clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort"];
             if times.contains(&field) || addresses.contains(&field) {
                 *value = format!("({field})").into();

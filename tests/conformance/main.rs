@@ -5,6 +5,7 @@
 mod clients;
 mod compare;
 mod differential;
+mod kinds;
 mod lifecycles;
 mod requests;
 mod served;

@@ -111,8 +111,8 @@ impl Decoder {
             }
             (Type::Quantity, Value::String(text)) => *value = quantity(text.trim())?,
             (Type::Quantity, Value::Number(number)) => *value = quantity(&number.to_string())?,
-            (Type::Time, Value::String(text)) => *text = clock::seconds(time(text)?),
-            (Type::MicroTime, Value::String(text)) => *text = clock::microseconds(time(text)?),
+            (Type::Time, Value::String(text)) => *text = clock::seconds(time(text, None)?),
+            (Type::MicroTime, Value::String(text)) => *text = clock::microseconds(time(text, Some(6))?),
             _ => return Err(mismatch(path, value, name(ty))),
         }
         Ok(())
@@ -174,6 +174,18 @@ fn quantity(text: &str) -> Result<Value, String> {
     canonical_quantity(text).map(Value::from).ok_or_else(refusal)
 }
 
-fn time(text: &str) -> Result<Timestamp, String> {
-    text.parse().map_err(|_| format!("parsing time {text:?}: it is not in RFC 3339 format"))
+/// RFC 3339 and none of ISO 8601's other forms, with exactly that many `decimals` if it is given.
+fn time(text: &str, decimals: Option<usize>) -> Result<Timestamp, String> {
+    let rest = text.split_at_checked("2006-01-02T15:04:05".len()).filter(|(start, _)| {
+        matches!(start.as_bytes(), [.., b'-', _, _, b'T', _, _, b':', _, _, b':', b'0'..=b'5', _])
+    });
+    let fraction = rest.and_then(|(_, rest)| match rest.as_bytes() {
+        [fraction @ .., b'Z'] | [fraction @ .., b'+' | b'-', _, _, b':', _, _] => Some(fraction),
+        _ => None,
+    });
+    let fits = fraction.is_some_and(|it| decimals.is_none_or(|decimals| it.len() == ".".len() + decimals));
+    text.parse().ok().filter(|_| fits).ok_or_else(|| {
+        let fraction = decimals.map(|decimals| format!(".{}", "0".repeat(decimals))).unwrap_or_default();
+        format!("parsing time {text:?} as \"2006-01-02T15:04:05{fraction}Z07:00\": it has another format")
+    })
 }

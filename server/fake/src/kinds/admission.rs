@@ -12,6 +12,7 @@ use crate::json::Dotted;
 use crate::status::{Result, Status, subject};
 use crate::store::{Key, Store};
 
+const PRIORITY_CLASSES: &str = "priorityclasses.scheduling.k8s.io";
 pub const CLAIM_SIZE: &str = "spec.resources.requests.storage";
 
 /// Refuses a new object that has nowhere to live, and adds to it what the plugins do.
@@ -103,21 +104,40 @@ fn default_storage_class(store: &Store) -> Option<&str> {
         .map(|(key, _)| key.name.as_str())
 }
 
+/// A Pod has the priority of its class, or of the default class, and may not ask for another.
 fn set_priority(store: &Store, resource: &Resource, pod: &mut Value) -> Result<()> {
-    let priority = match pod.text("spec.priorityClassName") {
-        "" => 0,
-        "system-cluster-critical" => 2_000_000_000,
-        "system-node-critical" => 2_000_001_000,
-        name => match store.get(&Key::new("priorityclasses.scheduling.k8s.io", "", name)) {
-            Some(class) => class.number("value"),
-            None => {
-                let why = format!("no PriorityClass with name {name} was found");
-                return Err(Status::forbidden(resource, pod.text("metadata.name"), why));
-            }
+    let refusal = |pod: &Value, why: String| Status::forbidden(resource, pod.text("metadata.name"), why);
+    let class = match pod.text("spec.priorityClassName") {
+        "" => {
+            let defaults =
+                store.list(PRIORITY_CLASSES, "").filter(|(_, class)| class.is_true("globalDefault"));
+            let lowest = defaults.min_by_key(|(_, class)| class.number("value"));
+            lowest.map_or(Value::Null, |(_, class)| Value::clone(class))
+        }
+        "system-cluster-critical" => json!({"value": 2_000_000_000}),
+        "system-node-critical" => json!({"value": 2_000_001_000}),
+        name => match store.get(&Key::new(PRIORITY_CLASSES, "", name)) {
+            Some(class) => Value::clone(&class),
+            None => return Err(refusal(pod, format!("no PriorityClass with name {name} was found"))),
         },
     };
-    pod.set("spec.priority", priority);
-    pod.set_if_absent("spec.preemptionPolicy", "PreemptLowerPriority");
+    let policy = class.at("preemptionPolicy").as_str().unwrap_or("PreemptLowerPriority");
+    for (field, computed) in
+        [("spec.priority", json!(class.number("value"))), ("spec.preemptionPolicy", json!(policy))]
+    {
+        let given = pod.at(field);
+        if !given.is_null() && *given != computed {
+            let why = format!(
+                "the value of {field} ({given}) must not be provided in pod spec; priority admission controller \
+                 computed {computed} from the given PriorityClass name"
+            );
+            return Err(refusal(pod, why));
+        }
+        pod.set(field, computed);
+    }
+    if class.has("metadata.name") {
+        pod.set("spec.priorityClassName", class.text("metadata.name"));
+    }
     Ok(())
 }
 

@@ -7,12 +7,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
+use super::quantities::round_up;
 use super::service_type::Feature;
 use crate::go::{GoType, Struct};
 use crate::json::Dotted;
 
 pub const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
-const RBAC: &str = "rbac.authorization.k8s.io";
+pub const RBAC: &str = "rbac.authorization.k8s.io";
 
 /// What a field gets whenever it is not set.
 static CONSTANT: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
@@ -121,7 +122,12 @@ fn fill_struct(structure: &Struct, value: &mut Value) {
     }
     match structure.name.as_str() {
         "Pod" => pod(value),
-        "PodSpec" => service_account(value),
+        "PodSpec" => {
+            service_account(value);
+            round_up(value, &["overhead"]);
+        }
+        "PodStatus" => pod_addresses(value),
+        "ResourceRequirements" | "VolumeResourceRequirements" => round_up(value, &["limits", "requests"]),
         "Container" => value.set_if_absent("imagePullPolicy", pull_policy(value.text("image"))),
         "Volume" if value.entries("").all(|(field, _)| field == "name") => value.set("emptyDir", json!({})),
         "DeploymentStrategy" | "DaemonSetUpdateStrategy" if value.text("type") == "RollingUpdate" => {
@@ -132,6 +138,9 @@ fn fill_struct(structure: &Struct, value: &mut Value) {
         }
         "StatefulSetSpec" => stateful_set(value),
         "Job" => job(value),
+        "PodFailurePolicyOnPodConditionsPattern" if value.text("status").is_empty() => {
+            value.set("status", "True")
+        }
         "ServiceSpec" => service(value),
         "ServicePort" if value.at("targetPort") == 0 || value.at("targetPort") == "" => {
             value.set("targetPort", value.number("port"));
@@ -192,6 +201,16 @@ fn service_account(spec: &mut Value) {
     if let Some(name) = spec.get("serviceAccountName").or(spec.get("serviceAccount")).cloned() {
         spec.set("serviceAccount", name.clone());
         spec.set("serviceAccountName", name);
+    }
+}
+
+/// `podIP` is the first of `podIPs`, and wins if the two disagree.
+fn pod_addresses(status: &mut Value) {
+    let first = status.items("podIPs").first().map(|it| it.at("ip").clone());
+    if status.has("podIP") && first.as_ref() != status.get("podIP") {
+        status.set("podIPs", json!([{"ip": status.at("podIP")}]));
+    } else if let Some(first) = first {
+        status.set("podIP", first);
     }
 }
 

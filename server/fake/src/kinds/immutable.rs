@@ -6,6 +6,9 @@ use applyd_merge::compare_quantities;
 use serde_json::Value;
 
 use super::admission::CLAIM_SIZE;
+use super::immutable_pod;
+use super::quantities::is_same;
+use super::service_type::Feature;
 use crate::causes::Check;
 use crate::json::Dotted;
 
@@ -23,6 +26,7 @@ fn plainly_immutable(kind: &str) -> &'static [&'static str] {
         ],
         "Secret" => &["type"],
         "StorageClass" => &["volumeBindingMode"],
+        "PriorityClass" => &["preemptionPolicy"],
         "IngressClass" => &["spec.controller"],
         "RuntimeClass" => &["handler"],
         "CustomResourceDefinition" => &["spec.scope", "spec.names.kind", "spec.group", "spec.names.plural"],
@@ -49,14 +53,10 @@ pub fn check(kind: &str, object: &mut Check, live: &Value) {
         "RoleBinding" | "ClusterRoleBinding" if changed(&"roleRef") => {
             object.invalid("roleRef", "cannot change roleRef");
         }
-        "Service"
-            if new.has("spec.clusterIP") && live.has("spec.clusterIP") && changed(&"spec.clusterIPs") =>
-        {
-            object.invalid_value("spec.clusterIPs[0]", new.at("spec.clusterIPs"), "may not change once set");
-        }
+        "Service" => service(object, live),
         "StatefulSet" => stateful_set(object, live),
         "Job" => job(object, live),
-        "Pod" => pod(object, live),
+        "Pod" => immutable_pod::check(object, live),
         "PersistentVolumeClaim" => claim(object, live),
         _ => {}
     }
@@ -79,7 +79,22 @@ fn differs_beyond(new: &Value, live: &Value, path: &str, mutable: &[&str]) -> bo
     for field in mutable {
         rest.copy_from(live.at(path), field);
     }
-    rest != *live.at(path)
+    !is_same(&rest, live.at(path))
+}
+
+fn service(object: &mut Check, live: &Value) {
+    let (new, old) = (object.value.at("spec"), live.at("spec"));
+    let changed =
+        |feature: Feature, field| feature.is_in(new) && feature.is_in(old) && new.at(field) != old.at(field);
+    if changed(Feature::Address, "clusterIPs") {
+        object.invalid_value("spec.clusterIPs[0]", new.at("clusterIPs"), "may not change once set");
+    }
+    if changed(Feature::Balancer, "loadBalancerClass") {
+        object.invalid("spec.loadBalancerClass", "may not change once set");
+    }
+    if changed(Feature::HealthCheck, "healthCheckNodePort") {
+        object.forbidden("spec.healthCheckNodePort", "field is immutable");
+    }
 }
 
 fn stateful_set(object: &mut Check, live: &Value) {
@@ -105,6 +120,10 @@ fn stateful_set(object: &mut Check, live: &Value) {
 fn job(object: &mut Check, live: &Value) {
     if object.value.text("spec.completionMode") != "Indexed" {
         object.immutable(live, &["spec.completions"]);
+    } else if let completions @ Value::Number(_) = object.value.at("spec.completions")
+        && ![live.at("spec.completions"), object.value.at("spec.parallelism")].contains(&completions)
+    {
+        object.invalid("spec.completions", "can only be modified in tandem with spec.parallelism");
     }
     let before_start = [
         "metadata.labels",
@@ -117,28 +136,6 @@ fn job(object: &mut Check, live: &Value) {
     let is_waiting = live.is_true("spec.suspend") && !live.has("status.startTime");
     if differs_beyond(object.value, live, "spec.template", if is_waiting { &before_start } else { &[] }) {
         object.invalid("spec.template", "field is immutable");
-    }
-}
-
-fn pod(object: &mut Check, live: &Value) {
-    let without_images = |pod: &Value| {
-        let mut pod = pod.clone();
-        for list in ["spec.containers", "spec.initContainers"] {
-            pod.items_mut(list).iter_mut().for_each(|container| drop(container.unset("image")));
-        }
-        pod
-    };
-    let new = object.value;
-    if !live.items("spec.tolerations").iter().all(|it| new.items("spec.tolerations").contains(it)) {
-        let detail = "existing toleration can not be modified except its tolerationSeconds";
-        object.forbidden("spec.tolerations", detail);
-    }
-    let mutable = ["activeDeadlineSeconds", "tolerations", "schedulingGates"];
-    if differs_beyond(&without_images(new), &without_images(live), "spec", &mutable) {
-        let detail = "pod updates may not change fields other than `spec.containers[*].image`,\
-                      `spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,\
-                      `spec.tolerations` (only additions to existing tolerations)";
-        object.forbidden("spec", detail);
     }
 }
 

@@ -4,7 +4,9 @@ use applyd_merge::Path;
 use serde_json::{Value, json};
 
 use super::defaults::TEMPLATE_GENERATION;
+use super::quantities::{is_same, is_same_amount};
 use crate::catalog::Resource;
+use crate::clock;
 use crate::json::Dotted;
 
 /// The part of an object that a write is aimed at.
@@ -101,8 +103,9 @@ pub fn prepare_new(resource: &Resource, object: &mut Value, blank: &Value) {
         "Namespace" if !object.lists("spec.finalizers", "kubernetes") => {
             object.push("spec.finalizers", "kubernetes")
         }
-        "Pod" => object.set("status", json!({"phase": "Pending", "qosClass": quality_of_service(object)})),
+        "Pod" => object.set("status", first_pod_status(object)),
         "Job" if !object.is_true("spec.manualSelector") => generate_selector(object),
+        "PersistentVolumeClaim" => mirror_data_source(object, &Value::Null),
         "DaemonSet" => set_template_generation(object, template_generation(object).max(1)),
         "CustomResourceDefinition" => note_storage_version(object),
         _ => {}
@@ -121,8 +124,9 @@ pub fn prepare_changed(resource: &Resource, part: Part, object: &mut Value, live
     match resource.builtin_kind() {
         "Namespace" if part != Part::Finalize => object.copy_from(live, "spec"),
         "Pod" if !object.has("status.qosClass") => object.copy_from(live, "status.qosClass"),
+        "PersistentVolumeClaim" => mirror_data_source(object, live),
         "DaemonSet" => {
-            let changed = object.at("spec.template") != live.at("spec.template");
+            let changed = !is_same(object.at("spec.template"), live.at("spec.template"));
             set_template_generation(object, template_generation(live).saturating_add(changed.into()));
         }
         "CustomResourceDefinition" if part == Part::Whole => note_storage_version(object),
@@ -140,8 +144,34 @@ pub fn next_generation(object: &mut Value) {
 
 fn is_new_generation(resource: &Resource, object: &Value, live: &Value) -> bool {
     let content = |object| Value::entries(object, "").filter(|(field, _)| *field != "metadata");
-    let annotated = || object.at("metadata.annotations") != live.at("metadata.annotations");
-    !content(object).eq(content(live)) || (resource.builtin_kind() == "Deployment" && annotated())
+    let kind = resource.builtin_kind();
+    let is_unchanged = |((field, new), (other, old))| {
+        field == other
+            && if matches!(kind, "" | "CustomResourceDefinition") { new == old } else { is_same(new, old) }
+    };
+    content(object).count() != content(live).count()
+        || !content(object).zip(content(live)).all(is_unchanged)
+        || (kind == "Deployment" && object.at("metadata.annotations") != live.at("metadata.annotations"))
+}
+
+/// A claim names its source in an old field and a new one, and either fills the other. Given alone, the
+/// old one is dropped unless it names a claim or a snapshot.
+fn mirror_data_source(claim: &mut Value, live: &Value) {
+    let (old, new) = ("spec.dataSource", "spec.dataSourceRef");
+    // Sources in other namespaces are behind a feature gate.
+    if claim.at(new).has("namespace") {
+        claim.unset(new);
+    }
+    let source = (claim.at(old).text("apiGroup"), claim.at(old).text("kind"));
+    let is_known =
+        matches!(source, ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot"));
+    if claim.has(new) {
+        claim.set_if_absent(old, claim.at(new).clone());
+    } else if is_known || (claim.has(old) && live.has(old)) {
+        claim.set(new, claim.at(old).clone());
+    } else {
+        claim.unset(old);
+    }
 }
 
 fn generate_selector(job: &mut Value) {
@@ -176,6 +206,19 @@ fn note_storage_version(crd: &mut Value) {
     }
 }
 
+fn first_pod_status(pod: &Value) -> Value {
+    let mut status = json!({"phase": "Pending", "qosClass": quality_of_service(pod)});
+    if pod.has("spec.schedulingGates") {
+        let gated = json!({
+            "type": "PodScheduled", "status": "False", "reason": "SchedulingGated",
+            "message": "Scheduling is blocked due to non-empty scheduling gates",
+            "lastProbeTime": null, "lastTransitionTime": clock::now(),
+        });
+        status.push("conditions", gated);
+    }
+    status
+}
+
 fn quality_of_service(pod: &Value) -> &'static str {
     let containers = pod.items("spec.containers").iter().chain(pod.items("spec.initContainers"));
     let amounts: Vec<_> = containers
@@ -186,7 +229,10 @@ fn quality_of_service(pod: &Value) -> &'static str {
         .collect();
     if amounts.iter().flatten().all(Option::is_none) {
         "BestEffort"
-    } else if amounts.iter().all(|[request, limit]| limit.is_some() && request == limit) {
+    } else if amounts
+        .iter()
+        .all(|[request, limit]| request.zip(*limit).is_some_and(|(a, b)| is_same_amount(a, b)))
+    {
         "Guaranteed"
     } else {
         "Burstable"

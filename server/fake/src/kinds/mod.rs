@@ -5,8 +5,10 @@ pub mod admission;
 mod checks;
 pub mod defaults;
 pub mod immutable;
+mod immutable_pod;
 pub mod lifecycle;
 pub mod names;
+mod quantities;
 pub mod service;
 mod service_type;
 

@@ -1,6 +1,6 @@
 //! Gives Services their addresses and node ports.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::net::Ipv4Addr;
 use std::ops::RangeInclusive;
 
@@ -52,10 +52,14 @@ impl Allocations {
         let mut causes = Causes::default();
         self.check_requested(&mut causes.at("spec", spec), old);
         causes.refuse("", "Service", &name)?;
+        match live {
+            None => share_node_ports(spec),
+            Some(_) => refuse_repeated_node_port(spec)?,
+        }
         if Feature::Address.is_in(spec) {
             self.assign_address(spec, allocate)?;
         }
-        self.assign_node_ports(spec, allocate)?;
+        self.assign_node_ports(spec, old, allocate)?;
         if spec.text("type") != "LoadBalancer" {
             service.set("status.loadBalancer", json!({}));
         }
@@ -70,15 +74,18 @@ impl Allocations {
                 format!("failed to allocate IP {}: provided IP is already allocated", address.text(""));
             spec.invalid_value("clusterIPs", &json!([address]), detail);
         }
+        let mut first_users = HashMap::new();
         let ports =
             spec.value.items("ports").iter().enumerate().filter(|_| Feature::NodePorts.is_in(spec.value));
-        for (index, port) in ports.filter_map(|(index, port)| Some((index, port.get("nodePort")?))) {
+        for (index, user) in ports {
+            let Some(port) = user.get("nodePort") else { continue };
+            let serves_another = *first_users.entry(port).or_insert(user.at("port")) != user.at("port");
             let field = format!("ports[{index}].nodePort");
             if !u32::try_from(port.number("")).is_ok_and(|port| NODE_PORTS.contains(&port)) {
                 let detail =
                     "provided port is not in the valid range. The range of valid ports is 30000-32767";
                 spec.invalid_value(&field, port, detail);
-            } else if is_taken(port) {
+            } else if is_taken(port) || (serves_another && old.is_null()) {
                 spec.invalid_value(&field, port, "provided port is already allocated");
             }
         }
@@ -102,7 +109,7 @@ impl Allocations {
         Ok(())
     }
 
-    fn assign_node_ports(&self, spec: &mut Value, allocate: Allocate) -> Result<()> {
+    fn assign_node_ports(&self, spec: &mut Value, old: &Value, allocate: Allocate) -> Result<()> {
         let choose = |spec: &Value| match allocate {
             Allocate::Free => self.pick(NODE_PORTS, Value::from, spec),
             Allocate::Placeholders => Ok((32_768 + holdings(spec).count()).into()),
@@ -117,6 +124,9 @@ impl Allocations {
                     .skip(index)
                     .take(1)
                     .for_each(|it| it.set("nodePort", chosen.clone()));
+                if old.is_null() {
+                    share_node_ports(spec);
+                }
             }
         }
         if Feature::HealthCheck.is_in(spec) && !spec.has("healthCheckNodePort") {
@@ -130,6 +140,29 @@ impl Allocations {
         let mut candidates = (start..=*range.end()).chain(*range.start()..start).map(spell);
         let free = candidates.find(|it| !self.held.contains(it) && !holdings(spec).any(|own| own == it));
         free.ok_or_else(|| Status::unclassified("failed to allocate: range is full"))
+    }
+}
+
+/// In a new Service, ports that differ only in protocol have one node port.
+fn share_node_ports(spec: &mut Value) {
+    let served = spec.items("ports").iter().rev().filter(|_| Feature::NodePorts.is_in(spec));
+    let known: HashMap<_, _> =
+        served.filter_map(|it| Some((it.number("port"), it.get("nodePort")?.clone()))).collect();
+    for port in spec.items_mut("ports") {
+        if let Some(shared) = known.get(&port.number("port")) {
+            port.set_if_absent("nodePort", shared.clone());
+        }
+    }
+}
+
+fn refuse_repeated_node_port(spec: &Value) -> Result<()> {
+    let mut seen = HashSet::new();
+    let ports = spec.items("ports").iter().filter(|it| it.has("nodePort") && Feature::NodePorts.is_in(spec));
+    match ports.map(|it| (it.text("protocol"), it.number("nodePort"))).find(|it| !seen.insert(*it)) {
+        Some((protocol, port)) => {
+            Err(Status::unclassified(format!("duplicate nodePort: {{{protocol} {port}}}")))
+        }
+        None => Ok(()),
     }
 }
 

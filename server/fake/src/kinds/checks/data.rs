@@ -9,7 +9,7 @@ use serde_json::Map;
 
 use crate::causes::Check;
 use crate::json::Dotted;
-use crate::kinds::admission::CLAIM_SIZE;
+use crate::kinds::defaults::RBAC;
 use crate::kinds::names;
 
 const DOCKER_CONFIG: &str = ".dockerconfigjson";
@@ -67,15 +67,20 @@ fn decoded_len(base64: &str) -> usize {
     base64.trim_end_matches('=').len() * 3 / 4
 }
 
-pub fn claim(claim: &mut Check) {
-    if !claim.value.has("spec.accessModes") {
-        claim.required("spec.accessModes", "at least 1 access mode is required");
+pub fn claim(spec: &mut Check) {
+    if !spec.value.has("accessModes") {
+        spec.required("accessModes", "at least 1 access mode is required");
     }
-    let field = "spec.resources[storage]";
-    match compare_quantities(claim.value.text(CLAIM_SIZE), "0") {
-        None => claim.required(field, ""),
+    let (field, size) = ("resources[storage]", spec.value.at("resources.requests.storage"));
+    match compare_quantities(size.text(""), "0") {
+        None => spec.required(field, ""),
         Some(Ordering::Greater) => {}
-        Some(_) => claim.invalid_value(field, claim.value.at(CLAIM_SIZE), "must be greater than zero"),
+        Some(_) => spec.invalid_value(field, size, "must be greater than zero"),
+    }
+    if let (Some(old), Some(new)) = (spec.value.get("dataSource"), spec.value.get("dataSourceRef"))
+        && ["apiGroup", "kind", "name"].iter().any(|field| old.at(field) != new.at(field))
+    {
+        spec.invalid_value("", old, "must match dataSourceRef");
     }
 }
 
@@ -92,11 +97,16 @@ pub fn policy_rule(rule: &mut Check) {
 
 pub fn binding(kind: &str, binding: &mut Check) {
     let is_cluster_wide = kind == "ClusterRoleBinding";
-    binding.one_of("roleRef.apiGroup", &["rbac.authorization.k8s.io"]);
+    binding.one_of("roleRef.apiGroup", &[RBAC]);
     binding.one_of("roleRef.kind", if is_cluster_wide { &["ClusterRole"] } else { &["Role", "ClusterRole"] });
     for (index, subject) in binding.value.items("subjects").iter().enumerate() {
         binding.inside(&format!("subjects[{index}]"), subject, |it| {
             it.one_of("kind", &["ServiceAccount", "User", "Group"]);
+            match subject.text("kind") {
+                "ServiceAccount" => it.one_of("apiGroup", &[""]),
+                "User" | "Group" => it.one_of("apiGroup", &[RBAC]),
+                _ => {}
+            }
             if is_cluster_wide && subject.text("kind") == "ServiceAccount" && !subject.has("namespace") {
                 it.required("namespace", "");
             }

@@ -29,10 +29,7 @@ pub fn template(template: &mut Check) {
 /// The server names a template's labels without the `metadata` that holds them.
 fn labels_and_annotations(it: &mut Check, holder: &str) {
     let metadata = it.value.at(holder);
-    for (key, value) in metadata.entries("labels") {
-        it.spelt("labels", key, names::qualified_name);
-        it.spelt("labels", value.text(""), names::label_value);
-    }
+    it.labels("labels", metadata.at("labels"));
     let mut size = 0;
     for (key, value) in metadata.entries("annotations") {
         it.spelt("annotations", key, |key| names::qualified_name(&key.to_lowercase()));

@@ -5,6 +5,7 @@ mod data;
 mod definition;
 mod metadata;
 mod pod;
+mod schedule;
 mod service;
 mod workload;
 
@@ -37,6 +38,9 @@ pub fn validate(resource: &Resource, typing: &Typing, object: &Value, live: Opti
         if kind == "CustomResourceDefinition" {
             definition::check(&mut causes.at("", object), live);
         }
+        if kind == "Job" && live.is_some_and(|live| live.at("status") != object.at("status")) {
+            workload::job_status(&mut causes.at("status", object.at("status")), object.at("spec"));
+        }
         if let Some(live) = live {
             immutable::check(kind, &mut causes.at("", object), live);
         }
@@ -66,12 +70,10 @@ fn check_struct(structure: &Struct, it: &mut Check, object: &Value) -> bool {
         "HTTPGetAction" | "TCPSocketAction" => it.port("port"),
         "ResourceRequirements" => pod::resources(it),
         "Volume" => pod::volume(it),
-        "ConfigMapVolumeSource"
-        | "SecretVolumeSource"
-        | "ProjectedVolumeSource"
-        | "DownwardAPIVolumeSource" => {
+        "ConfigMapVolumeSource" | "SecretVolumeSource" | "ProjectedVolumeSource" => {
             pod::file_mode(it, "defaultMode");
         }
+        "DownwardAPIVolumeSource" | "DownwardAPIProjection" => pod::downward_files(it),
         "KeyToPath" | "DownwardAPIVolumeFile" => pod::file_mode(it, "mode"),
         "DeploymentSpec" | "StatefulSetSpec" | "DaemonSetSpec" | "ReplicaSetSpec" => workload::replicated(it),
         "DeploymentStrategy" | "StatefulSetUpdateStrategy" => workload::strategy(name, it),
@@ -81,7 +83,7 @@ fn check_struct(structure: &Struct, it: &mut Check, object: &Value) -> bool {
         "ServiceSpec" => service::spec(it),
         "ConfigMap" => data::config_map(it),
         "Secret" => data::secret(it),
-        "PersistentVolumeClaim" if it.value.has("metadata.uid") => data::claim(it),
+        "PersistentVolumeClaimSpec" => data::claim(it),
         "PolicyRule" => data::policy_rule(it),
         "RoleBinding" | "ClusterRoleBinding" => data::binding(name, it),
         _ => {}
@@ -92,7 +94,7 @@ fn check_struct(structure: &Struct, it: &mut Check, object: &Value) -> bool {
 
 fn check_by_schema(structure: &Struct, it: &mut Check) {
     // The schema calls these required, and means only that they are always written.
-    let may_be_empty = ["value", "message"];
+    let may_be_empty = ["audience", "message", "value"];
     for field in &structure.required_strings {
         if it.value.text(field).is_empty() && !may_be_empty.contains(&field.as_str()) {
             it.required(field, "");
@@ -126,6 +128,13 @@ impl Check<'_> {
         let text = self.value.text(field);
         if !text.is_empty() {
             self.spelt(field, text, rule);
+        }
+    }
+
+    fn labels(&mut self, field: &str, labels: &Value) {
+        for (key, value) in labels.entries("") {
+            self.spelt(field, key, super::names::qualified_name);
+            self.spelt(field, value.text(""), super::names::label_value);
         }
     }
 

@@ -10,11 +10,20 @@ use crate::causes::Check;
 use crate::json::Dotted;
 use crate::kinds::names;
 
+#[rustfmt::skip]
+const FIELDS_FOR_VARIABLES: &[&str] = &[
+    "metadata.name", "metadata.namespace", "metadata.uid", "spec.nodeName", "spec.serviceAccountName",
+    "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs",
+];
+const FIELDS_FOR_FILES: &[&str] =
+    &["metadata.annotations", "metadata.labels", "metadata.name", "metadata.namespace", "metadata.uid"];
+
 /// Each of a StatefulSet's claim templates is a volume too.
 pub fn spec(spec: &mut Check, claim_templates: &[Value]) {
     if spec.value.items("containers").is_empty() {
         spec.required("containers", "");
     }
+    spec.labels("nodeSelector", spec.value.at("nodeSelector"));
     spec.unique("volumes", "name");
     let claims = claim_templates.iter().map(|claim| claim.text("metadata.name"));
     let volumes: HashSet<_> =
@@ -65,6 +74,35 @@ pub fn variable_source(source: &mut Check) {
             "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`";
         source.invalid_value("", &"".into(), detail);
     }
+    field_reference(source, source.value, FIELDS_FOR_VARIABLES);
+}
+
+pub fn downward_files(source: &mut Check) {
+    file_mode(source, "defaultMode");
+    for file in source.value.items("items") {
+        field_reference(source, file, FIELDS_FOR_FILES);
+    }
+}
+
+fn field_reference(source: &mut Check, holder: &Value, supported: &[&str]) {
+    let field = "fieldRef.fieldPath";
+    let path = match holder.text(field) {
+        "spec.host" => "spec.nodeName",
+        path => path,
+    };
+    let map = path.strip_suffix("']").and_then(|path| path.split_once("['")).map(|(map, _)| map);
+    if path.is_empty()
+        || supported.contains(&path)
+        || matches!(map, Some("metadata.annotations" | "metadata.labels"))
+    {
+        return;
+    }
+    if FIELDS_FOR_VARIABLES.contains(&path) || FIELDS_FOR_FILES.contains(&path) {
+        source.unsupported(field, holder.at(field), supported);
+    } else {
+        let detail = format!("error converting fieldPath: field label not supported: {path}");
+        source.invalid_value(field, holder.at(field), detail);
+    }
 }
 
 pub fn handler(handler: &mut Check) {
@@ -79,6 +117,17 @@ pub fn handler(handler: &mut Check) {
 }
 
 pub fn resources(resources: &mut Check) {
+    for bound in ["limits", "requests"] {
+        for (resource, amount) in
+            resources.value.entries(bound).filter(|(_, it)| it.text("").starts_with('-'))
+        {
+            resources.invalid_value(
+                &format!("{bound}[{resource}]"),
+                amount,
+                "must be greater than or equal to 0",
+            );
+        }
+    }
     for (resource, request) in resources.value.entries("requests") {
         let Some(limit) = resources.value.at("limits").get(resource).map(|limit| limit.text("")) else {
             continue;

@@ -28,9 +28,16 @@ pub fn spec(spec: &mut Check) {
     if spec.value.has("externalTrafficPolicy") && !Feature::ExternalTraffic.is_in(spec.value) {
         spec.invalid("externalTrafficPolicy", "may only be set for externally-accessible services");
     }
-    if spec.value.has("allocateLoadBalancerNodePorts") && kind != "LoadBalancer" {
-        spec.forbidden("allocateLoadBalancerNodePorts", "may only be used when `type` is 'LoadBalancer'");
+    for field in ["allocateLoadBalancerNodePorts", "loadBalancerClass"] {
+        if spec.value.has(field) && !Feature::Balancer.is_in(spec.value) {
+            spec.forbidden(field, "may only be used when `type` is 'LoadBalancer'");
+        }
     }
+    if spec.value.has("healthCheckNodePort") && !Feature::HealthCheck.is_in(spec.value) {
+        let detail = "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'";
+        spec.invalid("healthCheckNodePort", detail);
+    }
+    spec.labels("selector", spec.value.at("selector"));
     if spec.value.text("ipFamilyPolicy") == "RequireDualStack" && !service::is_unbound(spec.value) {
         spec.invalid("ipFamilyPolicy", "this cluster is not configured for dual-stack services");
     }

@@ -1,5 +1,8 @@
 //! The kinds that run Pods.
 
+use serde_json::Value;
+
+use super::schedule;
 use crate::causes::Check;
 use crate::json::Dotted;
 use crate::selector::LabelSelector;
@@ -14,6 +17,9 @@ pub fn replicated(spec: &mut Check) {
     }
     selects_template(spec);
     spec.one_of("template.spec.restartPolicy", &["Always"]);
+    if spec.value.has("template.spec.activeDeadlineSeconds") {
+        spec.forbidden("template.spec.activeDeadlineSeconds", "is not supported in this kind's template");
+    }
     if spec.value.has("progressDeadlineSeconds")
         && spec.value.number("progressDeadlineSeconds") <= spec.value.number("minReadySeconds")
     {
@@ -51,16 +57,64 @@ pub fn strategy(name: &str, strategy: &mut Check) {
 }
 
 pub fn job(job: &mut Check) {
-    let (labels, uid) = (job.value.at("spec.template.metadata.labels"), job.value.at("metadata.uid"));
     if !job.value.has("spec.selector") {
         job.required("spec.selector", "");
-    } else if !job.value.is_true("spec.manualSelector") && labels.at("controller-uid") != uid {
+    } else if !job.value.is_true("spec.manualSelector") && !has_generated_selector(job.value) {
         job.invalid("spec.selector", "`selector` not auto-generated");
+    }
+}
+
+/// Whether the labels that the server adds to a Job's template are enough for its selector.
+fn has_generated_selector(job: &Value) -> bool {
+    let labels = job.entries("spec.template.metadata.labels").filter(|(key, _)| {
+        matches!(key.trim_start_matches("batch.kubernetes.io/"), "controller-uid" | "job-name")
+    });
+    let generated: Value = labels.map(|(key, value)| (key.as_str(), value.clone())).collect();
+    generated.at("controller-uid") == job.at("metadata.uid")
+        && LabelSelector::of(job.at("spec.selector")).matches(&generated)
+}
+
+/// A Job finishes the way its controller would have it, or not at all.
+pub fn job_status(status: &mut Check, spec: &Value) {
+    let conditions = status.value.items("conditions");
+    let holds = |kind| conditions.iter().any(|it| it.text("type") == kind && it.text("status") == "True");
+    for (end, herald) in [("Complete", "SuccessCriteriaMet"), ("Failed", "FailureTarget")] {
+        if holds(end) && !holds(herald) {
+            status.invalid(
+                "conditions",
+                format!("cannot set {end}=True condition without the {herald}=true condition"),
+            );
+        }
+    }
+    match (holds("Complete"), status.value.has("completionTime")) {
+        (true, false) => status.required("completionTime", "completionTime is required for Complete jobs"),
+        (false, true) => {
+            status.invalid(
+                "completionTime",
+                "cannot set completionTime when there is no Complete=True condition",
+            );
+        }
+        _ => {}
+    }
+    if holds("Complete") || holds("Failed") {
+        let never_starts = spec.is_true("suspend") && spec.at("completions") == 0;
+        if !status.value.has("startTime") && !never_starts {
+            status.required("startTime", "startTime is required for finished job");
+        }
+        if status.value.number("active") > 0 {
+            status.invalid("active", "active>0 is invalid for finished job");
+        }
     }
 }
 
 pub fn job_spec(spec: &mut Check) {
     spec.not_negative(&["parallelism", "completions", "backoffLimit", "ttlSecondsAfterFinished"]);
+    if spec.value.text("completionMode") == "Indexed"
+        && spec.value.has("parallelism")
+        && !spec.value.has("completions")
+    {
+        spec.required("completions", "when completion mode is Indexed");
+    }
     if spec.value.has("selector") {
         selects_template(spec);
     }
@@ -70,10 +124,11 @@ pub fn job_spec(spec: &mut Check) {
 }
 
 pub fn cron_job(cron_job: &mut Check) {
-    let schedule = cron_job.value.text("spec.schedule");
-    let fields = schedule.split_whitespace().count();
-    if !schedule.is_empty() && !schedule.starts_with('@') && fields != 5 {
-        cron_job.invalid("spec.schedule", format!("expected exactly 5 fields, found {fields}"));
+    let given = cron_job.value.text("spec.schedule");
+    if !given.is_empty()
+        && let Err(detail) = schedule::check(given)
+    {
+        cron_job.invalid("spec.schedule", detail);
     }
     if cron_job.value.text("metadata.name").len() > 52 {
         cron_job.invalid("metadata.name", "must be no more than 52 characters");
