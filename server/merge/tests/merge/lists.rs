@@ -55,16 +55,20 @@ fn a_removed_item_takes_an_updaters_fields_with_it() {
 
 #[test]
 fn a_key_field_that_is_left_out_counts_as_its_default() {
+    let fields = json!({"loaf": {"type": "string"}, "cut": {"type": "string", "default": "whole"}, "price": {"type": "integer"}});
+    let menu = json!({"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["loaf", "cut"],
+        "items": {"type": "object", "required": ["loaf"], "properties": fields}});
     Scenario::new()
-        .apply("a", json!({"ports": [{"port": 80, "name": "web"}]}))
+        .with_schema(schema_with(json!({"type": "object", "properties": {"menu": menu}})))
+        .apply("baker", json!({"menu": [{"loaf": "rye", "price": 4}]}))
         .fill_defaults()
-        .apply("b", json!({"ports": [{"port": 80, "protocol": "UDP", "name": "quic"}]}))
+        .apply("clerk", json!({"menu": [{"loaf": "rye", "cut": "sliced", "price": 5}]}))
         .expect_refusal(
-            "b",
-            json!({"ports": [{"port": 80, "protocol": "TCP", "name": "http"}]}),
-            r#"Apply failed with 1 conflict: conflict with "a": .spec.ports[port=80,protocol="TCP"].name"#,
+            "clerk",
+            json!({"menu": [{"loaf": "rye", "cut": "whole", "price": 6}]}),
+            r#"Apply failed with 1 conflict: conflict with "baker": .spec.menu[cut="whole",loaf="rye"].price"#,
         )
-        .expect_owners(r#".spec.ports[port=80,protocol="UDP"]"#, ["b"]);
+        .expect_owners(r#".spec.menu[cut="sliced",loaf="rye"]"#, ["clerk"]);
 }
 
 #[test]
