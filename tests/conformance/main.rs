@@ -8,4 +8,5 @@ mod differential;
 mod kinds;
 mod lifecycles;
 mod requests;
+mod schemas;
 mod served;

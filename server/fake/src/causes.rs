@@ -43,6 +43,11 @@ impl Check<'_> {
         self.causes.0.push(Invalid { field: self.path_of(field), reason, message });
     }
 
+    /// How many causes the whole object has so far.
+    pub fn count(&self) -> usize {
+        self.causes.0.len()
+    }
+
     /// Runs a check on `value`, which is at `field`.
     pub fn inside(&mut self, field: &str, value: &Value, check: impl FnOnce(&mut Check)) {
         let path = self.path_of(field);

@@ -1,12 +1,11 @@
 //! The compact form in which schemas are kept. What most schemas lack is boxed.
 
-use std::{collections::HashMap, mem::take, sync::OnceLock};
+use std::{collections::HashMap, mem::take};
 
-use regex::Regex;
 use serde_json::{Number, Value};
 
 use super::{Shape, openapi::OpenApiSchema};
-use crate::structural::Rule;
+use crate::structural::{Pattern, Rule};
 
 /// The position of each named definition in its document.
 pub(super) type Names<'a> = HashMap<&'a str, u32>;
@@ -62,18 +61,6 @@ pub(crate) struct Constraints {
     pub max_size: Option<usize>,
     pub logic: Option<Box<Logic>>,
     pub rules: Vec<Rule>,
-}
-
-pub(crate) struct Pattern {
-    pub source: String,
-    compiled: OnceLock<Option<Regex>>,
-}
-
-impl Pattern {
-    /// The expression, compiled on first use. `None` if only Go's dialect can express it.
-    pub fn regex(&self) -> Option<&Regex> {
-        self.compiled.get_or_init(|| Regex::new(&self.source).ok()).as_ref()
-    }
 }
 
 #[derive(Default, PartialEq)]
@@ -196,7 +183,7 @@ fn constraints(schema: OpenApiSchema, scope: Scope) -> Option<Box<Constraints>> 
     let constraints = Constraints {
         required: schema.required.unwrap_or_default(),
         allowed: schema.allowed.unwrap_or_default(),
-        pattern: schema.pattern.map(|source| Box::new(Pattern { source, compiled: OnceLock::new() })),
+        pattern: schema.pattern.map(|source| Box::new(Pattern::new(source))),
         range: (range != Range::default()).then(|| Box::new(range)),
         min_size: schema.min_length.or(schema.min_items).or(schema.min_properties),
         max_size: schema.max_length.or(schema.max_items).or(schema.max_properties),

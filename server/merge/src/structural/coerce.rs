@@ -8,9 +8,7 @@ impl Schema {
     /// Drops the fields that the schema neither describes nor preserves, and returns their paths,
     /// with list items by position.
     pub fn prune_unknown(&self, object: &mut Value) -> Vec<Path> {
-        let mut pruned = Vec::new();
-        prune(self.root(), object, Trail::Root, false, &mut pruned);
-        pruned
+        self.root().prune_unknown(object)
     }
 
     /// Drops each null field that is not nullable and has no default. The server does this to the
@@ -22,6 +20,14 @@ impl Schema {
     /// Gives its default to each field that is absent, or is null without being nullable.
     pub fn fill_defaults(&self, object: &mut Value) {
         fill_defaults(self.root(), object);
+    }
+}
+
+impl Node<'_> {
+    pub(super) fn prune_unknown(self, value: &mut Value) -> Vec<Path> {
+        let mut pruned = Vec::new();
+        prune(self, value, Trail::Root, false, &mut pruned);
+        pruned
     }
 }
 

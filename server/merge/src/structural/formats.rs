@@ -1,18 +1,21 @@
 //! The string formats that validation knows. Any other passes, as unknown ones do on the server.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::{
+    Engine, alphabet,
+    engine::{GeneralPurpose, general_purpose::PAD},
+};
 
 /// Whether the text has the format, or `None` if the format is not one of those known.
 pub(super) fn has_format(text: &str, format: &str) -> Option<bool> {
     Some(match format {
-        "byte" => !text.is_empty() && STANDARD.decode(text).is_ok(),
+        "byte" => !text.is_empty() && decode_bytes(text).is_some(),
         "date" => is_date(text),
         "date-time" | "datetime" => is_date_time(text),
         "duration" => is_duration(text),
-        "ipv4" => text.parse::<Ipv4Addr>().is_ok(),
-        "ipv6" => text.parse::<Ipv6Addr>().is_ok(),
+        "ipv4" => text.contains('.') && parse_address(text).is_some(),
+        "ipv6" => text.contains(':') && parse_address(text).is_some(),
         "cidr" => is_cidr(text),
         "uuid" => {
             let digits = text.replace('-', "");
@@ -22,9 +25,14 @@ pub(super) fn has_format(text: &str, format: &str) -> Option<bool> {
     })
 }
 
+pub(super) fn decode_bytes(text: &str) -> Option<Vec<u8>> {
+    const BASE64: GeneralPurpose =
+        GeneralPurpose::new(&alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
+    BASE64.decode(text).ok()
+}
+
 fn is_date_time(text: &str) -> bool {
-    text.split_once(['T', 't']).is_some_and(|(date, time)| is_date(date) && time.get(5..6) == Some(":"))
-        && text.parse::<jiff::Timestamp>().is_ok()
+    text.contains(['T', 't']) && chrono::DateTime::parse_from_rfc3339(text).is_ok()
 }
 
 /// The server takes `1h30m` and `3 days` alike, so this asks only for a number and then a unit.
@@ -39,9 +47,15 @@ fn is_date(text: &str) -> bool {
 
 fn is_cidr(text: &str) -> bool {
     let Some((address, prefix)) = text.split_once('/') else { return false };
-    match (address.parse(), prefix.parse::<u8>()) {
-        (Ok(IpAddr::V4(_)), Ok(prefix)) => prefix <= 32,
-        (Ok(IpAddr::V6(_)), Ok(prefix)) => prefix <= 128,
+    match (parse_address(address), prefix.parse::<u8>()) {
+        (Some(IpAddr::V4(_)), Ok(prefix)) => prefix <= 32,
+        (Some(IpAddr::V6(_)), Ok(prefix)) => prefix <= 128,
         _ => false,
     }
+}
+
+/// The server allows leading zeros.
+fn parse_address(text: &str) -> Option<IpAddr> {
+    let parts = text.split('.').map(|part| part.parse::<u8>().map_or(part.to_owned(), |it| it.to_string()));
+    parts.collect::<Vec<_>>().join(".").parse().ok()
 }

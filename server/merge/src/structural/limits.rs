@@ -38,12 +38,18 @@ pub(super) fn check_type(node: Node, value: &Value, field: &str) -> Option<Inval
     let (expected, found) = match (node.shape(), value, known_format) {
         (Shape::Any | Shape::Quantity, ..) | (Shape::Number, Value::Number(_), _) => return None,
         (_, Value::Null, _) if node.nullable() => return None,
+        (Shape::Integer | Shape::IntOrString, ..) if value.as_f64().is_some_and(is_whole) => return None,
         (Shape::IntOrString, ..) if matches!(found, "integer" | "string") => return None,
         (Shape::IntOrString, ..) => ("integer,string", found),
         (Shape::String, Value::Number(_), Some(format)) => (format, go::type_name(value)),
         (shape, ..) => (shape_name(shape), found),
     };
     (expected != found).then(|| Invalid::wrong_type(field, expected, found))
+}
+
+/// The server takes `2.0` for an integer, as far as a float holds every one.
+fn is_whole(number: f64) -> bool {
+    number.fract() == 0.0 && number.abs() < 2_f64.powi(53)
 }
 
 pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut Vec<Invalid>) {
@@ -106,7 +112,9 @@ fn check_size(constraints: &Constraints, value: &Value, size: usize, field: &str
 }
 
 fn check_allowed(allowed: &[Value], value: &Value, field: &str) -> Option<Invalid> {
-    if allowed.is_empty() || allowed.contains(value) {
+    let is_same_float =
+        |choice: &Value| (choice.is_f64() || value.is_f64()) && choice.as_f64() == value.as_f64();
+    if allowed.is_empty() || allowed.iter().any(|choice| choice == value || is_same_float(choice)) {
         return None;
     }
     let quoted = |choice: &Value| choice.as_str().map_or_else(|| go::quote(&choice.to_string()), go::quote);

@@ -8,6 +8,7 @@ use super::{
     Invalid,
     invalid::NO_FIELD,
     limits::{check_limits, check_type},
+    rules::on_deep_stack,
 };
 use crate::{ListType, Node, Schema, Step, go, pair::fields};
 
@@ -18,8 +19,8 @@ impl Schema {
     /// Why the API server would refuse to store this custom resource, once pruned and defaulted.
     ///
     /// In an update, a part that is the same as in `old` may stay invalid. Three things are taken
-    /// to hold unchecked: a CEL rule of over 4 KiB, a rule or pattern that needs something which only
-    /// Go's libraries have, and the rarer string formats. Rules have no cost limit.
+    /// to hold unchecked: a CEL rule of over 4 KiB, a rule or pattern that needs something which is not
+    /// known to work here as on the server, and the rarer string formats. Rules have no cost limit.
     pub fn validate(&self, object: &Value, old: Option<&Value>) -> Vec<Invalid> {
         let root = Place::root(self, object, old);
         let mut causes = Vec::new();
@@ -34,7 +35,7 @@ impl Schema {
         if causes.iter().any(Invalid::blocks_rules) {
             causes.push(Invalid::value(NO_FIELD, &Value::Null, RULES_NOT_CHECKED));
         } else {
-            causes.extend(root.broken_rules());
+            causes.extend(on_deep_stack(|| root.broken_rules()));
         }
         causes
     }
@@ -114,7 +115,7 @@ impl<'a> Place<'a> {
         parts
     }
 
-    fn check_values(&self, causes: &mut Vec<Invalid>) {
+    pub fn check_values(&self, causes: &mut Vec<Invalid>) {
         let Self { node, value, field, .. } = self;
         if self.is_unchanged() {
             return;

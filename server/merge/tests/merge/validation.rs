@@ -165,6 +165,39 @@ fn a_rule_that_cannot_run_here_refuses_nothing() {
 }
 
 #[test]
+fn a_rule_that_fails_as_it_runs_says_why() {
+    let (text, list) = (json!({"type": "string"}), json!({"type": "array", "items": {"type": "integer"}}));
+    for (schema, rule, spec, fault) in [
+        (&list, "self[0] > 0", json!([]), r#""array": index out of bounds: 0"#),
+        (&list, "size(self.map(x, 1 / x)) > 0", json!([0]), r#""array": division by zero"#),
+        (
+            &text,
+            "duration(self) > duration('1m')",
+            json!("1d"),
+            r#""string": type conversion error from 'string' to 'google.protobuf.Duration'"#,
+        ),
+    ] {
+        let schema = schema_with(with_rules(schema.clone(), json!([{"rule": rule}])));
+        assert_eq!(
+            causes(&schema, spec, None),
+            [format!("spec: Invalid value: {fault} evaluating rule: {rule}")]
+        );
+    }
+}
+
+#[test]
+fn a_function_that_is_lacking_excuses_a_rule_only_where_it_could_decide_it() {
+    let verdict = |rule: &str| {
+        let schema = schema_with(with_rules(json!({"type": "string"}), json!([{"rule": rule}])));
+        causes(&schema, json!("a"), None).is_empty()
+    };
+    assert!(verdict("self.someFutureFunction() || int(self) > 0"));
+    assert!(verdict("int(self) > 0 || self.someFutureFunction()"));
+    assert!(verdict("size(self.someFutureFunction()) > 0"));
+    assert!(!verdict("self.someFutureFunction() && self == 'b'"));
+}
+
+#[test]
 fn rules_do_not_run_on_an_object_of_the_wrong_shape() {
     let schema =
         schema_with(with_rules(json!({"type": "object", "required": ["a"]}), json!([{"rule": "false"}])));

@@ -3,6 +3,7 @@
 use applyd_merge::Schema;
 use serde_json::Value;
 
+use super::structural;
 use crate::causes::Check;
 use crate::json::Dotted;
 use crate::kinds::names;
@@ -38,41 +39,54 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
             detail,
         );
     }
+    approval(crd, group);
+    // The server keeps a schema that all versions share in one place, and names that place in its causes.
+    let is_shared =
+        versions.iter().zip(versions.iter().skip(1)).all(|(a, b)| a.at("schema") == b.at("schema"));
     for (index, version) in versions.iter().enumerate() {
-        crd.inside(&format!("spec.versions[{index}]"), version, |version| self::version(version, whole));
-    }
-}
-
-fn version(version: &mut Check, crd: &Value) {
-    version.named("name", names::service_name);
-    let field = "schema.openAPIV3Schema";
-    if !version.value.has(field) {
-        return version.required(field, "");
-    }
-    version.inside(field, version.value.at(field), structural);
-    if let Err(error) = Schema::from_crd(crd, version.value.text("name")) {
-        version.invalid_value(field, &"object".into(), error);
-    }
-}
-
-/// Every field must have a type, or say that it has none.
-fn structural(schema: &mut Check) {
-    let value = schema.value;
-    let is_open =
-        value.is_true("x-kubernetes-preserve-unknown-fields") || value.is_true("x-kubernetes-int-or-string");
-    if !value.has("type") && !is_open {
-        schema.required("type", "must not be empty for specified fields");
-    }
-    schema.one_of("type", &["array", "boolean", "integer", "number", "object", "string"]);
-    if value.text("type") == "array" && !value.has("items") {
-        schema.required("items", "must be specified");
-    }
-    for (name, property) in value.entries("properties") {
-        schema.inside(&format!("properties[{name}]"), property, structural);
-    }
-    for keyword in ["items", "additionalProperties"] {
-        if value.at(keyword).is_object() {
-            schema.inside(keyword, value.at(keyword), structural);
+        let place = format!("spec.versions[{index}]");
+        crd.inside(&place, version, |version| version.named("name", names::service_name));
+        let own_field = format!("{place}.schema.openAPIV3Schema");
+        if !version.has("schema.openAPIV3Schema") {
+            crd.required(&own_field, "");
+        } else if !is_shared {
+            schema(crd, &own_field, version);
+        } else if index == 0 {
+            schema(crd, "spec.validation.openAPIV3Schema", version);
         }
+    }
+}
+
+/// A CRD in one of Kubernetes' own groups must say who approved it, or that nobody did.
+fn approval(crd: &mut Check, group: &str) {
+    const KEY: &str = "api-approved.kubernetes.io";
+    if ![".k8s.io", ".kubernetes.io"].iter().any(|domain| format!(".{group}").ends_with(domain)) {
+        return;
+    }
+    let field = format!("metadata.annotations[{KEY}]");
+    let demand = format!("protected groups must have approval annotation {KEY:?}");
+    match crd.value.at("metadata.annotations")[KEY].as_str().unwrap_or_default() {
+        "" => crd.required(&field, &demand),
+        text if text.starts_with("unapproved") || text.contains("://") => {}
+        text => {
+            let detail = format!("{demand} with either a URL or a reason starting with \"unapproved\"");
+            crd.invalid_value(&field, &text.into(), detail);
+        }
+    }
+}
+
+fn schema(crd: &mut Check, field: &str, version: &Value) {
+    let earlier = crd.count();
+    crd.inside(field, version.at("schema.openAPIV3Schema"), structural::root);
+    if crd.count() > earlier {
+        return;
+    }
+    match Schema::from_crd(crd.value, version.text("name")) {
+        Ok(schema) => {
+            for flaw in schema.flaws() {
+                crd.report(&format!("{field}.{}", flaw.field), flaw.reason, flaw.message);
+            }
+        }
+        Err(error) => crd.invalid_value(field, &"object".into(), error),
     }
 }

@@ -7,6 +7,7 @@ mod metadata;
 mod pod;
 mod schedule;
 mod service;
+mod structural;
 mod workload;
 
 use std::collections::HashSet;
