@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use tracing::{Level, Metadata, Subscriber, field::Field};
+use tracing::{Level, Subscriber, field::Field};
 use tracing_subscriber::{
     Layer,
     field::MakeExt,
@@ -63,16 +63,8 @@ impl LogOptions {
                 lines.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed()
             }
         };
-        lines.with_filter(filter_fn(move |metadata| {
-            metadata.is_event()
-                && *metadata.level() <= level
-                && (super::is_ours(metadata) || is_export_failure(metadata))
-        }))
+        lines.with_filter(filter_fn(move |metadata| metadata.is_event() && *metadata.level() <= level))
     }
-}
-
-fn is_export_failure(metadata: &Metadata<'_>) -> bool {
-    metadata.target() == "opentelemetry_sdk" && *metadata.level() <= Level::WARN
 }
 
 /// Escapes what could end a line or steer a terminal, since names come from callers.

@@ -51,8 +51,13 @@ impl Telemetry {
                 .with_tracked_inactivity(false)
                 .with_filter(filter_fn(|metadata| is_ours(metadata) && *metadata.level() <= Level::INFO))
         });
+        // Without this, the registry would still make each span that no layer wants, and h2 has dozens a call.
+        let is_tracing = spans.is_some();
+        let heard = filter_fn(move |metadata| {
+            (is_ours(metadata) || is_export_failure(metadata)) && (is_tracing || metadata.is_event())
+        });
         tracing::subscriber::set_global_default(
-            tracing_subscriber::registry().with(spans).with(log.layer()),
+            tracing_subscriber::registry().with(spans).with(log.layer()).with(heard),
         )?;
         for (signal, error) in problems {
             tracing::warn!(%error, "{signal} are not exported");
@@ -92,4 +97,8 @@ pub fn pass_trace(span: &Span, headers: &mut http::HeaderMap) {
 
 fn is_ours(metadata: &Metadata<'_>) -> bool {
     metadata.target().starts_with("applyd")
+}
+
+fn is_export_failure(metadata: &Metadata<'_>) -> bool {
+    metadata.target() == "opentelemetry_sdk" && *metadata.level() <= Level::WARN
 }
