@@ -12,18 +12,22 @@ use crate::{
     workload::deployments,
 };
 
+const BATCHES: usize = 7;
 const REAL: &str = "real server";
 
 pub fn measure(bench: &Bench) -> Result<()> {
     let serve = || anyhow::Ok(Serve::new(&bench.options.applyd)?.fake());
-    let mut fake = serve()?.start()?;
+    let (mut fake, namespace) = (serve()?.start()?, bench.namespace()?);
 
-    let ours = changing(&mut Direct::connect(&fake.fake_kubeconfig()?)?, "kube-public")?;
-    let theirs = changing(&mut Direct::connect(&bench.plane.kubeconfig())?, &bench.namespace()?)?;
+    let mut ours = Direct::connect(&fake.fake_kubeconfig()?)?;
+    let mut theirs = Direct::connect(&bench.plane.kubeconfig())?;
+    let [ours, theirs] =
+        medians(BATCHES, |_| Ok([batch(&mut ours, "kube-public")?, batch(&mut theirs, &namespace)?]))?;
     compare("Fake: one changed object, by PATCH", ours, (REAL, theirs), Target::Faster(10.0));
 
-    let ours = changing(&mut fake, "default")?;
-    let theirs = changing(&mut bench.serve(&[])?, &bench.namespace()?)?;
+    let mut real = bench.serve(&[])?;
+    let [ours, theirs] =
+        medians(BATCHES, |_| Ok([batch(&mut fake, "default")?, batch(&mut real, &namespace)?]))?;
     compare("Fake: the same through applyd", ours, (REAL, theirs), Target::Faster(10.0));
 
     let [first] = medians(STARTS, |_| {
@@ -36,11 +40,9 @@ pub fn measure(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// Each server gets its rounds in a row, after as many to warm up. Taken in turn, the fake would be
-/// timed while the real server tidies up on the same cores.
-fn changing(peer: &mut impl Peer, namespace: &str) -> Result<Duration> {
-    let mut rounds = || medians(ROUNDS, |round| Ok([peer.apply(&deployments(namespace, 1, round))?]));
-    rounds()?;
-    let [time] = rounds()?;
+/// The servers take turns by batches. By single applies, the fake would be timed while the real
+/// server tidies up on the same cores.
+fn batch(peer: &mut impl Peer, namespace: &str) -> Result<Duration> {
+    let [time] = medians(ROUNDS, |round| Ok([peer.apply(&deployments(namespace, 1, round))?]))?;
     Ok(time)
 }
