@@ -110,11 +110,12 @@ impl Dotted for Value {
 }
 
 fn steps(path: &str) -> impl Iterator<Item = &str> {
-    path.split('.').filter(|step| !step.is_empty())
+    // A set of one is searched for bytewise, which on such short text beats the call to memchr.
+    path.split(['.']).filter(|step| !step.is_empty())
 }
 
 fn split_last(path: &str) -> (&str, &str) {
-    path.rsplit_once('.').unwrap_or(("", path))
+    path.rsplit_once(['.']).unwrap_or(("", path))
 }
 
 /// The length of a value's JSON text.

@@ -120,17 +120,18 @@ fn check(node: Node, value: &Value, trail: Trail, violations: &mut Vec<Violation
 }
 
 fn check_items(node: Node, list: &Value, trail: Trail, violations: &mut Vec<Violation>) {
-    let mut seen = HashSet::new();
-    for (step, item) in node.items(list) {
-        let trail = Trail::Step(&trail, &step);
-        let problem = match (node.list_type(), &step) {
+    let items: Vec<_> = node.items(list).collect();
+    let mut seen = HashSet::with_capacity(items.len());
+    for (step, item) in &items {
+        let trail = Trail::Step(&trail, step);
+        let problem = match (node.list_type(), step) {
             (ListType::Atomic, _) => None,
             (ListType::Map([first, ..]), Step::Index(_)) if item.is_object() => {
                 Some(ViolationKind::MissingKey { field: first.clone() })
             }
             (ListType::Map(_), Step::Index(_)) => Some(ViolationKind::WrongType { expected: "map" }),
             (ListType::Set, Step::Index(_)) => Some(ViolationKind::WrongType { expected: "scalar" }),
-            _ => (!seen.insert(step.clone())).then_some(ViolationKind::DuplicateKey),
+            _ => (!seen.insert(step)).then_some(ViolationKind::DuplicateKey),
         };
         let is_mistyped = matches!(problem, Some(ViolationKind::WrongType { .. }));
         violations.extend(problem.map(|kind| Violation { path: trail.to_path(), kind }));

@@ -41,17 +41,24 @@ impl Schema {
     /// atomic lists whole. A part that comes or goes is one change, whatever it holds.
     pub fn diff(&self, before: &Value, after: &Value) -> Vec<Change> {
         let mut changes = Vec::new();
-        diff(self.root(), Some(before), Some(after), Trail::Root, &mut changes);
+        if before != after {
+            diff_unequal(self.root(), Some(before), Some(after), Trail::Root, &mut changes);
+        }
         changes
     }
 }
 
-fn diff(node: Node, before: Option<&Value>, after: Option<&Value>, trail: Trail, changes: &mut Vec<Change>) {
+fn diff_unequal(
+    node: Node,
+    before: Option<&Value>,
+    after: Option<&Value>,
+    trail: Trail,
+    changes: &mut Vec<Change>,
+) {
     match (before, after) {
-        _ if before == after => {}
         (Some(before @ Value::Object(_)), Some(after @ Value::Object(_))) => {
             for (name, before, after) in changed_fields(before, after) {
-                diff(node.field_or_any(name), before, after, Trail::Field(&trail, name), changes);
+                diff_unequal(node.field_or_any(name), before, after, Trail::Field(&trail, name), changes);
             }
         }
         (Some(before @ Value::Array(_)), Some(after @ Value::Array(_)))
@@ -79,7 +86,13 @@ fn diff_items(node: Node, before: &Value, after: &Value, trail: Trail, changes: 
         if pair.old.len() > 1 || pair.new.len() > 1 {
             changes.push(change(trail, together(&pair.old), together(&pair.new)));
         } else {
-            diff(node.item_or_any(), pair.old.first().copied(), pair.new.first().copied(), trail, changes);
+            diff_unequal(
+                node.item_or_any(),
+                pair.old.first().copied(),
+                pair.new.first().copied(),
+                trail,
+                changes,
+            );
         }
     }
 

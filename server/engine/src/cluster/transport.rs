@@ -153,7 +153,9 @@ async fn read_whole(response: Response<Body>, most_bytes: usize) -> Answer<Respo
 }
 
 pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Answer<T> {
-    let mut json = serde_json::Deserializer::from_slice(body);
+    // The parser's own message could quote the body.
+    let unreadable = || Refusal::unanswered("its reply is not the JSON that was asked for");
+    let mut json = serde_json::Deserializer::from_str(str::from_utf8(body).map_err(|_| unreadable())?);
     // managedFields repeat an object's shape four levels down, so the reply for a manifest at our
     // depth limit is past the parser's own.
     json.disable_recursion_limit();
@@ -161,8 +163,7 @@ pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Answer<T> {
         let message = format!("the object in the cluster is nested more than {DEEPEST_REPLY} levels deep");
         return Err(Box::new(Refusal { code: 413, message, ..Refusal::default() }));
     }
-    // The parser's own message could quote the body.
-    T::deserialize(&mut json).map_err(|_| Refusal::unanswered("its reply is not the JSON that was asked for"))
+    T::deserialize(&mut json).map_err(|_| unreadable())
 }
 
 fn nesting(json: &[u8]) -> usize {

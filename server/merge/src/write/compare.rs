@@ -31,10 +31,11 @@ impl Comparison {
 }
 
 fn compare(node: Node, old: Option<&Value>, new: Option<&Value>) -> Comparison {
+    if old == new { Comparison::default() } else { compare_unequal(node, old, new) }
+}
+
+fn compare_unequal(node: Node, old: Option<&Value>, new: Option<&Value>) -> Comparison {
     let mut comparison = Comparison::default();
-    if old == new {
-        return comparison;
-    }
     comparison.written.member = old.is_none();
     comparison.removed.member = new.is_none();
     let is_change = old.is_some() && new.is_some();
@@ -46,7 +47,7 @@ fn compare(node: Node, old: Option<&Value>, new: Option<&Value>) -> Comparison {
         match form {
             Form::Fields if fields(old).chain(fields(new)).next().is_some() => {
                 for (name, old, new) in changed_fields(old, new) {
-                    comparison.add(Step::field(name), compare(node.field_or_any(name), old, new));
+                    comparison.add(Step::field(name), compare_unequal(node.field_or_any(name), old, new));
                 }
             }
             Form::Items if old.get(0).or(new.get(0)).is_some() => {
