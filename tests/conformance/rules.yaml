@@ -150,7 +150,9 @@ created:
   - [{type: array, maxItems: 4, items: {type: integer, nullable: true}}, "self.all(x, type(x) == null_type || x > 0)", [[null, 1]], [[0]]]
   - [*whole, "self == -9223372036854775808 || self == 0x10 || 1 - -self == 0 || !!(uint(self) == 7u)", [16, -1, 7], [8]]
   # Limits without a rule
-  - [{type: string, format: ipv4}, "true", [127.0.0.1, 127.0.0.01, "::ffff:127.0.0.1"], ["::1", 127.0.1]]
+  - [{type: string, format: ipv4}, "true", [127.0.0.1, 127.0.0.01, "::ffff:127.0.0.1"], ["::1", 127.0.1, "+127.+0.+0.+1"]]
+  - [*wholes, "self.sum() != 0", [[1, 2]], [[9223372036854775807, 1]]]
+  - [*number, "'%.99999f'.format([self]) != '' || true", [1], []]
   - [{type: string, format: ipv6}, "true", ["::1", "::ffff:127.0.0.1"], [127.0.0.1]]
   - [{type: string, format: cidr}, "true", [10.0.0.1/8, 010.0.0.0/08], [10.0.0.0/33]]
   - [{type: string, format: byte}, "true", [YQ==, YR==], [YQ, "-_-_"]]

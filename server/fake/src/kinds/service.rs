@@ -97,7 +97,7 @@ impl Allocations {
             let chosen = match (spec.items("clusterIPs").first(), allocate) {
                 (Some(requested), _) => requested.clone(),
                 (None, Allocate::Placeholders) => address(0),
-                (None, Allocate::Free) => self.pick(HOSTS, address, spec)?,
+                (None, Allocate::Free) => self.pick(HOSTS, address, &HashSet::new())?,
             };
             spec.set("clusterIP", chosen);
         }
@@ -110,35 +110,41 @@ impl Allocations {
     }
 
     fn assign_node_ports(&self, spec: &mut Value, old: &Value, allocate: Allocate) -> Result<()> {
-        let choose = |spec: &Value| match allocate {
-            Allocate::Free => self.pick(NODE_PORTS, Value::from, spec),
-            Allocate::Placeholders => Ok((32_768 + holdings(spec).count()).into()),
+        let mut own: HashSet<_> = holdings(spec).cloned().collect();
+        let mut choose = || -> Result<Value> {
+            let chosen = match allocate {
+                Allocate::Free => self.pick(NODE_PORTS, Value::from, &own)?,
+                Allocate::Placeholders => (32_768 + own.len()).into(),
+            };
+            own.insert(chosen.clone());
+            Ok(chosen)
         };
         if spec.text("type") == "NodePort"
             || (Feature::NodePorts.is_in(spec) && spec.is_true("allocateLoadBalancerNodePorts"))
         {
-            while let Some(index) = spec.items("ports").iter().position(|port| !port.has("nodePort")) {
-                let chosen = choose(spec)?;
-                spec.items_mut("ports")
-                    .iter_mut()
-                    .skip(index)
-                    .take(1)
-                    .for_each(|it| it.set("nodePort", chosen.clone()));
-                if old.is_null() {
-                    share_node_ports(spec);
-                }
+            let mut by_number = HashMap::new();
+            for port in spec.items_mut("ports").iter_mut().filter(|port| !port.has("nodePort")) {
+                let shared = by_number.remove(&port.number("port")).filter(|_| old.is_null());
+                let chosen = shared.map_or_else(&mut choose, Ok)?;
+                by_number.insert(port.number("port"), chosen.clone());
+                port.set("nodePort", chosen);
             }
         }
         if Feature::HealthCheck.is_in(spec) && !spec.has("healthCheckNodePort") {
-            spec.set("healthCheckNodePort", choose(spec)?);
+            spec.set("healthCheckNodePort", choose()?);
         }
         Ok(())
     }
 
-    fn pick(&self, range: RangeInclusive<u32>, spell: impl Fn(u32) -> Value, spec: &Value) -> Result<Value> {
+    fn pick(
+        &self,
+        range: RangeInclusive<u32>,
+        spell: impl Fn(u32) -> Value,
+        own: &HashSet<Value>,
+    ) -> Result<Value> {
         let start = fastrand::u32(range.clone());
         let mut candidates = (start..=*range.end()).chain(*range.start()..start).map(spell);
-        let free = candidates.find(|it| !self.held.contains(it) && !holdings(spec).any(|own| own == it));
+        let free = candidates.find(|it| !self.held.contains(it) && !own.contains(it));
         free.ok_or_else(|| Status::unclassified("failed to allocate: range is full"))
     }
 }

@@ -57,5 +57,5 @@ fn is_cidr(text: &str) -> bool {
 /// The server allows leading zeros.
 fn parse_address(text: &str) -> Option<IpAddr> {
     let parts = text.split('.').map(|part| part.parse::<u8>().map_or(part.to_owned(), |it| it.to_string()));
-    parts.collect::<Vec<_>>().join(".").parse().ok()
+    parts.collect::<Vec<_>>().join(".").parse().ok().filter(|_| !text.contains('+'))
 }

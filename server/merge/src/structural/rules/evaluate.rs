@@ -14,7 +14,10 @@ use kube_cel::cel::{
 
 use super::{
     functions::{self, TYPE_NAMES},
-    value::{Extra, Fault, Outcome, all, any, as_extra, as_list, as_optional, contains, equal, optional},
+    value::{
+        Extra, Fault, MOST_ITEMS, Outcome, all, any, as_extra, as_list, as_optional, contains, equal,
+        optional,
+    },
 };
 
 /// The innermost variable, and through it all the others.
@@ -128,6 +131,9 @@ impl<'a> Scope<'a> {
         let range = self.evaluate(&each.iter_range)?;
         let mut result = self.with(&each.accu_var, self.evaluate(&each.accu_init));
         for (key, value) in entries(&range)? {
+            if matches!(&result.value, Ok(Value::List(built)) if built.len() > MOST_ITEMS) {
+                return Err(Fault::Unknown);
+            }
             if !result.test(&each.loop_cond)? {
                 break;
             }

@@ -43,7 +43,7 @@ const TRUSTED: &str = "bytes string format indexOf lastIndexOf lowerAscii upperA
 const MAX_QUANTITY: &str = "1e27";
 
 pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> Outcome {
-    use Value::{Bool, Bytes, Duration, Float, Int, List, Map, String as Text, Timestamp};
+    use Value::{Bool, Bytes, Duration, Float, Int, List, Map, String as Text, Timestamp, UInt};
 
     let as_plain = |value: &Value| as_list(value).map_or_else(|| value.clone(), |items| List(items.clone()));
     let operands: Vec<_> = target.into_iter().chain(arguments).map(as_plain).collect();
@@ -74,6 +74,16 @@ pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> O
         ("last", [List(items)]) => optional(items.last().cloned()),
         ("min" | "max", [List(items)]) if items.is_empty() => {
             return Err(error(&format!("{name} called on empty list")));
+        }
+
+        // The library does not check a sum for overflow, and panics on a huge precision.
+        ("sum", [List(items)]) if let Some(Int(_) | UInt(_) | Duration(_)) = items.first() => {
+            let mut terms = items.iter().cloned();
+            let first = terms.next().ok_or(Fault::Unknown)?;
+            terms.try_fold(first, |sum, term| sum + term).map_err(|_| error("integer overflow"))?
+        }
+        ("format", [Text(text), _]) if text.split("%.").skip(1).any(starts_with_thousands) => {
+            return Err(Fault::Unknown);
         }
 
         ("contains", [Text(text), Text(part)]) => text.contains(part.as_str()).into(),
@@ -188,4 +198,8 @@ fn ask_library(name: &str, is_method: bool, operands: &[Value]) -> Result<Value,
     let target = if is_method { variables.next().map(Box::new) } else { None };
     let call = CallExpr { func_name: name.to_owned(), target, args: variables.collect() };
     scope.resolve(&Expression { id: 0, expr: Expr::Call(call) })
+}
+
+fn starts_with_thousands(text: &str) -> bool {
+    text.bytes().take_while(u8::is_ascii_digit).count() > 3
 }

@@ -11,6 +11,9 @@ use serde_json::Value as Json;
 use super::duration::parse_duration;
 use crate::{ListType, Node, Shape, structural::formats::decode_bytes};
 
+/// Comparing reordered lists and building a list take time by its square, so longer ones go unchecked.
+pub(super) const MOST_ITEMS: usize = 1000;
+
 pub(super) type Outcome<T = Value> = Result<T, Fault>;
 
 /// Why an expression has no value.
@@ -85,6 +88,7 @@ pub(super) fn equal(a: &Value, b: &Value) -> Outcome<bool> {
     if let Some((ours, theirs)) = as_list(a).zip(as_list(b)) {
         let is_unordered = !matches!(a, Value::List(_));
         let matched = ours.iter().zip(theirs.iter()).map(|(a, b)| match equal(a, b) {
+            Ok(false) if is_unordered && theirs.len() > MOST_ITEMS => Err(Fault::Unknown),
             Ok(false) if is_unordered => contains(theirs, a),
             outcome => outcome,
         });
