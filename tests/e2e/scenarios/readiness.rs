@@ -98,6 +98,15 @@ fn each_kind_is_judged_by_its_own_status() {
 }
 
 #[test]
+fn a_failed_pod_says_why() {
+    let scene = scene();
+    scene.apply(pod("evicted")).gives(Created);
+    scene.cluster.set_status(&pod("evicted"), json!({"phase": "Failed", "message": "The node is full."}));
+    let outcome = scene.apply(pod("evicted")).gives(Unchanged);
+    assert!(outcome.summary().not_ready_reason.ends_with("it has failed. The node is full."));
+}
+
+#[test]
 fn a_custom_resource_is_judged_by_the_standard_conditions() {
     let scene = scene_with_widgets();
     let sample = widget(&scene, json!({"size": 1}));

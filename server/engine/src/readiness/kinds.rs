@@ -4,6 +4,7 @@ use super::observed::{Observed, unless};
 use crate::{
     identity::{CLAIM, CRD, Kind, STATEFUL_SET},
     object::Object,
+    report::shortened,
 };
 
 const DEPLOYMENT: (&str, &str) = ("apps", "Deployment");
@@ -55,7 +56,9 @@ fn failed_pod(it: Observed) -> Option<String> {
     let mut containers = it.status()["containerStatuses"].items().iter();
     match containers.find(|container| container["state"]["waiting"]["reason"] == "CrashLoopBackOff") {
         Some(container) => Some(format!("container {} is in CrashLoopBackOff", container["name"].text())),
-        None if it.status()["phase"] == "Failed" => Some("its phase is Failed".to_owned()),
+        None if it.status()["phase"] == "Failed" => {
+            Some(shortened(format!("it has failed. {}", it.status()["message"].text()).trim_end().to_owned()))
+        }
         None => it.cites("PodScheduled", "Unschedulable").filter(|_| it.has_had_time()),
     }
 }
