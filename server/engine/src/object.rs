@@ -176,10 +176,6 @@ pub fn entries_except<'a>(map: &'a Value, keys: &[&str]) -> impl Iterator<Item =
     map.as_object().into_iter().flatten().filter(|(key, _)| !keys.contains(&key.as_str()))
 }
 
-pub fn is_empty_container(value: &Value) -> bool {
-    value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty)
-}
-
 /// The nearest list item that `path` lies strictly below.
 pub fn enclosing_item(path: &Path) -> Option<Path> {
     std::iter::successors(path.parent(), Path::parent)

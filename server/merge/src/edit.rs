@@ -1,11 +1,10 @@
 //! Changing many parts of an object in one walk, so that a long list is not searched once for each.
-//! A path here names each item by its own step, as field sets and `expand` do, not by part of its key.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use crate::{FieldSet, Node, Path, Schema, Step, pair::is_empty};
+use crate::{FieldSet, Node, Path, Schema, Step, finder::Positions, pair::is_empty_container};
 
 impl Schema {
     /// Copies the values at these paths into another object, making the maps and keyed items on the
@@ -38,7 +37,12 @@ fn copy(node: Node, from: &Value, to: &mut Value, paths: &FieldSet) {
     match from {
         _ if paths.member => to.clone_from(from),
         _ if paths.is_empty() => {}
-        Value::Object(_) => {
+        Value::Array(from) => {
+            let mut items = if let Value::Array(items) = to.take() { items } else { Vec::new() };
+            copy_items(node, from, &mut items, paths);
+            *to = items.into();
+        }
+        _ => {
             if !to.is_object() {
                 *to = Map::new().into();
             }
@@ -46,49 +50,68 @@ fn copy(node: Node, from: &Value, to: &mut Value, paths: &FieldSet) {
                 copy(node.field_or_any(name), &from[name], &mut to[name], below);
             }
         }
-        _ => *to = copy_items(node, from, to.take(), paths).into(),
     }
 }
 
-fn copy_items(node: Node, from: &Value, to: Value, paths: &FieldSet) -> Vec<Value> {
-    let mut positions = node.positions(&to);
-    let mut items = if let Value::Array(items) = to { items } else { Vec::new() };
-    let mut wanted: HashMap<_, _> = paths.children.iter().collect();
-    for (step, source) in node.items(from) {
-        // Of items that share a key, the first counts.
-        let Some(below) = wanted.remove(&step) else { continue };
-        let position = positions.remove(&step).unwrap_or_else(|| {
-            items.push(match step {
-                Step::Key(_) => node.key_fields(source).map(|(name, value)| (name, value.clone())).collect(),
+fn copy_items(node: Node, from: &[Value], to: &mut Vec<Value>, paths: &FieldSet) {
+    let mut present = Positions::new(node, to);
+    let places = locate(node, from, paths).into_iter().filter_map(|(index, (step, below))| {
+        let source = from.get(index)?;
+        let own_step = Some(node.item_step(source, index)).filter(|own| !matches!(own, Step::Index(_)));
+        Some((source, present.of(own_step.as_ref().unwrap_or(step)), own_step, below))
+    });
+    for (source, position, own_step, below) in places.collect::<Vec<_>>() {
+        let position = position.unwrap_or_else(|| {
+            to.push(match own_step {
+                Some(Step::Key(_)) => {
+                    node.key_fields(source).map(|(name, value)| (name, value.clone())).collect()
+                }
                 // Part of an item without a key would mean nothing.
                 _ => source.clone(),
             });
-            items.len() - 1
+            to.len() - 1
         });
-        if let Some(target) = items.get_mut(position) {
-            copy(node.item_or_any(), source, target, below);
+        if let Some(target) = to.get_mut(position) {
+            copy(node.item_or_any(), source, target, &below);
         }
     }
-    items
+}
+
+/// By position, each item that `paths` lead into, with a step that names it and the paths below it.
+fn locate<'a>(node: Node, items: &[Value], paths: &'a FieldSet) -> BTreeMap<usize, (&'a Step, FieldSet)> {
+    let mut positions = Positions::new(node, items);
+    let mut located = BTreeMap::new();
+    for (step, below) in &paths.children {
+        if let Some(index) = positions.of(step) {
+            located.entry(index).or_insert((step, FieldSet::default())).1.absorb(below);
+        }
+    }
+    located
 }
 
 /// Answers whether the value itself is to go.
 fn omit(node: Node, value: &mut Value, paths: &FieldSet) -> bool {
-    if paths.member || is_empty(value) {
+    if paths.member || is_empty_container(value) {
         return paths.member;
     }
-    let stays = |step: Step, part: &mut Value| {
-        paths.children.get(&step).is_none_or(|below| !omit(node.below(&step), part, below))
-    };
     match value {
-        Value::Object(map) => map.retain(|name, field| stays(Step::field(name), field)),
+        Value::Object(map) => {
+            for (name, below) in paths.fields() {
+                if map.get_mut(name).is_some_and(|field| omit(node.field_or_any(name), field, below)) {
+                    map.remove(name);
+                }
+            }
+        }
         Value::Array(items) => {
-            let mut indexes = 0..;
-            items.retain_mut(|item| stays(node.item_step(item, indexes.next().unwrap_or_default()), item));
+            let (located, mut indexes) = (locate(node, items, paths), 0..);
+            items.retain_mut(|item| {
+                let place = indexes.next().and_then(|index| located.get(&index));
+                place.is_none_or(|(_, below)| !omit(node.item_or_any(), item, below))
+            });
         }
         _ => {}
     }
-    is_empty(value)
+    is_empty_container(value)
 }
 
 fn fill(node: Node, value: &mut Value, paths: &FieldSet, make: fn(Node) -> Option<Value>) {
@@ -102,15 +125,15 @@ fn fill(node: Node, value: &mut Value, paths: &FieldSet, make: fn(Node) -> Optio
                     None => {
                         let mut made = Map::new().into();
                         fill(node, &mut made, below, make);
-                        map.extend((!is_empty(&made)).then(|| (name.clone(), made)));
+                        map.extend((!is_empty_container(&made)).then(|| (name.clone(), made)));
                     }
                 }
             }
         }
         Value::Array(items) => {
-            for (index, item) in items.iter_mut().enumerate() {
-                if let Some(below) = paths.children.get(&node.item_step(item, index)) {
-                    fill(node.item_or_any(), item, below, make);
+            for (index, (_, below)) in locate(node, items, paths) {
+                if let Some(item) = items.get_mut(index) {
+                    fill(node.item_or_any(), item, &below, make);
                 }
             }
         }

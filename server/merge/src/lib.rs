@@ -54,6 +54,7 @@ pub use crate::{
     finder::Finder,
     go::quote as go_quote,
     managed_fields::{Entry, ManagedFields, Manager, Operation},
+    pair::is_empty_container,
     path::{Path, PathError, Step},
     quantity::{canonical_quantity, compare_quantities, rounded_quantity},
     schema::{ListType, Node, Schema, SchemaError, SchemaSet, Shape},

@@ -1,10 +1,10 @@
 //! Following a path through a schema and its values.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::{ListType, Node, Path, Schema, Step};
+use crate::{ListType, Node, Path, Schema, Step, finder::Positions};
 
 impl Schema {
     /// The schema at a path, or `None` if no object can have that path.
@@ -18,12 +18,9 @@ impl Schema {
         })
     }
 
-    /// The value at a path. A key also matches an item that leaves a key field to its default.
-    pub fn get<'v>(&self, object: &'v Value, path: &Path) -> Option<&'v Value> {
-        let found = path.steps().iter().try_fold((self.root(), object), |(node, value), step| {
-            Some((node.below(step), node.part(value, step)?))
-        });
-        found.map(|(_, value)| value)
+    /// The value at one path. For many, keep a [`Schema::finder`].
+    pub fn get<'v>(&'v self, object: &'v Value, path: &Path) -> Option<&'v Value> {
+        self.finder(object).get(path)
     }
 
     /// The value at a path, to change in place.
@@ -31,7 +28,7 @@ impl Schema {
         let found = path.steps().iter().try_fold((self.root(), object), |(node, value), step| {
             let part = match step {
                 Step::Field(name) => value.get_mut(name),
-                _ => value.get_mut(node.position(value.as_array()?, step)?),
+                _ => value.get_mut(Positions::new(node, value.as_array()?).of(step)?),
             };
             Some((node.below(step), part?))
         });
@@ -84,32 +81,6 @@ impl<'a> Node<'a> {
             Step::Member(value) => item == value,
             Step::Index(wanted) => index == *wanted,
             Step::AnyItem => true,
-        }
-    }
-
-    /// The item that has exactly this step, or else the first that it names.
-    fn position(self, items: &[Value], step: &Step) -> Option<usize> {
-        if let Step::Index(index) = step {
-            return (*index < items.len()).then_some(*index);
-        }
-        let named = || items.iter().enumerate().filter(|(index, item)| self.names(step, item, *index));
-        let exact = named().find(|(index, item)| self.item_step(item, *index) == *step);
-        exact.or_else(|| named().next()).map(|(index, _)| index)
-    }
-
-    /// Where each step of a list first occurs.
-    pub(crate) fn positions(self, list: &Value) -> HashMap<Step, usize> {
-        let mut positions = HashMap::new();
-        for (index, (step, _)) in self.items(list).enumerate() {
-            positions.entry(step).or_insert(index);
-        }
-        positions
-    }
-
-    pub(crate) fn part<'v>(self, value: &'v Value, step: &Step) -> Option<&'v Value> {
-        match step {
-            Step::Field(name) => value.get(name),
-            _ => value.get(self.position(value.as_array()?, step)?),
         }
     }
 

@@ -12,7 +12,7 @@ pub(crate) fn fields(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 /// Whether this is a map or list with nothing in it.
-pub(crate) fn is_empty(value: &Value) -> bool {
+pub fn is_empty_container(value: &Value) -> bool {
     value.as_object().is_some_and(Map::is_empty) || value.as_array().is_some_and(Vec::is_empty)
 }
 

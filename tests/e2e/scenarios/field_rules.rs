@@ -69,6 +69,27 @@ fn yield_changes_a_field_that_nobody_else_wants() {
 }
 
 #[test]
+fn yield_leaves_an_item_of_a_list_that_became_keyed_since_applyd_read_the_schema() {
+    let scene = scene();
+    let parts = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/parts";
+    let mut atomic = widget_crd(&scene);
+    let list = atomic.pointer_mut(parts).unwrap();
+    *list = list.with(json!({"x-kubernetes-list-type": "atomic", "x-kubernetes-list-map-keys": null}));
+    install(&scene, &atomic);
+    scene.apply(widget(&scene, json!({"size": 1}))).gives(Created);
+
+    install(&scene, &widget_crd(&scene));
+    let with_count = |count| widget(&scene, json!({"parts": [{"name": "bolt", "count": count}]}));
+    applyd_harness::eventually("the list is keyed", || {
+        scene.cluster.try_apply("other", &with_count(1), "dryRun=All").body.to_string().contains("k:{")
+    });
+    scene.cluster.apply("other", &with_count(1));
+    let outcome = scene.apply(manifest(with_count(2)).rule(".spec.parts", Yield)).gives(Configured);
+    outcome.has_conflicts(&[r#"Yielded .spec.parts[name="bolt"].count: 1 -> 2, of other (Apply)"#]);
+    assert_eq!(scene.cluster.get(&with_count(2))["spec"]["parts"][0]["count"], 1);
+}
+
+#[test]
 fn a_force_rule_takes_its_field_and_no_other() {
     let scene = scene();
     let both = |value: &str| config_map("settings", json!({"a": value, "b": value}));

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     FieldSet, ManagedFields, Node, Schema, Step,
-    pair::{fields, is_empty},
+    pair::{fields, is_empty_container},
     schema::Form,
 };
 
@@ -95,7 +95,7 @@ impl Place<'_> {
     /// Removes a value's released parts. A map or list that loses its last part turns null, as it does
     /// on the server.
     fn thin(self, value: &mut Value) {
-        if self.before.is_none() || is_empty(value) {
+        if self.before.is_none() || is_empty_container(value) {
             return;
         }
         match (self.node.form(value), &mut *value) {
@@ -114,7 +114,7 @@ impl Place<'_> {
             }
             _ => {}
         }
-        if is_empty(value) {
+        if is_empty_container(value) {
             *value = Value::Null;
         }
     }

@@ -57,14 +57,27 @@ fn items_are_found_by_defaulted_key_partial_key_and_position() {
     assert_eq!(schema.expand(&object, &path(".spec.ports[port=80]")), [udp.clone(), tcp.clone()]);
     assert_eq!(schema.expand(&object, &path(".spec.ports[*].name")), [tcp.field("name")]);
     assert_eq!(schema.expand(&object, &path(".spec.ports[1].name")), [tcp.field("name")]);
-    let finder = schema.finder(&object);
-    for place in [".spec.ports[port=80]", ".spec.ports[1].name", r#".spec.ports[port=81,protocol="TCP"]"#]
-        .map(path)
-        .iter()
-        .chain([&udp, &tcp])
-    {
-        assert_eq!(finder.get(place), schema.get(&object, place), "{place}");
-    }
+    assert_eq!(schema.get(&object, &path(".spec.ports[port=80].protocol")), Some(&json!("UDP")));
+    assert_eq!(schema.get(&object, &path(".spec.ports[1].name")), Some(&json!("web")));
+    assert_eq!(schema.get(&object, &path(r#".spec.ports[port=81,protocol="TCP"]"#)), None);
+}
+
+#[test]
+fn keys_and_members_name_items_also_where_the_schema_has_none() {
+    let schema = applyd_merge::Schema::untyped();
+    let whole =
+        json!({"env": [{"name": "A", "value": "1"}, {"name": "B", "value": "2"}], "tags": ["a", "b"]});
+    let parts = || [r#".env[name="B"].value"#, r#".tags[="a"]"#].map(path);
+    let mut object = whole.clone();
+    schema.omit(&mut object, parts());
+    assert_eq!(object, json!({"env": [{"name": "A", "value": "1"}, {"name": "B"}], "tags": ["b"]}));
+
+    let mut other = json!({"env": [{"name": "B"}]});
+    schema.copy(&whole, &mut other, parts());
+    assert_eq!(other, json!({"env": [{"name": "B", "value": "2"}], "tags": ["a"]}));
+
+    schema.fill(&mut object, parts(), |_| Some(json!("2")));
+    assert_eq!(object["env"], whole["env"]);
 }
 
 #[test]

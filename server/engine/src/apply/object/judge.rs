@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use applyd_api::v1::Basis;
-use applyd_merge::{ApplyFailure, ApplyParams, Manager, Path};
+use applyd_merge::{ApplyFailure, ApplyParams, Manager, Path, is_empty_container};
 use serde_json::{Value, json};
 
 use super::{
@@ -15,7 +15,7 @@ use crate::{
     cluster::{Cause, PatchType, Refusal, Write, Written},
     failure::invalid,
     identity::Subresource,
-    object::{Object, entries_except, is_empty_container, now, pointer_to},
+    object::{Object, entries_except, now, pointer_to},
 };
 
 #[derive(Clone, Copy)]

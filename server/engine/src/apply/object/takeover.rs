@@ -7,7 +7,7 @@
 use applyd_api::v1::FieldPolicy;
 use std::mem::take;
 
-use applyd_merge::{Entry, FieldSet, ManagedFields, Manager, Path, Schema, UpdateParams};
+use applyd_merge::{Entry, FieldSet, ManagedFields, Manager, Path, Schema, UpdateParams, is_empty_container};
 use serde_json::{Value, json};
 
 use super::{Work, attempt::Attempt};
@@ -15,7 +15,7 @@ use crate::{
     cluster::Refusal,
     identity::{SECRET, Subresource},
     normalise::stored_fields,
-    object::{Object, Owners, SAVED_COPIES, is_empty_container, now, united},
+    object::{Object, Owners, SAVED_COPIES, now, united},
     server_path,
 };
 
