@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt};
 
 use serde_json::Value;
 
-use crate::{ListType, Node, Path, Schema, Shape, Step, go, path::Trail};
+use crate::{Finder, ListType, Node, Path, Schema, Shape, Step, go, path::Trail};
 
 /// A part of a manifest that does not fit its schema. It holds and prints no value but list keys.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,8 +49,8 @@ impl fmt::Display for Violation {
 impl Violation {
     /// The API server's words for this violation of `object`. Like the server's, they can quote a
     /// secret value.
-    pub fn server_message(&self, schema: &Schema, object: &Value) -> String {
-        let value = schema.get(object, &self.path).unwrap_or(&Value::Null);
+    pub fn server_message(&self, schema: &Schema, object: &Finder) -> String {
+        let value = object.get(&self.path).unwrap_or(&Value::Null);
         let parent = self.path.parent().unwrap_or_default();
         let list_type = schema.at(&parent).map_or(ListType::Atomic, Node::list_type);
         let (path, problem) = match (&self.kind, self.path.steps().last()) {

@@ -79,7 +79,8 @@ impl Write<'_> {
     }
 
     fn mistyped(&self, typing: &Typing, config: &Value, violations: &[Violation]) -> Status {
-        let lines: Vec<_> = violations.iter().map(|it| it.server_message(&typing.schema, config)).collect();
+        let values = typing.schema.finder(config);
+        let lines: Vec<_> = violations.iter().map(|it| it.server_message(&typing.schema, &values)).collect();
         let list = if lines.len() > 1 { "errors:\n  " } else { "" };
         let label = self.label(config.text("metadata.namespace"), config.text("metadata.name"));
         Status::unclassified(format!(

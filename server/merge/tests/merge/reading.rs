@@ -147,7 +147,9 @@ fn check_reports_every_violation_and_only_the_servers_words_hold_values() {
         "settings": "hunter2",
     }));
     let found: Vec<_> = (schema.check(&object).iter())
-        .flat_map(|violation| [violation.to_string(), violation.server_message(&schema, &object)])
+        .flat_map(|violation| {
+            [violation.to_string(), violation.server_message(&schema, &schema.finder(&object))]
+        })
         .collect();
     assert_eq!(
         found,

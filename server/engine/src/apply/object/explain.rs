@@ -13,6 +13,9 @@ use crate::{
     server_path,
 };
 
+/// Tracing a fault to a leftover reads its whole list, and a message has room for few.
+const MOST_TRACED: usize = 20;
+
 impl Attempt {
     pub fn explain(&self, refusal: &Refusal, takeover: &Takeover) -> ApplyError {
         let error = refusal.to_error();
@@ -52,7 +55,8 @@ impl Attempt {
                 continue;
             };
             let mut sentence = format!("{path}: {}", cause.summary());
-            let leftover = self.leftover(cause, &path, takeover);
+            let leftover =
+                if sentences.len() < MOST_TRACED { self.leftover(cause, &path, takeover) } else { None };
             paths.push(path);
             if let Some((leftover, manager)) = leftover {
                 let owner = api_manager(manager);
@@ -78,17 +82,17 @@ impl Attempt {
         let (schema, live) = (&self.work.schema, self.live.as_ref()?);
         let place = if cause.is_duplicate() { enclosing_item(path)? } else { path.clone() };
         let parent = place.parent()?;
-        let neighbours = match schema.get(live, &parent)? {
+        let [in_live, in_body] = [live, &self.body].map(|object| schema.finder(object));
+        let neighbours = match in_live.get(&parent)? {
             Value::Object(fields) => fields.keys().map(|key| parent.field(key)).collect(),
             _ => schema.expand(live, &parent.child(Step::AnyItem)),
         };
         let is_meant = |other: &Path| match other.steps().last() {
             _ if *other == place => true,
             Some(Step::Field(name)) if cause.detail().contains(&format!("`{name}`")) => true,
-            _ => cause.is_clash() && schema.get(live, other).is_some_and(Value::is_object),
+            _ => cause.is_clash() && in_live.get(other).is_some_and(Value::is_object),
         };
-        let mut absent =
-            neighbours.into_iter().filter(|other| is_meant(other) && schema.get(&self.body, other).is_none());
+        let mut absent = neighbours.into_iter().filter(|other| is_meant(other) && !in_body.has(other));
         let others = || takeover.owners.entries.iter().filter(|entry| entry.manager != self.work.manager);
         absent.find_map(|other| {
             let owner = others().find(|entry| entry.fields.touches(&other))?;
@@ -115,8 +119,9 @@ pub fn uncreated() -> ApplyError {
 
 /// The server reports one such fault at a time, as a 500, and may quote a secret in it.
 pub fn misfits(work: &Work, violations: &[Violation]) -> ApplyError {
+    let desired = work.schema.finder(&work.desired);
     let sentences = violations.iter().map(|violation| {
-        let value = work.schema.get(&work.desired, &violation.path);
+        let value = desired.get(&violation.path);
         let is_bare = value.is_some_and(|value| value.is_number() || value.is_boolean());
         match violation.kind {
             ViolationKind::UnknownField if let Some(field) = nearest_field(work, &violation.path) => {

@@ -109,10 +109,11 @@ impl Takeover {
         };
         let merged = attempt.forced_merge(self);
         let theirs = self.owners.fields_beside(&work.manager);
+        let [in_live, in_body] = [live, &attempt.body].map(|object| schema.finder(object));
         let mut is_extended = false;
         for cause in refusal.faults().filter(|cause| !cause.is_immutability()) {
             let Some(path) = server_path::resolve(schema, &merged, &cause.field) else { continue };
-            let (Some(present), wanted) = (schema.get(live, &path), schema.get(&attempt.body, &path)) else {
+            let (Some(present), wanted) = (in_live.get(&path), in_body.get(&path)) else {
                 continue;
             };
             if cause.is_emptied() && wanted.is_none_or(is_empty_container) {
