@@ -28,9 +28,9 @@ BINARIES = $(shell $(CARGO) metadata --no-deps --format-version 1 | sed 's/.*"ta
 TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- --test-threads 4
 
 .NOTPARALLEL:
-.PHONY: test tools lint build test-rust test-real test-1.29 bench image-test soak api-baseline $(PARTS)
+.PHONY: test tools lint build test-rust test-real test-readme test-1.29 bench image-test soak api-baseline $(PARTS)
 
-test: lint test-rust test-real $(PARTS)
+test: lint test-rust test-real $(PARTS) test-readme
 
 tools:
 	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/base" $(PACKAGES)
@@ -55,6 +55,10 @@ test-rust:
 test-real: tools
 	$(TEST_REAL)
 	$(CARGO) test $(WORKSPACE) --test faults --test guard
+
+# The README's first command, as it stands there.
+test-readme:
+	command=$$(grep -m 1 '^cargo run' README.md) && $$command
 
 test-1.29: tools
 	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/1.29" kubernetes-server=1.29.4
