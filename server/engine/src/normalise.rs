@@ -3,11 +3,8 @@
 //! Zeros, `{}`, `[]`, uid and resourceVersion all mean something, and stay.
 
 use applyd_api::v1::ApplyError;
-use applyd_merge::{FieldSet, Node, Path, Schema, Shape, Step, canonical_quantity};
-use base64::{
-    Engine, alphabet,
-    engine::{GeneralPurpose, GeneralPurposeConfig},
-};
+use applyd_merge::{BASE64, FieldSet, Node, Path, Schema, Shape, Step, canonical_quantity};
+use base64::Engine;
 use serde_json::{Map, Value};
 
 use crate::{
@@ -16,12 +13,6 @@ use crate::{
     identity::{Kind, SECRET, Subresource},
     object::{Object, SERVER_SET_METADATA},
 };
-
-/// As Go reads and writes it.
-pub const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-);
 
 const NAMING_METADATA: [&str; 4] = ["name", "namespace", "uid", "resourceVersion"];
 

@@ -2,13 +2,12 @@
 
 use std::{cell::OnceCell, cmp::Reverse};
 
-use applyd_merge::{Path, Step};
+use applyd_merge::{BASE64, Path, Step};
 use base64::Engine;
 use serde_json::Value;
 
 use crate::{
     identity::{Kind, SECRET},
-    normalise::BASE64,
     object::{Object, SAVED_COPIES},
 };
 

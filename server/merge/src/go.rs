@@ -1,10 +1,18 @@
-//! Text as Go prints it, for the places where the API server's wording must be matched.
+//! Text as Go prints and reads it, for the places where the API server must be matched.
 
 use std::sync::LazyLock;
 
+use base64::{
+    alphabet,
+    engine::{GeneralPurpose, general_purpose::PAD},
+};
 use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
+
+/// Base64 as Go reads and writes it.
+pub const BASE64: GeneralPurpose =
+    GeneralPurpose::new(&alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
 
 /// A string as Go's `%q` prints it.
 pub fn quote(text: &str) -> String {

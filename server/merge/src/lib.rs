@@ -52,7 +52,7 @@ pub use crate::{
     field_set::FieldSet,
     fields_v1::FieldsError,
     finder::Finder,
-    go::quote as go_quote,
+    go::{BASE64, quote as go_quote},
     managed_fields::{Entry, ManagedFields, Manager, Operation},
     pair::is_empty_container,
     path::{Path, PathError, Step},

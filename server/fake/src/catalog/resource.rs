@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use applyd_merge::Schema;
 use serde_json::{Value, json};
 
-use super::snapshot::Package;
+use super::snapshot::{Package, meta_type};
 use super::{Definition, api_version};
 use crate::go::{Decoder, GoType, Overflow};
 use crate::json::Dotted;
@@ -134,9 +134,7 @@ impl Resource {
                 Some(Typing { schema: schema.with_blank(blank.clone()), go, blank })
             }),
             Some(definition) => definition.version(&self.api_version).and_then(|version| {
-                // Every package has ObjectMeta. This one is quick to unpack.
-                let (_, types) = Package::find("coordination.k8s.io/v1")?.parsed();
-                Some(Typing { schema: version.schema.clone(), go: types.named("ObjectMeta")?, blank })
+                Some(Typing { schema: version.schema.clone(), go: meta_type("ObjectMeta")?, blank })
             }),
         };
         typing.ok_or_else(|| Status::not_modelled(format!("the schema of {}", self.collection)))

@@ -7,7 +7,7 @@ use applyd_merge::SchemaSet;
 use flate2::read::GzDecoder;
 use serde_json::Value;
 
-use crate::go::Types;
+use crate::go::{GoType, Types};
 
 /// `version` as `/version` has it, and `groups` as aggregated discovery has them.
 pub static SERVER: LazyLock<Value> = LazyLock::new(|| {
@@ -76,6 +76,11 @@ impl Package {
             (schemas, Types::from_openapi(&document).expect("the snapshot is OpenAPI"))
         })
     }
+}
+
+/// A struct that every package has, such as ObjectMeta, from one that is quick to unpack.
+pub fn meta_type(name: &str) -> Option<GoType> {
+    Package::find("coordination.k8s.io/v1")?.parsed().1.named(name)
 }
 
 fn unpack(compressed: &[u8]) -> Vec<u8> {

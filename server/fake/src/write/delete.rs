@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::catalog::Resource;
-use crate::catalog::snapshot::Package;
+use crate::catalog::snapshot::meta_type;
 use crate::causes::Causes;
 use crate::clock;
 use crate::go::{Decoder, Overflow};
@@ -129,9 +129,8 @@ impl Deletion {
 
 /// A mistyped option must not read as an absent one: it may be the dry run or the precondition.
 fn decode_options(options: &mut Value) -> Result<(), String> {
-    // Every package has DeleteOptions. This one is quick to unpack.
-    let go = Package::find("coordination.k8s.io/v1").and_then(|it| it.parsed().1.named("DeleteOptions"));
-    Decoder::new(Overflow::Refuse).decode(go.ok_or("the snapshot lacks DeleteOptions")?, "", options)?;
+    let go = meta_type("DeleteOptions").ok_or("the snapshot lacks DeleteOptions")?;
+    Decoder::new(Overflow::Refuse).decode(go, "", options)?;
     match options.text("kind") {
         "" | "DeleteOptions" => Ok(()),
         kind => Err(format!("the body's kind is {kind:?}, where \"DeleteOptions\" is expected")),

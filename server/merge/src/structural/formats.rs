@@ -2,10 +2,9 @@
 
 use std::net::IpAddr;
 
-use base64::{
-    Engine, alphabet,
-    engine::{GeneralPurpose, general_purpose::PAD},
-};
+use base64::Engine;
+
+use crate::BASE64;
 
 /// Whether the text has the format, or `None` if the format is not one of those known.
 pub(super) fn has_format(text: &str, format: &str) -> Option<bool> {
@@ -26,8 +25,6 @@ pub(super) fn has_format(text: &str, format: &str) -> Option<bool> {
 }
 
 pub(super) fn decode_bytes(text: &str) -> Option<Vec<u8>> {
-    const BASE64: GeneralPurpose =
-        GeneralPurpose::new(&alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
     BASE64.decode(text).ok()
 }
 

@@ -42,6 +42,13 @@ pub enum Setback {
     Failed(ApplyError),
 }
 
+impl Setback {
+    /// For a write that carried preconditions: failing them is a lost race.
+    pub fn of_guarded(refusal: Box<Refusal>) -> Self {
+        if refusal.is_stale() { Self::Raced } else { Self::Refused(refusal) }
+    }
+}
+
 impl From<Box<Refusal>> for Setback {
     fn from(refusal: Box<Refusal>) -> Self {
         Self::Refused(refusal)

@@ -113,7 +113,7 @@ impl Attempt {
             Err(refusal) => {
                 self.warnings.clone_from(&refusal.warnings);
                 self.may_have_landed |= refusal.may_have_landed;
-                Err(if refusal.is_stale() { Setback::Raced } else { Setback::Refused(refusal) })
+                Err(Setback::of_guarded(refusal))
             }
         }
     }

@@ -131,8 +131,7 @@ async fn send(
             json!({"metadata": {"resourceVersion": scale.resource_version()}, "spec": {"replicas": wanted}});
         answer = call.session.patch(address, PatchType::Merge, &patch, write).await;
     }
-    let written =
-        answer.map_err(|refusal| if refusal.is_stale() { Setback::Raced } else { refusal.into() })?;
+    let written = answer.map_err(Setback::of_guarded)?;
     report.warnings.extend(written.warnings);
     Ok(Some(written.object))
 }

@@ -4,9 +4,9 @@
 //! a default that blocks a change. It is a write of its own, so it is previewed first, and undone
 //! if the apply then fails.
 
-use applyd_api::v1::FieldPolicy;
 use std::mem::take;
 
+use applyd_api::v1::FieldPolicy;
 use applyd_merge::{Entry, FieldSet, ManagedFields, Manager, Path, Schema, UpdateParams, is_empty_container};
 use serde_json::{Value, json};
 
