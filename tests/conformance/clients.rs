@@ -34,7 +34,9 @@ items:
 
 fn kubectl_command(fake: &Served, arguments: &str) -> Command {
     let mut command = fake.sandbox.command(program("kubectl").unwrap());
-    command.env("KUBECONFIG", &fake.kubeconfig).args(arguments.split(' '));
+    command
+        .env("KUBECONFIG", &fake.kubeconfig)
+        .args(arguments.split(' '));
     command
 }
 
@@ -42,7 +44,11 @@ fn kubectl_command(fake: &Served, arguments: &str) -> Command {
 fn outcome(mut command: Command) -> Result<String, String> {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+    if output.status.success() {
+        Ok(text(output.stdout))
+    } else {
+        Err(text(output.stderr))
+    }
 }
 
 #[test]
@@ -52,7 +58,10 @@ fn kubectl_applies_gets_watches_patches_scales_and_deletes() {
     let web = |path: &str| kubectl(&format!("get deploy web -o jsonpath={{{path}}}")).unwrap();
     fake.sandbox.write("bundle.yaml", BUNDLE).unwrap();
     fake.sandbox
-        .write("lamp.yaml", "{apiVersion: example.com/v1, kind: Lamp, metadata: {name: desk}}")
+        .write(
+            "lamp.yaml",
+            "{apiVersion: example.com/v1, kind: Lamp, metadata: {name: desk}}",
+        )
         .unwrap();
 
     kubectl("apply --server-side -f bundle.yaml").unwrap();
@@ -61,16 +70,26 @@ fn kubectl_applies_gets_watches_patches_scales_and_deletes() {
     assert!(kubectl("get all -l app=web").unwrap().contains("web"));
     assert!(kubectl("explain lamp.watts").unwrap().contains("integer"));
 
-    let mut watch = kubectl_command(&fake, "get deploy -w -o jsonpath=replicas:{.spec.replicas};");
+    let mut watch = kubectl_command(
+        &fake,
+        "get deploy -w -o jsonpath=replicas:{.spec.replicas};",
+    );
     let watch = fake.sandbox.spawn("watch", &mut watch).unwrap();
-    eventually("the watch has listed", || watch.stdout().contains("replicas:1;"));
+    eventually("the watch has listed", || {
+        watch.stdout().contains("replicas:1;")
+    });
     kubectl("scale deploy web --replicas=3").unwrap();
-    eventually("the watch has seen the change", || watch.stdout().contains("replicas:3;"));
+    eventually("the watch has seen the change", || {
+        watch.stdout().contains("replicas:3;")
+    });
 
     kubectl(r#"patch deploy web -p {"spec":{"template":{"spec":{"containers":[{"name":"main","image":"web:2"}]}}}}"#).unwrap();
     assert_eq!(web(".spec.template.spec.containers[0].image"), "web:2");
     let conflict = kubectl("apply --server-side -f bundle.yaml").unwrap_err();
-    assert!(conflict.contains(r#"conflict with "kubectl-patch""#), "{conflict}");
+    assert!(
+        conflict.contains(r#"conflict with "kubectl-patch""#),
+        "{conflict}"
+    );
     kubectl("apply -f bundle.yaml").unwrap();
     assert_eq!(web(".spec.template.spec.containers[0].image"), "web:1");
 
@@ -81,8 +100,11 @@ fn kubectl_applies_gets_watches_patches_scales_and_deletes() {
 #[test]
 fn the_official_python_client_works() {
     let fake = Served::start();
-    let mut command =
-        fake.sandbox.command(std::env::var("APPLYD_PYTHON").expect("the Makefile sets APPLYD_PYTHON"));
-    command.env("KUBECONFIG", &fake.kubeconfig).arg(concat!(env!("CARGO_MANIFEST_DIR"), "/python/client.py"));
+    let mut command = fake
+        .sandbox
+        .command(std::env::var("APPLYD_PYTHON").expect("the Makefile sets APPLYD_PYTHON"));
+    command
+        .env("KUBECONFIG", &fake.kubeconfig)
+        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/python/client.py"));
     assert_eq!(outcome(command).unwrap(), "done\n");
 }

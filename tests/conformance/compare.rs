@@ -9,8 +9,9 @@ pub fn essence(reply: &Reply) -> Value {
     let Reply { status, body } = reply;
     if *status >= 400 {
         let causes = body["details"]["causes"].as_array().into_iter().flatten();
-        let mut conflicts: Vec<_> =
-            causes.filter(|cause| cause["reason"] == "FieldManagerConflict").collect();
+        let mut conflicts: Vec<_> = causes
+            .filter(|cause| cause["reason"] == "FieldManagerConflict")
+            .collect();
         conflicts.sort_by_key(|cause| cause.to_string());
         return json!({"status": status, "reason": body["reason"], "conflicts": conflicts});
     }
@@ -26,20 +27,31 @@ fn mask(value: &mut Value, field: &str, uid: Option<&str>) {
             if field == "managedFields" {
                 fields.remove("time");
             }
-            let own_uid = fields.get("metadata").and_then(|it| it["uid"].as_str()).map(str::to_owned);
-            fields.iter_mut().for_each(|(name, value)| mask(value, name, own_uid.as_deref().or(uid)));
+            let own_uid = fields
+                .get("metadata")
+                .and_then(|it| it["uid"].as_str())
+                .map(str::to_owned);
+            fields
+                .iter_mut()
+                .for_each(|(name, value)| mask(value, name, own_uid.as_deref().or(uid)));
         }
         Value::Array(items) => {
             items.iter_mut().for_each(|item| mask(item, field, uid));
             if field == "managedFields" {
-                items
-                    .sort_by_key(|it| ["manager", "operation", "subresource"].map(|key| it[key].to_string()));
+                items.sort_by_key(|it| {
+                    ["manager", "operation", "subresource"].map(|key| it[key].to_string())
+                });
             }
         }
         Value::String(text) if Some(text.as_str()) == uid => *value = "(uid)".into(),
         _ if *value == "None" => {}
         _ => {
-            let times = ["creationTimestamp", "deletionTimestamp", "lastTransitionTime", "resourceVersion"];
+            let times = [
+                "creationTimestamp",
+                "deletionTimestamp",
+                "lastTransitionTime",
+                "resourceVersion",
+            ];
             let addresses = ["clusterIP", "clusterIPs", "nodePort", "healthCheckNodePort"];
             if times.contains(&field) || addresses.contains(&field) {
                 *value = format!("({field})").into();
@@ -55,12 +67,25 @@ pub fn differences(real: &Value, fake: &Value) -> Vec<String> {
     lines
 }
 
-fn list_differences(path: &str, real: Option<&Value>, fake: Option<&Value>, lines: &mut Vec<String>) {
+fn list_differences(
+    path: &str,
+    real: Option<&Value>,
+    fake: Option<&Value>,
+    lines: &mut Vec<String>,
+) {
     match (real, fake) {
         _ if real == fake => {}
         (Some(Value::Object(real)), Some(Value::Object(fake))) => {
-            for key in real.keys().chain(fake.keys().filter(|key| !real.contains_key(*key))) {
-                list_differences(&format!("{path}.{key}"), real.get(key), fake.get(key), lines);
+            for key in real
+                .keys()
+                .chain(fake.keys().filter(|key| !real.contains_key(*key)))
+            {
+                list_differences(
+                    &format!("{path}.{key}"),
+                    real.get(key),
+                    fake.get(key),
+                    lines,
+                );
             }
         }
         (Some(Value::Array(real)), Some(Value::Array(fake))) if real.len() == fake.len() => {
@@ -69,7 +94,8 @@ fn list_differences(path: &str, real: Option<&Value>, fake: Option<&Value>, line
             }
         }
         _ => {
-            let [real, fake] = [real, fake].map(|value| value.map_or("nothing".to_owned(), Value::to_string));
+            let [real, fake] =
+                [real, fake].map(|value| value.map_or("nothing".to_owned(), Value::to_string));
             lines.push(format!("{path}: real has {real}, fake has {fake}"));
         }
     }

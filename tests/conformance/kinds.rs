@@ -18,10 +18,16 @@ fn a_new_service_has_one_node_port_for_both_protocols_of_a_port() {
         let ports = json!([
             {"name": "tcp", "port": 53}, {"name": "other", "port": 54}, {"name": "udp", "port": 53, "protocol": "UDP"},
         ]);
-        let service = json!({"metadata": {"name": "dns"}, "spec": {"type": "NodePort", "ports": ports}});
-        let created = cluster.post("/api/v1/namespaces/default/services", &service).ok();
-        let [tcp, other, udp] =
-            [0, 1, 2].map(|index| created["spec"]["ports"][index]["nodePort"].as_u64().unwrap());
+        let service =
+            json!({"metadata": {"name": "dns"}, "spec": {"type": "NodePort", "ports": ports}});
+        let created = cluster
+            .post("/api/v1/namespaces/default/services", &service)
+            .ok();
+        let [tcp, other, udp] = [0, 1, 2].map(|index| {
+            created["spec"]["ports"][index]["nodePort"]
+                .as_u64()
+                .unwrap()
+        });
         assert_eq!(tcp, udp);
         assert_ne!(tcp, other);
     }
@@ -30,15 +36,29 @@ fn a_new_service_has_one_node_port_for_both_protocols_of_a_port() {
 #[test]
 fn a_pod_without_a_priority_class_gets_the_default_one() {
     // On the shared plane, a default class would reach the Pods of other tests.
-    let (real, fake) = (ControlPlane::start(&PlaneOptions::default()).unwrap(), Served::start());
+    let (real, fake) = (
+        ControlPlane::start(&PlaneOptions::default()).unwrap(),
+        Served::start(),
+    );
     for cluster in [&real.admin().unwrap(), &fake.cluster] {
         let class = json!({"metadata": {"name": "usual"}, "value": 9, "globalDefault": true, "preemptionPolicy": "Never"});
-        cluster.post("/apis/scheduling.k8s.io/v1/priorityclasses", &class).ok();
+        cluster
+            .post("/apis/scheduling.k8s.io/v1/priorityclasses", &class)
+            .ok();
         let pod = json!({"metadata": {"name": "a"}, "spec": {"containers": [{"name": "a", "image": "a"}]}});
-        let admitted =
-            || cluster.post("/api/v1/namespaces/default/pods?dryRun=All", &pod).body["spec"].take();
-        eventually("the class takes effect", || admitted()["priorityClassName"] == "usual");
+        let admitted = || {
+            cluster
+                .post("/api/v1/namespaces/default/pods?dryRun=All", &pod)
+                .body["spec"]
+                .take()
+        };
+        eventually("the class takes effect", || {
+            admitted()["priorityClassName"] == "usual"
+        });
         let spec = admitted();
-        assert_eq!((&spec["priority"], &spec["preemptionPolicy"]), (&json!(9), &json!("Never")));
+        assert_eq!(
+            (&spec["priority"], &spec["preemptionPolicy"]),
+            (&json!(9), &json!("Never"))
+        );
     }
 }

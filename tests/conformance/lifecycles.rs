@@ -8,7 +8,10 @@ use crate::served::Served;
 
 fn on_both(namespace: &str, scenario: impl Fn(&Cluster)) {
     let fake = Served::start();
-    for cluster in [&ControlPlane::shared_with_controllers().admin().unwrap(), &fake.cluster] {
+    for cluster in [
+        &ControlPlane::shared_with_controllers().admin().unwrap(),
+        &fake.cluster,
+    ] {
         cluster.create("test", &object("Namespace", namespace, json!({})));
         scenario(&cluster.in_namespace(namespace));
     }
@@ -28,16 +31,31 @@ fn owned(name: &str, owners: &[&Value]) -> Value {
         let (name, uid) = (&owner["metadata"]["name"], &owner["metadata"]["uid"]);
         json!({"apiVersion": "v1", "kind": "ConfigMap", "name": name, "uid": uid, "blockOwnerDeletion": true})
     };
-    map(name, json!({"ownerReferences": owners.iter().map(reference).collect::<Value>()}))
+    map(
+        name,
+        json!({"ownerReferences": owners.iter().map(reference).collect::<Value>()}),
+    )
 }
 
 fn delete(cluster: &Cluster, object: &Value, policy: &str) {
     let options = json!({"propagationPolicy": policy}).to_string().into();
-    cluster.request(Method::DELETE, &cluster.path(object), "application/json", options).unwrap().ok();
+    cluster
+        .request(
+            Method::DELETE,
+            &cluster.path(object),
+            "application/json",
+            options,
+        )
+        .unwrap()
+        .ok();
 }
 
 fn set_finalizers(cluster: &Cluster, object: &Value, finalizers: &[&str]) {
-    cluster.patch("test", object, json!({"metadata": {"finalizers": finalizers}}));
+    cluster.patch(
+        "test",
+        object,
+        json!({"metadata": {"finalizers": finalizers}}),
+    );
 }
 
 fn is_terminating(cluster: &Cluster, object: &Value) -> bool {
@@ -45,21 +63,28 @@ fn is_terminating(cluster: &Cluster, object: &Value) -> bool {
 }
 
 fn owner_count(cluster: &Cluster, object: &Value) -> usize {
-    cluster.get(object)["metadata"]["ownerReferences"].as_array().map_or(0, Vec::len)
+    cluster.get(object)["metadata"]["ownerReferences"]
+        .as_array()
+        .map_or(0, Vec::len)
 }
 
 #[test]
 fn dependents_go_with_their_last_owner() {
     on_both("background", |cluster| {
-        let [first, second] = ["first", "second"].map(|name| cluster.create("test", &map(name, json!({}))));
+        let [first, second] =
+            ["first", "second"].map(|name| cluster.create("test", &map(name, json!({}))));
         let child = cluster.create("test", &owned("child", &[&first, &second]));
         let grandchild = cluster.create("test", &owned("grandchild", &[&child]));
         delete(cluster, &first, "Background");
-        eventually("the child has one owner left", || owner_count(cluster, &child) == 1);
+        eventually("the child has one owner left", || {
+            owner_count(cluster, &child) == 1
+        });
         delete(cluster, &second, "Background");
         eventually("the grandchild is gone", || !cluster.has(&grandchild));
         let late = cluster.create("test", &owned("late", &[&first]));
-        eventually("a dependent that came too late is gone", || !cluster.has(&late));
+        eventually("a dependent that came too late is gone", || {
+            !cluster.has(&late)
+        });
     });
 }
 
@@ -77,7 +102,10 @@ fn an_owner_counts_only_in_the_namespace_and_under_the_kind_and_name_that_its_re
             let mut child = owned(name, &[&owner]);
             child["metadata"]["ownerReferences"][0][field] = value.into();
             home.create("test", &child);
-            eventually(&format!("the dependent with the wrong {name} is gone"), || !home.has(&child));
+            eventually(
+                &format!("the dependent with the wrong {name} is gone"),
+                || !home.has(&child),
+            );
             assert!(cluster.has(&owner));
         }
     });
@@ -88,14 +116,17 @@ fn a_dependent_outlives_an_owner_that_cannot_be_looked_for() {
     on_both("unresolved", |cluster| {
         let owner = cluster.create("test", &map("owner", json!({})));
         let mut role = owned("unresolved", &[&owner]);
-        (role["apiVersion"], role["kind"]) = ("rbac.authorization.k8s.io/v1".into(), "ClusterRole".into());
+        (role["apiVersion"], role["kind"]) =
+            ("rbac.authorization.k8s.io/v1".into(), "ClusterRole".into());
         let mut unserved = owned("unserved", &[&owner]);
         unserved["metadata"]["ownerReferences"][0]["apiVersion"] = "apps/v1".into();
         let [role, unserved, sentinel] =
             [role, unserved, owned("sentinel", &[&owner])].map(|it| cluster.create("test", &it));
         let last = cluster.create("test", &owned("last", &[&sentinel]));
         delete(cluster, &owner, "Background");
-        eventually("the collector has gone through the dependents", || !cluster.has(&last));
+        eventually("the collector has gone through the dependents", || {
+            !cluster.has(&last)
+        });
         assert!(cluster.has(&role) && cluster.has(&unserved));
     });
 }
@@ -123,7 +154,9 @@ fn a_foreground_deletion_waits_for_a_held_dependent() {
         let child = cluster.create("test", &owned("child", &[&owner]));
         set_finalizers(cluster, &child, &["example.com/hold"]);
         delete(cluster, &owner, "Foreground");
-        eventually("the child is terminating", || is_terminating(cluster, &child));
+        eventually("the child is terminating", || {
+            is_terminating(cluster, &child)
+        });
         assert!(is_terminating(cluster, &owner));
         set_finalizers(cluster, &child, &[]);
         eventually("the owner is gone", || !cluster.has(&owner));
@@ -133,13 +166,21 @@ fn a_foreground_deletion_waits_for_a_held_dependent() {
 #[test]
 fn a_namespace_admits_nothing_while_it_empties() {
     on_both("leaving", |cluster| {
-        let held = cluster.create("test", &map("held", json!({"finalizers": ["example.com/hold"]})));
+        let held = cluster.create(
+            "test",
+            &map("held", json!({"finalizers": ["example.com/hold"]})),
+        );
         let namespace = object("Namespace", "leaving", json!({}));
         cluster.delete(&namespace);
-        eventually("its content is terminating", || is_terminating(cluster, &held));
+        eventually("its content is terminating", || {
+            is_terminating(cluster, &held)
+        });
         let refusal = cluster.try_apply("test", &map("new", json!({})), "");
         assert_eq!(refusal.status, 403);
-        assert_eq!(refusal.body["details"]["causes"][0]["reason"], "NamespaceTerminating");
+        assert_eq!(
+            refusal.body["details"]["causes"][0]["reason"],
+            "NamespaceTerminating"
+        );
         set_finalizers(cluster, &held, &[]);
         eventually("the namespace is gone", || !cluster.has(&namespace));
     });
@@ -163,7 +204,9 @@ fn a_definition_takes_its_objects_with_it() {
         let lamp = json!({"apiVersion": "lifecycles.example.com/v1", "kind": "Lamp", "metadata": metadata});
         cluster.create("test", &lamp);
         cluster.delete(&definition);
-        eventually("the object is terminating", || is_terminating(cluster, &lamp));
+        eventually("the object is terminating", || {
+            is_terminating(cluster, &lamp)
+        });
         assert!(is_terminating(cluster, &definition));
         set_finalizers(cluster, &lamp, &[]);
         eventually("the definition is gone", || !cluster.has(&definition));
@@ -180,12 +223,21 @@ fn a_watch_sees_objects_come_into_its_selectors_and_leave_them() {
         cluster.patch("test", &first, json!({"data": {"key": "value"}}));
         cluster.apply("test", &labelled("a", "db"));
         let version = first["metadata"]["resourceVersion"].as_str().unwrap();
-        let query = format!("labelSelector=tier=web&fieldSelector=metadata.name=a&resourceVersion={version}");
-        let events =
-            cluster.read(&format!("/api/v1/namespaces/watched/configmaps?watch=1&timeoutSeconds=3&{query}"));
+        let query = format!(
+            "labelSelector=tier=web&fieldSelector=metadata.name=a&resourceVersion={version}"
+        );
+        let events = cluster.read(&format!(
+            "/api/v1/namespaces/watched/configmaps?watch=1&timeoutSeconds=3&{query}"
+        ));
         let kind = |line| serde_json::from_str::<Value>(line).unwrap()["type"].clone();
         assert_eq!(
-            events.body.as_str().unwrap().lines().map(kind).collect::<Vec<_>>(),
+            events
+                .body
+                .as_str()
+                .unwrap()
+                .lines()
+                .map(kind)
+                .collect::<Vec<_>>(),
             ["ADDED", "MODIFIED", "DELETED"]
         );
     });
@@ -199,10 +251,15 @@ fn the_older_watch_paths_follow_a_collection_or_one_object() {
         let version = first["metadata"]["resourceVersion"].as_str().unwrap();
         let names = |path: &str| {
             let query = format!("timeoutSeconds=2&resourceVersion={version}");
-            let body = cluster.read(&format!("/api/v1/watch/namespaces/older/{path}?{query}")).ok();
-            let text = body.as_str().map_or_else(|| body.to_string(), str::to_owned);
-            let name =
-                |line| serde_json::from_str::<Value>(line).unwrap()["object"]["metadata"]["name"].clone();
+            let body = cluster
+                .read(&format!("/api/v1/watch/namespaces/older/{path}?{query}"))
+                .ok();
+            let text = body
+                .as_str()
+                .map_or_else(|| body.to_string(), str::to_owned);
+            let name = |line| {
+                serde_json::from_str::<Value>(line).unwrap()["object"]["metadata"]["name"].clone()
+            };
             text.lines().map(name).collect::<Vec<_>>()
         };
         assert_eq!(names("secrets"), ["b", "c"]);
@@ -215,7 +272,9 @@ fn later_pages_show_the_list_as_it_was_at_the_first() {
     on_both("paged", |cluster| {
         let create = |name| cluster.create("test", &object("Secret", name, json!({})));
         let [.., last] = ["a", "b", "d"].map(create);
-        let first = cluster.read("/api/v1/namespaces/paged/secrets?limit=2").ok();
+        let first = cluster
+            .read("/api/v1/namespaces/paged/secrets?limit=2")
+            .ok();
         assert_eq!(first["metadata"]["remainingItemCount"], 1);
         create("c");
         cluster.delete(&last);
@@ -224,13 +283,25 @@ fn later_pages_show_the_list_as_it_was_at_the_first() {
             let path = format!("/api/v1/namespaces/paged/secrets?continue={token}&{query}");
             assert_eq!(cluster.read(&path).status, status);
         }
-        let second = cluster.read(&format!("/api/v1/namespaces/paged/secrets?limit=2&continue={token}")).ok();
-        let items = [&first, &second].into_iter().flat_map(|page| page["items"].as_array().unwrap());
-        assert_eq!(items.map(|item| &item["metadata"]["name"]).collect::<Vec<_>>(), ["a", "b", "d"]);
+        let second = cluster
+            .read(&format!(
+                "/api/v1/namespaces/paged/secrets?limit=2&continue={token}"
+            ))
+            .ok();
+        let items = [&first, &second]
+            .into_iter()
+            .flat_map(|page| page["items"].as_array().unwrap());
+        assert_eq!(
+            items
+                .map(|item| &item["metadata"]["name"])
+                .collect::<Vec<_>>(),
+            ["a", "b", "d"]
+        );
         assert_eq!(second["metadata"]["continue"], Value::Null);
         let version = first["metadata"]["resourceVersion"].as_str().unwrap();
-        let again =
-            cluster.read(&format!("/api/v1/namespaces/paged/secrets?limit=3&resourceVersion={version}"));
+        let again = cluster.read(&format!(
+            "/api/v1/namespaces/paged/secrets?limit=3&resourceVersion={version}"
+        ));
         assert_eq!(again.ok()["items"][2]["metadata"]["name"], "d");
     });
 }

@@ -29,9 +29,16 @@ pub fn run_script(text: &str) {
         let [real, fake] = [&real, &fake.cluster].map(|server| send(server, step));
         let mut lines = differences(&with_causes(&real), &with_causes(&fake));
         if real.status != step[2] {
-            lines.push(format!("the real server answered {}: {}", real.status, real.body));
+            lines.push(format!(
+                "the real server answered {}: {}",
+                real.status, real.body
+            ));
         }
-        failures.extend(lines.into_iter().map(|line| format!("{} {}: {line}", step[0], step[1])));
+        failures.extend(
+            lines
+                .into_iter()
+                .map(|line| format!("{} {}: {line}", step[0], step[1])),
+        );
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
@@ -39,19 +46,28 @@ pub fn run_script(text: &str) {
 #[test]
 fn discovery_of_the_built_in_groups_is_the_real_servers() {
     let (real, fake) = (ControlPlane::shared().admin().unwrap(), Served::start());
-    let groups = fake.cluster.read("/apis").ok()["groups"].as_array().unwrap().clone();
+    let groups = fake.cluster.read("/apis").ok()["groups"]
+        .as_array()
+        .unwrap()
+        .clone();
     assert!(groups.len() > 15);
     let mut paths = vec!["/api/v1".to_owned()];
     for group in groups {
         paths.push(format!("/apis/{}", group["name"].as_str().unwrap()));
-        paths.push(format!("/apis/{}", group["preferredVersion"]["groupVersion"].as_str().unwrap()));
+        paths.push(format!(
+            "/apis/{}",
+            group["preferredVersion"]["groupVersion"].as_str().unwrap()
+        ));
     }
     for path in paths {
         let [real, fake] = [&real, &fake.cluster].map(|server| {
             let mut document = server.read(&path).ok();
             document["apiVersion"] = "v1".into();
             for resource in document["resources"].as_array_mut().into_iter().flatten() {
-                resource.as_object_mut().unwrap().remove("storageVersionHash");
+                resource
+                    .as_object_mut()
+                    .unwrap()
+                    .remove("storageVersionHash");
             }
             document
         });
@@ -63,7 +79,9 @@ fn send(server: &Cluster, step: &Value) -> Reply {
     let path = step[1].as_str().unwrap();
     let (method, content_type) = match step[0].as_str().unwrap() {
         "await" => {
-            eventually(&format!("{path} answers {}", step[2]), || server.read(path).status == step[2]);
+            eventually(&format!("{path} answers {}", step[2]), || {
+                server.read(path).status == step[2]
+            });
             (Method::GET, "json")
         }
         "apply" => (Method::PATCH, "apply-patch+yaml"),
@@ -72,13 +90,28 @@ fn send(server: &Cluster, step: &Value) -> Reply {
         "strategic" => (Method::PATCH, "strategic-merge-patch+json"),
         method => (method.parse().unwrap(), "json"),
     };
-    let url = format!("{path}{}fieldManager=ann", if path.contains('?') { '&' } else { '?' });
+    let url = format!(
+        "{path}{}fieldManager=ann",
+        if path.contains('?') { '&' } else { '?' }
+    );
     let body = step.get(3).map(Value::to_string).unwrap_or_default();
-    server.request(method, &url, &format!("application/{content_type}"), body.into()).unwrap()
+    server
+        .request(
+            method,
+            &url,
+            &format!("application/{content_type}"),
+            body.into(),
+        )
+        .unwrap()
 }
 
 pub fn with_causes(reply: &Reply) -> Value {
-    let causes = reply.body["details"]["causes"].as_array().into_iter().flatten();
-    let causes: BTreeSet<_> = causes.map(|cause| format!("{} {}", cause["field"], cause["reason"])).collect();
+    let causes = reply.body["details"]["causes"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let causes: BTreeSet<_> = causes
+        .map(|cause| format!("{} {}", cause["field"], cause["reason"]))
+        .collect();
     json!({"reply": essence(reply), "causes": causes})
 }

@@ -38,17 +38,30 @@ fn both_servers_accept_and_refuse_the_same_values() {
                     let mut probe = json!({"apiVersion": "rules.example.com/v1", "kind": "Probe", "metadata": {"generateName": "p"}});
                     let reply = if *section == "created" {
                         probe[field] = value.clone();
-                        send(server, Method::POST, &format!("{probes}?dryRun=All"), &probe)
+                        send(
+                            server,
+                            Method::POST,
+                            &format!("{probes}?dryRun=All"),
+                            &probe,
+                        )
                     } else {
                         probe[field] = value[0].clone();
                         probe = send(server, Method::POST, probes, &probe).ok();
                         probe[field] = value[1].clone();
-                        let path = format!("{probes}/{}", probe["metadata"]["name"].as_str().unwrap());
+                        let path =
+                            format!("{probes}/{}", probe["metadata"]["name"].as_str().unwrap());
                         send(server, Method::PUT, &path, &probe)
                     };
-                    if !(if is_valid { reply.status < 300 } else { reply.status == 422 }) {
+                    if !(if is_valid {
+                        reply.status < 300
+                    } else {
+                        reply.status == 422
+                    }) {
                         let Reply { status, body } = reply;
-                        failures.push(format!("{name}: {value} by {}: {status} {}", row[1], body["message"]));
+                        failures.push(format!(
+                            "{name}: {value} by {}: {status} {}",
+                            row[1], body["message"]
+                        ));
                     }
                 }
             }
@@ -62,21 +75,37 @@ fn both_servers_refuse_the_same_definitions_for_the_same_causes() {
     let table = read_value(include_str!("definitions.yaml"), Limits::default()).unwrap();
     let (real, fake) = (ControlPlane::shared().admin().unwrap(), Served::start());
     let mut failures = Vec::new();
-    for (section, code) in
-        [("accepted", 201), ("refused", 422), ("whole_accepted", 201), ("whole_refused", 422)]
-    {
+    for (section, code) in [
+        ("accepted", 201),
+        ("refused", 422),
+        ("whole_accepted", 201),
+        ("whole_refused", 422),
+    ] {
         for row in table[section].as_array().unwrap() {
-            let mut crd = definition("definitions.example.com", json!({"spec": {"type": "object"}}));
+            let mut crd = definition(
+                "definitions.example.com",
+                json!({"spec": {"type": "object"}}),
+            );
             if section.starts_with("whole") {
                 json_patch::merge(&mut crd, row);
             } else {
-                crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"] = row.clone();
+                crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"] =
+                    row.clone();
             }
-            let [real, fake] = [&real, &fake.cluster]
-                .map(|server| send(server, Method::POST, &format!("{DEFINITIONS}?dryRun=All"), &crd));
+            let [real, fake] = [&real, &fake.cluster].map(|server| {
+                send(
+                    server,
+                    Method::POST,
+                    &format!("{DEFINITIONS}?dryRun=All"),
+                    &crd,
+                )
+            });
             let lines = differences(&with_causes(&real)["causes"], &with_causes(&fake)["causes"]);
             if [real.status, fake.status] != [code; 2] || !lines.is_empty() {
-                failures.push(format!("{row}: {} {lines:?} {}", real.status, fake.body["message"]));
+                failures.push(format!(
+                    "{row}: {} {lines:?} {}",
+                    real.status, fake.body["message"]
+                ));
             }
         }
     }
@@ -94,5 +123,7 @@ fn definition(group: &str, fields: Value) -> Value {
 }
 
 fn send(server: &Cluster, method: Method, path: &str, body: &Value) -> Reply {
-    server.request(method, path, "application/json", body.to_string().into()).unwrap()
+    server
+        .request(method, path, "application/json", body.to_string().into())
+        .unwrap()
 }

@@ -19,11 +19,19 @@ impl Served {
         let (text, server) = block_on(async {
             let (fake, listener) = (Fake::new(), TcpListener::bind("127.0.0.1:0").await.unwrap());
             let text = fake.kubeconfig(listener.local_addr().unwrap());
-            (text, tokio::spawn(async move { fake.serve(listener).await }))
+            (
+                text,
+                tokio::spawn(async move { fake.serve(listener).await }),
+            )
         });
         let sandbox = Sandbox::new().unwrap();
         let kubeconfig = sandbox.write("kubeconfig", text).unwrap();
-        Self { cluster: Cluster::connect(&kubeconfig).unwrap(), kubeconfig, sandbox, server }
+        Self {
+            cluster: Cluster::connect(&kubeconfig).unwrap(),
+            kubeconfig,
+            sandbox,
+            server,
+        }
     }
 }
 

@@ -20,10 +20,15 @@ fn named(name: &str) -> String {
 /// The names of the objects that an apply plans.
 #[track_caller]
 fn planned(shell: &Shell, flags: &str) -> Vec<String> {
-    let events = shell.run(&format!("apply -o json {flags}")).exits(0).json_lines();
+    let events = shell
+        .run(&format!("apply -o json {flags}"))
+        .exits(0)
+        .json_lines();
     let objects = events[0]["plan"]["objects"].as_array().unwrap();
-    let mut names: Vec<_> =
-        objects.iter().map(|object| object["name"].as_str().unwrap().to_owned()).collect();
+    let mut names: Vec<_> = objects
+        .iter()
+        .map(|object| object["name"].as_str().unwrap().to_owned())
+        .collect();
     names.sort();
     names
 }
@@ -38,16 +43,29 @@ fn the_example_applies_with_no_cluster_no_colour_and_no_secret() {
             assert!(!run.stdout.contains(hidden), "{run:#?}");
         }
     }
-    shell.pipe(EXAMPLE, "apply").prints("Deployment shop/web created\n").prints("\n5 created\n");
+    shell
+        .pipe(EXAMPLE, "apply")
+        .prints("Deployment shop/web created\n")
+        .prints("\n5 created\n");
 }
 
 #[test]
 fn a_folder_gives_its_manifests_and_recursively_those_below() {
     let shell = on_fake();
-    for (file, name) in [("app/a.yaml", "a"), ("app/b.YML", "b"), ("app/sub/c.json", "c"), ("d.txt", "d")] {
+    for (file, name) in [
+        ("app/a.yaml", "a"),
+        ("app/b.YML", "b"),
+        ("app/sub/c.json", "c"),
+        ("d.txt", "d"),
+    ] {
         shell.write(file, named(name));
     }
-    for clutter in ["app/README.md", "app/a.yaml~", "app/._a.yaml", "app/.git/config.json"] {
+    for clutter in [
+        "app/README.md",
+        "app/a.yaml~",
+        "app/._a.yaml",
+        "app/.git/config.json",
+    ] {
         shell.write(clutter, "not a manifest");
     }
     symlink("nowhere", shell.sandbox.path("app/.#a.yaml")).unwrap();
@@ -55,14 +73,22 @@ fn a_folder_gives_its_manifests_and_recursively_those_below() {
 
     assert_eq!(planned(&shell, "-f app"), ["a", "b", "d"]);
     assert_eq!(planned(&shell, "-R -f app/."), ["a", "b", "c", "d"]);
-    assert_eq!(planned(&shell, "-f app/a.yaml d.txt -f app/sub"), ["a", "c", "d"]);
+    assert_eq!(
+        planned(&shell, "-f app/a.yaml d.txt -f app/sub"),
+        ["a", "c", "d"]
+    );
 }
 
 #[test]
 fn a_file_from_powershell_is_read() {
     let shell = on_fake();
     let text = format!("\u{feff}{}\r\n", named("wide"));
-    shell.write("wide.json", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    shell.write(
+        "wide.json",
+        text.encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
+    );
     assert_eq!(planned(&shell, "-f wide.json"), ["wide"]);
 }
 
@@ -76,24 +102,52 @@ fn bad_input_is_one_line_that_names_the_place_and_the_cause() {
     shell.write("outer/inner/a.yaml", named("a"));
     shell.write("broken/a.yaml", named("a"));
     symlink("nowhere", shell.sandbox.path("broken/b.yaml")).unwrap();
-    fs::File::create(shell.sandbox.path("huge.yaml")).unwrap().set_len(1 << 30).unwrap();
+    fs::File::create(shell.sandbox.path("huge.yaml"))
+        .unwrap()
+        .set_len(1 << 30)
+        .unwrap();
 
     for (files, message) in [
-        ("good.yaml tabs.yaml", "error: tabs.yaml:3: invalid YAML: a line is indented with a tab"),
-        ("good.yaml latin.yaml", "error: latin.yaml:2: the file is not UTF-8"),
-        ("good.yaml absent.yaml", "error: cannot read absent.yaml: No such file"),
+        (
+            "good.yaml tabs.yaml",
+            "error: tabs.yaml:3: invalid YAML: a line is indented with a tab",
+        ),
+        (
+            "good.yaml latin.yaml",
+            "error: latin.yaml:2: the file is not UTF-8",
+        ),
+        (
+            "good.yaml absent.yaml",
+            "error: cannot read absent.yaml: No such file",
+        ),
         ("comments.yaml", "no objects"),
-        ("outer", "error: outer has no .yaml, .yml or .json file; -R also reads"),
+        (
+            "outer",
+            "error: outer has no .yaml, .yml or .json file; -R also reads",
+        ),
         ("broken", "broken/b.yaml"),
-        ("huge.yaml", "error: huge.yaml: the manifests exceed the limit"),
+        (
+            "huge.yaml",
+            "error: huge.yaml: the manifests exceed the limit",
+        ),
     ] {
-        assert_eq!(shell.run(&format!("apply -f {files}")).exits(1).complains(message).stdout, "");
+        assert_eq!(
+            shell
+                .run(&format!("apply -f {files}"))
+                .exits(1)
+                .complains(message)
+                .stdout,
+            ""
+        );
     }
 }
 
 #[test]
 fn a_missing_kubeconfig_is_one_line() {
-    Shell::new(&["--kubeconfig", "absent"]).pipe(named("a"), "apply").exits(1).complains("absent");
+    Shell::new(&["--kubeconfig", "absent"])
+        .pipe(named("a"), "apply")
+        .exits(1)
+        .complains("absent");
 }
 
 #[test]
@@ -102,12 +156,24 @@ fn a_reader_that_has_left_is_no_failure_but_lost_output_is() {
     shell.write("shop.yaml", EXAMPLE);
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let run = Run::from(shell.command("apply -f shop.yaml").stdout(writer).output().unwrap());
+    let run = Run::from(
+        shell
+            .command("apply -f shop.yaml")
+            .stdout(writer)
+            .output()
+            .unwrap(),
+    );
     assert_eq!(run.exits(0).stderr, "");
 
     if cfg!(target_os = "linux") {
         let full = fs::File::options().write(true).open("/dev/full").unwrap();
-        let run = Run::from(shell.command("diff -f shop.yaml").stdout(full).output().unwrap());
+        let run = Run::from(
+            shell
+                .command("diff -f shop.yaml")
+                .stdout(full)
+                .output()
+                .unwrap(),
+        );
         run.exits(2).complains("cannot write the output");
     }
 }

@@ -26,13 +26,25 @@ impl ApplyService for Script {
     type ApplyStream = BoxStream<'static, Result<ApplyResponse, Status>>;
     type DeleteStream = BoxStream<'static, Result<DeleteResponse, Status>>;
 
-    async fn apply(&self, request: Request<ApplyRequest>) -> Result<Response<Self::ApplyStream>, Status> {
+    async fn apply(
+        &self,
+        request: Request<ApplyRequest>,
+    ) -> Result<Response<Self::ApplyStream>, Status> {
         self.applies.send(request.into_inner()).unwrap();
-        let events = self.events.clone().into_iter().map(|event| Ok(ApplyResponse { event }));
-        Ok(Response::new(stream::iter(events.chain(self.failure.clone().map(Err))).boxed()))
+        let events = self
+            .events
+            .clone()
+            .into_iter()
+            .map(|event| Ok(ApplyResponse { event }));
+        Ok(Response::new(
+            stream::iter(events.chain(self.failure.clone().map(Err))).boxed(),
+        ))
     }
 
-    async fn delete(&self, request: Request<DeleteRequest>) -> Result<Response<Self::DeleteStream>, Status> {
+    async fn delete(
+        &self,
+        request: Request<DeleteRequest>,
+    ) -> Result<Response<Self::DeleteStream>, Status> {
         self.deletes.send(request.into_inner()).unwrap();
         Ok(Response::new(stream::empty().boxed()))
     }
@@ -41,11 +53,17 @@ impl ApplyService for Script {
         Err(Status::unimplemented("not in the script"))
     }
 
-    async fn extract(&self, _: Request<ExtractRequest>) -> Result<Response<ExtractResponse>, Status> {
+    async fn extract(
+        &self,
+        _: Request<ExtractRequest>,
+    ) -> Result<Response<ExtractResponse>, Status> {
         Err(Status::unimplemented("not in the script"))
     }
 
-    async fn get_info(&self, _: Request<GetInfoRequest>) -> Result<Response<GetInfoResponse>, Status> {
+    async fn get_info(
+        &self,
+        _: Request<GetInfoRequest>,
+    ) -> Result<Response<GetInfoResponse>, Status> {
         Err(Status::unimplemented("not in the script"))
     }
 }
@@ -59,17 +77,31 @@ struct Scripted {
 
 fn scripted(events: Vec<Option<Event>>, failure: Option<Status>) -> Scripted {
     let (applies, deletes) = (mpsc::channel(), mpsc::channel());
-    let script = Script { events, failure, applies: applies.0, deletes: deletes.0 };
+    let script = Script {
+        events,
+        failure,
+        applies: applies.0,
+        deletes: deletes.0,
+    };
     let server = Runtime::new().unwrap();
-    let incoming = server.block_on(async { TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap() });
+    let incoming =
+        server.block_on(async { TcpIncoming::bind(([127, 0, 0, 1], 0).into()).unwrap() });
     let shell = Shell::new(&["--endpoint", &incoming.local_addr().unwrap().to_string()]);
     server.spawn(Server::builder().serve_with_incoming(ApplyServiceServer::new(script), incoming));
     shell.write("a.yaml", "text");
-    Scripted { shell, applies: applies.1, deletes: deletes.1, _server: server }
+    Scripted {
+        shell,
+        applies: applies.1,
+        deletes: deletes.1,
+        _server: server,
+    }
 }
 
 fn created() -> Option<Event> {
-    Some(Event::Result(ObjectResult { action: ResultAction::Created.into(), ..Default::default() }))
+    Some(Event::Result(ObjectResult {
+        action: ResultAction::Created.into(),
+        ..Default::default()
+    }))
 }
 
 fn summary() -> Option<Event> {
@@ -92,7 +124,11 @@ fn a_plain_apply_consents_to_nothing() {
     let service = scripted(vec![created(), summary()], None);
     service.shell.run("apply -f a.yaml").exits(0);
     let expected = ApplyRequest {
-        manifests: vec![Manifest { content: "text".into(), source: "a.yaml".into(), ..Default::default() }],
+        manifests: vec![Manifest {
+            content: "text".into(),
+            source: "a.yaml".into(),
+            ..Default::default()
+        }],
         field_manager: "applyd".into(),
         diff: DiffDetail::Fields.into(),
         ..Default::default()
@@ -111,16 +147,29 @@ fn every_field_of_an_apply_has_a_flag() {
         --create-only --retain --recreate --cascade orphan --recreate-allow-data-loss --observed-resource-version 7";
     service.shell.run(words).exits(0);
 
-    let rules = [(".a", FieldPolicy::KeepLive), (".b", FieldPolicy::Yield), (".c", FieldPolicy::Force)];
+    let rules = [
+        (".a", FieldPolicy::KeepLive),
+        (".b", FieldPolicy::Yield),
+        (".c", FieldPolicy::Force),
+    ];
     let expected = ApplyRequest {
         manifests: vec![Manifest {
             content: "text".into(),
             source: "a.yaml".into(),
             subresource: "status".into(),
-            rules: rules.map(|(path, policy)| FieldRule { path: path.into(), policy: policy.into() }).into(),
+            rules: rules
+                .map(|(path, policy)| FieldRule {
+                    path: path.into(),
+                    policy: policy.into(),
+                })
+                .into(),
             create_only: true,
             retain: true,
-            recreate: Some(Recreate { enabled: true, orphan_dependents: true, allow_data_loss: true }),
+            recreate: Some(Recreate {
+                enabled: true,
+                orphan_dependents: true,
+                allow_data_loss: true,
+            }),
             observed_resource_version: "7".into(),
         }],
         field_manager: "me".into(),
@@ -136,7 +185,10 @@ fn every_field_of_an_apply_has_a_flag() {
             allow_empty: true,
             allow_data_loss: true,
         }),
-        wait: Some(prost_types::Duration { seconds: 90, nanos: 0 }),
+        wait: Some(prost_types::Duration {
+            seconds: 90,
+            nanos: 0,
+        }),
         preflight: true,
         return_objects: true,
         always_send: true,
@@ -160,7 +212,10 @@ fn every_field_of_a_delete_has_a_flag() {
         namespace: "shop".into(),
         dry_run: true,
         orphan_dependents: true,
-        wait: Some(prost_types::Duration { seconds: 300, nanos: 0 }),
+        wait: Some(prost_types::Duration {
+            seconds: 300,
+            nanos: 0,
+        }),
     };
     assert_eq!(service.deletes.try_recv().unwrap(), expected);
 }
@@ -182,7 +237,10 @@ fn flags_that_make_no_sense_are_refused_before_any_call() {
         ("delete cm/a --uid=", "--uid"),
     ] {
         let run = service.shell.run(words);
-        assert!(run.code != Some(0) && run.stderr.contains(message), "{words}: {run:#?}");
+        assert!(
+            run.code != Some(0) && run.stderr.contains(message),
+            "{words}: {run:#?}"
+        );
     }
     assert!(service.applies.try_recv().is_err() && service.deletes.try_recv().is_err());
 }
@@ -191,49 +249,123 @@ fn flags_that_make_no_sense_are_refused_before_any_call() {
 fn a_stream_without_a_summary_is_a_failure_whatever_its_status() {
     for failure in [None, Some(Status::unavailable("gone"))] {
         let service = scripted(vec![created()], failure);
-        service.shell.run("apply -f a.yaml").exits(1).complains("cut before its summary");
-        service.shell.run("diff -f a.yaml -o json").exits(2).complains("cut before its summary");
-        service.shell.run("delete -f a.yaml").exits(1).complains("cut before its summary");
+        service
+            .shell
+            .run("apply -f a.yaml")
+            .exits(1)
+            .complains("cut before its summary");
+        service
+            .shell
+            .run("diff -f a.yaml -o json")
+            .exits(2)
+            .complains("cut before its summary");
+        service
+            .shell
+            .run("delete -f a.yaml")
+            .exits(1)
+            .complains("cut before its summary");
     }
 }
 
 #[test]
 fn an_event_from_a_newer_server_is_ignored() {
-    scripted(vec![None, created(), summary()], None).shell.run("apply -f a.yaml").exits(0).prints("created");
+    scripted(vec![None, created(), summary()], None)
+        .shell
+        .run("apply -f a.yaml")
+        .exits(0)
+        .prints("created");
 }
 
 #[test]
 fn no_text_of_an_event_reaches_the_terminal_as_an_escape() {
     let evil = || "\u{1b}]0;title\u{7}\u{9b}2J\r\u{7f}".to_owned();
     let json = || serde_json::json!(format!("{}\n2", evil())).to_string();
-    let object = || Some(ObjectRef { name: evil(), ..Default::default() });
-    let error = || Some(ApplyError { message: evil(), ..Default::default() });
-    let change =
-        FieldChange { path: evil(), before_json: json(), after_json: "1".into(), ..Default::default() };
-    let readiness = Some(Readiness { reason: evil(), ..Default::default() });
+    let object = || {
+        Some(ObjectRef {
+            name: evil(),
+            ..Default::default()
+        })
+    };
+    let error = || {
+        Some(ApplyError {
+            message: evil(),
+            ..Default::default()
+        })
+    };
+    let change = FieldChange {
+        path: evil(),
+        before_json: json(),
+        after_json: "1".into(),
+        ..Default::default()
+    };
+    let readiness = Some(Readiness {
+        reason: evil(),
+        ..Default::default()
+    });
     let events = [
-        Event::Conflict(Conflict { object: object(), path: evil(), live_json: json(), ..Default::default() }),
-        Event::Diff(Diff { object: object(), changes: vec![change], ..Default::default() }),
-        Event::Diff(Diff { object: object(), unified: evil(), ..Default::default() }),
+        Event::Conflict(Conflict {
+            object: object(),
+            path: evil(),
+            live_json: json(),
+            ..Default::default()
+        }),
+        Event::Diff(Diff {
+            object: object(),
+            changes: vec![change],
+            ..Default::default()
+        }),
+        Event::Diff(Diff {
+            object: object(),
+            unified: evil(),
+            ..Default::default()
+        }),
         Event::Result(ObjectResult {
             object: object(),
             warnings: vec![evil()],
             error: error(),
             ..Default::default()
         }),
-        Event::Progress(Progress { object: object(), readiness }),
-        Event::Summary(Summary { error: error(), ..Default::default() }),
+        Event::Progress(Progress {
+            object: object(),
+            readiness,
+        }),
+        Event::Summary(Summary {
+            error: error(),
+            ..Default::default()
+        }),
     ];
     let service = scripted(events.map(Some).into(), None);
 
-    for words in ["apply -f a.yaml", "diff -f a.yaml", "apply -f a.yaml -o json"] {
-        let run = Run::from(service.shell.command(words).env("CLICOLOR_FORCE", "1").output().unwrap());
+    for words in [
+        "apply -f a.yaml",
+        "diff -f a.yaml",
+        "apply -f a.yaml -o json",
+    ] {
+        let run = Run::from(
+            service
+                .shell
+                .command(words)
+                .env("CLICOLOR_FORCE", "1")
+                .output()
+                .unwrap(),
+        );
         let all = format!("{}{}", run.stdout, run.stderr);
         let unstyled = ["0", "1", "2", "31", "32", "33"]
             .iter()
-            .fold(all.clone(), |text, style| text.replace(&format!("\u{1b}[{style}m"), ""));
-        assert!(unstyled != all && unstyled.contains("\\u001b]0;title"), "{run:#?}");
-        assert!(!unstyled.contains(|c: char| c.is_control() && c != '\n'), "{run:#?}");
+            .fold(all.clone(), |text, style| {
+                text.replace(&format!("\u{1b}[{style}m"), "")
+            });
+        assert!(
+            unstyled != all && unstyled.contains("\\u001b]0;title"),
+            "{run:#?}"
+        );
+        assert!(
+            !unstyled.contains(|c: char| c.is_control() && c != '\n'),
+            "{run:#?}"
+        );
     }
-    assert_eq!(service.shell.run("apply -f a.yaml -o json").json_lines()[2]["diff"]["unified"], evil());
+    assert_eq!(
+        service.shell.run("apply -f a.yaml -o json").json_lines()[2]["diff"]["unified"],
+        evil()
+    );
 }

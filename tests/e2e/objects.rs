@@ -66,14 +66,21 @@ impl Object for Value {
     }
 
     fn substance(&self) -> Value {
-        let mut owners: Vec<_> = entries(self).map(|entry| entry.with(json!({"time": null}))).collect();
+        let mut owners: Vec<_> = entries(self)
+            .map(|entry| entry.with(json!({"time": null})))
+            .collect();
         owners.sort_by_key(Value::to_string);
-        self.with_metadata(json!({"managedFields": owners, "resourceVersion": null, "generation": null}))
+        self.with_metadata(
+            json!({"managedFields": owners, "resourceVersion": null, "generation": null}),
+        )
     }
 }
 
 fn entries(object: &Value) -> impl Iterator<Item = &Value> {
-    object["metadata"]["managedFields"].as_array().into_iter().flatten()
+    object["metadata"]["managedFields"]
+        .as_array()
+        .into_iter()
+        .flatten()
 }
 
 pub fn base64(text: &str) -> String {
@@ -112,17 +119,20 @@ pub fn service(name: &str) -> Value {
 }
 
 pub fn claim(name: &str, size: &str) -> Value {
-    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
+    let spec =
+        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
     object("v1", "PersistentVolumeClaim", name).with_spec(spec)
 }
 
 pub fn storage_class(name: &str) -> Value {
-    object("storage.k8s.io/v1", "StorageClass", name).with(json!({"provisioner": "example.com/none"}))
+    object("storage.k8s.io/v1", "StorageClass", name)
+        .with(json!({"provisioner": "example.com/none"}))
 }
 
 fn workload(api_version: &str, kind: &str, name: &str) -> Value {
     let containers = json!([{"name": "main", "image": "example.invalid/app:1"}]);
-    let template = json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": containers}});
+    let template =
+        json!({"metadata": {"labels": {"app": name}}, "spec": {"containers": containers}});
     object(api_version, kind, name)
         .with_spec(json!({"selector": {"matchLabels": {"app": name}}, "template": template}))
 }
@@ -167,8 +177,7 @@ pub fn widget_crd(scene: &Scene) -> Value {
         },
         "x-kubernetes-validations": [{"rule": "!has(self.size) || self.size != 13", "message": "unlucky size"}],
     });
-    let condition =
-        json!({"type": text, "status": text, "reason": text, "message": text, "lastTransitionTime": text});
+    let condition = json!({"type": text, "status": text, "reason": text, "message": text, "lastTransitionTime": text});
     let status = json!({
         "type": "object",
         "properties": {
@@ -176,7 +185,8 @@ pub fn widget_crd(scene: &Scene) -> Value {
             "conditions": keyed_by("type", condition),
         },
     });
-    let scale = json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
+    let scale =
+        json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
     object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &format!("widgets.{}", scene.group)).with_spec(json!({
         "group": scene.group, "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"},
         "versions": [{

@@ -24,5 +24,8 @@ fn scene_with_controllers() -> Scene<'static> {
 }
 
 fn on_an_empty_cluster(test: impl FnOnce(&Scene)) {
-    test(&Scene::real(APPLYD, &ControlPlane::start(&Default::default()).unwrap()));
+    test(&Scene::real(
+        APPLYD,
+        &ControlPlane::start(&Default::default()).unwrap(),
+    ));
 }

@@ -20,7 +20,9 @@ pub fn scene_with_widgets() -> Scene<'static> {
 
 /// A live object that can own others.
 pub fn new_owner(scene: &Scene, name: &str) -> Value {
-    scene.cluster.create("user", &object("v1", "ServiceAccount", name))
+    scene
+        .cluster
+        .create("user", &object("v1", "ServiceAccount", name))
 }
 
 /// The metadata of an object that `owner` controls.
@@ -33,10 +35,12 @@ pub fn controlled_by(owner: &Value) -> Value {
 
 /// Creates an object as `kubectl apply` without `--server-side` does.
 pub fn apply_client_side(scene: &Scene, object: &Value) -> Value {
-    let annotations = json!({"kubectl.kubernetes.io/last-applied-configuration": object.to_string()});
-    scene
-        .cluster
-        .create("kubectl-client-side-apply", &object.with_metadata(json!({"annotations": annotations})))
+    let annotations =
+        json!({"kubectl.kubernetes.io/last-applied-configuration": object.to_string()});
+    scene.cluster.create(
+        "kubectl-client-side-apply",
+        &object.with_metadata(json!({"annotations": annotations})),
+    )
 }
 
 /// Creates a StorageClass whose claims can grow, and returns its name.
@@ -48,13 +52,22 @@ pub fn expandable_class(scene: &Scene) -> String {
 
 /// Binds a claim of an expandable class as the volume controller would, and waits until it may grow.
 pub fn bind(scene: &Scene, claim: &Value) {
-    let live =
-        scene.cluster.patch("kube-controller-manager", claim, json!({"spec": {"volumeName": "disk-1"}}));
+    let live = scene.cluster.patch(
+        "kube-controller-manager",
+        claim,
+        json!({"spec": {"volumeName": "disk-1"}}),
+    );
     let capacity = &live["spec"]["resources"]["requests"];
-    scene.cluster.set_status(claim, json!({"phase": "Bound", "capacity": capacity}));
+    scene
+        .cluster
+        .set_status(claim, json!({"phase": "Bound", "capacity": capacity}));
     let grown = claim.with_spec(json!({"resources": {"requests": {"storage": "1Ti"}}}));
     eventually("admission has seen the class", || {
-        scene.cluster.try_apply("probe", &grown, "dryRun=All&force=true").status == 200
+        scene
+            .cluster
+            .try_apply("probe", &grown, "dryRun=All&force=true")
+            .status
+            == 200
     });
 }
 
@@ -90,14 +103,21 @@ pub fn assert_untouched(scene: &Scene, before: &Value) {
 /// The object exists, and nobody has asked to delete it.
 #[track_caller]
 pub fn assert_alive(scene: &Scene, object: &Value) {
-    assert_eq!(scene.cluster.get(object)["metadata"]["deletionTimestamp"], Value::Null);
+    assert_eq!(
+        scene.cluster.get(object)["metadata"]["deletionTimestamp"],
+        Value::Null
+    );
 }
 
 /// The object is gone, or only finalizers hold it.
 #[track_caller]
 pub fn assert_deleted(scene: &Scene, object: &Value) {
     let live = scene.cluster.find(object);
-    assert!(live.as_ref().is_none_or(|live| live["metadata"]["deletionTimestamp"].is_string()), "{live:#?}");
+    assert!(
+        live.as_ref()
+            .is_none_or(|live| live["metadata"]["deletionTimestamp"].is_string()),
+        "{live:#?}"
+    );
 }
 
 pub fn extract_request(scene: &Scene, object: &Value) -> ExtractRequest {
@@ -110,12 +130,24 @@ pub fn extract_request(scene: &Scene, object: &Value) -> ExtractRequest {
 
 /// What the operator has applied to an object.
 pub fn extract(scene: &Scene, object: &Value) -> Value {
-    serde_json::from_str(&scene.applyd.extract(extract_request(scene, object)).unwrap().object_json).unwrap()
+    serde_json::from_str(
+        &scene
+            .applyd
+            .extract(extract_request(scene, object))
+            .unwrap()
+            .object_json,
+    )
+    .unwrap()
 }
 
 pub fn patch_request(scene: &Scene, object: &Value, patch: Patch) -> PatchRequest {
     let object = Some(scene.reference(object));
-    PatchRequest { object, patch: Some(patch), field_manager: MANAGER.into(), ..Default::default() }
+    PatchRequest {
+        object,
+        patch: Some(patch),
+        field_manager: MANAGER.into(),
+        ..Default::default()
+    }
 }
 
 /// managedFields count whole seconds, and some faults show only once that clock has moved on.
@@ -126,7 +158,10 @@ pub fn let_the_clock_tick() {
 /// The garbage collector orphans only the ConfigMaps that it has seen, and it sees them in order.
 pub fn let_the_garbage_collector_catch_up(scene: &Scene) {
     let owner = new_owner(scene, "short-lived");
-    let marker = scene.cluster.create("harness", &note("marker").with_metadata(controlled_by(&owner)));
+    let marker = scene.cluster.create(
+        "harness",
+        &note("marker").with_metadata(controlled_by(&owner)),
+    );
     scene.cluster.delete(&owner);
     eventually("the marker is collected", || !scene.cluster.has(&marker));
 }

@@ -26,8 +26,9 @@ pub fn start(scene: &Scene, objects: impl Manifests) -> Streaming<ApplyResponse>
         address => format!("http://{address}"),
     };
     block_on(async {
-        let mut client =
-            applyd_api::v1::apply_service_client::ApplyServiceClient::connect(url).await.unwrap();
+        let mut client = applyd_api::v1::apply_service_client::ApplyServiceClient::connect(url)
+            .await
+            .unwrap();
         client.apply(request).await.unwrap().into_inner()
     })
 }
@@ -38,7 +39,9 @@ pub fn finish(stream: Streaming<ApplyResponse>) -> Result<Vec<ApplyResponse>, Fa
 
 fn has_ended(scene: &Scene, code: &str) -> bool {
     let page = scene.applyd.health_page("/metrics").unwrap().1;
-    page.contains(&format!(r#"applyd_calls_total{{code="{code}",method="Apply"}}"#))
+    page.contains(&format!(
+        r#"applyd_calls_total{{code="{code}",method="Apply"}}"#
+    ))
 }
 
 #[test]
@@ -49,7 +52,9 @@ fn a_call_that_is_cancelled_stops_its_work() {
     eventually("a write is held", || proxy.held() > 0);
 
     drop(stream);
-    eventually("the call has ended", || has_ended(&scene, "CANCELLED") && proxy.open() == 0);
+    eventually("the call has ended", || {
+        has_ended(&scene, "CANCELLED") && proxy.open() == 0
+    });
     assert!(scene.cluster.list(&config_map("", "")).is_empty());
     assert!(proxy.take().iter().filter(|seen| seen.is_write()).count() <= 16);
 }
@@ -59,7 +64,10 @@ fn a_call_that_passes_its_deadline_stops_its_work_and_accounts_for_every_object(
     let (scene, proxy) = proxied(&["--request-timeout=1h"]);
     scene.apply(config_map("warm-up", "1")).gives(Created);
     proxy.all_writes(Fate::hang());
-    let outcome = scene.apply(config_maps(40, "1")).timeout(Duration::from_secs(4)).fails(ErrorKind::Timeout);
+    let outcome = scene
+        .apply(config_maps(40, "1"))
+        .timeout(Duration::from_secs(4))
+        .fails(ErrorKind::Timeout);
     assert_eq!(outcome.is_retryable().summary().failed, 40);
     eventually("its requests are closed", || proxy.open() == 0);
 }
@@ -86,15 +94,29 @@ fn a_caller_who_never_reads_holds_bounded_memory_and_holds_up_nobody() {
 
     let (mut writes, mut quiet_rounds) = (0, 0);
     while quiet_rounds < 10 {
-        scene.apply(config_map("other", "1")).dry_run().gives(Created);
+        scene
+            .apply(config_map("other", "1"))
+            .dry_run()
+            .gives(Created);
         thread::sleep(Duration::from_millis(50));
         let more = proxy.take().iter().filter(|seen| seen.is_write()).count();
-        (writes, quiet_rounds) = (writes + more, if more == 0 && writes > 0 { quiet_rounds + 1 } else { 0 });
+        (writes, quiet_rounds) = (
+            writes + more,
+            if more == 0 && writes > 0 {
+                quiet_rounds + 1
+            } else {
+                0
+            },
+        );
     }
     let peak = memory::peak(&scene.applyd.process);
     println!("{writes} of 100 objects were applied unread, at a peak of {peak:.0} MiB");
     assert!(writes < 60 && peak < 200.0);
-    assert_eq!(finish(stream).unwrap().len(), 2 + 2 * 100, "reading lets the call go on");
+    assert_eq!(
+        finish(stream).unwrap().len(),
+        2 + 2 * 100,
+        "reading lets the call go on"
+    );
 }
 
 #[test]
@@ -102,7 +124,9 @@ fn a_call_that_is_not_read_still_ends_at_its_deadline() {
     let (scene, _proxy) = proxied(&["--health-listen=127.0.0.1:0", "--default-deadline=3s"]);
     scene.apply(config_map("warm-up", "1")).gives(Created);
     let stream = start(&scene, config_maps(40, &"x".repeat(100_000)));
-    eventually("the call has ended", || has_ended(&scene, "DEADLINE_EXCEEDED"));
+    eventually("the call has ended", || {
+        has_ended(&scene, "DEADLINE_EXCEEDED")
+    });
     assert!(finish(stream).unwrap_err().error.unwrap().retryable);
 }
 
@@ -135,7 +159,10 @@ fn a_call_past_the_bytes_in_flight_is_refused_as_retryable_until_there_is_room()
     eventually("its write is held", || proxy.held() == 1);
 
     let second = scene.apply(config_map("second", &big));
-    second.is_refused(ErrorKind::Unavailable).is_retryable().says("--max-bytes-in-flight");
+    second
+        .is_refused(ErrorKind::Unavailable)
+        .is_retryable()
+        .says("--max-bytes-in-flight");
     scene.apply(config_map("small", "1")).gives(Created);
     gate.cancel();
     finish(first).unwrap();

@@ -19,23 +19,39 @@ fn arrange(scene: &Scene) -> Value {
     let mut legacy = config_map("legacy", "old");
     legacy["data"]["leftover"] = "old".into();
     scene.cluster.create("old-client", &legacy);
-    scene.cluster.create("someone", &config_map("bystander", "theirs"));
-    let old = [config_map("kept", "old"), config_map("dropped", "old"), object("Secret", "dropped")];
+    scene
+        .cluster
+        .create("someone", &config_map("bystander", "theirs"));
+    let old = [
+        config_map("kept", "old"),
+        config_map("dropped", "old"),
+        object("Secret", "dropped"),
+    ];
     scene.apply(old).prune("set").succeeds();
     scene.cluster.get(&config_map("kept", ""))["metadata"]["uid"].clone()
 }
 
 /// It keeps one object, migrates one, drops two, and brings a kind that the set did not have.
 fn release() -> Vec<Value> {
-    vec![config_map("kept", "new"), config_map("legacy", "new"), object("ServiceAccount", "added")]
+    vec![
+        config_map("kept", "new"),
+        config_map("legacy", "new"),
+        object("ServiceAccount", "added"),
+    ]
 }
 
 fn names(scene: &Scene) -> Vec<String> {
-    let all = ["ConfigMap", "Secret", "ServiceAccount"].map(|kind| scene.cluster.list(&object(kind, "")));
-    let is_inventory =
-        |object: &&Value| object["metadata"]["labels"].get("applyset.kubernetes.io/id").is_some();
+    let all =
+        ["ConfigMap", "Secret", "ServiceAccount"].map(|kind| scene.cluster.list(&object(kind, "")));
+    let is_inventory = |object: &&Value| {
+        object["metadata"]["labels"]
+            .get("applyset.kubernetes.io/id")
+            .is_some()
+    };
     let members = all.iter().flatten().filter(|object| !is_inventory(object));
-    members.map(|object| object["metadata"]["name"].as_str().unwrap().to_owned()).collect()
+    members
+        .map(|object| object["metadata"]["name"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// Kills applyd once `writes` writes of the release have passed. Returns false if it has no more than that.
@@ -45,7 +61,12 @@ fn crash_after(writes: usize, next_release: &[Value], expected: &[&str]) -> bool
     let (mut scene, proxy) = proxied(&[&listen]);
     let uid = arrange(&scene);
     let reconcile = |scene: &Scene, objects: &[Value]| {
-        scene.apply(objects.to_vec()).prune("set").adopt().migrate_from("old-client").send_unchecked()
+        scene
+            .apply(objects.to_vec())
+            .prune("set")
+            .adopt()
+            .migrate_from("old-client")
+            .send_unchecked()
     };
 
     let mut left = writes + 1;
@@ -65,11 +86,23 @@ fn crash_after(writes: usize, next_release: &[Value], expected: &[&str]) -> bool
     proxy.all_writes(Fate::Pass);
 
     assert!(sandbox.path("applyd.sock").exists());
-    scene.applyd = Arc::new(serve().kubeconfig(&scene.kubeconfig).args([&listen]).start().unwrap());
+    scene.applyd = Arc::new(
+        serve()
+            .kubeconfig(&scene.kubeconfig)
+            .args([&listen])
+            .start()
+            .unwrap(),
+    );
     let outcome = reconcile(&scene, next_release);
-    assert!(outcome.failure.is_none(), "after {writes} writes:\n{outcome}");
+    assert!(
+        outcome.failure.is_none(),
+        "after {writes} writes:\n{outcome}"
+    );
     assert_eq!(names(&scene), expected, "after {writes} writes:\n{outcome}");
-    assert_eq!(scene.cluster.get(&config_map("kept", ""))["metadata"]["uid"], uid);
+    assert_eq!(
+        scene.cluster.get(&config_map("kept", ""))["metadata"]["uid"],
+        uid
+    );
     for name in ["kept", "legacy"] {
         assert_eq!(
             scene.cluster.get(&config_map(name, ""))["data"],
@@ -77,12 +110,18 @@ fn crash_after(writes: usize, next_release: &[Value], expected: &[&str]) -> bool
             "after {writes} writes"
         );
     }
-    assert!(reconcile(&scene, next_release).results().all(|result| result.action() == Unchanged));
+    assert!(
+        reconcile(&scene, next_release)
+            .results()
+            .all(|result| result.action() == Unchanged)
+    );
     crashed
 }
 
 fn crash_after_each_write(next_release: &[Value], expected: &[&str]) {
-    let crashes = (0..).take_while(|&writes| crash_after(writes, next_release, expected)).count();
+    let crashes = (0..)
+        .take_while(|&writes| crash_after(writes, next_release, expected))
+        .count();
     assert!(
         crashes >= 7,
         "the inventory, a migration, three applies and two deletions are writes: {crashes}"

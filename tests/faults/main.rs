@@ -48,7 +48,13 @@ fn process<'a>(scene: &'a mut Scene) -> &'a mut Process {
 
 fn is_healthy(endpoint: &str) -> bool {
     let sandbox = applyd_harness::Sandbox::new().unwrap();
-    sandbox.command(binary()).args(["health", "--endpoint", endpoint]).output().unwrap().status.success()
+    sandbox
+        .command(binary())
+        .args(["health", "--endpoint", endpoint])
+        .output()
+        .unwrap()
+        .status
+        .success()
 }
 
 fn config_map(name: &str, value: &str) -> Value {
@@ -57,5 +63,7 @@ fn config_map(name: &str, value: &str) -> Value {
 
 /// `item-0`, `item-1` and so on.
 fn config_maps(count: usize, value: &str) -> Vec<Value> {
-    (0..count).map(|index| config_map(&format!("item-{index}"), value)).collect()
+    (0..count)
+        .map(|index| config_map(&format!("item-{index}"), value))
+        .collect()
 }

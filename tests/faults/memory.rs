@@ -12,6 +12,9 @@ pub fn peak(process: &Process) -> f64 {
 
 fn read(process: &Process, label: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix(label)).unwrap();
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix(label))
+        .unwrap();
     line.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
 }

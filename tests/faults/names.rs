@@ -1,6 +1,8 @@
 //! A caller's text stays text in a request to the API server.
 
-use applyd_api::v1::{DeleteRequest, ExtractRequest, ObjectRef, PatchRequest, patch_request::Patch};
+use applyd_api::v1::{
+    DeleteRequest, ExtractRequest, ObjectRef, PatchRequest, patch_request::Patch,
+};
 use applyd_harness::{Call, Scene};
 use percent_encoding::percent_decode_str;
 use serde_json::json;
@@ -8,21 +10,52 @@ use serde_json::json;
 use crate::proxied;
 use crate::proxy::Seen;
 
-const AWKWARD: [&str; 9] =
-    ["..", "../odd", "a/../../odd", "%2e%2e%2fodd", "a?odd=1", "a&odd=1", "a#odd", "a odd", "a\r\nodd: 1"];
+const AWKWARD: [&str; 9] = [
+    "..",
+    "../odd",
+    "a/../../odd",
+    "%2e%2e%2fodd",
+    "a?odd=1",
+    "a&odd=1",
+    "a#odd",
+    "a odd",
+    "a\r\nodd: 1",
+];
 
 /// Sends every verb for a Role, a kind that takes nearly any name.
 fn use_everywhere(scene: &Scene, object: &ObjectRef, manager: &str, subresource: &str) {
-    let ObjectRef { api_version, kind, namespace, name, .. } = object;
-    let role =
-        json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": namespace}});
-    scene.apply(&role).by(manager).with(|call| call.manifests[0].subresource = subresource.into()).send();
-    let (target, field_manager, subresource) =
-        (Some(object.clone()), manager.to_owned(), subresource.to_owned());
-    let extract = ExtractRequest { object: target, field_manager, subresource };
+    let ObjectRef {
+        api_version,
+        kind,
+        namespace,
+        name,
+        ..
+    } = object;
+    let role = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": namespace}});
+    scene
+        .apply(&role)
+        .by(manager)
+        .with(|call| call.manifests[0].subresource = subresource.into())
+        .send();
+    let (target, field_manager, subresource) = (
+        Some(object.clone()),
+        manager.to_owned(),
+        subresource.to_owned(),
+    );
+    let extract = ExtractRequest {
+        object: target,
+        field_manager,
+        subresource,
+    };
     let _ = scene.applyd.extract(extract.clone());
-    let ExtractRequest { object: target, field_manager, subresource } = extract;
-    let patch = Some(Patch::MergePatch(r#"{"metadata": {"labels": {"a": "b"}}}"#.into()));
+    let ExtractRequest {
+        object: target,
+        field_manager,
+        subresource,
+    } = extract;
+    let patch = Some(Patch::MergePatch(
+        r#"{"metadata": {"labels": {"a": "b"}}}"#.into(),
+    ));
     let _ = scene.applyd.patch(PatchRequest {
         object: target,
         patch,
@@ -30,12 +63,24 @@ fn use_everywhere(scene: &Scene, object: &ObjectRef, manager: &str, subresource:
         subresource,
         ..Default::default()
     });
-    Call::new(&scene.applyd, DeleteRequest { objects: vec![object.clone()], ..Default::default() }).send();
+    Call::new(
+        &scene.applyd,
+        DeleteRequest {
+            objects: vec![object.clone()],
+            ..Default::default()
+        },
+    )
+    .send();
 }
 
 #[track_caller]
 fn assert_is_text(seen: &Seen, text: &str, namespace: &str) {
-    let decode = |segment| percent_decode_str(segment).decode_utf8().unwrap().into_owned();
+    let decode = |segment| {
+        percent_decode_str(segment)
+            .decode_utf8()
+            .unwrap()
+            .into_owned()
+    };
     let path: Vec<_> = seen.uri.path().split('/').skip(1).map(decode).collect();
     let is_one_of =
         |segment: &str, usual: &str| segment == usual || (segment == text && !text.contains(".."));
@@ -53,10 +98,21 @@ fn assert_is_text(seen: &Seen, text: &str, namespace: &str) {
     };
     assert!(expected, "{text:?} led to {}", seen.uri);
     for (key, value) in form_urlencoded::parse(seen.uri.query().unwrap_or_default().as_bytes()) {
-        assert!(key != "odd" && (key != "fieldManager" || value == "plain" || value == text), "{}", seen.uri);
+        assert!(
+            key != "odd" && (key != "fieldManager" || value == "plain" || value == text),
+            "{}",
+            seen.uri
+        );
     }
-    assert!(!format!("{:?}", seen.headers).contains("odd"), "{:?}", seen.headers);
-    assert_eq!(seen.headers["user-agent"], concat!("applyd/", env!("CARGO_PKG_VERSION")));
+    assert!(
+        !format!("{:?}", seen.headers).contains("odd"),
+        "{:?}",
+        seen.headers
+    );
+    assert_eq!(
+        seen.headers["user-agent"],
+        concat!("applyd/", env!("CARGO_PKG_VERSION"))
+    );
 }
 
 #[test]
@@ -72,10 +128,22 @@ fn no_name_namespace_version_manager_or_subresource_alters_a_path_query_or_heade
     let mut awkward_writes = 0;
     for text in AWKWARD {
         for object in [
-            ObjectRef { name: text.into(), ..plain.clone() },
-            ObjectRef { namespace: text.into(), ..plain.clone() },
-            ObjectRef { api_version: format!("{text}/v1"), ..plain.clone() },
-            ObjectRef { api_version: format!("rbac.authorization.k8s.io/{text}"), ..plain.clone() },
+            ObjectRef {
+                name: text.into(),
+                ..plain.clone()
+            },
+            ObjectRef {
+                namespace: text.into(),
+                ..plain.clone()
+            },
+            ObjectRef {
+                api_version: format!("{text}/v1"),
+                ..plain.clone()
+            },
+            ObjectRef {
+                api_version: format!("rbac.authorization.k8s.io/{text}"),
+                ..plain.clone()
+            },
         ] {
             use_everywhere(&scene, &object, "plain", "");
         }
@@ -86,5 +154,8 @@ fn no_name_namespace_version_manager_or_subresource_alters_a_path_query_or_heade
             awkward_writes += usize::from(seen.is_write() && seen.uri.to_string().contains("odd"));
         }
     }
-    assert!(awkward_writes > 20, "most of these are legal as a name or a manager: {awkward_writes}");
+    assert!(
+        awkward_writes > 20,
+        "most of these are legal as a name or a manager: {awkward_writes}"
+    );
 }

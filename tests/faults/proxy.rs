@@ -86,7 +86,9 @@ impl Proxy {
         let sandbox = Sandbox::new().unwrap();
         block_on(async {
             let file = Kubeconfig::read_from(kubeconfig).unwrap();
-            let mut config = kube::Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
+            let mut config = kube::Config::from_custom_kubeconfig(file, &Default::default())
+                .await
+                .unwrap();
             (config.default_retry, config.proxy_url) = (false, None);
             let shared = Arc::new(Shared {
                 upstream: config.try_into().unwrap(),
@@ -103,7 +105,11 @@ impl Proxy {
             );
             sandbox.write("kubeconfig", text).unwrap();
             let server = AbortOnDropHandle::new(tokio::spawn(accept(listener, shared.clone())));
-            Self { shared, sandbox, _server: server }
+            Self {
+                shared,
+                sandbox,
+                _server: server,
+            }
         })
     }
 
@@ -119,12 +125,23 @@ impl Proxy {
     /// The next writes meet these fates, and all else passes.
     pub fn next_writes<const N: usize>(&self, fates: [Fate; N]) {
         let mut fates = fates.into_iter();
-        self.rule(move |seen| seen.is_write().then(|| fates.next()).flatten().unwrap_or(Fate::Pass));
+        self.rule(move |seen| {
+            seen.is_write()
+                .then(|| fates.next())
+                .flatten()
+                .unwrap_or(Fate::Pass)
+        });
     }
 
     /// Every write meets this fate, and all else passes.
     pub fn all_writes(&self, fate: Fate) {
-        self.rule(move |seen| if seen.is_write() { fate.clone() } else { Fate::Pass });
+        self.rule(move |seen| {
+            if seen.is_write() {
+                fate.clone()
+            } else {
+                Fate::Pass
+            }
+        });
     }
 
     /// The requests since this was last asked.
@@ -161,14 +178,22 @@ async fn handle(
     let (mut head, body) = request.into_parts();
     let body = Body::from(body.collect().await?.to_bytes());
     let (method, uri, headers) = (head.method.clone(), head.uri.clone(), head.headers.clone());
-    let seen = Seen { method, uri, headers, at: Instant::now() };
+    let seen = Seen {
+        method,
+        uri,
+        headers,
+        at: Instant::now(),
+    };
     let fate = shared.rule.lock()(&seen);
     shared.seen.lock().push(seen);
 
     let text = Response::builder().header(header::CONTENT_TYPE, "text/plain");
     match &fate {
         Fate::Throttle => {
-            return Ok(text.status(429).header(header::RETRY_AFTER, 1).body("Too many".into())?);
+            return Ok(text
+                .status(429)
+                .header(header::RETRY_AFTER, 1)
+                .body("Too many".into())?);
         }
         Fate::Unavailable => return Ok(text.status(503).body("no healthy upstream".into())?),
         Fate::DropRequest => return Err("dropped".into()),
@@ -177,7 +202,10 @@ async fn handle(
         Fate::Pass | Fate::DropReply | Fate::CutReply | Fate::HoldReply => {}
     }
     head.headers.remove(header::HOST);
-    let response = shared.upstream.send(Request::from_parts(head, body)).await?;
+    let response = shared
+        .upstream
+        .send(Request::from_parts(head, body))
+        .await?;
     match fate {
         Fate::DropReply => Err("dropped".into()),
         Fate::HoldReply => shared.held.track_future(pending()).await,

@@ -24,7 +24,9 @@ struct Tally {
 /// Three of a client's five objects; which three, and their value, follow from the release.
 fn objects(client: u64, release: u64) -> Vec<Value> {
     let name = |index| format!("client-{client}-{}", (release + index) % 5);
-    (0..3).map(|index| config_map(&name(index), &release.to_string())).collect()
+    (0..3)
+        .map(|index| config_map(&name(index), &release.to_string()))
+        .collect()
 }
 
 /// Reconciles as an operator does: mostly the same again, at times a new release, and again after a failure.
@@ -36,7 +38,10 @@ fn operate(scene: &Scene, client: u64, until: Instant, tally: &Tally) {
         let wanted = objects(client, release);
         let apply = scene.apply(&wanted).prune(&format!("client-{client}"));
         if random.u8(..20) == 0 {
-            apply.clone().timeout(Duration::from_millis(random.u64(1..100))).send_unchecked();
+            apply
+                .clone()
+                .timeout(Duration::from_millis(random.u64(1..100)))
+                .send_unchecked();
             tally.abandoned.fetch_add(1, Relaxed);
         }
         let outcome = apply.send();
@@ -51,7 +56,9 @@ fn operate(scene: &Scene, client: u64, until: Instant, tally: &Tally) {
         for index in 0..5 {
             let name = format!("client-{client}-{index}");
             let live = scene.cluster.find(&config_map(&name, ""));
-            let expected = wanted.iter().find(|object| object["metadata"]["name"] == name);
+            let expected = wanted
+                .iter()
+                .find(|object| object["metadata"]["name"] == name);
             assert_eq!(
                 live.as_ref().map(|live| &live["data"]),
                 expected.map(|it| &it["data"]),
@@ -95,7 +102,12 @@ fn sixty_four_clients_under_faults_lose_no_write_and_memory_stays_flat() {
     let peak = memory::peak(&scene.applyd.process);
     println!("{tally:#?}\n{requests} API requests\nresident MiB: {samples:.1?}, peak {peak:.1}");
     eventually("no request is left open", || proxy.open() == 0);
-    assert!(is_healthy(&scene.applyd.endpoint) && !scene.applyd.process.stderr().contains("panicked"));
+    assert!(
+        is_healthy(&scene.applyd.endpoint) && !scene.applyd.process.stderr().contains("panicked")
+    );
     let mean = |quarter: usize| samples.chunks(5).nth(quarter).unwrap().iter().sum::<f64>() / 5.0;
-    assert!(mean(3) < mean(1) * 1.1, "memory grew from the second quarter to the last");
+    assert!(
+        mean(3) < mean(1) * 1.1,
+        "memory grew from the second quarter to the last"
+    );
 }

@@ -42,8 +42,10 @@ impl Target {
         let cluster = if self.fake {
             Cluster::fake()
         } else {
-            let credentials =
-                Credentials { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() };
+            let credentials = Credentials {
+                kubeconfig: self.kubeconfig.clone(),
+                context: self.context.clone(),
+            };
             Cluster::real(&credentials).await?
         };
         let api = Api::new(cluster, service::Settings::default());
@@ -51,15 +53,28 @@ impl Target {
         let connector = tower::service_fn(move |_| {
             let (ours, theirs) = tokio::io::duplex(PIPE_BYTES);
             let incoming = stream::iter([io::Result::Ok(theirs)]).chain(stream::pending());
-            tokio::spawn(Server::builder().add_routes(routes.clone()).serve_with_incoming(incoming));
+            tokio::spawn(
+                Server::builder()
+                    .add_routes(routes.clone())
+                    .serve_with_incoming(incoming),
+            );
             future::ok::<_, io::Error>(TokioIo::new(ours))
         });
-        Ok((endpoint::localhost().connect_with_connector(connector).await?, Some(api)))
+        Ok((
+            endpoint::localhost()
+                .connect_with_connector(connector)
+                .await?,
+            Some(api),
+        ))
     }
 
     /// A flag that names a cluster beats the variable, or `--fake` could write to a real one.
     fn endpoint(&self) -> anyhow::Result<Option<Endpoint>> {
-        if self.endpoint.is_some() || self.fake || self.kubeconfig.is_some() || self.context.is_some() {
+        if self.endpoint.is_some()
+            || self.fake
+            || self.kubeconfig.is_some()
+            || self.context.is_some()
+        {
             return Ok(self.endpoint.clone());
         }
         Endpoint::from_env()

@@ -32,7 +32,9 @@ impl Endpoint {
             return Ok(None);
         };
         let endpoint = text.to_string_lossy().parse();
-        endpoint.map(Some).map_err(|error| anyhow!("invalid value {text:?} for {VARIABLE}: {error}"))
+        endpoint
+            .map(Some)
+            .map_err(|error| anyhow!("invalid value {text:?} for {VARIABLE}: {error}"))
     }
 
     /// Connects to the applyd that listens here.
@@ -48,11 +50,17 @@ impl Endpoint {
                     let connecting = UnixStream::connect(path.clone());
                     async { connecting.await.map(TokioIo::new) }
                 });
-                localhost().connect_timeout(CONNECT_TIMEOUT).connect_with_connector(connector).await
+                localhost()
+                    .connect_timeout(CONNECT_TIMEOUT)
+                    .connect_with_connector(connector)
+                    .await
             }
         };
         connected.map_err(|error| {
-            anyhow!("cannot reach applyd at {self}: {}", anyhow::Error::new(error).root_cause())
+            anyhow!(
+                "cannot reach applyd at {self}: {}",
+                anyhow::Error::new(error).root_cause()
+            )
         })
     }
 }
@@ -75,16 +83,23 @@ impl FromStr for Endpoint {
         let text = text.trim();
         if let Some(rest) = text.strip_prefix("unix:") {
             let path = rest.strip_prefix("//").filter(|path| path.starts_with('/'));
-            return path.map(|path| Self::Unix(path.into())).ok_or("write a socket as unix:///absolute/path");
+            return path
+                .map(|path| Self::Unix(path.into()))
+                .ok_or("write a socket as unix:///absolute/path");
         }
         // No name is looked up: only `localhost` is sure to mean this machine.
         let address = match text.strip_prefix("localhost:") {
-            Some(port) => port.parse().ok().map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port))),
+            Some(port) => port
+                .parse()
+                .ok()
+                .map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port))),
             None => text.parse().ok(),
         };
         match address {
             Some(address) if address.ip().is_loopback() => Ok(Self::Loopback(address)),
-            Some(_) => Err("not a loopback address, and whoever connects to applyd holds its rights"),
+            Some(_) => {
+                Err("not a loopback address, and whoever connects to applyd holds its rights")
+            }
             None => Err("expected unix:///path or a loopback address such as 127.0.0.1:50051"),
         }
     }
@@ -106,7 +121,10 @@ mod tests {
     #[test]
     fn sockets_and_loopback_addresses_are_endpoints() {
         for (text, shown) in [
-            ("unix:///run/applyd/applyd.sock", "unix:///run/applyd/applyd.sock"),
+            (
+                "unix:///run/applyd/applyd.sock",
+                "unix:///run/applyd/applyd.sock",
+            ),
             ("127.0.0.1:0", "127.0.0.1:0"),
             (" 127.8.0.1:80\n", "127.8.0.1:80"),
             ("[::1]:50051", "[::1]:50051"),
@@ -118,17 +136,31 @@ mod tests {
 
     #[test]
     fn nothing_that_another_machine_could_reach_is_an_endpoint() {
-        for text in
-            ["0.0.0.0:1", "[::]:1", "192.0.2.1:1", "[::ffff:192.0.2.1]:1", "example.test:1", ":1", "1"]
-        {
+        for text in [
+            "0.0.0.0:1",
+            "[::]:1",
+            "192.0.2.1:1",
+            "[::ffff:192.0.2.1]:1",
+            "example.test:1",
+            ":1",
+            "1",
+        ] {
             assert!(text.parse::<Endpoint>().is_err(), "{text}");
         }
     }
 
     #[test]
     fn a_socket_needs_an_absolute_path() {
-        for text in ["unix://applyd.sock", "unix:applyd.sock", "unix://@abstract", "unix://"] {
-            assert_eq!(text.parse::<Endpoint>(), Err("write a socket as unix:///absolute/path"));
+        for text in [
+            "unix://applyd.sock",
+            "unix:applyd.sock",
+            "unix://@abstract",
+            "unix://",
+        ] {
+            assert_eq!(
+                text.parse::<Endpoint>(),
+                Err("write a socket as unix:///absolute/path")
+            );
         }
     }
 }

@@ -46,8 +46,12 @@ impl Options {
                 );
                 Language::Python
             }
-            LanguageName::Java => Language::Java { package: package("generated") },
-            LanguageName::Csharp => Language::CSharp { namespace: package("Generated") },
+            LanguageName::Java => Language::Java {
+                package: package("generated"),
+            },
+            LanguageName::Csharp => Language::CSharp {
+                namespace: package("Generated"),
+            },
         })
     }
 }
@@ -63,7 +67,11 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         for difference in &differences {
             eprintln!("{difference}");
         }
-        ensure!(differences.is_empty(), "{:?} is not up to date: run this without --check", options.out);
+        ensure!(
+            differences.is_empty(),
+            "{:?} is not up to date: run this without --check",
+            options.out
+        );
     } else {
         folder.update()?;
     }

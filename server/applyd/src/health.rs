@@ -25,7 +25,15 @@ pub async fn run(Options { endpoint }: Options) -> anyhow::Result<()> {
     let reply = tokio::time::timeout(TIMEOUT, client.check(HealthCheckRequest::default()))
         .await
         .map_err(|_| anyhow!("applyd at {endpoint} gave no answer within {TIMEOUT:?}"))?
-        .map_err(|status| anyhow!("the health check at {endpoint} failed: {}", status.message()))?;
-    ensure!(reply.get_ref().status() == ServingStatus::Serving, "applyd at {endpoint} is shutting down");
+        .map_err(|status| {
+            anyhow!(
+                "the health check at {endpoint} failed: {}",
+                status.message()
+            )
+        })?;
+    ensure!(
+        reply.get_ref().status() == ServingStatus::Serving,
+        "applyd at {endpoint} is shutting down"
+    );
     Ok(())
 }

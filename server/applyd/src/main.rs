@@ -64,7 +64,9 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
 }
 
 fn runtime() -> io::Result<Runtime> {
-    let workers = thread::available_parallelism().map_or(1, NonZero::get).clamp(2, MAX_WORKERS);
+    let workers = thread::available_parallelism()
+        .map_or(1, NonZero::get)
+        .clamp(2, MAX_WORKERS);
     runtime::Builder::new_multi_thread()
         .worker_threads(workers)
         .thread_stack_size(STACK_BYTES)

@@ -71,16 +71,20 @@ fn encode(error: &ApplyError) -> Status {
     let facts = HashMap::from([("retryable".to_owned(), error.retryable.to_string())]);
     let details = ErrorDetails::with_error_info(reason, DOMAIN, facts);
     let mut trailers = MetadataMap::new();
-    trailers.insert_bin(ERROR_TRAILER, MetadataValue::from_bytes(&error.encode_to_vec()));
+    trailers.insert_bin(
+        ERROR_TRAILER,
+        MetadataValue::from_bytes(&error.encode_to_vec()),
+    );
     Status::with_error_details_and_metadata(code(error.kind()), &error.message, details, trailers)
 }
 
 fn trailer_bytes(status: &Status) -> usize {
     let mut headers = http::HeaderMap::new();
     match status.add_header(&mut headers) {
-        Ok(()) => {
-            headers.iter().map(|(name, value)| name.as_str().len() + value.len() + HEADER_OVERHEAD).sum()
-        }
+        Ok(()) => headers
+            .iter()
+            .map(|(name, value)| name.as_str().len() + value.len() + HEADER_OVERHEAD)
+            .sum(),
         Err(_) => usize::MAX,
     }
 }
@@ -114,22 +118,33 @@ mod tests {
         );
         let status = from_error(error.clone());
         let info = status.get_details_error_info().unwrap();
-        assert_eq!((status.code(), status.message()), (Code::FailedPrecondition, error.message.as_str()));
-        assert_eq!((info.reason.as_str(), info.domain.as_str()), ("CONFLICT", "applyd.io"));
+        assert_eq!(
+            (status.code(), status.message()),
+            (Code::FailedPrecondition, error.message.as_str())
+        );
+        assert_eq!(
+            (info.reason.as_str(), info.domain.as_str()),
+            ("CONFLICT", "applyd.io")
+        );
         assert_eq!(apply_error(&status), Some(error));
     }
 
     #[test]
     fn trailers_stay_under_4_kib_however_long_the_error_is() {
-        let path_lists =
-            [vec![], vec![".a".repeat(9000)], vec![".spec.x".to_owned(); 9000], vec![String::new(); 9000]];
+        let path_lists = [
+            vec![],
+            vec![".a".repeat(9000)],
+            vec![".spec.x".to_owned(); 9000],
+            vec![String::new(); 9000],
+        ];
         for letter in ["a", "%", "é", "🦀", "\n"] {
             for paths in &path_lists {
                 let status = from_error(conflict(letter.repeat(100_000), paths.clone()));
                 assert!(trailer_bytes(&status) <= MAX_TRAILER_BYTES);
                 let received = apply_error(&status).unwrap();
                 assert!(
-                    received.message.starts_with(&letter.repeat(50)) && received.message.ends_with("...")
+                    received.message.starts_with(&letter.repeat(50))
+                        && received.message.ends_with("...")
                 );
                 assert!(paths.starts_with(&received.paths));
             }
@@ -138,8 +153,10 @@ mod tests {
 
     #[test]
     fn every_kind_has_the_code_that_the_api_documents() {
-        let lines: Vec<_> =
-            include_str!("../../../proto/applyd/v1/error.proto").lines().map(str::trim).collect();
+        let lines: Vec<_> = include_str!("../../../proto/applyd/v1/error.proto")
+            .lines()
+            .map(str::trim)
+            .collect();
         let mut checked = 0;
         for pair in lines.windows(2) {
             let kind = pair[1].split(' ').next().and_then(ErrorKind::from_str_name);

@@ -11,8 +11,14 @@ use crate::{
 };
 
 const RUNTIME: [(&str, &str); 3] = [
-    ("ApplyConfiguration", include_str!("../runtime/csharp/ApplyConfiguration.cs")),
-    ("IntOrString", include_str!("../runtime/csharp/IntOrString.cs")),
+    (
+        "ApplyConfiguration",
+        include_str!("../runtime/csharp/ApplyConfiguration.cs"),
+    ),
+    (
+        "IntOrString",
+        include_str!("../runtime/csharp/IntOrString.cs"),
+    ),
     ("Quantity", include_str!("../runtime/csharp/Quantity.cs")),
 ];
 
@@ -26,7 +32,8 @@ const KEYWORDS: &str = "abstract as base bool break byte case catch char checked
     typeof uint ulong unchecked unsafe ushort using virtual void volatile while";
 
 /// Names in PascalCase are never keywords.
-const RESERVED_CLASSES: &str = "ApplyConfiguration FromManifest IntOrString JsonNode JsonObject Quantity";
+const RESERVED_CLASSES: &str =
+    "ApplyConfiguration FromManifest IntOrString JsonNode JsonObject Quantity";
 const RESERVED_MEMBERS: &str = "Equals Finalize FromManifest GetField GetHashCode GetType HasField HoldsNull \
     LoadManifest MemberwiseClone ReadField ReferenceEquals RemoveField SetField ToManifest ToString WriteField WriteNull";
 
@@ -48,16 +55,30 @@ pub fn files(classes: Vec<Class>, root: &str) -> Result<Files, Error> {
         );
     };
     for (name, source) in RUNTIME {
-        add(name, source.replacen(RUNTIME_NAMESPACE, &format!("namespace {root};"), 1));
+        add(
+            name,
+            source.replacen(RUNTIME_NAMESPACE, &format!("namespace {root};"), 1),
+        );
     }
     let mut scope = Scope::new(RESERVED_CLASSES);
-    let namespaces =
-        library.packages.keys().map(|package| (&**package, scope.claim(&pascal(package)))).collect();
+    let namespaces = library
+        .packages
+        .keys()
+        .map(|package| (&**package, scope.claim(&pascal(package))))
+        .collect();
     for (package, ids) in &library.packages {
-        let file = File { library: &library, root, namespaces: &namespaces, package };
+        let file = File {
+            library: &library,
+            root,
+            namespaces: &namespaces,
+            package,
+        };
         let classes: String = ids.iter().map(|&id| file.class(id)).collect();
         let namespace = &namespaces[&**package];
-        add(namespace, format!("{IMPORTS}\nnamespace {root}.{namespace};\n{classes}"));
+        add(
+            namespace,
+            format!("{IMPORTS}\nnamespace {root}.{namespace};\n{classes}"),
+        );
     }
     Ok(files)
 }
@@ -72,8 +93,10 @@ struct File<'a> {
 impl File<'_> {
     fn class(&self, id: ClassId) -> String {
         let (class, name) = (&self.library.classes[id], &self.library.names[id].class);
-        let mut out =
-            format!("\n{}public sealed class {name} : ApplyConfiguration\n{{\n", summary(class.doc, ""));
+        let mut out = format!(
+            "\n{}public sealed class {name} : ApplyConfiguration\n{{\n",
+            summary(class.doc, "")
+        );
         if let Some(kind) = class.kind {
             let (api_version, kind) = (literal(&kind.api_version()), literal(kind.name()));
             out += &format!("    public {name}() : base({api_version}, {kind}) {{ }}\n\n");
@@ -84,7 +107,11 @@ impl File<'_> {
         let mut scope = Scope::new(RESERVED_MEMBERS);
         // No member may be named as its class is.
         scope.claim(name);
-        for (field, property) in class.fields.iter().zip(scope.claim_fields(&class.fields, pascal)) {
+        for (field, property) in class
+            .fields
+            .iter()
+            .zip(scope.claim_fields(&class.fields, pascal))
+        {
             let (of, wire) = (self.type_name(&field.slot.of), literal(field.name));
             out += &format!(
                 "\n{}    public {of}? {property} {{ get => ReadField<{of}?>({wire}); set => WriteField({wire}, value); }}\n",
@@ -98,7 +125,9 @@ impl File<'_> {
             }
             // An `enum` could not hold a value that is newer than the code.
             for value in field.slot.of.known_values() {
-                let constant = scope.claim(&pascal(&[words(field.name), words(value)].concat().join(" ")));
+                let constant = scope.claim(&pascal(
+                    &[words(field.name), words(value)].concat().join(" "),
+                ));
                 out += &format!("    public const string {constant} = {};\n", literal(value));
             }
         }
@@ -106,7 +135,12 @@ impl File<'_> {
     }
 
     fn element_type(&self, slot: &Slot) -> String {
-        self.type_name(&slot.of) + if slot.nullable || slot.of == Type::Any { "?" } else { "" }
+        self.type_name(&slot.of)
+            + if slot.nullable || slot.of == Type::Any {
+                "?"
+            } else {
+                ""
+            }
     }
 
     fn type_name(&self, of: &Type) -> String {
@@ -124,7 +158,10 @@ impl File<'_> {
             Type::Map(value) => format!("Dictionary<string, {}>", self.element_type(value)),
             Type::Class(id) => match &self.library.names[*id] {
                 name if name.package == self.package => name.class.clone(),
-                name => format!("global::{}.{}.{}", self.root, self.namespaces[&*name.package], name.class),
+                name => format!(
+                    "global::{}.{}.{}",
+                    self.root, self.namespaces[&*name.package], name.class
+                ),
             },
         }
     }
@@ -139,8 +176,13 @@ fn summary(doc: &str, indent: &str) -> String {
         [] => String::new(),
         [only] => format!("{indent}/// <summary>{only}</summary>\n"),
         lines => {
-            let lines = lines.iter().map(|line| format!("{indent}/// {line}").trim_end().to_owned() + "\n");
-            format!("{indent}/// <summary>\n{}{indent}/// </summary>\n", String::from_iter(lines))
+            let lines = lines
+                .iter()
+                .map(|line| format!("{indent}/// {line}").trim_end().to_owned() + "\n");
+            format!(
+                "{indent}/// <summary>\n{}{indent}/// </summary>\n",
+                String::from_iter(lines)
+            )
         }
     }
 }

@@ -6,7 +6,9 @@ use crate::Kind;
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Error {
-    #[error("{0:?} is no kind: write its apiVersion and name, such as apps/v1/Deployment or v1/Service")]
+    #[error(
+        "{0:?} is no kind: write its apiVersion and name, such as apps/v1/Deployment or v1/Service"
+    )]
     KindSyntax(String),
     #[error("there is no kind {kind}{}", choices(.known))]
     UnknownKind { kind: Kind, known: Vec<Kind> },
@@ -15,14 +17,24 @@ pub enum Error {
     #[error("the CustomResourceDefinition {name:?} {problem}")]
     Definition { name: String, problem: String },
     #[error("the schema of {owner:?} is not valid at {path:?}: {problem}")]
-    Schema { owner: String, path: String, problem: String },
+    Schema {
+        owner: String,
+        path: String,
+        problem: String,
+    },
     #[error("this is no OpenAPI v3 document")]
     OpenApi,
-    #[error("{0:?} cannot name a package: write identifiers that are no keywords, with dots between them")]
+    #[error(
+        "{0:?} cannot name a package: write identifiers that are no keywords, with dots between them"
+    )]
     Package(String),
 }
 
 fn choices(known: &[Kind]) -> String {
     let names: Vec<_> = known.iter().map(|kind| kind.name()).collect();
-    if names.is_empty() { String::new() } else { format!("; that apiVersion has {}", names.join(", ")) }
+    if names.is_empty() {
+        String::new()
+    } else {
+        format!("; that apiVersion has {}", names.join(", "))
+    }
 }

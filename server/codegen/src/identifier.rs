@@ -32,9 +32,15 @@ fn finish(mut name: String, before_digit: &str) -> String {
 /// At least one word, and none empty. Text without letters or digits, such as the enum value `!=`, is spelled out.
 pub fn words(text: &str) -> Vec<&str> {
     let mut words = Vec::new();
-    for run in text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|run| !run.is_empty()) {
+    for run in text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|run| !run.is_empty())
+    {
         let mut start = 0;
-        for end in (1..run.len()).filter(|&at| starts_word(&run.as_bytes()[at - 1..])).chain([run.len()]) {
+        for end in (1..run.len())
+            .filter(|&at| starts_word(&run.as_bytes()[at - 1..]))
+            .chain([run.len()])
+        {
             words.push(&run[start..end]);
             start = end;
         }
@@ -83,7 +89,10 @@ pub struct Scope {
 impl Scope {
     /// `reserved` is a list of words with spaces between them.
     pub fn new(reserved: &'static str) -> Self {
-        Self { reserved, taken: HashMap::new() }
+        Self {
+            reserved,
+            taken: HashMap::new(),
+        }
     }
 
     pub fn is_free(&self, name: &str) -> bool {
@@ -93,7 +102,11 @@ impl Scope {
     /// The name itself, `name_` for a reserved word, or `name_2` and so on if it is taken.
     pub fn claim(&mut self, name: &str) -> String {
         let is_reserved = self.reserved.split_whitespace().any(|word| word == name);
-        let mut claimed = if is_reserved { format!("{name}_") } else { name.to_owned() };
+        let mut claimed = if is_reserved {
+            format!("{name}_")
+        } else {
+            name.to_owned()
+        };
         let wanted = claimed.to_ascii_lowercase();
         while !self.is_free(&claimed) {
             let count = self.taken.entry(wanted.clone()).or_default();

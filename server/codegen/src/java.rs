@@ -9,8 +9,14 @@ use crate::{
 };
 
 const RUNTIME: [(&str, &str); 3] = [
-    ("ApplyConfiguration", include_str!("../runtime/java/ApplyConfiguration.java")),
-    ("IntOrString", include_str!("../runtime/java/IntOrString.java")),
+    (
+        "ApplyConfiguration",
+        include_str!("../runtime/java/ApplyConfiguration.java"),
+    ),
+    (
+        "IntOrString",
+        include_str!("../runtime/java/IntOrString.java"),
+    ),
     ("Quantity", include_str!("../runtime/java/Quantity.java")),
 ];
 
@@ -30,10 +36,17 @@ pub fn files(classes: Vec<Class>, root: &str) -> Result<Files, Error> {
     let library = Library::new(classes, RESERVED_CLASSES);
     let mut files = Files::new();
     for (name, source) in RUNTIME {
-        files.insert(format!("{name}.java"), format!("// {MARK}\npackage {root};\n\n{source}"));
+        files.insert(
+            format!("{name}.java"),
+            format!("// {MARK}\npackage {root};\n\n{source}"),
+        );
     }
     for (id, name) in library.names.iter().enumerate() {
-        let file = File { library: &library, root, id };
+        let file = File {
+            library: &library,
+            root,
+            id,
+        };
         files.insert(format!("{}/{}.java", name.package, name.class), file.text());
     }
     Ok(files)
@@ -47,9 +60,14 @@ struct File<'a> {
 
 impl File<'_> {
     fn text(&self) -> String {
-        let (class, name) = (&self.library.classes[self.id], &self.library.names[self.id].class);
-        let mut out =
-            format!("// {MARK}\npackage {}.{};\n\n", self.root, self.library.names[self.id].package);
+        let (class, name) = (
+            &self.library.classes[self.id],
+            &self.library.names[self.id].class,
+        );
+        let mut out = format!(
+            "// {MARK}\npackage {}.{};\n\n",
+            self.root, self.library.names[self.id].package
+        );
         out += &self.imports(class);
         out += &javadoc(class.doc, "");
         out += &format!("public final class {name} extends ApplyConfiguration<{name}> {{\n");
@@ -66,11 +84,17 @@ impl File<'_> {
             "\n  public static {name} fromManifest(Map<String, Object> manifest) {{ return new {name}().load(manifest); }}\n"
         );
         let mut scope = Scope::new(RESERVED_FIELDS);
-        for (field, property) in class.fields.iter().zip(scope.claim_fields(&class.fields, pascal)) {
+        for (field, property) in class
+            .fields
+            .iter()
+            .zip(scope.claim_fields(&class.fields, pascal))
+        {
             out += &self.accessors(field, &property);
             if field.slot.nullable {
                 let (null, wire) = (scope.claim(&format!("{property}Null")), literal(field.name));
-                out += &format!("  public {name} with{null}() {{ return withField({wire}, null); }}\n");
+                out += &format!(
+                    "  public {name} with{null}() {{ return withField({wire}, null); }}\n"
+                );
                 out += &format!("  public boolean is{null}() {{ return holdsNull({wire}); }}\n");
             }
         }
@@ -79,8 +103,15 @@ impl File<'_> {
 
     fn imports(&self, class: &Class) -> String {
         let mut out = format!("import {}.ApplyConfiguration;\n", self.root);
-        for (name, of) in [("IntOrString", Type::IntOrString), ("Quantity", Type::Quantity)] {
-            if class.fields.iter().any(|field| *field.slot.of.innermost() == of) {
+        for (name, of) in [
+            ("IntOrString", Type::IntOrString),
+            ("Quantity", Type::Quantity),
+        ] {
+            if class
+                .fields
+                .iter()
+                .any(|field| *field.slot.of.innermost() == of)
+            {
                 out += &format!("import {}.{name};\n", self.root);
             }
         }
@@ -122,7 +153,9 @@ impl File<'_> {
             }
             Type::Class(id) => {
                 let name = match &self.library.names[*id] {
-                    name if name.package == self.library.names[self.id].package => name.class.clone(),
+                    name if name.package == self.library.names[self.id].package => {
+                        name.class.clone()
+                    }
                     name => format!("{}.{}.{}", self.root, name.package, name.class),
                 };
                 let reader = format!("asObject({name}::new)");
@@ -146,8 +179,13 @@ fn constants(class: &Class) -> String {
     let mut out = String::new();
     for field in &class.fields {
         for value in field.slot.of.known_values() {
-            let name = snake(&[words(field.name), words(value)].concat().join(" ")).to_ascii_uppercase();
-            out += &format!("  public static final String {} = {};\n", scope.claim(&name), literal(value));
+            let name =
+                snake(&[words(field.name), words(value)].concat().join(" ")).to_ascii_uppercase();
+            out += &format!(
+                "  public static final String {} = {};\n",
+                scope.claim(&name),
+                literal(value)
+            );
         }
     }
     if out.is_empty() { out } else { out + "\n" }

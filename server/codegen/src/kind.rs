@@ -17,16 +17,28 @@ pub struct Kind {
 impl Kind {
     pub(crate) fn new(group: &str, version: &str, name: &str) -> Option<Self> {
         let is_label = |label: &str| {
-            (1..=63).contains(&label.len()) && label.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'-')
+            (1..=63).contains(&label.len())
+                && label
+                    .bytes()
+                    .all(|c| c.is_ascii_alphanumeric() || c == b'-')
         };
-        let valid =
-            (group.is_empty() || group.split('.').all(is_label)) && is_label(version) && is_label(name);
-        valid.then(|| Self { group: group.to_owned(), version: version.to_owned(), name: name.to_owned() })
+        let valid = (group.is_empty() || group.split('.').all(is_label))
+            && is_label(version)
+            && is_label(name);
+        valid.then(|| Self {
+            group: group.to_owned(),
+            version: version.to_owned(),
+            name: name.to_owned(),
+        })
     }
 
     /// Such as `apps/v1`.
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.clone() } else { format!("{}/{}", self.group, self.version) }
+        if self.group.is_empty() {
+            self.version.clone()
+        } else {
+            format!("{}/{}", self.group, self.version)
+        }
     }
 
     /// Such as `Deployment`.
@@ -36,7 +48,11 @@ impl Kind {
 
     /// What the API server calls a custom resource's schema, such as `com.example.v1.Database`.
     pub(crate) fn definition_name(&self) -> String {
-        let labels: Vec<_> = self.group.rsplit('.').chain([&*self.version, &*self.name]).collect();
+        let labels: Vec<_> = self
+            .group
+            .rsplit('.')
+            .chain([&*self.version, &*self.name])
+            .collect();
         labels.join(".")
     }
 }

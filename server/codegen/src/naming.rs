@@ -39,12 +39,19 @@ impl<'a> Library<'a> {
             // The nearer a class is to the top, the shorter the name that it may have.
             ids.sort_by_key(|&id| (classes[id].path.len(), classes[id].owner, &classes[id].path));
             for &id in &ids {
-                names[id] = Name { package: package.clone(), class: class_name(&classes[id], &mut scope) };
+                names[id] = Name {
+                    package: package.clone(),
+                    class: class_name(&classes[id], &mut scope),
+                };
             }
             ids.sort_by_key(|&id| &names[id].class);
             packages.insert(package, ids);
         }
-        Self { classes, names, packages }
+        Self {
+            classes,
+            names,
+            packages,
+        }
     }
 }
 
@@ -57,8 +64,11 @@ fn split(name: &str) -> (&str, &str) {
 fn package_name(prefix: &str) -> String {
     let (path, version) = split(prefix);
     let is_go_package = path.starts_with("io.k8s.api.") || path.contains(".pkg.apis.");
-    let group =
-        if is_go_package { split(path).1.to_owned() } else { Vec::from_iter(path.rsplit('.')).join(".") };
+    let group = if is_go_package {
+        split(path).1.to_owned()
+    } else {
+        Vec::from_iter(path.rsplit('.')).join(".")
+    };
     format!("{}_{}", snake(&group), snake(version))
 }
 
@@ -69,7 +79,14 @@ fn class_name(class: &Class, scope: &mut Scope) -> String {
     let mut is_element = false;
     for step in class.path.iter().rev() {
         if let Step::Field(field) = step {
-            fields = format!("{} {fields}", if is_element { singular(field) } else { (*field).to_owned() });
+            fields = format!(
+                "{} {fields}",
+                if is_element {
+                    singular(field)
+                } else {
+                    (*field).to_owned()
+                }
+            );
             name = pascal(&format!("{owner} {fields}"));
             if scope.is_free(&name) {
                 break;

@@ -13,7 +13,8 @@ use crate::{
 const RUNTIME: &str = include_str!("../runtime/python/_runtime.py");
 const INIT: &str = include_str!("../runtime/python/__init__.py");
 
-const RESERVED_CLASSES: &str = "Any ApplyConfiguration False IntOrString Literal None Null Quantity True";
+const RESERVED_CLASSES: &str =
+    "Any ApplyConfiguration False IntOrString Literal None Null Quantity True";
 
 /// Keywords, what the base class defines, and the built-in types, which a field would hide from later annotations.
 const RESERVED_FIELDS: &str = "and as assert async await break class continue def del elif else except finally for \
@@ -33,14 +34,25 @@ from ._runtime import ApplyConfiguration, IntOrString, Null, Quantity, wire as _
 
 pub fn files(classes: Vec<Class>) -> Files {
     let library = Library::new(classes, RESERVED_CLASSES);
-    let mut files =
-        Files::from([("__init__.py".into(), INIT.into()), ("_runtime.py".into(), RUNTIME.into())]);
+    let mut files = Files::from([
+        ("__init__.py".into(), INIT.into()),
+        ("_runtime.py".into(), RUNTIME.into()),
+    ]);
     for (package, ids) in &library.packages {
-        let module = Module { library: &library, package };
+        let module = Module {
+            library: &library,
+            package,
+        };
         let classes: String = ids.iter().map(|&id| module.class(id)).collect();
-        files.insert(format!("{package}.py"), format!("{IMPORTS}{}{classes}", module.imports(ids)));
+        files.insert(
+            format!("{package}.py"),
+            format!("{IMPORTS}{}{classes}", module.imports(ids)),
+        );
     }
-    files.into_iter().map(|(path, text)| (path, format!("# {MARK}\n{text}"))).collect()
+    files
+        .into_iter()
+        .map(|(path, text)| (path, format!("# {MARK}\n{text}")))
+        .collect()
 }
 
 struct Module<'a> {
@@ -57,7 +69,10 @@ impl Module<'_> {
             _ => None,
         });
         let others = BTreeSet::from_iter(packages.filter(|package| *package != self.package));
-        others.into_iter().map(|package| format!("from . import {package} as _{package}\n")).collect()
+        others
+            .into_iter()
+            .map(|package| format!("from . import {package} as _{package}\n"))
+            .collect()
     }
 
     fn class(&self, id: ClassId) -> String {
@@ -89,7 +104,10 @@ impl Module<'_> {
         match slot {
             Slot { of: Type::Any, .. } => "Any".to_owned(),
             Slot { of, nullable: true } => format!("{} | Null | None", self.type_name(of)),
-            Slot { of, nullable: false } => format!("{} | None", self.type_name(of)),
+            Slot {
+                of,
+                nullable: false,
+            } => format!("{} | None", self.type_name(of)),
         }
     }
 
@@ -141,8 +159,9 @@ fn docstring(doc: &str) -> String {
         [] => String::new(),
         [only] if !only.ends_with('"') => format!("    \"\"\"{}\"\"\"\n", escape(only)),
         lines => {
-            let indented =
-                lines.iter().map(|line| format!("    {}", escape(line)).trim_end().to_owned() + "\n");
+            let indented = lines
+                .iter()
+                .map(|line| format!("    {}", escape(line)).trim_end().to_owned() + "\n");
             format!("    \"\"\"\n{}    \"\"\"\n", String::from_iter(indented))
         }
     }

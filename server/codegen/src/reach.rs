@@ -40,7 +40,11 @@ pub fn classes<'a>(schemas: &'a Schemas, kinds: &[Kind]) -> Result<Vec<Class<'a>
     }
     while let Some((id, schema)) = walk.pending.pop() {
         let Class { owner, kind, .. } = walk.classes[id];
-        let mut place = Place { owner, path: Vec::new(), aliases: 0 };
+        let mut place = Place {
+            owner,
+            path: Vec::new(),
+            aliases: 0,
+        };
         walk.classes[id].fields = match kind {
             Some(_) => walk.resource_fields(schema, &mut place)?,
             None => walk.fields(schema, &[], &mut place)?,
@@ -71,8 +75,16 @@ impl Place<'_> {
             Step::Field(name) => format!(".{name}"),
             Step::Element => "[*]".to_owned(),
         });
-        let path = if self.path.is_empty() { ".".to_owned() } else { steps.collect() };
-        Error::Schema { owner: self.owner.to_owned(), path, problem: problem.into() }
+        let path = if self.path.is_empty() {
+            ".".to_owned()
+        } else {
+            steps.collect()
+        };
+        Error::Schema {
+            owner: self.owner.to_owned(),
+            path,
+            problem: problem.into(),
+        }
     }
 }
 
@@ -99,13 +111,26 @@ impl<'a> Walk<'a> {
         } else if schema.get("properties").is_some() {
             let id = self.classes.len();
             let (path, fields) = (Vec::new(), Vec::new());
-            self.classes.push(Class { owner: name, path, kind: kind.as_ref(), doc: doc(schema), fields });
+            self.classes.push(Class {
+                owner: name,
+                path,
+                kind: kind.as_ref(),
+                doc: doc(schema),
+                fields,
+            });
             self.pending.push((id, schema));
             Type::Class(id)
         } else if aliases < MAX_ALIASES {
             // What it is to itself, should it be a list or map of itself.
             self.named.insert(name, Type::Any);
-            self.type_of(schema, &mut Place { owner: name, path: Vec::new(), aliases: aliases + 1 })?
+            self.type_of(
+                schema,
+                &mut Place {
+                    owner: name,
+                    path: Vec::new(),
+                    aliases: aliases + 1,
+                },
+            )?
         } else {
             Type::Any
         };
@@ -113,11 +138,19 @@ impl<'a> Walk<'a> {
         Ok(found)
     }
 
-    fn slot(&mut self, schema: &'a Value, step: Step<'a>, place: &mut Place<'a>) -> Result<Slot<'a>, Error> {
+    fn slot(
+        &mut self,
+        schema: &'a Value,
+        step: Step<'a>,
+        place: &mut Place<'a>,
+    ) -> Result<Slot<'a>, Error> {
         place.path.push(step);
         let of = self.type_of(schema, place)?;
         place.path.pop();
-        Ok(Slot { of, nullable: schema["nullable"] == true })
+        Ok(Slot {
+            of,
+            nullable: schema["nullable"] == true,
+        })
     }
 
     fn type_of(&mut self, schema: &'a Value, place: &mut Place<'a>) -> Result<Type<'a>, Error> {
@@ -128,8 +161,14 @@ impl<'a> Walk<'a> {
             return self.reference(name, place);
         }
         if schema["x-kubernetes-int-or-string"] == true || schema["format"] == "int-or-string" {
-            let is_quantity = schema["pattern"].as_str().is_some_and(|text| text.contains(QUANTITY_PATTERN));
-            return Ok(if is_quantity { Type::Quantity } else { Type::IntOrString });
+            let is_quantity = schema["pattern"]
+                .as_str()
+                .is_some_and(|text| text.contains(QUANTITY_PATTERN));
+            return Ok(if is_quantity {
+                Type::Quantity
+            } else {
+                Type::IntOrString
+            });
         }
         Ok(match (&schema["type"], schema["type"].as_str()) {
             (_, Some("string")) => Type::String(known_values(schema)),
@@ -140,13 +179,24 @@ impl<'a> Walk<'a> {
             (_, Some("array")) => Type::List(self.element(&schema["items"], place)?),
             (Value::Null, _) if schema["properties"].is_null() => Type::Any,
             (Value::Null, _) | (_, Some("object")) => self.object(schema, place)?,
-            _ => return Err(place.fault("type must be object, array, string, integer, number or boolean")),
+            _ => {
+                return Err(
+                    place.fault("type must be object, array, string, integer, number or boolean")
+                );
+            }
         })
     }
 
-    fn element(&mut self, schema: &'a Value, place: &mut Place<'a>) -> Result<Box<Slot<'a>>, Error> {
+    fn element(
+        &mut self,
+        schema: &'a Value,
+        place: &mut Place<'a>,
+    ) -> Result<Box<Slot<'a>>, Error> {
         Ok(Box::new(match schema {
-            Value::Null | Value::Bool(_) => Slot { of: Type::Any, nullable: false },
+            Value::Null | Value::Bool(_) => Slot {
+                of: Type::Any,
+                nullable: false,
+            },
             _ => self.slot(schema, Step::Element, place)?,
         }))
     }
@@ -176,11 +226,14 @@ impl<'a> Walk<'a> {
             _ => return Err(place.fault("properties must be a map")),
         };
         let mut fields = Vec::new();
-        for (name, property) in properties.iter().filter(|(name, _)| !except.contains(&name.as_str())) {
+        for (name, property) in properties
+            .iter()
+            .filter(|(name, _)| !except.contains(&name.as_str()))
+        {
             if name.len() > MAX_NAME_BYTES {
-                return Err(
-                    place.fault(format!("a field's name exceeds the limit of {MAX_NAME_BYTES} bytes"))
-                );
+                return Err(place.fault(format!(
+                    "a field's name exceeds the limit of {MAX_NAME_BYTES} bytes"
+                )));
             }
             fields.push(Field {
                 name,
@@ -192,24 +245,43 @@ impl<'a> Walk<'a> {
     }
 
     /// The server gives every resource apiVersion, kind and a whole ObjectMeta, whatever its CRD declares.
-    fn resource_fields(&mut self, schema: &'a Value, place: &mut Place<'a>) -> Result<Vec<Field<'a>>, Error> {
+    fn resource_fields(
+        &mut self,
+        schema: &'a Value,
+        place: &mut Place<'a>,
+    ) -> Result<Vec<Field<'a>>, Error> {
         let mut fields = self.fields(schema, &RESOURCE_FIELDS, place)?;
         // A list's is ListMeta.
-        let metadata =
-            self.reference(target(&schema["properties"]["metadata"]).unwrap_or(OBJECT_META), place)?;
+        let metadata = self.reference(
+            target(&schema["properties"]["metadata"]).unwrap_or(OBJECT_META),
+            place,
+        )?;
         let types = [Type::String(Vec::new()), Type::String(Vec::new()), metadata];
         let implied = RESOURCE_FIELDS.into_iter().zip(types);
         fields.splice(
             ..0,
-            implied.map(|(name, of)| Field { name, doc: "", slot: Slot { of, nullable: false } }),
+            implied.map(|(name, of)| Field {
+                name,
+                doc: "",
+                slot: Slot {
+                    of,
+                    nullable: false,
+                },
+            }),
         );
         Ok(fields)
     }
 
     fn share(&mut self, fields: Vec<Field<'a>>, doc: &'a str, place: &Place<'a>) -> ClassId {
         let Place { owner, path, .. } = place;
-        let last_field = path.iter().rposition(|step| *step != Step::Element).unwrap_or_default();
-        match self.shared.entry((owner, path[last_field..].to_vec(), fields)) {
+        let last_field = path
+            .iter()
+            .rposition(|step| *step != Step::Element)
+            .unwrap_or_default();
+        match self
+            .shared
+            .entry((owner, path[last_field..].to_vec(), fields))
+        {
             Entry::Occupied(known) => {
                 let class = &mut self.classes[*known.get()];
                 if path.len() < class.path.len() {
@@ -223,7 +295,13 @@ impl<'a> Walk<'a> {
             }
             Entry::Vacant(new) => {
                 let fields = new.key().2.clone();
-                self.classes.push(Class { owner, path: path.clone(), kind: None, doc, fields });
+                self.classes.push(Class {
+                    owner,
+                    path: path.clone(),
+                    kind: None,
+                    doc,
+                    fields,
+                });
                 *new.insert(self.classes.len() - 1)
             }
         }
@@ -234,7 +312,9 @@ impl<'a> Walk<'a> {
 fn is_untyped(schema: &Value) -> bool {
     match &schema["properties"] {
         Value::Object(properties) if schema["x-kubernetes-preserve-unknown-fields"] == true => {
-            properties.keys().all(|name| RESOURCE_FIELDS.contains(&name.as_str()))
+            properties
+                .keys()
+                .all(|name| RESOURCE_FIELDS.contains(&name.as_str()))
         }
         Value::Object(properties) => properties.is_empty(),
         other => other.is_null(),
@@ -243,7 +323,9 @@ fn is_untyped(schema: &Value) -> bool {
 
 /// The name that a schema refers to. To give a reference a description, OpenAPI wraps it in `allOf`.
 fn target(schema: &Value) -> Option<&str> {
-    let reference = schema["$ref"].as_str().or(schema["allOf"][0]["$ref"].as_str())?;
+    let reference = schema["$ref"]
+        .as_str()
+        .or(schema["allOf"][0]["$ref"].as_str())?;
     Some(reference.trim_start_matches("#/components/schemas/"))
 }
 
@@ -252,6 +334,12 @@ fn doc(schema: &Value) -> &str {
 }
 
 fn known_values(schema: &Value) -> Vec<&str> {
-    let values = schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    BTreeSet::from_iter(values.filter(|value| value.len() <= MAX_NAME_BYTES)).into_iter().collect()
+    let values = schema["enum"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
+    BTreeSet::from_iter(values.filter(|value| value.len() <= MAX_NAME_BYTES))
+        .into_iter()
+        .collect()
 }

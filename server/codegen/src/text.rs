@@ -20,7 +20,11 @@ pub fn literal(text: &str, astral: Astral) -> String {
             ('"' | '\\' | '\n' | '\r', _) => out.extend(c.escape_default()),
             (' '..='~', _) => out.push(c),
             ('\u{10000}'.., Astral::Whole) => out += &format!("\\U{:08x}", u32::from(c)),
-            _ => out.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
+            _ => out.extend(
+                c.encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}")),
+            ),
         }
     }
     out + "\""
@@ -37,13 +41,19 @@ pub fn lines(description: &str) -> Vec<String> {
         _ if c.is_control() => char::REPLACEMENT_CHARACTER,
         _ => c,
     };
-    let lines = description.lines().flat_map(|line| line.split(['\r', '\u{85}', '\u{2028}', '\u{2029}']));
-    lines.map(|line| line.trim_end().chars().map(shown).collect()).collect()
+    let lines = description
+        .lines()
+        .flat_map(|line| line.split(['\r', '\u{85}', '\u{2028}', '\u{2029}']));
+    lines
+        .map(|line| line.trim_end().chars().map(shown).collect())
+        .collect()
 }
 
 /// Text for HTML or XML.
 pub fn markup(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
 }
 
 /// Checks a package or namespace that the user chose.
@@ -53,5 +63,9 @@ pub fn check_package(name: &str, keywords: &str) -> Result<(), Error> {
             && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
             && !keywords.split_whitespace().any(|keyword| keyword == part)
     };
-    if name.split('.').all(is_identifier) { Ok(()) } else { Err(Error::Package(name.to_owned())) }
+    if name.split('.').all(is_identifier) {
+        Ok(())
+    } else {
+        Err(Error::Package(name.to_owned()))
+    }
 }

@@ -19,15 +19,27 @@ use crate::{
 };
 
 pub async fn run(session: Session, request: ExtractRequest) -> Result<ExtractResponse, ApplyError> {
-    let ExtractRequest { object, field_manager, subresource } = request;
+    let ExtractRequest {
+        object,
+        field_manager,
+        subresource,
+    } = request;
     let reference = object.ok_or_else(|| invalid("object is required"))?;
-    let (name, subresource) = (Name::from_reference(&reference)?, Subresource::parse(&subresource)?);
+    let (name, subresource) = (
+        Name::from_reference(&reference)?,
+        Subresource::parse(&subresource)?,
+    );
     if !field_manager.is_empty() {
         check_field_manager(&field_manager)?;
     }
-    let address = session.locate(&name, subresource).await.map_err(|error| error.about(&name))?;
+    let address = session
+        .locate(&name, subresource)
+        .await
+        .map_err(|error| error.about(&name))?;
     let manager = applier(&field_manager, subresource.as_str());
-    extract(&session, address.clone(), &manager).await.map_err(|error| error.about(address.to_name()))
+    extract(&session, address.clone(), &manager)
+        .await
+        .map_err(|error| error.about(address.to_name()))
 }
 
 async fn extract(
@@ -37,12 +49,17 @@ async fn extract(
 ) -> Result<ExtractResponse, ApplyError> {
     let mut live = session.get(&address.object()).await?.ok_or_else(absent)?;
     // An entry's paths are those of the version that it was applied in.
-    if let Some(entry) =
-        live.owners().entry(manager).filter(|it| it.api_version != address.kind().api_version())
+    if let Some(entry) = live
+        .owners()
+        .entry(manager)
+        .filter(|it| it.api_version != address.kind().api_version())
         && let Ok(kind) = Kind::parse(&entry.api_version, &address.kind().name)
         && let Some(resource) = session.resource(&kind, address.subresource).await?
     {
-        address.collection = Collection { resource, ..address.collection };
+        address.collection = Collection {
+            resource,
+            ..address.collection
+        };
         live = session.get(&address.object()).await?.ok_or_else(absent)?;
     }
     let owners = live.owners();
@@ -51,14 +68,20 @@ async fn extract(
             let scale = session.get(&address).await?.ok_or_else(absent)?;
             let mut manifest = naming(&address, &live);
             manifest.map_at(&["spec"]).map(|spec| {
-                spec.insert("replicas".into(), scale["spec"]["replicas"].as_i64().unwrap_or(0).into())
+                spec.insert(
+                    "replicas".into(),
+                    scale["spec"]["replicas"].as_i64().unwrap_or(0).into(),
+                )
             });
             manifest
         }
         Some(_) => {
             // Never a remembered schema for a custom kind: what an outdated one drops, an apply removes.
-            let freshness =
-                if address.kind().is_built_in() { Freshness::Recent } else { session.this_call() };
+            let freshness = if address.kind().is_built_in() {
+                Freshness::Recent
+            } else {
+                session.this_call()
+            };
             let schema = session.schema(address.kind(), freshness).await?;
             let manifest = applied_by(manager, &schema, &address, &live);
             with_empty_values(session, manager, &schema, &address, &live, manifest).await
@@ -69,16 +92,36 @@ async fn extract(
     let mut fields: Vec<(Path, &Manager)> = owners
         .entries
         .iter()
-        .flat_map(|it| it.fields.leaves().into_iter().map(|path| (path, &it.manager)))
+        .flat_map(|it| {
+            it.fields
+                .leaves()
+                .into_iter()
+                .map(|path| (path, &it.manager))
+        })
         .collect();
     fields.sort();
     fields.dedup();
-    let (owners, owners_truncated) = fitting(fields.iter().map(|(path, manager)| owned_field(path, manager)));
-    let object_json = if manager.name.is_empty() { String::new() } else { manifest.to_string() };
-    let mut response = ExtractResponse { object_json, owners, owners_truncated };
+    let (owners, owners_truncated) = fitting(
+        fields
+            .iter()
+            .map(|(path, manager)| owned_field(path, manager)),
+    );
+    let object_json = if manager.name.is_empty() {
+        String::new()
+    } else {
+        manifest.to_string()
+    };
+    let mut response = ExtractResponse {
+        object_json,
+        owners,
+        owners_truncated,
+    };
     while response.encoded_len() > MAX_EVENT_BYTES {
         if response.owners.is_empty() {
-            return Err(failure(ErrorKind::TooLarge, "the extracted object is larger than a reply may be"));
+            return Err(failure(
+                ErrorKind::TooLarge,
+                "the extracted object is larger than a reply may be",
+            ));
         }
         response.owners.truncate(response.owners.len() / 2);
         response.owners_truncated = true;
@@ -91,7 +134,11 @@ pub fn applied_by(manager: &Manager, schema: &Schema, address: &Address, live: &
     let fields = stored_fields(&live.owners().fields_of(manager), address.kind());
     let naming = naming(address, live);
     let mut manifest = schema.extract(live, &fields);
-    schema.copy(&naming, &mut manifest, Schema::untyped().field_set(&naming).leaves());
+    schema.copy(
+        &naming,
+        &mut manifest,
+        Schema::untyped().field_set(&naming).leaves(),
+    );
     manifest
 }
 
@@ -124,7 +171,18 @@ async fn with_empty_values(
     if filled == manifest {
         return manifest;
     }
-    match session.apply(address, &filled, Write { manager: &manager.name, dry_run: true }, false).await {
+    match session
+        .apply(
+            address,
+            &filled,
+            Write {
+                manager: &manager.name,
+                dry_run: true,
+            },
+            false,
+        )
+        .await
+    {
         Ok(reply) if content(&reply.object, address) == content(live, address) => filled,
         _ => manifest,
     }

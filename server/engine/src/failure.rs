@@ -23,12 +23,19 @@ pub fn invalid(message: impl Into<String>) -> ApplyError {
 }
 
 pub fn absent() -> ApplyError {
-    ApplyError { http_status: 404, ..failure(ErrorKind::NotFound, "it does not exist") }
+    ApplyError {
+        http_status: 404,
+        ..failure(ErrorKind::NotFound, "it does not exist")
+    }
 }
 
 /// For an object that kept changing between our read and our guarded write.
 pub fn contended() -> ApplyError {
-    failure(ErrorKind::Stale, "it kept changing between the read and the write; try again").retryable()
+    failure(
+        ErrorKind::Stale,
+        "it kept changing between the read and the write; try again",
+    )
+    .retryable()
 }
 
 pub trait Detail {
@@ -40,7 +47,10 @@ pub trait Detail {
 
 impl Detail for ApplyError {
     fn retryable(self) -> Self {
-        Self { retryable: true, ..self }
+        Self {
+            retryable: true,
+            ..self
+        }
     }
 
     fn at<'a>(mut self, paths: impl IntoIterator<Item = &'a Path>) -> Self {
@@ -53,14 +63,21 @@ impl Detail for ApplyError {
     }
 
     fn about(self, subject: impl Display) -> Self {
-        Self { message: format!("{subject}: {}", self.message), ..self }
+        Self {
+            message: format!("{subject}: {}", self.message),
+            ..self
+        }
     }
 }
 
 /// Joins the first few items and counts the rest.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(3).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(3)
+        .map(|item| item.to_string())
+        .collect();
     match items.count() {
         0 => shown.join(separator),
         more => format!("{} (and {more} more)", shown.join(separator)),

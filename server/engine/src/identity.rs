@@ -27,9 +27,15 @@ impl Kind {
             ))));
         }
         if !is_dns_label(&name.to_ascii_lowercase()) {
-            return Err(invalid(shortened(format!("kind must be a word such as Deployment, not {name:?}"))));
+            return Err(invalid(shortened(format!(
+                "kind must be a word such as Deployment, not {name:?}"
+            ))));
         }
-        Ok(Self { group: group.to_owned(), version: version.to_owned(), name: name.to_owned() })
+        Ok(Self {
+            group: group.to_owned(),
+            version: version.to_owned(),
+            name: name.to_owned(),
+        })
     }
 
     pub fn api_version(&self) -> String {
@@ -77,7 +83,9 @@ impl Subresource {
             "" => Ok(Self::None),
             "status" => Ok(Self::Status),
             "scale" => Ok(Self::Scale),
-            _ => Err(invalid("subresource must be \"status\", \"scale\" or empty")),
+            _ => Err(invalid(
+                "subresource must be \"status\", \"scale\" or empty",
+            )),
         }
     }
 
@@ -109,7 +117,12 @@ pub struct Identity {
 
 impl Identity {
     pub fn new((group, kind): (&str, &str), namespace: &str, name: &str) -> Self {
-        Self { group: group.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
+        Self {
+            group: group.into(),
+            kind: kind.into(),
+            namespace: namespace.into(),
+            name: name.into(),
+        }
     }
 }
 
@@ -117,19 +130,28 @@ impl Name {
     pub fn of(object: &Value) -> Result<Self, ApplyError> {
         let metadata = &object["metadata"];
         if object["apiVersion"].is_null() && !object["api_version"].is_null() {
-            return Err(invalid("api_version is not a field; did you mean apiVersion? Use wire names"));
+            return Err(invalid(
+                "api_version is not a field; did you mean apiVersion? Use wire names",
+            ));
         }
-        for (field, value) in [("apiVersion", &object["apiVersion"]), ("kind", &object["kind"])] {
+        for (field, value) in [
+            ("apiVersion", &object["apiVersion"]),
+            ("kind", &object["kind"]),
+        ] {
             if value.is_null() {
                 return Err(invalid(format!("the object has no {field}")));
             }
         }
         if metadata["name"].is_null() && !metadata["generateName"].is_null() {
-            return Err(invalid("apply needs metadata.name; generateName cannot name an object twice"));
+            return Err(invalid(
+                "apply needs metadata.name; generateName cannot name an object twice",
+            ));
         }
         for field in ["name", "namespace", "uid", "resourceVersion"] {
             if !metadata[field].is_null() && !metadata[field].is_string() {
-                return Err(invalid(format!("metadata.{field} must be a string; quote the value")));
+                return Err(invalid(format!(
+                    "metadata.{field} must be a string; quote the value"
+                )));
             }
         }
         let kind = Kind::parse(object["apiVersion"].text(), object["kind"].text())?;
@@ -147,16 +169,27 @@ impl Name {
             return Err(invalid(format!("the {} has no metadata.name", kind.name)));
         }
         if name.len() > MAX_NAME_BYTES {
-            return Err(invalid(format!("metadata.name is longer than {MAX_NAME_BYTES} bytes")));
+            return Err(invalid(format!(
+                "metadata.name is longer than {MAX_NAME_BYTES} bytes"
+            )));
         }
         // Such a name would point at another path, however it is encoded.
         if matches!(name, "." | "..") {
             return Err(invalid(format!("metadata.name may not be {name:?}")));
         }
-        if let Some(unfit) = name.chars().find(|&c| c == '/' || c == '%' || c.is_control()) {
-            return Err(invalid(format!("the name {name:?} may not contain {unfit:?}")));
+        if let Some(unfit) = name
+            .chars()
+            .find(|&c| c == '/' || c == '%' || c.is_control())
+        {
+            return Err(invalid(format!(
+                "the name {name:?} may not contain {unfit:?}"
+            )));
         }
-        Ok(Self { kind, namespace: namespace.to_owned(), name: name.to_owned() })
+        Ok(Self {
+            kind,
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        })
     }
 
     pub fn identity(&self) -> Identity {
@@ -171,13 +204,17 @@ impl Name {
             namespace: self.namespace.clone(),
             name: self.name.clone(),
             uid: live.map(Value::uid).unwrap_or_default().to_owned(),
-            resource_version: live.map(Value::resource_version).unwrap_or_default().to_owned(),
+            resource_version: live
+                .map(Value::resource_version)
+                .unwrap_or_default()
+                .to_owned(),
         }
     }
 
     /// The manifest that names this object and says nothing else.
     pub fn bare_manifest(&self) -> Value {
-        let mut manifest = serde_json::json!({"apiVersion": self.kind.api_version(), "kind": self.kind.name});
+        let mut manifest =
+            serde_json::json!({"apiVersion": self.kind.api_version(), "kind": self.kind.name});
         manifest.set_metadata("name", self.name.as_str());
         if !self.namespace.is_empty() {
             manifest.set_metadata("namespace", self.namespace.as_str());
@@ -188,7 +225,10 @@ impl Name {
     /// The bare manifest, with the uid and resourceVersion that `reference` has.
     pub fn with_preconditions(&self, reference: &ObjectRef) -> Value {
         let mut manifest = self.bare_manifest();
-        for (field, value) in [("uid", &reference.uid), ("resourceVersion", &reference.resource_version)] {
+        for (field, value) in [
+            ("uid", &reference.uid),
+            ("resourceVersion", &reference.resource_version),
+        ] {
             if !value.is_empty() {
                 manifest.set_metadata(field, value.as_str());
             }
@@ -208,12 +248,16 @@ pub fn check_namespace(namespace: &str) -> Result<(), ApplyError> {
     if namespace.is_empty() || is_dns_label(namespace) {
         return Ok(());
     }
-    Err(invalid("a namespace is at most 63 lower-case letters, digits and inner dashes"))
+    Err(invalid(
+        "a namespace is at most 63 lower-case letters, digits and inner dashes",
+    ))
 }
 
 pub fn check_field_manager(name: &str) -> Result<(), ApplyError> {
     if name.is_empty() {
-        return Err(invalid("field_manager is required: give the name that should own the fields"));
+        return Err(invalid(
+            "field_manager is required: give the name that should own the fields",
+        ));
     }
     if name.len() > MAX_MANAGER_BYTES
         || name.contains(|c: char| c.is_control() || (c.is_whitespace() && c != ' '))
@@ -231,7 +275,9 @@ pub fn is_dns_name(text: &str) -> bool {
 
 fn is_dns_label(text: &str) -> bool {
     (1..=63).contains(&text.len())
-        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        && text
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
         && !text.starts_with('-')
         && !text.ends_with('-')
 }

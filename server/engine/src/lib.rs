@@ -27,8 +27,8 @@ mod wait;
 use std::{sync::Arc, time::Duration};
 
 use applyd_api::v1::{
-    ApplyError, ApplyRequest, ApplyResponse, DeleteRequest, DeleteResponse, ExtractRequest, ExtractResponse,
-    PatchRequest, PatchResponse,
+    ApplyError, ApplyRequest, ApplyResponse, DeleteRequest, DeleteResponse, ExtractRequest,
+    ExtractResponse, PatchRequest, PatchResponse,
 };
 use applyd_manifest::Limits;
 use tokio::{sync::mpsc, time::Instant};
@@ -141,7 +141,11 @@ impl Engine {
     }
 
     /// Patches one object.
-    pub async fn patch(&self, request: PatchRequest, deadline: Instant) -> Result<PatchResponse, ApplyError> {
+    pub async fn patch(
+        &self,
+        request: PatchRequest,
+        deadline: Instant,
+    ) -> Result<PatchResponse, ApplyError> {
         patch::run(self, self.session(deadline), request).await
     }
 

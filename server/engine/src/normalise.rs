@@ -17,7 +17,11 @@ use crate::{
 const NAMING_METADATA: [&str; 4] = ["name", "namespace", "uid", "resourceVersion"];
 
 /// Rewrites `object` for a write to `address`, and returns warnings about what was left out.
-pub fn normalise(object: &mut Value, address: &Address, schema: &Schema) -> Result<Vec<String>, ApplyError> {
+pub fn normalise(
+    object: &mut Value,
+    address: &Address,
+    schema: &Schema,
+) -> Result<Vec<String>, ApplyError> {
     let mut warnings = Vec::new();
     if strip_server_metadata(object) {
         warnings.push(
@@ -32,7 +36,11 @@ pub fn normalise(object: &mut Value, address: &Address, schema: &Schema) -> Resu
 }
 
 /// The part of normalising that changes how values are spelt.
-pub fn normalise_values(object: &mut Value, kind: &Kind, schema: &Schema) -> Result<(), ApplyError> {
+pub fn normalise_values(
+    object: &mut Value,
+    kind: &Kind,
+    schema: &Schema,
+) -> Result<(), ApplyError> {
     if kind.group_kind() == SECRET {
         fold_string_data(object)?;
     }
@@ -54,7 +62,11 @@ pub fn normalise_values(object: &mut Value, kind: &Kind, schema: &Schema) -> Res
 pub fn stored_path(path: &Path, kind: &Kind) -> Path {
     match path.steps() {
         [Step::Field(first), rest @ ..] if first == "stringData" && kind.group_kind() == SECRET => {
-            [Step::Field("data".to_owned())].iter().chain(rest).cloned().collect()
+            [Step::Field("data".to_owned())]
+                .iter()
+                .chain(rest)
+                .cloned()
+                .collect()
         }
         _ => path.clone(),
     }
@@ -65,7 +77,11 @@ pub fn stored_fields(fields: &FieldSet, kind: &Kind) -> FieldSet {
     if kind.group_kind() != SECRET {
         return fields.clone();
     }
-    fields.paths().iter().map(|path| stored_path(path, kind)).collect()
+    fields
+        .paths()
+        .iter()
+        .map(|path| stored_path(path, kind))
+        .collect()
 }
 
 /// Whether there was any. Serializers write nulls for it, which do not count.
@@ -79,7 +95,9 @@ pub fn strip_ignored_parts(object: &mut Value, address: &Address) -> Option<Stri
     let subresource = address.subresource.as_str();
     let written: &[&str] = match address.subresource {
         Subresource::None => {
-            let status = address.ignores_status().then(|| object.take_at(&["status"]))??;
+            let status = address
+                .ignores_status()
+                .then(|| object.take_at(&["status"]))??;
             let warning = ".status is ignored here; send it with subresource \"status\"";
             return says_something(&status).then(|| warning.to_owned());
         }
@@ -95,7 +113,11 @@ pub fn strip_ignored_parts(object: &mut Value, address: &Address) -> Option<Stri
         });
         Some(())
     };
-    keep_only(Some(object), "", &[&["apiVersion", "kind", "metadata"], written].concat());
+    keep_only(
+        Some(object),
+        "",
+        &[&["apiVersion", "kind", "metadata"], written].concat(),
+    );
     keep_only(object.get_mut("metadata"), ".metadata", &NAMING_METADATA);
     keep_only(object.get_mut("spec"), ".spec", &["replicas"]);
     (!ignored.is_empty()).then(|| {
@@ -155,7 +177,10 @@ struct Misfit {
 
 impl Misfit {
     fn new(problem: &'static str) -> Self {
-        Self { steps: Vec::new(), problem }
+        Self {
+            steps: Vec::new(),
+            problem,
+        }
     }
 
     fn below(mut self, step: Step) -> Self {
@@ -168,24 +193,29 @@ fn respell(value: &mut Value, node: Node<'_>, kind: &Kind) -> Result<(), Misfit>
     match (node.shape(), &mut *value) {
         (Shape::Object, Value::Object(fields)) => {
             let keeps_null = |field: Node<'_>| field.nullable() || field.shape() == Shape::Any;
-            fields.retain(|name, value| !value.is_null() || node.field(name).is_some_and(keeps_null));
+            fields
+                .retain(|name, value| !value.is_null() || node.field(name).is_some_and(keeps_null));
             for (name, value) in fields {
                 if let Some(field) = node.field(name) {
-                    respell(value, field, kind).map_err(|misfit| misfit.below(Step::Field(name.clone())))?;
+                    respell(value, field, kind)
+                        .map_err(|misfit| misfit.below(Step::Field(name.clone())))?;
                 }
             }
         }
         (Shape::List, Value::Array(items)) => {
-            let Some(item_node) = node.item() else { return Ok(()) };
+            let Some(item_node) = node.item() else {
+                return Ok(());
+            };
             for (index, item) in items.iter_mut().enumerate() {
-                respell(item, item_node, kind).map_err(|misfit| misfit.below(node.item_step(item, index)))?;
+                respell(item, item_node, kind)
+                    .map_err(|misfit| misfit.below(node.item_step(item, index)))?;
             }
         }
         (Shape::Quantity, Value::String(text)) => *value = quantity(text)?,
         (Shape::Quantity, Value::Number(number)) => *value = quantity(&number.to_string())?,
         (shape @ (Shape::Integer | Shape::IntOrString), Value::Number(number)) => {
-            let is_32_bit =
-                node.format() == Some("int32") || (shape == Shape::IntOrString && kind.is_built_in());
+            let is_32_bit = node.format() == Some("int32")
+                || (shape == Shape::IntOrString && kind.is_built_in());
             match number.as_i64() {
                 Some(integer) if is_32_bit && i32::try_from(integer).is_err() => {
                     return Err(Misfit::new("is too large for a 32-bit integer"));
@@ -194,7 +224,9 @@ fn respell(value: &mut Value, node: Node<'_>, kind: &Kind) -> Result<(), Misfit>
                 None => return Err(Misfit::new("must be a whole number of at most 64 bits")),
             }
         }
-        (Shape::String, Value::String(text)) if node.format() == Some("byte") && kind.is_built_in() => {
+        (Shape::String, Value::String(text))
+            if node.format() == Some("byte") && kind.is_built_in() =>
+        {
             // The `base64` command wraps its lines, and the server stores them joined.
             let bytes = BASE64.decode(text.replace(['\r', '\n'], ""));
             *text = BASE64.encode(bytes.map_err(|_| Misfit::new("is not base64"))?);

@@ -71,7 +71,10 @@ impl Object for Value {
     }
 
     fn controller(&self) -> Option<&Value> {
-        self["metadata"]["ownerReferences"].items().iter().find(|owner| owner["controller"] == true)
+        self["metadata"]["ownerReferences"]
+            .items()
+            .iter()
+            .find(|owner| owner["controller"] == true)
     }
 
     fn owners(&self) -> ManagedFields {
@@ -80,13 +83,19 @@ impl Object for Value {
 
     fn map_at(&mut self, keys: &[&str]) -> Option<&mut Map<String, Value>> {
         keys.iter().try_fold(self.as_object_mut()?, |map, key| {
-            map.entry(*key).or_insert_with(|| Map::new().into()).as_object_mut()
+            map.entry(*key)
+                .or_insert_with(|| Map::new().into())
+                .as_object_mut()
         })
     }
 
     fn take_at(&mut self, keys: &[&str]) -> Option<Value> {
         let (last, parents) = keys.split_last()?;
-        parents.iter().try_fold(self, |value, key| value.get_mut(key))?.as_object_mut()?.remove(*last)
+        parents
+            .iter()
+            .try_fold(self, |value, key| value.get_mut(key))?
+            .as_object_mut()?
+            .remove(*last)
     }
 
     fn set_metadata(&mut self, key: &str, value: impl Into<Value>) {
@@ -101,15 +110,17 @@ impl Object for Value {
 pub fn check_preconditions(manifest: &Value, live: Option<&Value>) -> Result<(), ApplyError> {
     let (uid, version) = (manifest.uid(), manifest.resource_version());
     let (field, problem) = match live {
-        None if !uid.is_empty() => {
-            ("uid", "the object with this uid is gone; leave the uid out to create it")
-        }
+        None if !uid.is_empty() => (
+            "uid",
+            "the object with this uid is gone; leave the uid out to create it",
+        ),
         Some(live) if !uid.is_empty() && live.uid() != uid => {
             ("uid", "the name now belongs to another object")
         }
-        Some(live) if !matches!(version, "" | "0") && live.resource_version() != version => {
-            ("resourceVersion", "the object has changed; read it again, or leave resourceVersion out")
-        }
+        Some(live) if !matches!(version, "" | "0") && live.resource_version() != version => (
+            "resourceVersion",
+            "the object has changed; read it again, or leave resourceVersion out",
+        ),
         _ => return Ok(()),
     };
     let message = format!("the precondition on {field} failed: {problem}");
@@ -118,7 +129,11 @@ pub fn check_preconditions(manifest: &Value, live: Option<&Value>) -> Result<(),
 
 /// The identity under which `name` applies to an object or one of its subresources.
 pub fn applier(name: &str, subresource: &str) -> Manager {
-    Manager { name: name.to_owned(), operation: Operation::Apply, subresource: subresource.to_owned() }
+    Manager {
+        name: name.to_owned(),
+        operation: Operation::Apply,
+        subresource: subresource.to_owned(),
+    }
 }
 
 /// Whether an entry of managedFields, as JSON, is `manager`'s. Comparing entries as they are saves
@@ -138,7 +153,10 @@ pub fn api_manager(manager: &Manager) -> FieldManager {
 }
 
 pub fn owned_field(path: &Path, manager: &Manager) -> OwnedField {
-    OwnedField { path: path.to_string(), manager: Some(api_manager(manager)) }
+    OwnedField {
+        path: path.to_string(),
+        manager: Some(api_manager(manager)),
+    }
 }
 
 pub trait Owners {
@@ -154,16 +172,26 @@ impl Owners for ManagedFields {
     }
 
     fn fields_of(&self, manager: &Manager) -> FieldSet {
-        united(self.entries.iter().filter(|entry| entry.manager == *manager))
+        united(
+            self.entries
+                .iter()
+                .filter(|entry| entry.manager == *manager),
+        )
     }
 
     fn fields_beside(&self, manager: &Manager) -> FieldSet {
-        united(self.entries.iter().filter(|entry| entry.manager != *manager))
+        united(
+            self.entries
+                .iter()
+                .filter(|entry| entry.manager != *manager),
+        )
     }
 }
 
 pub fn united<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> FieldSet {
-    entries.into_iter().fold(FieldSet::default(), |all, entry| all.union(&entry.fields))
+    entries
+        .into_iter()
+        .fold(FieldSet::default(), |all, entry| all.union(&entry.fields))
 }
 
 /// The present, as Kubernetes writes times.
@@ -172,14 +200,24 @@ pub fn now() -> String {
 }
 
 /// A map's entries, but for those with these keys. Any other value has none.
-pub fn entries_except<'a>(map: &'a Value, keys: &[&str]) -> impl Iterator<Item = (&'a String, &'a Value)> {
-    map.as_object().into_iter().flatten().filter(|(key, _)| !keys.contains(&key.as_str()))
+pub fn entries_except<'a>(
+    map: &'a Value,
+    keys: &[&str],
+) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    map.as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| !keys.contains(&key.as_str()))
 }
 
 /// The nearest list item that `path` lies strictly below.
 pub fn enclosing_item(path: &Path) -> Option<Path> {
-    std::iter::successors(path.parent(), Path::parent)
-        .find(|ancestor| ancestor.steps().last().is_some_and(|step| !matches!(step, Step::Field(_))))
+    std::iter::successors(path.parent(), Path::parent).find(|ancestor| {
+        ancestor
+            .steps()
+            .last()
+            .is_some_and(|step| !matches!(step, Step::Field(_)))
+    })
 }
 
 /// One more step of a JSON pointer (RFC 6901).

@@ -33,7 +33,11 @@ impl Stage {
         match kind.group_kind() {
             NAMESPACE | CRD => Self::Definitions,
             SECRET
-            | ("", "ServiceAccount" | "ConfigMap" | "ResourceQuota" | "LimitRange" | "PersistentVolume")
+            | (
+                "",
+                "ServiceAccount" | "ConfigMap" | "ResourceQuota" | "LimitRange"
+                | "PersistentVolume",
+            )
             | (RBAC, "Role" | "ClusterRole") => Self::Referents,
             (_, name) if name.ends_with("Class") => Self::Referents,
             CLAIM | ("", "Service") | (RBAC, _) => Self::Bindings,
@@ -70,7 +74,9 @@ pub fn arrange(mut items: Vec<Item>, outsiders: Outsiders) -> Result<Vec<Item>, 
 pub fn waves(items: &[impl Borrow<Item>]) -> Vec<Range<usize>> {
     let runs = items.chunk_by(|a, b| a.borrow().wave == b.borrow().wave);
     runs.filter_map(|run| {
-        run.first().map(|first| first.borrow().position).map(|start| start..start + run.len())
+        run.first()
+            .map(|first| first.borrow().position)
+            .map(|start| start..start + run.len())
     })
     .collect()
 }
@@ -80,23 +86,38 @@ pub type Rank = (Stage, usize);
 
 /// For each item, the indexes of those that it needs.
 fn edges(items: &[Item], outsiders: Outsiders) -> Result<Vec<Vec<usize>>, ApplyError> {
-    let objects = || items.iter().zip(0..).filter(|(item, _)| item.options.subresource == Subresource::None);
-    let by_identity: HashMap<Identity, usize> =
-        objects().map(|(item, index)| (item.name.identity(), index)).collect();
+    let objects = || {
+        items
+            .iter()
+            .zip(0..)
+            .filter(|(item, _)| item.options.subresource == Subresource::None)
+    };
+    let by_identity: HashMap<Identity, usize> = objects()
+        .map(|(item, index)| (item.name.identity(), index))
+        .collect();
     let by_defined_kind: HashMap<(&str, &str), usize> = objects()
         .filter(|(item, _)| item.name.kind.group_kind() == CRD)
         .map(|(crd, index)| (defined_kind(&crd.object), index))
         .collect();
 
     let needs_of = |item: &Item| {
-        let mut needs: Vec<usize> =
-            implied(item).filter_map(|other| by_identity.get(&other).copied()).collect();
+        let mut needs: Vec<usize> = implied(item)
+            .filter_map(|other| by_identity.get(&other).copied())
+            .collect();
         needs.extend(by_defined_kind.get(&item.name.kind.group_kind()));
-        for text in item.object["metadata"]["annotations"][DEPENDS_ON].text().split(',').map(str::trim) {
+        for text in item.object["metadata"]["annotations"][DEPENDS_ON]
+            .text()
+            .split(',')
+            .map(str::trim)
+        {
             match parse_dependency(text).map(|other| by_identity.get(&other)) {
                 Some(Some(&index)) => needs.push(index),
                 _ if text.is_empty() || outsiders == Outsiders::Ignore => {}
-                Some(None) => return Err(format!("{DEPENDS_ON} names {text:?}, which is not in this call")),
+                Some(None) => {
+                    return Err(format!(
+                        "{DEPENDS_ON} names {text:?}, which is not in this call"
+                    ));
+                }
                 None => {
                     return Err(format!(
                         "{DEPENDS_ON} takes GROUP/KIND/NAME or GROUP/namespaces/NS/KIND/NAME"
@@ -106,12 +127,18 @@ fn edges(items: &[Item], outsiders: Outsiders) -> Result<Vec<Vec<usize>>, ApplyE
         }
         Ok(needs)
     };
-    items.iter().map(|item| needs_of(item).map_err(|problem| invalid(problem).about(&item.origin))).collect()
+    items
+        .iter()
+        .map(|item| needs_of(item).map_err(|problem| invalid(problem).about(&item.origin)))
+        .collect()
 }
 
 /// The group and kind that a CRD defines.
 pub fn defined_kind(crd: &Value) -> (&str, &str) {
-    (crd["spec"]["group"].text(), crd["spec"]["names"]["kind"].text())
+    (
+        crd["spec"]["group"].text(),
+        crd["spec"]["names"]["kind"].text(),
+    )
 }
 
 /// An object needs its namespace, and a subresource its object.
@@ -123,7 +150,9 @@ fn implied(item: &Item) -> impl Iterator<Item = Identity> {
 
 fn parse_dependency(text: &str) -> Option<Identity> {
     match text.split('/').collect::<Vec<_>>().as_slice() {
-        [group, "namespaces", namespace, kind, name] => Some(Identity::new((group, kind), namespace, name)),
+        [group, "namespaces", namespace, kind, name] => {
+            Some(Identity::new((group, kind), namespace, name))
+        }
         [group, kind, name] => Some(Identity::new((group, kind), "", name)),
         _ => None,
     }
@@ -131,13 +160,18 @@ fn parse_dependency(text: &str) -> Option<Identity> {
 
 /// Ranks each item after all that it needs (Kahn's algorithm).
 fn ranks(items: &[Item], needs: &[Vec<usize>]) -> Result<Vec<Rank>, ApplyError> {
-    let mut ranks: Vec<Rank> = items.iter().map(|item| (Stage::of(&item.name.kind), 0)).collect();
+    let mut ranks: Vec<Rank> = items
+        .iter()
+        .map(|item| (Stage::of(&item.name.kind), 0))
+        .collect();
     let mut unmet: Vec<usize> = needs.iter().map(Vec::len).collect();
     let mut dependents = vec![Vec::new(); items.len()];
     for (index, needs) in needs.iter().enumerate() {
         needs.iter().for_each(|&need| dependents[need].push(index));
     }
-    let mut ready: Vec<usize> = (0..items.len()).filter(|&index| unmet[index] == 0).collect();
+    let mut ready: Vec<usize> = (0..items.len())
+        .filter(|&index| unmet[index] == 0)
+        .collect();
     while let Some(index) = ready.pop() {
         let (stage, depth) = ranks[index];
         for &dependent in &dependents[index] {
@@ -148,9 +182,18 @@ fn ranks(items: &[Item], needs: &[Vec<usize>]) -> Result<Vec<Rank>, ApplyError> 
             }
         }
     }
-    let stuck: Vec<&Item> =
-        items.iter().zip(unmet).filter(|(_, unmet)| *unmet > 0).map(|(item, _)| item).collect();
-    let Some(first) = stuck.first() else { return Ok(ranks) };
+    let stuck: Vec<&Item> = items
+        .iter()
+        .zip(unmet)
+        .filter(|(_, unmet)| *unmet > 0)
+        .map(|(item, _)| item)
+        .collect();
+    let Some(first) = stuck.first() else {
+        return Ok(ranks);
+    };
     let names = listed(stuck.iter().map(|item| &item.name), ", ");
-    Err(invalid(format!("{DEPENDS_ON} forms a cycle, which holds up {names}")).about(&first.origin))
+    Err(invalid(format!(
+        "{DEPENDS_ON} forms a cycle, which holds up {names}"
+    ))
+    .about(&first.origin))
 }

@@ -75,7 +75,10 @@ impl Item {
 }
 
 pub async fn read(manifests: Vec<Manifest>, limits: Limits) -> Result<Vec<Item>, ApplyError> {
-    let bytes: usize = manifests.iter().map(|manifest| manifest.content.len()).sum();
+    let bytes: usize = manifests
+        .iter()
+        .map(|manifest| manifest.content.len())
+        .sum();
     let read_all = move || {
         let mut reader = Reader::new(limits);
         let mut items = Vec::new();
@@ -92,16 +95,24 @@ pub async fn read(manifests: Vec<Manifest>, limits: Limits) -> Result<Vec<Item>,
         .map_err(|_| failure(ErrorKind::Unavailable, "applyd is stopping"))?
 }
 
-fn read_manifest(reader: &mut Reader, manifest: Manifest, index: u32) -> Result<Vec<Item>, ApplyError> {
+fn read_manifest(
+    reader: &mut Reader,
+    manifest: Manifest,
+    index: u32,
+) -> Result<Vec<Item>, ApplyError> {
     let source = match manifest.source.as_str() {
         "" => format!("manifests[{index}]"),
         source => shortened(source.replace(char::is_control, " ")),
     };
-    let options = Arc::new(ManifestOptions::parse(&manifest).map_err(|error| error.about(&source))?);
-    let documents = reader.objects(&manifest.content).map_err(|error| unreadable(&source, error))?;
+    let options =
+        Arc::new(ManifestOptions::parse(&manifest).map_err(|error| error.about(&source))?);
+    let documents = reader
+        .objects(&manifest.content)
+        .map_err(|error| unreadable(&source, error))?;
     if !manifest.observed_resource_version.is_empty() && documents.len() != 1 {
         return Err(
-            invalid("observed_resource_version needs a manifest with exactly one object").about(&source)
+            invalid("observed_resource_version needs a manifest with exactly one object")
+                .about(&source),
         );
     }
     let items = documents.into_iter().map(|document| {
@@ -133,7 +144,9 @@ impl ManifestOptions {
             retain: manifest.retain,
             recreate: manifest.recreate.filter(|recreate| recreate.enabled),
         };
-        if options.subresource != Subresource::None && (options.create_only || options.recreate.is_some()) {
+        if options.subresource != Subresource::None
+            && (options.create_only || options.recreate.is_some())
+        {
             return Err(invalid(
                 "a subresource is never created, so create_only and recreate do not go with it",
             ));
@@ -155,13 +168,24 @@ pub fn default_namespace(
 ) -> Result<String, ApplyError> {
     check_namespace(requested)?;
     check_namespace(owners.unwrap_or_default())?;
-    let candidates = [requested, owners.unwrap_or_default(), session.default_namespace()];
-    Ok(candidates.into_iter().find(|namespace| !namespace.is_empty()).unwrap_or("default").to_owned())
+    let candidates = [
+        requested,
+        owners.unwrap_or_default(),
+        session.default_namespace(),
+    ];
+    Ok(candidates
+        .into_iter()
+        .find(|namespace| !namespace.is_empty())
+        .unwrap_or("default")
+        .to_owned())
 }
 
 /// None for no wait.
 pub fn wait_limit(wait: Option<prost_types::Duration>) -> Result<Option<Duration>, ApplyError> {
-    let limit = wait.map(Duration::try_from).transpose().map_err(|_| invalid("wait may not be negative"))?;
+    let limit = wait
+        .map(Duration::try_from)
+        .transpose()
+        .map_err(|_| invalid("wait may not be negative"))?;
     Ok(limit.filter(|limit| !limit.is_zero()))
 }
 
@@ -180,7 +204,9 @@ pub async fn arrange(
             namespace.clone_into(&mut item.name.namespace);
         }
         item.address = resources[&item.name.kind].clone().map(|resource| {
-            Collection::new(resource, &item.name.namespace).address(&item.name.name).with(subresource)
+            Collection::new(resource, &item.name.namespace)
+                .address(&item.name.name)
+                .with(subresource)
         });
         let Ok(address) = &item.address else { continue };
         item.name = address.to_name();
@@ -198,8 +224,13 @@ pub async fn arrange(
 type Resolved = Result<Arc<Resource>, ApplyError>;
 
 /// A CRD among the items speaks for its kinds, since the cluster may not serve them yet.
-async fn resources(session: &Session, items: &[Item]) -> Result<HashMap<Kind, Resolved>, ApplyError> {
-    let crds = items.iter().filter(|item| item.name.kind.group_kind() == CRD);
+async fn resources(
+    session: &Session,
+    items: &[Item],
+) -> Result<HashMap<Kind, Resolved>, ApplyError> {
+    let crds = items
+        .iter()
+        .filter(|item| item.name.kind.group_kind() == CRD);
     let mut resolved: HashMap<Kind, Resolved> = crds
         .flat_map(|crd| Resource::defined_by(&crd.object))
         .map(|resource| (resource.kind.clone(), Ok(Arc::new(resource))))
@@ -214,13 +245,18 @@ async fn resources(session: &Session, items: &[Item]) -> Result<HashMap<Kind, Re
             Ok(Some(resource)) => Ok(resource),
             Ok(None) => Err(session.unknown_kind(&kind).await),
             // With no cluster to talk to, one line says more than a failure for each object.
-            Err(refusal) if refusal.is_unanswered() || refusal.code == 401 => return Err(refusal.to_error()),
+            Err(refusal) if refusal.is_unanswered() || refusal.code == 401 => {
+                return Err(refusal.to_error());
+            }
             Err(refusal) => Err(refusal.to_error()),
         };
         Ok((kind, resource))
     };
-    let discovered: Vec<_> =
-        stream::iter(wanted).map(discover).buffered(PARALLEL_DISCOVERIES).try_collect().await?;
+    let discovered: Vec<_> = stream::iter(wanted)
+        .map(discover)
+        .buffered(PARALLEL_DISCOVERIES)
+        .try_collect()
+        .await?;
     resolved.extend(discovered);
     Ok(resolved)
 }
@@ -239,11 +275,15 @@ fn without_duplicates(items: Vec<Item>) -> Result<Vec<Item>, ApplyError> {
         };
         if first.object != item.object || first.options != item.options {
             let (name, other) = (&item.name, &first.origin);
-            let problem =
-                format!("{name} is given twice with different content, first at {other}; merge the two");
+            let problem = format!(
+                "{name} is given twice with different content, first at {other}; merge the two"
+            );
             return Err(invalid(problem).about(&item.origin));
         }
-        first.warnings.push(format!("it is given twice: at {} and again at {}", first.origin, item.origin));
+        first.warnings.push(format!(
+            "it is given twice: at {} and again at {}",
+            first.origin, item.origin
+        ));
     }
     Ok(unique)
 }

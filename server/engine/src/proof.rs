@@ -39,14 +39,24 @@ impl Digest {
     /// All of a live object that bears on an apply to `address`: its values and who owns them.
     pub fn of_live(live: &Value, address: &Address) -> Self {
         let without = |map, keys: &[&str]| entries_except(map, keys).collect::<Vec<_>>();
-        let ignored: &[&str] = if address.ignores_status() { &["metadata", "status"] } else { &["metadata"] };
-        let entries = live["metadata"]["managedFields"].as_array().into_iter().flatten();
+        let ignored: &[&str] = if address.ignores_status() {
+            &["metadata", "status"]
+        } else {
+            &["metadata"]
+        };
+        let entries = live["metadata"]["managedFields"]
+            .as_array()
+            .into_iter()
+            .flatten();
         let mut owners: Vec<[u8; 32]> = entries
             .filter(|entry| !(address.ignores_status() && entry["subresource"] == "status"))
             .map(|entry| Self::of(&without(entry, &["time"])).0)
             .collect();
         owners.sort_unstable();
-        let metadata = without(&live["metadata"], &["resourceVersion", "generation", "managedFields"]);
+        let metadata = without(
+            &live["metadata"],
+            &["resourceVersion", "generation", "managedFields"],
+        );
         Self::of(&(without(live, ignored), metadata, owners))
     }
 }
@@ -59,7 +69,12 @@ impl Hasher for Sha256Hasher {
     }
 
     fn finish(&self) -> u64 {
-        self.0.clone().finalize().first_chunk().copied().map_or(0, u64::from_le_bytes)
+        self.0
+            .clone()
+            .finalize()
+            .first_chunk()
+            .copied()
+            .map_or(0, u64::from_le_bytes)
     }
 }
 
@@ -99,28 +114,47 @@ impl Proofs {
         // Grown on demand: an idle sidecar should not pay for the full table.
         let mut objects = LruCache::unbounded();
         objects.resize(NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN));
-        Self { objects: Mutex::new(objects), ttl }
+        Self {
+            objects: Mutex::new(objects),
+            ttl,
+        }
     }
 
     pub fn recall(&self, address: &Address, manager: &Manager, request: Digest) -> Recollection {
         self.with_record(address, manager, |record| match &record.proof {
             _ if record.request != request => Recollection::New,
-            Some((expires, proof)) if Instant::now() < *expires => Recollection::Proven(Arc::clone(proof)),
+            Some((expires, proof)) if Instant::now() < *expires => {
+                Recollection::Proven(Arc::clone(proof))
+            }
             _ => Recollection::Repeated,
         })
         .unwrap_or(Recollection::New)
     }
 
     /// Whether a caller that has seen this version may need no read.
-    pub fn is_proven_at(&self, address: &Address, manager: &Manager, resource_version: &str) -> bool {
+    pub fn is_proven_at(
+        &self,
+        address: &Address,
+        manager: &Manager,
+        resource_version: &str,
+    ) -> bool {
         let proven = |record: &mut Record| {
-            record.proof.as_ref().is_some_and(|(_, proof)| proof.resource_version == resource_version)
+            record
+                .proof
+                .as_ref()
+                .is_some_and(|(_, proof)| proof.resource_version == resource_version)
         };
         !resource_version.is_empty() && self.with_record(address, manager, proven).unwrap_or(false)
     }
 
     /// Notes a manager's latest request, and whether it was a no-op.
-    pub fn record(&self, address: &Address, manager: &Manager, request: Digest, proof: Option<Proof>) {
+    pub fn record(
+        &self,
+        address: &Address,
+        manager: &Manager,
+        request: Digest,
+        proof: Option<Proof>,
+    ) {
         // Jitter, so that the proofs of one call do not all run out in the same later one.
         let expires = Instant::now().checked_add(self.ttl.mul_f64(0.8 + fastrand::f64() / 5.0));
         let (object, manager) = (object_key(address), manager_key(manager));
@@ -128,13 +162,24 @@ impl Proofs {
         let records = objects.get_or_insert_mut(object, || Vec::with_capacity(1));
         records.retain(|record| record.manager != manager);
         records.truncate(MANAGERS_PER_OBJECT - 1);
-        records.insert(0, Record { manager, request, proof: expires.zip(proof.map(Arc::new)) });
+        records.insert(
+            0,
+            Record {
+                manager,
+                request,
+                proof: expires.zip(proof.map(Arc::new)),
+            },
+        );
     }
 
     /// Moves a proof to a later version of the same object, without making it any younger.
     pub fn advance(&self, address: &Address, manager: &Manager, old: &Arc<Proof>, new: Proof) {
         self.with_record(address, manager, |record| {
-            if let Some((_, proof)) = record.proof.as_mut().filter(|(_, proof)| Arc::ptr_eq(proof, old)) {
+            if let Some((_, proof)) = record
+                .proof
+                .as_mut()
+                .filter(|(_, proof)| Arc::ptr_eq(proof, old))
+            {
                 *proof = Arc::new(new);
             }
         });
@@ -160,12 +205,21 @@ impl Proofs {
         read: impl FnOnce(&mut Record) -> T,
     ) -> Option<T> {
         let (object, manager) = (object_key(address), manager_key(manager));
-        self.objects.lock().get_mut(&object)?.iter_mut().find(|record| record.manager == manager).map(read)
+        self.objects
+            .lock()
+            .get_mut(&object)?
+            .iter_mut()
+            .find(|record| record.manager == manager)
+            .map(read)
     }
 }
 
 fn object_key(address: &Address) -> Digest {
-    Digest::of(&(address.kind().group_kind(), &address.collection.namespace, &address.name))
+    Digest::of(&(
+        address.kind().group_kind(),
+        &address.collection.namespace,
+        &address.name,
+    ))
 }
 
 fn manager_key(manager: &Manager) -> Digest {

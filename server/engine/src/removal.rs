@@ -55,7 +55,9 @@ pub async fn remove(
             Err(refusal) if refusal.is_stale() || refusal.may_have_landed => refusal,
             Err(refusal) => return Err(refusal.into()),
         };
-        let Ok(now) = session.get(address).await else { return Err(refusal.into()) };
+        let Ok(now) = session.get(address).await else {
+            return Err(refusal.into());
+        };
         match now.filter(|now| now.uid() == live.uid()) {
             None if refusal.may_have_landed => return Ok(Removal::Deleted(None)),
             None => return Ok(Removal::AlreadyGone),
@@ -71,7 +73,9 @@ pub async fn remove(
 pub fn bears_data(kind: &Kind, live: &Value) -> bool {
     match kind.group_kind() {
         CLAIM | NAMESPACE | CRD | ("", "PersistentVolume") => true,
-        STATEFUL_SET => live["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete",
+        STATEFUL_SET => {
+            live["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
+        }
         _ => false,
     }
 }

@@ -19,7 +19,9 @@ pub fn resolve(schema: &Schema, object: &Value, field: &str) -> Option<Path> {
         match key.parse::<usize>() {
             Ok(index) if !value.is_object() => {
                 value = &value[index];
-                let keyed = node.filter(|_| !value.is_null()).map(|list| list.item_step(value, index));
+                let keyed = node
+                    .filter(|_| !value.is_null())
+                    .map(|list| list.item_step(value, index));
                 steps.push(keyed.unwrap_or(Step::Index(index)));
                 node = node.and_then(|list| list.item());
             }
@@ -38,7 +40,10 @@ fn next_key<'a>(text: &'a str, value: &Value) -> Option<(&'a str, &'a str)> {
         return inner.split_once(']');
     }
     let text = text.strip_prefix('.').unwrap_or(text);
-    let mut ends = text.match_indices(['.', '[']).map(|(end, _)| end).chain([text.len()]);
+    let mut ends = text
+        .match_indices(['.', '['])
+        .map(|(end, _)| end)
+        .chain([text.len()]);
     let shortest = ends.clone().next()?;
     let known = ends.rfind(|&end| text.get(..end).is_some_and(|key| value.get(key).is_some()));
     text.split_at_checked(known.unwrap_or(shortest))

@@ -41,7 +41,10 @@ impl Awaited {
 
 /// One line on the objects that have not reached `goal`, failed ones first. None if all have.
 pub fn shortfall(objects: &[Awaited], goal: ReadyState) -> Option<String> {
-    let mut short: Vec<&Awaited> = objects.iter().filter(|object| object.readiness.state() != goal).collect();
+    let mut short: Vec<&Awaited> = objects
+        .iter()
+        .filter(|object| object.readiness.state() != goal)
+        .collect();
     short.sort_by_key(|object| object.readiness.state() != ReadyState::Failed);
     (!short.is_empty()).then(|| listed(short.into_iter().map(Awaited::describe), "; "))
 }
@@ -57,12 +60,20 @@ pub async fn wait<R: Event>(
     let now = Instant::now();
     let until = now + limit.min(session.deadline().saturating_duration_since(now));
     let mut collections: BTreeMap<Collection, Vec<&mut Awaited>> = BTreeMap::new();
-    for object in objects.iter_mut().filter(|object| object.readiness.state() != goal) {
-        collections.entry(object.address.collection.clone()).or_default().push(object);
+    for object in objects
+        .iter_mut()
+        .filter(|object| object.readiness.state() != goal)
+    {
+        collections
+            .entry(object.address.collection.clone())
+            .or_default()
+            .push(object);
     }
     let mut watches = Vec::new();
     for (collection, objects) in collections {
-        let watch = |objects: Vec<_>| Watch::new(session, reporter, collection.clone(), objects, goal).run();
+        let watch = |objects: Vec<_>| {
+            Watch::new(session, reporter, collection.clone(), objects, goal).run()
+        };
         if objects.len() > OWN_WATCHES {
             watches.push(watch(objects));
         } else {
@@ -72,8 +83,14 @@ pub async fn wait<R: Event>(
     if let Ok(ended) = timeout_at(until, try_join_all(watches)).await {
         return ended.map(drop);
     }
-    let Some(shortfall) = shortfall(objects, goal) else { return Ok(()) };
-    Err(failure(ErrorKind::NotReady, format!("the wait ran out. {shortfall}")).retryable())
+    let Some(shortfall) = shortfall(objects, goal) else {
+        return Ok(());
+    };
+    Err(failure(
+        ErrorKind::NotReady,
+        format!("the wait ran out. {shortfall}"),
+    )
+    .retryable())
 }
 
 struct Watch<'a, R> {
@@ -95,8 +112,18 @@ impl<'a, R: Event> Watch<'a, R> {
         objects: Vec<&'a mut Awaited>,
         goal: ReadyState,
     ) -> Self {
-        let pending = objects.into_iter().map(|object| (object.address.name.clone(), object)).collect();
-        Self { session, reporter, collection, pending, goal, hopeless: None }
+        let pending = objects
+            .into_iter()
+            .map(|object| (object.address.name.clone(), object))
+            .collect();
+        Self {
+            session,
+            reporter,
+            collection,
+            pending,
+            goal,
+            hopeless: None,
+        }
     }
 
     async fn run(mut self) -> Result<(), ApplyError> {
@@ -121,7 +148,10 @@ impl<'a, R: Event> Watch<'a, R> {
     /// Follows one watch to its end.
     async fn follow(&mut self) -> Answer<()> {
         let names: Vec<String> = self.pending.keys().cloned().collect();
-        let only = names.first().filter(|_| names.len() == 1).map(String::as_str);
+        let only = names
+            .first()
+            .filter(|_| names.len() == 1)
+            .map(String::as_str);
         let sightings = self.session.watch(&self.collection, only).await;
         // A watch says nothing of an object that went before it began, perhaps with its CRD.
         for name in &names {
@@ -133,7 +163,10 @@ impl<'a, R: Event> Watch<'a, R> {
         }
         let mut sightings = pin!(sightings?);
         while !self.is_over() {
-            match timeout(SILENCE, sightings.try_next()).await.unwrap_or(Ok(None))? {
+            match timeout(SILENCE, sightings.try_next())
+                .await
+                .unwrap_or(Ok(None))?
+            {
                 Some(Sighting::Present(object)) => self.observe(object.name(), Some(&object)).await,
                 Some(Sighting::Deleted(object)) => self.observe(object.name(), None).await,
                 None => break,
@@ -143,15 +176,30 @@ impl<'a, R: Event> Watch<'a, R> {
     }
 
     async fn observe(&mut self, name: &str, live: Option<&Value>) {
-        let Some(awaited) = self.pending.get_mut(name) else { return };
+        let Some(awaited) = self.pending.get_mut(name) else {
+            return;
+        };
         let live = live.filter(|live| live.uid() == awaited.uid);
         let now = match live {
-            Some(live) => assess(self.session, awaited.address.kind(), live, self.session.this_call()).await,
+            Some(live) => {
+                assess(
+                    self.session,
+                    awaited.address.kind(),
+                    live,
+                    self.session.this_call(),
+                )
+                .await
+            }
             None => readiness(ReadyState::Gone, "it is gone"),
         };
         if now != awaited.readiness {
             let object = Some(awaited.address.to_name().reference(live));
-            self.reporter.send(R::progress(Progress { object, readiness: Some(now.clone()) })).await;
+            self.reporter
+                .send(R::progress(Progress {
+                    object,
+                    readiness: Some(now.clone()),
+                }))
+                .await;
             awaited.readiness = now;
         }
         match awaited.readiness.state() {

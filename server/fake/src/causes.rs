@@ -14,7 +14,11 @@ pub struct Causes(Vec<Invalid>);
 impl Causes {
     /// A place to report from: `value`, which is at `path` in its object.
     pub fn at<'a>(&'a mut self, path: &'a str, value: &'a Value) -> Check<'a> {
-        Check { causes: self, path, value }
+        Check {
+            causes: self,
+            path,
+            value,
+        }
     }
 
     pub fn extend(&mut self, causes: Vec<Invalid>) {
@@ -23,7 +27,11 @@ impl Causes {
 
     /// The 422 for these causes, if there are any.
     pub fn refuse(self, group: &str, kind: &str, name: &str) -> Result<()> {
-        if self.0.is_empty() { Ok(()) } else { Err(self.into_status(group, kind, name)) }
+        if self.0.is_empty() {
+            Ok(())
+        } else {
+            Err(self.into_status(group, kind, name))
+        }
     }
 
     pub fn into_status(self, group: &str, kind: &str, name: &str) -> Status {
@@ -40,7 +48,11 @@ pub struct Check<'a> {
 
 impl Check<'_> {
     pub fn report(&mut self, field: &str, reason: &'static str, message: String) {
-        self.causes.0.push(Invalid { field: self.path_of(field), reason, message });
+        self.causes.0.push(Invalid {
+            field: self.path_of(field),
+            reason,
+            message,
+        });
     }
 
     /// How many causes the whole object has so far.
@@ -55,13 +67,21 @@ impl Check<'_> {
     }
 
     fn path_of(&self, field: &str) -> String {
-        let dot = if self.path.is_empty() || field.is_empty() { "" } else { "." };
+        let dot = if self.path.is_empty() || field.is_empty() {
+            ""
+        } else {
+            "."
+        };
         format!("{}{dot}{field}", self.path)
     }
 
     pub fn required(&mut self, field: &str, detail: &str) {
         let colon = if detail.is_empty() { "" } else { ": " };
-        self.report(field, "FieldValueRequired", format!("Required value{colon}{detail}"));
+        self.report(
+            field,
+            "FieldValueRequired",
+            format!("Required value{colon}{detail}"),
+        );
     }
 
     /// Reports the field, with the value that it has.
@@ -70,7 +90,11 @@ impl Check<'_> {
     }
 
     pub fn invalid_value(&mut self, field: &str, value: &Value, detail: impl Display) {
-        self.report(field, "FieldValueInvalid", format!("Invalid value: {value}: {detail}"));
+        self.report(
+            field,
+            "FieldValueInvalid",
+            format!("Invalid value: {value}: {detail}"),
+        );
     }
 
     pub fn forbidden(&mut self, field: &str, detail: impl Display) {
@@ -78,16 +102,30 @@ impl Check<'_> {
     }
 
     pub fn duplicate(&mut self, field: &str, value: &Value) {
-        self.report(field, "FieldValueDuplicate", format!("Duplicate value: {value}"));
+        self.report(
+            field,
+            "FieldValueDuplicate",
+            format!("Duplicate value: {value}"),
+        );
     }
 
     pub fn too_long(&mut self, field: &str, limit: usize) {
-        self.report(field, "FieldValueTooLong", format!("Too long: may not be more than {limit} bytes"));
+        self.report(
+            field,
+            "FieldValueTooLong",
+            format!("Too long: may not be more than {limit} bytes"),
+        );
     }
 
     pub fn unsupported(&mut self, field: &str, value: &Value, supported: &[impl AsRef<str>]) {
-        let quoted: Vec<_> = supported.iter().map(|choice| format!("{:?}", choice.as_ref())).collect();
-        let message = format!("Unsupported value: {value}: supported values: {}", quoted.join(", "));
+        let quoted: Vec<_> = supported
+            .iter()
+            .map(|choice| format!("{:?}", choice.as_ref()))
+            .collect();
+        let message = format!(
+            "Unsupported value: {value}: supported values: {}",
+            quoted.join(", ")
+        );
         self.report(field, "FieldValueNotSupported", message);
     }
 

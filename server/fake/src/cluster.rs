@@ -47,20 +47,38 @@ impl Cluster {
             let _ = store.put(Key::new(NAMESPACES, "", name), namespace);
         }
         while store.next_unhandled().is_some() {}
-        *self = Self { store, ..Self::default() };
+        *self = Self {
+            store,
+            ..Self::default()
+        };
     }
 
     /// Changes a stored object as a controller would: by reading it and replacing that part.
     pub fn edit(&mut self, key: &Key, part: Part, edit: impl FnOnce(&mut Value)) -> Result<Stored> {
         let stored = self.store.get(key).ok_or_else(Status::no_such_path)?;
-        let versions = || self.catalog.resources().filter(|it| it.collection == key.collection);
-        let resource =
-            versions().find(|it| it.api_version == stored.text("apiVersion")).or(versions().next());
+        let versions = || {
+            self.catalog
+                .resources()
+                .filter(|it| it.collection == key.collection)
+        };
+        let resource = versions()
+            .find(|it| it.api_version == stored.text("apiVersion"))
+            .or(versions().next());
         let resource = resource.cloned().ok_or_else(Status::no_such_path)?;
         let mut object = resource.view(&stored)?.into_value();
         edit(&mut object);
-        let part = if resource.has_subresource(part.subresource()) { part } else { Part::Whole };
-        self.write_as("kube-controller-manager", &resource, key, part, Change::Replace(object))
+        let part = if resource.has_subresource(part.subresource()) {
+            part
+        } else {
+            Part::Whole
+        };
+        self.write_as(
+            "kube-controller-manager",
+            &resource,
+            key,
+            part,
+            Change::Replace(object),
+        )
     }
 
     /// A write by a part of the control plane, which forces what it applies.
@@ -72,9 +90,19 @@ impl Cluster {
         part: Part,
         change: Change,
     ) -> Result<Stored> {
-        let options = &Options { manager: manager.to_owned(), force: true, ..Options::default() };
-        Write { resource, key, part, options, warnings: &mut Vec::new() }
-            .run(self, change)
-            .map(|it| it.object)
+        let options = &Options {
+            manager: manager.to_owned(),
+            force: true,
+            ..Options::default()
+        };
+        Write {
+            resource,
+            key,
+            part,
+            options,
+            warnings: &mut Vec::new(),
+        }
+        .run(self, change)
+        .map(|it| it.object)
     }
 }

@@ -61,7 +61,8 @@ impl Fake {
                 "" if !keeps_status(&resource, "conditions")?
                     && !keeps_status(&resource, "observedGeneration")? =>
                 {
-                    let why = "its schema has neither status.conditions nor status.observedGeneration";
+                    let why =
+                        "its schema has neither status.conditions nor status.observedGeneration";
                     return Err(ControlError::Unsupported(format!(
                         "a {} cannot be marked ready: {why}",
                         object.kind
@@ -77,8 +78,12 @@ impl Fake {
     pub fn mark_failed(&self, object: &ObjectKey, message: &str) -> Result<(), ControlError> {
         self.change(|cluster| {
             let (resource, key) = cluster.locate(object)?;
-            let refusal =
-                |why| ControlError::Unsupported(format!("a {} cannot be marked failed: {why}", object.kind));
+            let refusal = |why| {
+                ControlError::Unsupported(format!(
+                    "a {} cannot be marked failed: {why}",
+                    object.kind
+                ))
+            };
             let kind = resource.builtin_kind();
             if !outcomes::can_fail(kind) {
                 return Err(refusal("its status has no way to say so"));
@@ -86,7 +91,9 @@ impl Fake {
             if !keeps_status(&resource, "conditions")? {
                 return Err(refusal("its schema lacks status.conditions"));
             }
-            Ok(cluster.mark(&resource, &key, |object| outcomes::failed(kind, object, message))?)
+            Ok(cluster.mark(&resource, &key, |object| {
+                outcomes::failed(kind, object, message)
+            })?)
         })
     }
 
@@ -96,7 +103,12 @@ impl Fake {
         let [api_version, kind, namespace, name] =
             ["v1", "PersistentVolumeClaim", namespace, name].map(str::to_owned);
         self.change(|cluster| {
-            let (_, key) = cluster.locate(&ObjectKey { api_version, kind, namespace, name })?;
+            let (_, key) = cluster.locate(&ObjectKey {
+                api_version,
+                kind,
+                namespace,
+                name,
+            })?;
             Ok(cluster.bind(&key)?)
         })
     }
@@ -110,18 +122,38 @@ impl Fake {
 
 impl Cluster {
     fn locate(&self, object: &ObjectKey) -> Result<(Arc<Resource>, Key), ControlError> {
-        let ObjectKey { api_version, kind, namespace, name } = object;
+        let ObjectKey {
+            api_version,
+            kind,
+            namespace,
+            name,
+        } = object;
         let resource = self.catalog.find_kind(api_version, kind);
-        let resource = resource
-            .ok_or_else(|| ControlError::NotFound(format!("there is no kind {kind} in {api_version}")))?;
-        let key = resource.key(if namespace.is_empty() { "default" } else { namespace }, name);
+        let resource = resource.ok_or_else(|| {
+            ControlError::NotFound(format!("there is no kind {kind} in {api_version}"))
+        })?;
+        let key = resource.key(
+            if namespace.is_empty() {
+                "default"
+            } else {
+                namespace
+            },
+            name,
+        );
         match self.store.get(&key) {
             Some(_) => Ok((resource, key)),
-            None => Err(ControlError::NotFound(Status::not_found(&resource, name).message)),
+            None => Err(ControlError::NotFound(
+                Status::not_found(&resource, name).message,
+            )),
         }
     }
 
-    fn mark(&mut self, resource: &Resource, key: &Key, mark: impl FnOnce(&mut Value)) -> Result<(), Status> {
+    fn mark(
+        &mut self,
+        resource: &Resource,
+        key: &Key,
+        mark: impl FnOnce(&mut Value),
+    ) -> Result<(), Status> {
         self.edit(key, Part::Status, |object| {
             // Without the subresource, this very write makes the generation that it has to have observed.
             if !resource.has_subresource("status") {
@@ -134,14 +166,30 @@ impl Cluster {
 
     fn bind(&mut self, key: &Key) -> Result<String, Status> {
         let claim = self.edit(key, Part::Whole, |claim| {
-            claim.set_if_absent("spec.volumeName", format!("pvc-{}", claim.text("metadata.uid")));
-            claim.insert_at("metadata.annotations", "pv.kubernetes.io/bind-completed", "yes");
+            claim.set_if_absent(
+                "spec.volumeName",
+                format!("pvc-{}", claim.text("metadata.uid")),
+            );
+            claim.insert_at(
+                "metadata.annotations",
+                "pv.kubernetes.io/bind-completed",
+                "yes",
+            );
         })?;
         let name = claim.text("spec.volumeName");
-        let volumes = self.catalog.find_kind("v1", "PersistentVolume").ok_or_else(Status::no_such_path)?;
+        let volumes = self
+            .catalog
+            .find_kind("v1", "PersistentVolume")
+            .ok_or_else(Status::no_such_path)?;
         let volume = volumes.key("", name);
         if self.store.get(&volume).is_none() {
-            self.write_as("provisioner", &volumes, &volume, Part::Whole, Change::Create(volume_for(&claim)))?;
+            self.write_as(
+                "provisioner",
+                &volumes,
+                &volume,
+                Part::Whole,
+                Change::Create(volume_for(&claim)),
+            )?;
         }
         self.edit(&volume, Part::Whole, |volume| {
             volume.set("spec.claimRef", reference_to(&claim));
@@ -150,10 +198,11 @@ impl Cluster {
                 volume.set("spec.capacity.storage", claim.at(CLAIM_SIZE).clone());
             }
         })?;
-        self.edit(&volume, Part::Status, |volume| volume.set("status.phase", "Bound"))?;
+        self.edit(&volume, Part::Status, |volume| {
+            volume.set("status.phase", "Bound")
+        })?;
         let capacity = json!({"storage": claim.at(CLAIM_SIZE)});
-        let status =
-            json!({"phase": "Bound", "accessModes": claim.at("spec.accessModes"), "capacity": capacity});
+        let status = json!({"phase": "Bound", "accessModes": claim.at("spec.accessModes"), "capacity": capacity});
         self.edit(key, Part::Status, |claim| claim.set("status", status))?;
         Ok(name.to_owned())
     }
@@ -179,6 +228,7 @@ fn volume_for(claim: &Value) -> Value {
 }
 
 fn reference_to(claim: &Value) -> Value {
-    let [namespace, name, uid] = ["namespace", "name", "uid"].map(|field| claim.at("metadata").at(field));
+    let [namespace, name, uid] =
+        ["namespace", "name", "uid"].map(|field| claim.at("metadata").at(field));
     json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": namespace, "name": name, "uid": uid})
 }

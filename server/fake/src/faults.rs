@@ -8,7 +8,9 @@ use crate::ControlError;
 use crate::catalog::Catalog;
 use crate::status::Status;
 
-const VERBS: [&str; 7] = ["get", "list", "watch", "create", "update", "patch", "delete"];
+const VERBS: [&str; 7] = [
+    "get", "list", "watch", "create", "update", "patch", "delete",
+];
 
 /// Which requests fail, and how. An empty filter matches every request for an object or collection.
 #[derive(Clone, Debug)]
@@ -35,9 +37,20 @@ impl Fault {
     /// The reply to a request with that verb.
     pub(crate) fn refusal(&self, verb: &str) -> Status {
         let phrase = self.status.canonical_reason().unwrap_or_default();
-        let status = Status::new(self.status, if self.message.is_empty() { phrase } else { &self.message });
+        let status = Status::new(
+            self.status,
+            if self.message.is_empty() {
+                phrase
+            } else {
+                &self.message
+            },
+        );
         let is_duplicate = verb == "create" && self.status == StatusCode::CONFLICT;
-        let status = if is_duplicate { status.reason("AlreadyExists") } else { status };
+        let status = if is_duplicate {
+            status.reason("AlreadyExists")
+        } else {
+            status
+        };
         match self.retry_after {
             Some(delay) => status.retry_after(delay),
             None => status,
@@ -46,10 +59,19 @@ impl Fault {
 
     /// Why no request could match. A kind that is not served may be that of a CRD yet to come.
     fn mistake(&self, catalog: &Catalog) -> Option<String> {
-        let Self { count, status, verb, kind, namespace, .. } = self;
+        let Self {
+            count,
+            status,
+            verb,
+            kind,
+            namespace,
+            ..
+        } = self;
         let served: Vec<_> = catalog.resources().filter(|it| it.kind == *kind).collect();
         let is_spelt_as = |name: &String| name.eq_ignore_ascii_case(kind);
-        let meant = catalog.resources().find(|it| [&it.kind, &it.plural].into_iter().any(is_spelt_as));
+        let meant = catalog
+            .resources()
+            .find(|it| [&it.kind, &it.plural].into_iter().any(is_spelt_as));
         Some(if *count == 0 {
             "the count must be at least 1".to_owned()
         } else if !status.is_client_error() && !status.is_server_error() {
@@ -85,8 +107,15 @@ impl Faults {
     /// Uses up one failure of the earliest fault that matches.
     pub fn take(&mut self, verb: &str, kind: &str, namespace: &str, name: &str) -> Option<Fault> {
         let fault = self.0.iter_mut().find(|it| {
-            let filters = [(&it.verb, verb), (&it.kind, kind), (&it.namespace, namespace), (&it.name, name)];
-            filters.into_iter().all(|(filter, value)| filter.is_empty() || filter == value)
+            let filters = [
+                (&it.verb, verb),
+                (&it.kind, kind),
+                (&it.namespace, namespace),
+                (&it.name, name),
+            ];
+            filters
+                .into_iter()
+                .all(|(filter, value)| filter.is_empty() || filter == value)
         })?;
         fault.count -= 1;
         let taken = fault.clone();

@@ -45,7 +45,10 @@ impl History {
             let message = format!("too old resource version: {revision} ({oldest})");
             return Err(Status::new(StatusCode::GONE, message));
         }
-        Ok(self.events.range(self.events.partition_point(|event| event.revision <= revision)..))
+        Ok(self.events.range(
+            self.events
+                .partition_point(|event| event.revision <= revision)..,
+        ))
     }
 }
 

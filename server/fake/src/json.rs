@@ -31,7 +31,9 @@ pub trait Dotted {
     }
 
     fn items_mut(&mut self, path: &str) -> &mut [Value] {
-        self.at_mut(path).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+        self.at_mut(path)
+            .and_then(Value::as_array_mut)
+            .map_or(&mut [], Vec::as_mut_slice)
     }
 
     fn entries(&self, path: &str) -> impl Iterator<Item = (&String, &Value)> {
@@ -68,12 +70,22 @@ pub trait Dotted {
     }
 
     fn push(&mut self, path: &str, item: impl Into<Value>) {
-        let items = self.items(path).iter().cloned().chain([item.into()]).collect();
+        let items = self
+            .items(path)
+            .iter()
+            .cloned()
+            .chain([item.into()])
+            .collect();
         self.set_items(path, items);
     }
 
     fn retain(&mut self, path: &str, keep: impl Fn(&Value) -> bool) {
-        let kept = self.items(path).iter().filter(|item| keep(item)).cloned().collect();
+        let kept = self
+            .items(path)
+            .iter()
+            .filter(|item| keep(item))
+            .cloned()
+            .collect();
         self.set_items(path, kept);
     }
 
@@ -89,7 +101,9 @@ pub trait Dotted {
 
 impl Dotted for Value {
     fn at(&self, path: &str) -> &Value {
-        steps(path).try_fold(self, |value, step| value.get(step)).unwrap_or(&Value::Null)
+        steps(path)
+            .try_fold(self, |value, step| value.get(step))
+            .unwrap_or(&Value::Null)
     }
 
     fn at_mut(&mut self, path: &str) -> Option<&mut Value> {

@@ -57,7 +57,9 @@ pub struct Fake {
 impl Fake {
     /// A cluster that has only the initial namespaces.
     pub fn new() -> Self {
-        let fake = Self { cluster: Arc::default() };
+        let fake = Self {
+            cluster: Arc::default(),
+        };
         fake.reset();
         fake
     }

@@ -36,7 +36,8 @@ impl LabelSelector {
             in_parentheses = character == '(' || (in_parentheses && character != ')');
             character == ',' && !in_parentheses
         });
-        let refusal = |term: &str| Status::bad_request(format!("unable to parse requirement: {term:?}"));
+        let refusal =
+            |term: &str| Status::bad_request(format!("unable to parse requirement: {term:?}"));
         terms
             .map(|term| Requirement::parse(term.trim()).ok_or_else(|| refusal(term)))
             .collect::<Result<_>>()
@@ -47,8 +48,10 @@ impl LabelSelector {
     pub fn of(selector: &Value) -> Self {
         let text = |value: &Value| value.text("").to_owned();
         let labels = selector.entries("matchLabels");
-        let labels =
-            labels.map(|(key, value)| Requirement { key: key.clone(), test: Test::In(vec![text(value)]) });
+        let labels = labels.map(|(key, value)| Requirement {
+            key: key.clone(),
+            test: Test::In(vec![text(value)]),
+        });
         let expressions = selector.items("matchExpressions").iter().map(|expression| {
             let values = expression.items("values").iter().map(text).collect();
             let test = match expression.text("operator") {
@@ -57,7 +60,10 @@ impl LabelSelector {
                 "DoesNotExist" => Test::Absent,
                 _ => Test::In(values),
             };
-            Requirement { key: expression.text("key").to_owned(), test }
+            Requirement {
+                key: expression.text("key").to_owned(),
+                test,
+            }
         });
         Self(labels.chain(expressions).collect())
     }
@@ -82,15 +88,17 @@ impl LabelSelector {
     pub fn to_query(&self) -> String {
         let mut sorted: Vec<_> = self.0.iter().collect();
         sorted.sort_by_key(|requirement| &requirement.key);
-        let terms = sorted.into_iter().map(|Requirement { key, test }| match test {
-            Test::In(values) if values.len() == 1 => format!("{key}={}", values.concat()),
-            Test::In(values) => format!("{key} in ({})", values.join(",")),
-            Test::NotIn(values) => format!("{key} notin ({})", values.join(",")),
-            Test::Exists => key.clone(),
-            Test::Absent => format!("!{key}"),
-            Test::Above(bound) => format!("{key}>{bound}"),
-            Test::Below(bound) => format!("{key}<{bound}"),
-        });
+        let terms = sorted
+            .into_iter()
+            .map(|Requirement { key, test }| match test {
+                Test::In(values) if values.len() == 1 => format!("{key}={}", values.concat()),
+                Test::In(values) => format!("{key} in ({})", values.join(",")),
+                Test::NotIn(values) => format!("{key} notin ({})", values.join(",")),
+                Test::Exists => key.clone(),
+                Test::Absent => format!("!{key}"),
+                Test::Above(bound) => format!("{key}>{bound}"),
+                Test::Below(bound) => format!("{key}<{bound}"),
+            });
         terms.collect::<Vec<_>>().join(",")
     }
 }
@@ -104,18 +112,31 @@ impl Requirement {
                 term.split_at_checked(term.find([' ', '=', '!', '<', '>']).unwrap_or(term.len()))?;
             (key, Test::parse(rest.trim())?)
         };
-        names::qualified_name(key).is_ok().then(|| Self { key: key.to_owned(), test })
+        names::qualified_name(key).is_ok().then(|| Self {
+            key: key.to_owned(),
+            test,
+        })
     }
 }
 
 impl Test {
     fn parse(text: &str) -> Option<Self> {
-        let value = |text: &str| names::label_value(text.trim()).is_ok().then(|| text.trim().to_owned());
+        let value = |text: &str| {
+            names::label_value(text.trim())
+                .is_ok()
+                .then(|| text.trim().to_owned())
+        };
         let set = |text: &str| {
-            text.trim().strip_prefix('(')?.strip_suffix(')')?.split(',').map(value).collect::<Option<_>>()
+            text.trim()
+                .strip_prefix('(')?
+                .strip_suffix(')')?
+                .split(',')
+                .map(value)
+                .collect::<Option<_>>()
         };
         let mut operators = ["!=", "==", "=", "notin", "in", ">", "<"].into_iter();
-        let Some((operator, rest)) = operators.find_map(|it| Some((it, text.strip_prefix(it)?))) else {
+        let Some((operator, rest)) = operators.find_map(|it| Some((it, text.strip_prefix(it)?)))
+        else {
             return text.is_empty().then_some(Self::Exists);
         };
         Some(match operator {
@@ -158,20 +179,25 @@ impl FieldSelector {
     }
 
     pub fn matches(&self, object: &Value) -> bool {
-        self.0.iter().all(|term| ((term.read)(object, &term.field) == term.value) == term.equal)
+        self.0
+            .iter()
+            .all(|term| ((term.read)(object, &term.field) == term.value) == term.equal)
     }
 
     /// The name that it asks for, or empty.
     pub fn name(&self) -> &str {
-        self.0.iter().find(|term| term.equal && term.field == "metadata.name").map_or("", |term| &term.value)
+        self.0
+            .iter()
+            .find(|term| term.equal && term.field == "metadata.name")
+            .map_or("", |term| &term.value)
     }
 }
 
 impl Term {
     fn parse(term: &str, resource: &Resource) -> Result<Self> {
-        let (left, right) = term
-            .split_once('=')
-            .ok_or_else(|| Status::bad_request(format!("invalid selector: can't understand '{term}'")))?;
+        let (left, right) = term.split_once('=').ok_or_else(|| {
+            Status::bad_request(format!("invalid selector: can't understand '{term}'"))
+        })?;
         let (field, value, equal) = match left.strip_suffix('!') {
             Some(field) => (field, right, false),
             None => (left, right.strip_prefix('=').unwrap_or(right), true),
@@ -183,7 +209,12 @@ impl Term {
             '\\' => characters.next(),
             plain => Some(plain),
         });
-        Ok(Self { field: field.to_owned(), read, value: unescaped.collect(), equal })
+        Ok(Self {
+            field: field.to_owned(),
+            read,
+            value: unescaped.collect(),
+            equal,
+        })
     }
 }
 
@@ -210,11 +241,17 @@ fn reader(resource: &Resource, field: &str) -> Option<Reader> {
         ("pods", "spec.hostNetwork") | ("nodes", "spec.unschedulable") => {
             Some(|object, field| object.is_true(field).to_string())
         }
-        ("jobs.batch", "status.successful") => Some(|job, _| job.number("status.succeeded").to_string()),
+        ("jobs.batch", "status.successful") => {
+            Some(|job, _| job.number("status.succeeded").to_string())
+        }
         ("events", "source") => Some(|event, _| {
             plain(
                 event,
-                if event.has("source.component") { "source.component" } else { "reportingComponent" },
+                if event.has("source.component") {
+                    "source.component"
+                } else {
+                    "reportingComponent"
+                },
             )
         }),
         _ => is_plain(resource, field).then_some(plain),
@@ -223,24 +260,39 @@ fn reader(resource: &Resource, field: &str) -> Option<Reader> {
 
 fn is_plain(resource: &Resource, field: &str) -> bool {
     let collection = resource.collection.as_str();
-    let mut builtin = PLAIN_FIELDS.iter().filter(|(owner, _)| *owner == collection);
-    let version = resource.definition().and_then(|it| it.version(&resource.api_version));
-    let declared = version.map_or(&[][..], |version| version.declared.items("selectableFields"));
+    let mut builtin = PLAIN_FIELDS
+        .iter()
+        .filter(|(owner, _)| *owner == collection);
+    let version = resource
+        .definition()
+        .and_then(|it| it.version(&resource.api_version));
+    let declared = version.map_or(&[][..], |version| {
+        version.declared.items("selectableFields")
+    });
     match (collection, field.split_once('.').unwrap_or_default()) {
         (_, ("metadata", "name")) => true,
         // Only the cluster-scoped kinds that have no fields of their own here put up with it.
         (_, ("metadata", "namespace")) => {
-            resource.namespaced || (version.is_none() && collection != "nodes" && builtin.next().is_none())
+            resource.namespaced
+                || (version.is_none() && collection != "nodes" && builtin.next().is_none())
         }
         ("events", ("involvedObject", part)) | ("events.events.k8s.io", ("regarding", part)) => {
             matches!(
                 part,
-                "apiVersion" | "fieldPath" | "kind" | "name" | "namespace" | "resourceVersion" | "uid"
+                "apiVersion"
+                    | "fieldPath"
+                    | "kind"
+                    | "name"
+                    | "namespace"
+                    | "resourceVersion"
+                    | "uid"
             )
         }
         _ => {
             builtin.any(|(_, fields)| fields.contains(&field))
-                || declared.iter().any(|it| it.text("jsonPath").strip_prefix('.') == Some(field))
+                || declared
+                    .iter()
+                    .any(|it| it.text("jsonPath").strip_prefix('.') == Some(field))
         }
     }
 }

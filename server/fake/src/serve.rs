@@ -24,7 +24,10 @@ impl Fake {
             let service = TowerToHyperService::new(self.clone());
             connections.spawn(async move {
                 stream.set_nodelay(true).ok()?;
-                http1::Builder::new().serve_connection(TokioIo::new(stream), service).await.ok()
+                http1::Builder::new()
+                    .serve_connection(TokioIo::new(stream), service)
+                    .await
+                    .ok()
             });
             while connections.try_join_next().is_some() {}
         }

@@ -43,7 +43,12 @@ impl Status {
             504 => "Timeout",
             _ => "",
         };
-        Self { code, reason, message: message.to_string(), details: Value::Null }
+        Self {
+            code,
+            reason,
+            message: message.to_string(),
+            details: Value::Null,
+        }
     }
 
     pub fn bad_request(message: impl Display) -> Self {
@@ -61,8 +66,11 @@ impl Status {
     }
 
     pub fn no_such_path() -> Self {
-        Self::new(StatusCode::NOT_FOUND, "the server could not find the requested resource")
-            .details(json!({}))
+        Self::new(
+            StatusCode::NOT_FOUND,
+            "the server could not find the requested resource",
+        )
+        .details(json!({}))
     }
 
     pub fn method_not_allowed() -> Self {
@@ -76,42 +84,59 @@ impl Status {
             return Ok(());
         }
         let message = format!("Timeout: Too large resource version: {wanted}, current: {current}");
-        let cause = json!({"reason": "ResourceVersionTooLarge", "message": "Too large resource version"});
-        let status = Self::new(StatusCode::GATEWAY_TIMEOUT, message).details(json!({"causes": [cause]}));
+        let cause =
+            json!({"reason": "ResourceVersionTooLarge", "message": "Too large resource version"});
+        let status =
+            Self::new(StatusCode::GATEWAY_TIMEOUT, message).details(json!({"causes": [cause]}));
         Err(status.retry_after(Duration::from_secs(1)))
     }
 
     pub fn not_found(resource: &Resource, name: &str) -> Self {
-        Self::new(StatusCode::NOT_FOUND, format!("{} {name:?} not found", resource.collection))
-            .details(subject(&resource.group, &resource.plural, name))
+        Self::new(
+            StatusCode::NOT_FOUND,
+            format!("{} {name:?} not found", resource.collection),
+        )
+        .details(subject(&resource.group, &resource.plural, name))
     }
 
     pub fn already_exists(resource: &Resource, name: &str) -> Self {
-        Self::new(StatusCode::CONFLICT, format!("{} {name:?} already exists", resource.collection))
-            .reason("AlreadyExists")
-            .details(subject(&resource.group, &resource.plural, name))
+        Self::new(
+            StatusCode::CONFLICT,
+            format!("{} {name:?} already exists", resource.collection),
+        )
+        .reason("AlreadyExists")
+        .details(subject(&resource.group, &resource.plural, name))
     }
 
     pub fn forbidden(resource: &Resource, name: &str, why: impl Display) -> Self {
-        Self::new(StatusCode::FORBIDDEN, format!("{} {name:?} is forbidden: {why}", resource.collection))
-            .details(subject(&resource.group, &resource.plural, name))
+        Self::new(
+            StatusCode::FORBIDDEN,
+            format!("{} {name:?} is forbidden: {why}", resource.collection),
+        )
+        .details(subject(&resource.group, &resource.plural, name))
     }
 
     /// The server names the subject by its plural in some conflicts, and by its kind in others.
     pub fn conflict(group: &str, noun: &str, name: &str, why: impl Display) -> Self {
-        let message = format!("Operation cannot be fulfilled on {} {name:?}: {why}", qualified(noun, group));
+        let message = format!(
+            "Operation cannot be fulfilled on {} {name:?}: {why}",
+            qualified(noun, group)
+        );
         Self::new(StatusCode::CONFLICT, message).details(subject(group, noun, name))
     }
 
     pub fn invalid(group: &str, kind: &str, name: &str, causes: &[Invalid]) -> Self {
-        let lines: Vec<_> =
-            causes.iter().map(|cause| format!("{}: {}", cause.field, cause.message)).collect();
+        let lines: Vec<_> = causes
+            .iter()
+            .map(|cause| format!("{}: {}", cause.field, cause.message))
+            .collect();
         let summary = match lines.as_slice() {
             [line] => line.clone(),
             _ => format!("[{}]", lines.join(", ")),
         };
         let message = format!("{} {name:?} is invalid: {summary}", qualified(kind, group));
-        let status = Self::new(StatusCode::UNPROCESSABLE_ENTITY, message).details(subject(group, kind, name));
+        let status = Self::new(StatusCode::UNPROCESSABLE_ENTITY, message)
+            .details(subject(group, kind, name));
         status.causes(causes)
     }
 
@@ -129,8 +154,10 @@ impl Status {
     }
 
     pub fn causes(mut self, causes: &[Invalid]) -> Self {
-        let cause = |it: &Invalid| json!({"reason": it.reason, "message": it.message, "field": it.field});
-        self.details.set("causes", causes.iter().map(cause).collect::<Value>());
+        let cause =
+            |it: &Invalid| json!({"reason": it.reason, "message": it.message, "field": it.field});
+        self.details
+            .set("causes", causes.iter().map(cause).collect::<Value>());
         self
     }
 
@@ -152,10 +179,17 @@ impl Status {
 /// The `details` that name an object.
 pub fn subject(group: &str, kind: &str, name: &str) -> Value {
     let parts = [("group", group), ("kind", kind), ("name", name)];
-    parts.into_iter().filter(|(_, value)| !value.is_empty()).collect()
+    parts
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .collect()
 }
 
 /// `deployments.apps`, or `pods` in the core group.
 pub fn qualified(noun: &str, group: &str) -> String {
-    if group.is_empty() { noun.to_owned() } else { format!("{noun}.{group}") }
+    if group.is_empty() {
+        noun.to_owned()
+    } else {
+        format!("{noun}.{group}")
+    }
 }

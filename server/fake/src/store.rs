@@ -22,7 +22,11 @@ pub struct Key {
 
 impl Key {
     pub fn new(collection: &str, namespace: &str, name: &str) -> Self {
-        Self { collection: collection.to_owned(), namespace: namespace.to_owned(), name: name.to_owned() }
+        Self {
+            collection: collection.to_owned(),
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        }
     }
 
     /// Whether it is in that collection and namespace. The empty namespace stands for all.
@@ -76,11 +80,21 @@ impl Store {
     }
 
     /// What `list` gave at an earlier revision.
-    pub fn list_at(&self, revision: u64, collection: &str, namespace: &str) -> Result<BTreeMap<Key, Stored>> {
-        let mut objects: BTreeMap<_, _> =
-            self.list(collection, namespace).map(|(key, object)| (key.clone(), object.clone())).collect();
-        for event in
-            self.history.since(revision)?.rev().filter(|event| event.key.is_in(collection, namespace))
+    pub fn list_at(
+        &self,
+        revision: u64,
+        collection: &str,
+        namespace: &str,
+    ) -> Result<BTreeMap<Key, Stored>> {
+        let mut objects: BTreeMap<_, _> = self
+            .list(collection, namespace)
+            .map(|(key, object)| (key.clone(), object.clone()))
+            .collect();
+        for event in self
+            .history
+            .since(revision)?
+            .rev()
+            .filter(|event| event.key.is_in(collection, namespace))
         {
             match &event.old {
                 Some(old) => objects.insert(event.key.clone(), old.parse()?.into()),
@@ -104,7 +118,10 @@ impl Store {
 
     /// Stores an object under a new resourceVersion.
     pub fn put(&mut self, key: Key, mut object: Value) -> Result<Stored> {
-        object.set("metadata.resourceVersion", (self.revision() + 1).to_string());
+        object.set(
+            "metadata.resourceVersion",
+            (self.revision() + 1).to_string(),
+        );
         let object = Stored::from(object);
         if object.json().0.len() > MOST_OBJECT_BYTES {
             return Err(Status::unclassified("etcdserver: request is too large"));
@@ -131,21 +148,35 @@ impl Store {
             owners(old).for_each(|owner| self.by_owner.remove(owner, &key));
         }
         if let Some(new) = &new {
-            self.by_uid.insert(new.text("metadata.uid").to_owned(), key.clone());
+            self.by_uid
+                .insert(new.text("metadata.uid").to_owned(), key.clone());
             self.by_namespace.insert(&key.namespace, &key);
             owners(new).for_each(|owner| self.by_owner.insert(owner, &key));
         }
         self.revision.0.send_modify(|revision| *revision += 1);
         let revision = self.revision();
         let json = |version: &Option<Stored>| version.as_ref().map(|it| it.json().clone());
-        self.history.push(Event { revision, key: key.clone(), old: json(&old), new: json(&new) });
-        self.unhandled.push_back(Event { revision, key, old, new });
+        self.history.push(Event {
+            revision,
+            key: key.clone(),
+            old: json(&old),
+            new: json(&new),
+        });
+        self.unhandled.push_back(Event {
+            revision,
+            key,
+            old,
+            new,
+        });
     }
 }
 
 /// The uids of an object's owners.
 pub fn owners(object: &Value) -> impl Iterator<Item = &str> {
-    object.items("metadata.ownerReferences").iter().map(|reference| reference.text("uid"))
+    object
+        .items("metadata.ownerReferences")
+        .iter()
+        .map(|reference| reference.text("uid"))
 }
 
 #[derive(Default)]
@@ -157,11 +188,18 @@ impl Index {
     }
 
     fn insert(&mut self, term: &str, key: &Key) {
-        self.0.entry(term.to_owned()).or_default().insert(key.clone());
+        self.0
+            .entry(term.to_owned())
+            .or_default()
+            .insert(key.clone());
     }
 
     fn remove(&mut self, term: &str, key: &Key) {
-        if self.0.get_mut(term).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+        if self
+            .0
+            .get_mut(term)
+            .is_some_and(|keys| keys.remove(key) && keys.is_empty())
+        {
             self.0.remove(term);
         }
     }

@@ -49,7 +49,10 @@ pub(crate) fn write_value(out: &mut String, value: &Value) {
 pub(crate) fn write_quoted(out: &mut String, text: &str) {
     out.push('"');
     let mut written = 0;
-    for (at, c) in text.char_indices().filter(|(_, c)| matches!(c, '"' | '\\') || is_unprintable(*c)) {
+    for (at, c) in text
+        .char_indices()
+        .filter(|(_, c)| matches!(c, '"' | '\\') || is_unprintable(*c))
+    {
         out.push_str(text.get(written..at).unwrap_or_default());
         written = at + c.len_utf8();
         match c {

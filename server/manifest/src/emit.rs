@@ -64,7 +64,11 @@ fn write_entry(out: &mut String, key: &str, value: &Value, indent: usize) {
 }
 
 fn write_inline(out: &mut String, text: &str) {
-    if suits_plain(text) { out.push_str(text) } else { write_quoted(out, text) }
+    if suits_plain(text) {
+        out.push_str(text)
+    } else {
+        write_quoted(out, text)
+    }
 }
 
 fn write_block(out: &mut String, text: &str, indent: usize) {
@@ -93,9 +97,13 @@ fn suits_block(text: &str) -> bool {
 
 fn suits_plain(text: &str) -> bool {
     let starts_well = match text.strip_prefix('-') {
-        Some(flag) => flag.strip_prefix('-').unwrap_or(flag).starts_with(char::is_alphabetic),
+        Some(flag) => flag
+            .strip_prefix('-')
+            .unwrap_or(flag)
+            .starts_with(char::is_alphabetic),
         None => {
-            text.starts_with(|c: char| c.is_alphanumeric() || "/_$(".contains(c)) || text.starts_with("./")
+            text.starts_with(|c: char| c.is_alphanumeric() || "/_$(".contains(c))
+                || text.starts_with("./")
         }
     };
     starts_well
@@ -111,7 +119,9 @@ fn suits_plain(text: &str) -> bool {
 fn resembles_time(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_digit())
         && text.contains([':', '-'])
-        && text.chars().all(|c| c.is_ascii_digit() || ":-+._ TtZ".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_digit() || ":-+._ TtZ".contains(c))
 }
 
 fn pad(out: &mut String, columns: usize) {

@@ -31,11 +31,19 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub fn unreadable(offset: usize, message: impl Into<String>) -> Self {
-        Self { offset, kind: ErrorKind::Unreadable, message: message.into() }
+        Self {
+            offset,
+            kind: ErrorKind::Unreadable,
+            message: message.into(),
+        }
     }
 
     pub fn locate(self, text: &str) -> Error {
-        Error { line: Lines::new(text).at(self.offset), kind: self.kind, message: self.message }
+        Error {
+            line: Lines::new(text).at(self.offset),
+            kind: self.kind,
+            message: self.message,
+        }
     }
 }
 
@@ -48,14 +56,25 @@ pub(crate) struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text: text.as_bytes(), offset: 0, line: 1 }
+        Self {
+            text: text.as_bytes(),
+            offset: 0,
+            line: 1,
+        }
     }
 
     pub fn at(&mut self, offset: usize) -> usize {
         let offset = offset.min(self.text.len());
-        let between = self.text.get(offset.min(self.offset)..offset.max(self.offset)).unwrap_or_default();
+        let between = self
+            .text
+            .get(offset.min(self.offset)..offset.max(self.offset))
+            .unwrap_or_default();
         let breaks = between.iter().filter(|byte| **byte == b'\n').count();
-        self.line = if offset < self.offset { self.line - breaks } else { self.line + breaks };
+        self.line = if offset < self.offset {
+            self.line - breaks
+        } else {
+            self.line + breaks
+        };
         self.offset = offset;
         self.line
     }

@@ -6,7 +6,8 @@ const TEMPLATE: &str = "a {{ template }} was not rendered; render it first, or q
 const TABS: &str = "a line is indented with a tab; YAML needs spaces";
 const FENCE: &str = "the text is inside a Markdown code fence; remove the ``` lines";
 const COMMENT: &str = "// and /* start no comment in JSON or YAML; remove the comment";
-const NO_BREAK: &str = "a no-break space follows a colon on or just before this line; YAML needs a plain one";
+const NO_BREAK: &str =
+    "a no-break space follows a colon on or just before this line; YAML needs a plain one";
 const CONFLICT: &str = "the text has the markers of an unresolved merge conflict";
 
 /// The likely cause of an error at an offset, judging by the text up to the end of that line.
@@ -24,7 +25,12 @@ pub(crate) fn for_line(text: &str, offset: usize) -> Option<&'static str> {
         Some(COMMENT)
     } else if line.contains("{{") || so_far.lines().any(is_template_action) {
         Some(TEMPLATE)
-    } else if so_far.lines().rev().take(2).any(|line| line.contains(":\u{a0}")) {
+    } else if so_far
+        .lines()
+        .rev()
+        .take(2)
+        .any(|line| line.contains(":\u{a0}"))
+    {
         Some(NO_BREAK)
     } else {
         None
@@ -43,9 +49,14 @@ fn is_template_action(line: &str) -> bool {
 /// The parser blames a tab on the value before it, which may be lines away.
 pub(crate) fn next_tab_indent(text: &str, offset: usize) -> Option<usize> {
     let rest = text.get(offset..)?;
-    let is_tabbed =
-        |at: &usize| rest.get(*at..).is_some_and(|line| line.trim_start_matches(' ').starts_with('\t'));
-    rest.match_indices('\n').map(|(at, _)| at + 1).find(is_tabbed).map(|at| offset + at)
+    let is_tabbed = |at: &usize| {
+        rest.get(*at..)
+            .is_some_and(|line| line.trim_start_matches(' ').starts_with('\t'))
+    };
+    rest.match_indices('\n')
+        .map(|(at, _)| at + 1)
+        .find(is_tabbed)
+        .map(|at| offset + at)
 }
 
 /// A YAML error in the user's terms. The parser's own phrases are fixed, but for the character
@@ -59,7 +70,9 @@ pub(crate) fn for_yaml(error: &ErrorKind, text: &str, offset: usize) -> String {
         | ErrorKind::TabInPlainScalar => TABS,
         _ if let Some(cause) = for_line(text, offset) => cause,
         ErrorKind::UnknownAnchor => "an alias has no anchor; quote a value that starts with *",
-        ErrorKind::UnexpectedCharacter { .. } => "a value starts with a reserved character; quote it",
+        ErrorKind::UnexpectedCharacter { .. } => {
+            "a value starts with a reserved character; quote it"
+        }
         ErrorKind::BomInsideDocument => {
             "a byte order mark is inside a document; put --- between joined files"
         }

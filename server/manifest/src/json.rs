@@ -30,16 +30,34 @@ pub(crate) fn parse(section: Section<'_>, budget: &mut Budget) -> Result<Vec<Par
 }
 
 fn parse_first(section: Section<'_>, budget: &mut Budget) -> Result<(Parsed, usize), Fault> {
-    budget.spend_memory(cost::DOCUMENT).map_err(|limit| limit.at(section.offset))?;
-    let mut state =
-        State { section, budget, exceeded: None, repeats: Repeats::default(), key_offset: section.offset };
+    budget
+        .spend_memory(cost::DOCUMENT)
+        .map_err(|limit| limit.at(section.offset))?;
+    let mut state = State {
+        section,
+        budget,
+        exceeded: None,
+        repeats: Repeats::default(),
+        key_offset: section.offset,
+    };
     let mut deserializer = Deserializer::from_str(section.text);
-    let value = Node { state: &mut state, depth: 0 }
-        .deserialize(&mut deserializer)
-        .map_err(|error| state.fault(&error))?;
+    let value = Node {
+        state: &mut state,
+        depth: 0,
+    }
+    .deserialize(&mut deserializer)
+    .map_err(|error| state.fault(&error))?;
     let length = deserializer.into_iter::<de::IgnoredAny>().byte_offset();
     let item_offsets = item_offsets(section, &value);
-    Ok((Parsed { value, offset: section.offset, item_offsets, repeats: state.repeats }, length))
+    Ok((
+        Parsed {
+            value,
+            offset: section.offset,
+            item_offsets,
+            repeats: state.repeats,
+        },
+        length,
+    ))
 }
 
 /// A visitor is not told where it is, so a list is skimmed once more for its items' places.
@@ -58,12 +76,20 @@ fn item_offsets(section: Section<'_>, value: &Value) -> Vec<usize> {
         }
         _ => return Vec::new(),
     };
-    items.unwrap_or_default().iter().map(|item| offset_of(item.get(), section)).collect()
+    items
+        .unwrap_or_default()
+        .iter()
+        .map(|item| offset_of(item.get(), section))
+        .collect()
 }
 
 /// Where a slice of the section's text starts.
 fn offset_of(slice: &str, section: Section<'_>) -> usize {
-    section.offset + slice.as_ptr().addr().saturating_sub(section.text.as_ptr().addr())
+    section.offset
+        + slice
+            .as_ptr()
+            .addr()
+            .saturating_sub(section.text.as_ptr().addr())
 }
 
 struct State<'a> {
@@ -87,7 +113,11 @@ impl State<'_> {
     }
 
     fn fault(&self, error: &serde_json::Error) -> Fault {
-        let earlier_lines = self.section.text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let earlier_lines = self
+            .section
+            .text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1));
         let at = earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         let offset = self.section.offset + at;
         if let Some(limit) = self.exceeded {
@@ -96,7 +126,9 @@ impl State<'_> {
         // The parser's syntax errors are fixed phrases, followed by a place that is only relative.
         let message = error.to_string();
         let cause = match message.split(" at line ").next().unwrap_or_default() {
-            "recursion limit exceeded" => return Exceeded::Depth(crate::Limits::DEEPEST).at(offset),
+            "recursion limit exceeded" => {
+                return Exceeded::Depth(crate::Limits::DEEPEST).at(offset);
+            }
             _ if error.is_eof() => "the text ends in the middle of a value",
             cause => hint::for_line(self.section.text, at).unwrap_or(cause),
         };

@@ -17,7 +17,11 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { max_bytes: 64 * MIB, max_objects: 10_000, max_depth: Self::DEEPEST }
+        Self {
+            max_bytes: 64 * MIB,
+            max_objects: 10_000,
+            max_depth: Self::DEEPEST,
+        }
     }
 }
 
@@ -75,7 +79,11 @@ pub(crate) enum Exceeded {
 
 impl Exceeded {
     pub fn at(self, offset: usize) -> Fault {
-        Fault { offset, kind: ErrorKind::TooLarge, message: self.to_string() }
+        Fault {
+            offset,
+            kind: ErrorKind::TooLarge,
+            message: self.to_string(),
+        }
     }
 }
 
@@ -90,7 +98,12 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, bytes: limits.max_bytes, objects: limits.max_objects, memory: limits.max_memory() }
+        Self {
+            limits,
+            bytes: limits.max_bytes,
+            objects: limits.max_objects,
+            memory: limits.max_memory(),
+        }
     }
 
     pub fn spend_text(&mut self, bytes: usize) -> Result<(), Exceeded> {
@@ -112,7 +125,11 @@ impl Budget {
     /// Checks that there is a level left for a value inside this many maps and lists.
     pub fn allow_nesting(&self, collections: usize) -> Result<(), Exceeded> {
         let limit = self.limits.max_depth.min(Limits::DEEPEST);
-        if collections < limit { Ok(()) } else { Err(Exceeded::Depth(limit)) }
+        if collections < limit {
+            Ok(())
+        } else {
+            Err(Exceeded::Depth(limit))
+        }
     }
 }
 

@@ -6,8 +6,13 @@ type Object = Map<String, Value>;
 
 /// A custom kind such as AllowList can have `items` too. Unlike a list, it has a name.
 pub(crate) fn is_list(object: &Object) -> bool {
-    let kind = object.get("kind").and_then(Value::as_str).unwrap_or_default();
-    let name = object.get("metadata").and_then(|metadata| metadata.get("name")?.as_str());
+    let kind = object
+        .get("kind")
+        .and_then(Value::as_str)
+        .unwrap_or_default();
+    let name = object
+        .get("metadata")
+        .and_then(|metadata| metadata.get("name")?.as_str());
     matches!(object.get("items"), Some(Value::Array(_) | Value::Null))
         && (kind == "List" || (kind.ends_with("List") && name.unwrap_or_default().is_empty()))
 }
@@ -37,16 +42,30 @@ impl From<Value> for Content {
 /// The API server leaves apiVersion and kind out of the items of a built-in kind's list. Each gets
 /// them only as it is taken, so that the limit on objects bounds the copies.
 fn items(mut list: Object) -> impl Iterator<Item = Value> {
-    let items = if let Some(Value::Array(items)) = list.remove("items") { items } else { Vec::new() };
-    let field = |name| list.get(name).and_then(Value::as_str).filter(|text| text.len() <= MAX_TYPE_BYTES);
-    let kind = field("kind").and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty());
-    let item_type = field("apiVersion").map(str::to_owned).zip(kind.map(str::to_owned));
+    let items = if let Some(Value::Array(items)) = list.remove("items") {
+        items
+    } else {
+        Vec::new()
+    };
+    let field = |name| {
+        list.get(name)
+            .and_then(Value::as_str)
+            .filter(|text| text.len() <= MAX_TYPE_BYTES)
+    };
+    let kind = field("kind")
+        .and_then(|kind| kind.strip_suffix("List"))
+        .filter(|kind| !kind.is_empty());
+    let item_type = field("apiVersion")
+        .map(str::to_owned)
+        .zip(kind.map(str::to_owned));
     items.into_iter().map(move |mut item| {
         let is_untyped = |item: &&mut Object| {
             !item.is_empty() && !item.contains_key("apiVersion") && !item.contains_key("kind")
         };
-        if let Some((item, (api_version, kind))) =
-            item.as_object_mut().filter(is_untyped).zip(item_type.clone())
+        if let Some((item, (api_version, kind))) = item
+            .as_object_mut()
+            .filter(is_untyped)
+            .zip(item_type.clone())
         {
             item.insert("apiVersion".to_owned(), api_version.into());
             item.insert("kind".to_owned(), kind.into());

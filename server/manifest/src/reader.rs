@@ -28,14 +28,21 @@ pub struct Reader {
 impl Reader {
     /// A reader that has read nothing yet.
     pub fn new(limits: Limits) -> Self {
-        Self { budget: Budget::new(limits) }
+        Self {
+            budget: Budget::new(limits),
+        }
     }
 
     /// The objects of a YAML or JSON text, with Lists flattened and empty documents skipped.
     pub fn objects(&mut self, text: &str) -> Result<Vec<Document>, Error> {
-        let mut found = Found { lines: Lines::new(text), documents: Vec::new() };
-        stream::parse(text, &mut self.budget, |parsed, budget| found.add(parsed, budget))
-            .map_err(|fault| fault.locate(text))?;
+        let mut found = Found {
+            lines: Lines::new(text),
+            documents: Vec::new(),
+        };
+        stream::parse(text, &mut self.budget, |parsed, budget| {
+            found.add(parsed, budget)
+        })
+        .map_err(|fault| fault.locate(text))?;
         Ok(found.documents)
     }
 }
@@ -53,14 +60,22 @@ impl Found<'_> {
         refuse_fused_objects(&parsed.repeats.0)?;
         let first = self.documents.len();
         let mut offsets = Vec::new();
-        self.flatten(parsed.value, parsed.offset, &parsed.item_offsets, &mut offsets, budget)?;
+        self.flatten(
+            parsed.value,
+            parsed.offset,
+            &parsed.item_offsets,
+            &mut offsets,
+            budget,
+        )?;
         for Repeat { key, offset, .. } in parsed.repeats.0 {
-            let index = offsets.partition_point(|start| *start <= offset).saturating_sub(1);
+            let index = offsets
+                .partition_point(|start| *start <= offset)
+                .saturating_sub(1);
             let line = self.lines.at(offset);
             if let Some(document) = self.documents.get_mut(first + index) {
-                document
-                    .warnings
-                    .push(format!("the key {key:?} is repeated on line {line}; its last value counts"));
+                document.warnings.push(format!(
+                    "the key {key:?} is repeated on line {line}; its last value counts"
+                ));
             }
         }
         Ok(())
@@ -80,11 +95,21 @@ impl Found<'_> {
                 budget.spend_object().map_err(|limit| limit.at(offset))?;
                 offsets.push(offset);
                 let line = self.lines.at(offset);
-                self.documents.push(Document { object: object.into(), line, warnings: Vec::new() });
+                self.documents.push(Document {
+                    object: object.into(),
+                    line,
+                    warnings: Vec::new(),
+                });
                 Ok(())
             }
             Content::Items(items) => items.enumerate().try_for_each(|(index, item)| {
-                self.flatten(item, item_offsets.get(index).copied().unwrap_or(offset), &[], offsets, budget)
+                self.flatten(
+                    item,
+                    item_offsets.get(index).copied().unwrap_or(offset),
+                    &[],
+                    offsets,
+                    budget,
+                )
             }),
             Content::Other(found) => Err(Fault::unreadable(
                 offset,
@@ -97,7 +122,11 @@ impl Found<'_> {
 /// Of two objects with no `---` between them, kubectl silently keeps a blend. With prune, the first
 /// would then be deleted.
 fn refuse_fused_objects(repeats: &[Repeat]) -> Result<(), Fault> {
-    let repeat_of = |key| repeats.iter().find(|repeat| repeat.depth == 1 && repeat.key == key);
+    let repeat_of = |key| {
+        repeats
+            .iter()
+            .find(|repeat| repeat.depth == 1 && repeat.key == key)
+    };
     match (repeat_of("kind"), repeat_of("metadata")) {
         (Some(kind), Some(_)) => Err(Fault::unreadable(
             repeat_of("apiVersion").map_or(kind.offset, |repeat| repeat.offset.min(kind.offset)),
@@ -112,10 +141,15 @@ pub fn read_value(text: &str, limits: Limits) -> Result<Value, Error> {
     let mut value = None;
     let keep_first = |parsed: Parsed, _: &mut Budget| match value.replace(parsed.value) {
         None => Ok(()),
-        Some(_) => Err(Fault::unreadable(parsed.offset, "expected one value, but found a second")),
+        Some(_) => Err(Fault::unreadable(
+            parsed.offset,
+            "expected one value, but found a second",
+        )),
     };
-    stream::parse(text, &mut Budget::new(limits), keep_first).map_err(|fault| fault.locate(text))?;
-    value.ok_or_else(|| Fault::unreadable(0, "expected a value, but the text is empty").locate(text))
+    stream::parse(text, &mut Budget::new(limits), keep_first)
+        .map_err(|fault| fault.locate(text))?;
+    value
+        .ok_or_else(|| Fault::unreadable(0, "expected a value, but the text is empty").locate(text))
 }
 
 /// The text of a file in UTF-8, or in UTF-16 with a byte order mark, as PowerShell writes it.
@@ -125,7 +159,8 @@ pub fn decode_file(bytes: &[u8]) -> Result<String, Error> {
     match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
         None => Ok(text.into_owned()),
         Some(at) => {
-            let message = "the file is not UTF-8, nor UTF-16 with a byte order mark; save it as UTF-8";
+            let message =
+                "the file is not UTF-8, nor UTF-16 with a byte order mark; save it as UTF-8";
             Err(Fault::unreadable(at, message).locate(&text))
         }
     }

@@ -24,9 +24,8 @@ impl Scalar {
             "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
                 Self::Boolean(true)
             }
-            "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
-                Self::Boolean(false)
-            }
+            "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False"
+            | "FALSE" => Self::Boolean(false),
             ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Self::Float(f64::INFINITY),
             "-.inf" | "-.Inf" | "-.INF" => Self::Float(f64::NEG_INFINITY),
             ".nan" | ".NaN" | ".NAN" => Self::Float(f64::NAN),
@@ -35,7 +34,9 @@ impl Scalar {
                     let digits = text.replace('_', "");
                     integer(&digits).or_else(|| float(&digits))?
                 }
-                b'.' if text.split('_').skip(1).all(starts_with_digit) && !text.starts_with("._") => {
+                b'.' if text.split('_').skip(1).all(starts_with_digit)
+                    && !text.starts_with("._") =>
+                {
                     float(&text.replace('_', ""))?
                 }
                 _ => return None,
@@ -52,7 +53,9 @@ impl Scalar {
             | ("int", Some(scalar @ (Self::Integer(_) | Self::Unsigned(_))))
             | ("float", Some(scalar @ Self::Float(_))) => Ok(scalar),
             ("float", Some(Self::Integer(integer))) => Ok(Self::Float(integer as f64)),
-            ("null" | "bool" | "int" | "float", _) => Err("a value is not of the type that its tag names"),
+            ("null" | "bool" | "int" | "float", _) => {
+                Err("a value is not of the type that its tag names")
+            }
             _ => Ok(Self::Text(text)),
         }
     }
@@ -64,7 +67,9 @@ impl Scalar {
             Self::Integer(integer) => integer.into(),
             Self::Unsigned(integer) => number::from_unsigned(integer),
             Self::Float(float) if float.is_finite() => number::from_float(float),
-            Self::Float(_) => return Err("Kubernetes cannot store infinity or NaN; quote the value"),
+            Self::Float(_) => {
+                return Err("Kubernetes cannot store infinity or NaN; quote the value");
+            }
             Self::Text(text) => text.into(),
         })
     }
@@ -100,7 +105,11 @@ fn integer(text: &str) -> Option<Scalar> {
         return None;
     }
     let magnitude = i128::from_str_radix(digits, radix).ok()?;
-    let integer = if text.starts_with('-') { -magnitude } else { magnitude };
+    let integer = if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    };
     match i64::try_from(integer) {
         Ok(integer) => Some(Scalar::Integer(integer)),
         Err(_) if starts_with_digit(text) => u64::try_from(integer).ok().map(Scalar::Unsigned),
@@ -110,20 +119,31 @@ fn integer(text: &str) -> Option<Scalar> {
 
 /// Rust's syntax for floats is YAML's, but for the words `inf` and `nan`, which are not finite.
 fn float(text: &str) -> Option<Scalar> {
-    text.parse().ok().filter(|float: &f64| float.is_finite()).map(Scalar::Float)
+    text.parse()
+        .ok()
+        .filter(|float: &f64| float.is_finite())
+        .map(Scalar::Float)
 }
 
 fn binary(text: &str) -> Option<Scalar> {
-    let bytes = BASE64_STANDARD.decode(text.replace(['\r', '\n'], "")).ok()?;
+    let bytes = BASE64_STANDARD
+        .decode(text.replace(['\r', '\n'], ""))
+        .ok()?;
     String::from_utf8(bytes).ok().map(Scalar::Text)
 }
 
 /// Go's `%g` in the shortest digits of a 32-bit float.
 fn float_key(float: f32) -> String {
     let scientific = format!("{float:e}");
-    match scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?))) {
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, power)| Some((digits, power.parse::<i32>().ok()?)))
+    {
         Some((_, -4..6)) => float.to_string(),
         Some((digits, power)) => format!("{digits}e{power:+03}"),
-        None => scientific.to_lowercase().replace("inf", ".inf").replace("nan", ".nan"),
+        None => scientific
+            .to_lowercase()
+            .replace("inf", ".inf")
+            .replace("nan", ".nan"),
     }
 }

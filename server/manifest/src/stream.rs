@@ -41,7 +41,11 @@ impl Repeats {
 
     pub fn record(&mut self, key: &str, offset: usize, depth: usize) {
         if self.0.len() < Self::MAX_COUNT {
-            self.0.push(Repeat { key: key.chars().take(Self::MAX_KEY_CHARS).collect(), offset, depth });
+            self.0.push(Repeat {
+                key: key.chars().take(Self::MAX_KEY_CHARS).collect(),
+                offset,
+                depth,
+            });
         }
     }
 }
@@ -65,29 +69,52 @@ pub(crate) fn parse(
 /// parses, so JSON and YAML documents can share a stream.
 fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
     let mut start = 0;
-    let markers = text.match_indices("---").map(|(at, _)| at).filter(|at| is_marker(text, *at));
+    let markers = text
+        .match_indices("---")
+        .map(|(at, _)| at)
+        .filter(|at| is_marker(text, *at));
     markers.chain([text.len()]).filter_map(move |end| {
         let section = without_directive(text.get(start..end)?.trim_end_matches(BOM));
-        let skipped: usize =
-            section.split_inclusive('\n').take_while(|line| is_filler(line)).map(str::len).sum();
+        let skipped: usize = section
+            .split_inclusive('\n')
+            .take_while(|line| is_filler(line))
+            .map(str::len)
+            .sum();
         let content = section.get(skipped..)?.trim_start_matches(BOM);
         let offset = start + section.len() - content.len();
         start = end + "---".len();
-        (!content.is_empty()).then_some(Section { text: content, offset })
+        (!content.is_empty()).then_some(Section {
+            text: content,
+            offset,
+        })
     })
 }
 
 fn is_marker(text: &str, at: usize) -> bool {
-    let Some((before, after)) = text.split_at_checked(at) else { return false };
-    matches!(before.trim_end_matches(BOM).bytes().next_back(), None | Some(b'\n'))
-        && matches!(after.as_bytes().get("---".len()), None | Some(b' ' | b'\t' | b'\r' | b'\n' | b'#'))
+    let Some((before, after)) = text.split_at_checked(at) else {
+        return false;
+    };
+    matches!(
+        before.trim_end_matches(BOM).bytes().next_back(),
+        None | Some(b'\n')
+    ) && matches!(
+        after.as_bytes().get("---".len()),
+        None | Some(b' ' | b'\t' | b'\r' | b'\n' | b'#')
+    )
 }
 
 /// A `%YAML` line before a `---` belongs to the next document, and changes nothing in it.
 fn without_directive(section: &str) -> &str {
-    let last_line = section.trim_ascii_end().rsplit('\n').next().unwrap_or_default();
+    let last_line = section
+        .trim_ascii_end()
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default();
     if last_line.trim_start_matches(BOM).starts_with("%YAML ") {
-        section.trim_ascii_end().strip_suffix(last_line).unwrap_or(section)
+        section
+            .trim_ascii_end()
+            .strip_suffix(last_line)
+            .unwrap_or(section)
     } else {
         section
     }
@@ -100,7 +127,9 @@ fn is_filler(line: &str) -> bool {
 }
 
 fn parse_section(section: Section<'_>, budget: &mut Budget) -> Result<Vec<Parsed>, Fault> {
-    budget.spend_memory(cost::DOCUMENT).map_err(|limit| limit.at(section.offset))?;
+    budget
+        .spend_memory(cost::DOCUMENT)
+        .map_err(|limit| limit.at(section.offset))?;
     let Some(inside) = section.text.trim_ascii_start().strip_prefix(['{', '[']) else {
         return yaml::parse(section, budget);
     };
@@ -111,13 +140,22 @@ fn parse_section(section: Section<'_>, budget: &mut Budget) -> Result<Vec<Parsed
     };
     // YAML's flow style starts as JSON does. If it is neither, quotes show which was meant.
     *budget = unspent;
-    let meant_as_json = inside.trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']).starts_with('"');
-    let rest = section.text.get(not_json.offset.saturating_sub(section.offset)..).unwrap_or_default();
+    let meant_as_json = inside
+        .trim_start_matches(['{', '[', ' ', '\t', '\r', '\n'])
+        .starts_with('"');
+    let rest = section
+        .text
+        .get(not_json.offset.saturating_sub(section.offset)..)
+        .unwrap_or_default();
     if meant_as_json && hint::starts_comment(rest) {
         // YAML would take the comment for a part of the key or value next to it.
         return Err(not_json);
     }
     yaml::parse(section, budget).map_err(|not_yaml| {
-        if meant_as_json && not_yaml.kind == ErrorKind::Unreadable { not_json } else { not_yaml }
+        if meant_as_json && not_yaml.kind == ErrorKind::Unreadable {
+            not_json
+        } else {
+            not_yaml
+        }
     })
 }

@@ -23,7 +23,8 @@ const YAML_TAGS: &str = "tag:yaml.org,2002:";
 pub(crate) fn parse(section: Section<'_>, budget: &mut Budget) -> Result<Vec<Parsed>, Fault> {
     let is_control = |byte: u8| byte.is_ascii_control() && !matches!(byte, b'\t' | b'\n' | b'\r');
     if let Some(at) = section.text.bytes().position(is_control) {
-        let message = "invalid YAML: a control character must be written as an escape in double quotes";
+        let message =
+            "invalid YAML: a control character must be written as an escape in double quotes";
         return Err(Fault::unreadable(section.offset + at, message));
     }
     let mut options = Options::default();
@@ -83,7 +84,10 @@ struct Place {
 
 impl Place {
     fn inside(self) -> Self {
-        Self { depth: self.depth + 1, holds_objects: false }
+        Self {
+            depth: self.depth + 1,
+            holds_objects: false,
+        }
     }
 }
 
@@ -97,10 +101,23 @@ impl<'a> Loader<'a> {
                     self.spend(0, cost::DOCUMENT)?;
                     let event = self.next()?;
                     let offset = self.offset();
-                    let value = self.value(event, Place { depth: 0, holds_objects: true })?;
-                    let (item_offsets, repeats) =
-                        (mem::take(&mut self.item_offsets), mem::take(&mut self.repeats));
-                    documents.push(Parsed { value, offset, item_offsets, repeats });
+                    let value = self.value(
+                        event,
+                        Place {
+                            depth: 0,
+                            holds_objects: true,
+                        },
+                    )?;
+                    let (item_offsets, repeats) = (
+                        mem::take(&mut self.item_offsets),
+                        mem::take(&mut self.repeats),
+                    );
+                    documents.push(Parsed {
+                        value,
+                        offset,
+                        item_offsets,
+                        repeats,
+                    });
                 }
                 _ => {}
             }
@@ -119,7 +136,9 @@ impl<'a> Loader<'a> {
                     self.at = hint::next_tab_indent(self.section.text, self.at).unwrap_or(self.at);
                 }
                 Err(match error.kind() {
-                    ErrorKind::RecursionLimitExceeded => Exceeded::Depth(Limits::DEEPEST).at(self.offset()),
+                    ErrorKind::RecursionLimitExceeded => {
+                        Exceeded::Depth(Limits::DEEPEST).at(self.offset())
+                    }
                     kind => self.invalid(&hint::for_yaml(kind, self.section.text, self.at)),
                 })
             }
@@ -136,8 +155,11 @@ impl<'a> Loader<'a> {
 
     fn key(&mut self, event: Event<'a>, place: Place) -> Result<String, Fault> {
         let at = self.at;
-        if matches!(event.scalar(), Some((text, style)) if style.is_plain() && text.starts_with('\u{a0}')) {
-            return Err(self.invalid("a line is indented with no-break spaces; YAML needs plain ones"));
+        if matches!(event.scalar(), Some((text, style)) if style.is_plain() && text.starts_with('\u{a0}'))
+        {
+            return Err(
+                self.invalid("a line is indented with no-break spaces; YAML needs plain ones")
+            );
         }
         let key = match self.node(event, place)? {
             Node::Scalar(scalar) => scalar.into_key(),
@@ -153,9 +175,9 @@ impl<'a> Loader<'a> {
         let anchor = event.anchor_id();
         let outer = mem::take(&mut self.size);
         let node = match event {
-            Event::Scalar { value, style, tag, .. } => {
-                Node::Scalar(self.scalar(value, style, tag.as_deref())?)
-            }
+            Event::Scalar {
+                value, style, tag, ..
+            } => Node::Scalar(self.scalar(value, style, tag.as_deref())?),
             Event::SequenceStart { .. } => Node::Collection(self.list(place)?),
             Event::MappingStart { .. } => Node::Collection(self.map(place)?),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, place)?,
@@ -174,11 +196,18 @@ impl<'a> Loader<'a> {
         Ok(node)
     }
 
-    fn scalar(&mut self, text: Cow<'_, str>, style: ScalarStyle, tag: Option<&Tag>) -> Result<Scalar, Fault> {
+    fn scalar(
+        &mut self,
+        text: Cow<'_, str>,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+    ) -> Result<Scalar, Fault> {
         self.spend(text.len() + 1, cost::string(&text))?;
         let owned = |text: Cow<'_, str>| text.into_owned().into_boxed_str().into_string();
         match tag.map(|tag| tag.suffix_in_namespace(YAML_TAGS)) {
-            Some(Some(tag)) => Scalar::tagged(&tag, owned(text)).map_err(|cause| self.invalid(cause)),
+            Some(Some(tag)) => {
+                Scalar::tagged(&tag, owned(text)).map_err(|cause| self.invalid(cause))
+            }
             None if style.is_plain() => {
                 Ok(Scalar::implied_by(&text).unwrap_or_else(|| Scalar::Text(owned(text))))
             }
@@ -234,7 +263,16 @@ impl<'a> Loader<'a> {
             self.spend(1, cost::map_entry(map.len()))?;
             let event = self.next()?;
             let holds_objects = place.depth == 0 && key == "items";
-            map.insert(key, self.value(event, Place { holds_objects, ..place.inside() })?);
+            map.insert(
+                key,
+                self.value(
+                    event,
+                    Place {
+                        holds_objects,
+                        ..place.inside()
+                    },
+                )?,
+            );
         }
         self.size.depth += 1;
         Ok(Value::Object(map))
@@ -259,7 +297,9 @@ impl<'a> Loader<'a> {
             return Err(self.invalid("an alias is inside its own anchor"));
         };
         self.allow_nesting(place.depth + size.depth)?;
-        self.budget.spend_expansion(size.text).map_err(|limit| limit.at(self.offset()))?;
+        self.budget
+            .spend_expansion(size.text)
+            .map_err(|limit| limit.at(self.offset()))?;
         self.spend_copy(size.memory)?;
         self.size = size;
         self.anchors.insert(anchor, (node.clone(), size));
@@ -270,7 +310,9 @@ impl<'a> Loader<'a> {
     fn spend(&mut self, text: usize, memory: usize) -> Result<(), Fault> {
         self.size.text += text;
         self.size.memory += memory;
-        self.budget.spend_memory(memory).map_err(|limit| limit.at(self.offset()))
+        self.budget
+            .spend_memory(memory)
+            .map_err(|limit| limit.at(self.offset()))
     }
 
     fn spend_copy(&mut self, memory: usize) -> Result<(), Fault> {
@@ -278,11 +320,15 @@ impl<'a> Loader<'a> {
         if self.copied > MAX_COPIED {
             return Err(Exceeded::Aliases(MAX_COPIED).at(self.offset()));
         }
-        self.budget.spend_memory(memory).map_err(|limit| limit.at(self.offset()))
+        self.budget
+            .spend_memory(memory)
+            .map_err(|limit| limit.at(self.offset()))
     }
 
     fn allow_nesting(&self, collections: usize) -> Result<(), Fault> {
-        self.budget.allow_nesting(collections).map_err(|limit| limit.at(self.offset()))
+        self.budget
+            .allow_nesting(collections)
+            .map_err(|limit| limit.at(self.offset()))
     }
 
     fn move_to(&mut self, marker: Marker) {
@@ -299,8 +345,11 @@ impl<'a> Loader<'a> {
 }
 
 fn is_merge_key(event: &Event<'_>) -> bool {
-    let Some(("<<", style)) = event.scalar() else { return false };
+    let Some(("<<", style)) = event.scalar() else {
+        return false;
+    };
     event.tag().map_or(style.is_plain(), |tag| {
-        tag.suffix_in_namespace(YAML_TAGS).is_some_and(|suffix| suffix == "merge")
+        tag.suffix_in_namespace(YAML_TAGS)
+            .is_some_and(|suffix| suffix == "merge")
     })
 }

@@ -54,12 +54,14 @@ impl Violation {
         let parent = self.path.parent().unwrap_or_default();
         let list_type = schema.at(&parent).map_or(ListType::Atomic, Node::list_type);
         let (path, problem) = match (&self.kind, self.path.steps().last()) {
-            (ViolationKind::DuplicateKey, Some(step)) => {
-                (&parent, format!("duplicate entries for key {}", step.server_spelling()))
-            }
-            (_, Some(Step::Index(index))) if list_type != ListType::Atomic => {
-                (&parent, format!("element {index}: {}", unnameable_item(list_type, value)))
-            }
+            (ViolationKind::DuplicateKey, Some(step)) => (
+                &parent,
+                format!("duplicate entries for key {}", step.server_spelling()),
+            ),
+            (_, Some(Step::Index(index))) if list_type != ListType::Atomic => (
+                &parent,
+                format!("element {index}: {}", unnameable_item(list_type, value)),
+            ),
             (ViolationKind::WrongType { expected }, _) => (&self.path, wrong_type(expected, value)),
             _ => (&self.path, "field not declared in schema".to_owned()),
         };
@@ -69,8 +71,14 @@ impl Violation {
 
 fn wrong_type(expected: &str, value: &Value) -> String {
     match expected {
-        "number" => format!("expected numeric (int or float), got {}", go::type_name(value)),
-        "string" => format!("expected string, got &value.valueUnstructured{{Value:{}}}", go::literal(value)),
+        "number" => format!(
+            "expected numeric (int or float), got {}",
+            go::type_name(value)
+        ),
+        "string" => format!(
+            "expected string, got &value.valueUnstructured{{Value:{}}}",
+            go::literal(value)
+        ),
         "scalar" => format!("expected any scalar, got &{{{}}}", go::plain(value)),
         _ => format!("expected {expected}, got &{{{}}}", go::plain(value)),
     }
@@ -81,12 +89,21 @@ fn unnameable_item(list_type: ListType, item: &Value) -> String {
         (ListType::Map(keys), Value::Object(_)) => format!(
             "associative list with keys has an element that omits all key fields [{}] \
              (and doesn't have default values for any key fields)",
-            keys.iter().map(|key| go::quote(key)).collect::<Vec<_>>().join(" ")
+            keys.iter()
+                .map(|key| go::quote(key))
+                .collect::<Vec<_>>()
+                .join(" ")
         ),
-        (ListType::Map(_), Value::Null) => "associative list with keys may not have a null element".into(),
+        (ListType::Map(_), Value::Null) => {
+            "associative list with keys may not have a null element".into()
+        }
         (ListType::Map(_), _) => "associative list with keys may not have non-map elements".into(),
-        (_, Value::Object(_)) => "associative list without keys has an element that's a map type".into(),
-        (_, Value::Null) => "associative list without keys has an element that's an explicit null".into(),
+        (_, Value::Object(_)) => {
+            "associative list without keys has an element that's a map type".into()
+        }
+        (_, Value::Null) => {
+            "associative list without keys has an element that's an explicit null".into()
+        }
         _ => "not supported: associative list with lists as elements".into(),
     }
 }
@@ -103,7 +120,10 @@ impl Schema {
 
 fn check(node: Node, value: &Value, trail: Trail, violations: &mut Vec<Violation>) {
     if let Some(expected) = unmet_type(node, value) {
-        violations.push(Violation { path: trail.to_path(), kind: ViolationKind::WrongType { expected } });
+        violations.push(Violation {
+            path: trail.to_path(),
+            kind: ViolationKind::WrongType { expected },
+        });
     } else if node.shape() == Shape::List {
         check_items(node, value, trail, violations);
     } else if let (Shape::Object | Shape::Any, Value::Object(fields)) = (node.shape(), value) {
@@ -111,9 +131,10 @@ fn check(node: Node, value: &Value, trail: Trail, violations: &mut Vec<Violation
             let trail = Trail::Field(&trail, name);
             match node.field(name) {
                 Some(field) => check(field, value, trail, violations),
-                None => {
-                    violations.push(Violation { path: trail.to_path(), kind: ViolationKind::UnknownField })
-                }
+                None => violations.push(Violation {
+                    path: trail.to_path(),
+                    kind: ViolationKind::UnknownField,
+                }),
             }
         }
     }
@@ -127,14 +148,23 @@ fn check_items(node: Node, list: &Value, trail: Trail, violations: &mut Vec<Viol
         let problem = match (node.list_type(), step) {
             (ListType::Atomic, _) => None,
             (ListType::Map([first, ..]), Step::Index(_)) if item.is_object() => {
-                Some(ViolationKind::MissingKey { field: first.clone() })
+                Some(ViolationKind::MissingKey {
+                    field: first.clone(),
+                })
             }
-            (ListType::Map(_), Step::Index(_)) => Some(ViolationKind::WrongType { expected: "map" }),
-            (ListType::Set, Step::Index(_)) => Some(ViolationKind::WrongType { expected: "scalar" }),
+            (ListType::Map(_), Step::Index(_)) => {
+                Some(ViolationKind::WrongType { expected: "map" })
+            }
+            (ListType::Set, Step::Index(_)) => {
+                Some(ViolationKind::WrongType { expected: "scalar" })
+            }
             _ => (!seen.insert(step)).then_some(ViolationKind::DuplicateKey),
         };
         let is_mistyped = matches!(problem, Some(ViolationKind::WrongType { .. }));
-        violations.extend(problem.map(|kind| Violation { path: trail.to_path(), kind }));
+        violations.extend(problem.map(|kind| Violation {
+            path: trail.to_path(),
+            kind,
+        }));
         if !is_mistyped {
             check(node.item_or_any(), item, trail, violations);
         }
@@ -149,7 +179,9 @@ fn unmet_type(node: Node, value: &Value) -> Option<&'static str> {
         Shape::List => (value.is_array(), "list"),
         Shape::Integer | Shape::Number => (value.is_number(), "number"),
         Shape::Boolean => (value.is_boolean(), "boolean"),
-        Shape::String if matches!(node.format(), None | Some("byte")) => (value.is_string(), "string"),
+        Shape::String if matches!(node.format(), None | Some("byte")) => {
+            (value.is_string(), "string")
+        }
         Shape::String | Shape::Quantity => (!value.is_object() && !value.is_array(), "scalar"),
     };
     (!fits && !value.is_null()).then_some(expected)

@@ -42,7 +42,13 @@ impl Schema {
     pub fn diff(&self, before: &Value, after: &Value) -> Vec<Change> {
         let mut changes = Vec::new();
         if before != after {
-            diff_unequal(self.root(), Some(before), Some(after), Trail::Root, &mut changes);
+            diff_unequal(
+                self.root(),
+                Some(before),
+                Some(after),
+                Trail::Root,
+                &mut changes,
+            );
         }
         changes
     }
@@ -58,7 +64,13 @@ fn diff_unequal(
     match (before, after) {
         (Some(before @ Value::Object(_)), Some(after @ Value::Object(_))) => {
             for (name, before, after) in changed_fields(before, after) {
-                diff_unequal(node.field_or_any(name), before, after, Trail::Field(&trail, name), changes);
+                diff_unequal(
+                    node.field_or_any(name),
+                    before,
+                    after,
+                    Trail::Field(&trail, name),
+                    changes,
+                );
             }
         }
         (Some(before @ Value::Array(_)), Some(after @ Value::Array(_)))
@@ -76,7 +88,12 @@ fn change(trail: Trail, before: Option<Value>, after: Option<Value>) -> Change {
         (_, None) => ChangeKind::Removed,
         _ => ChangeKind::Changed,
     };
-    Change { path: trail.to_path(), kind, before, after }
+    Change {
+        path: trail.to_path(),
+        kind,
+        before,
+        after,
+    }
 }
 
 fn diff_items(node: Node, before: &Value, after: &Value, trail: Trail, changes: &mut Vec<Change>) {
@@ -96,13 +113,31 @@ fn diff_items(node: Node, before: &Value, after: &Value, trail: Trail, changes: 
         }
     }
 
-    let staying: HashSet<_> =
-        pairs.iter().filter(|pair| pair.old.len() == pair.new.len()).map(|pair| &pair.step).collect();
-    let order = |list| node.items(list).map(|(step, _)| step).filter(|step| staying.contains(step));
+    let staying: HashSet<_> = pairs
+        .iter()
+        .filter(|pair| pair.old.len() == pair.new.len())
+        .map(|pair| &pair.step)
+        .collect();
+    let order = |list| {
+        node.items(list)
+            .map(|(step, _)| step)
+            .filter(|step| staying.contains(step))
+    };
     if !order(before).eq(order(after)) {
-        let keys = |list| Some(node.items(list).map(|(step, item)| key(step, item)).collect());
+        let keys = |list| {
+            Some(
+                node.items(list)
+                    .map(|(step, item)| key(step, item))
+                    .collect(),
+            )
+        };
         let (before, after) = (keys(before), keys(after));
-        changes.push(Change { path: trail.to_path(), kind: ChangeKind::Reordered, before, after });
+        changes.push(Change {
+            path: trail.to_path(),
+            kind: ChangeKind::Reordered,
+            before,
+            after,
+        });
     }
 }
 

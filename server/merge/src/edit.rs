@@ -38,7 +38,11 @@ fn copy(node: Node, from: &Value, to: &mut Value, paths: &FieldSet) {
         _ if paths.member => to.clone_from(from),
         _ if paths.is_empty() => {}
         Value::Array(from) => {
-            let mut items = if let Value::Array(items) = to.take() { items } else { Vec::new() };
+            let mut items = if let Value::Array(items) = to.take() {
+                items
+            } else {
+                Vec::new()
+            };
             copy_items(node, from, &mut items, paths);
             *to = items.into();
         }
@@ -55,17 +59,26 @@ fn copy(node: Node, from: &Value, to: &mut Value, paths: &FieldSet) {
 
 fn copy_items(node: Node, from: &[Value], to: &mut Vec<Value>, paths: &FieldSet) {
     let mut present = Positions::new(node, to);
-    let places = locate(node, from, paths).into_iter().filter_map(|(index, (step, below))| {
-        let source = from.get(index)?;
-        let own_step = Some(node.item_step(source, index)).filter(|own| !matches!(own, Step::Index(_)));
-        Some((source, present.of(own_step.as_ref().unwrap_or(step)), own_step, below))
-    });
+    let places = locate(node, from, paths)
+        .into_iter()
+        .filter_map(|(index, (step, below))| {
+            let source = from.get(index)?;
+            let own_step =
+                Some(node.item_step(source, index)).filter(|own| !matches!(own, Step::Index(_)));
+            Some((
+                source,
+                present.of(own_step.as_ref().unwrap_or(step)),
+                own_step,
+                below,
+            ))
+        });
     for (source, position, own_step, below) in places.collect::<Vec<_>>() {
         let position = position.unwrap_or_else(|| {
             to.push(match own_step {
-                Some(Step::Key(_)) => {
-                    node.key_fields(source).map(|(name, value)| (name, value.clone())).collect()
-                }
+                Some(Step::Key(_)) => node
+                    .key_fields(source)
+                    .map(|(name, value)| (name, value.clone()))
+                    .collect(),
                 // Part of an item without a key would mean nothing.
                 _ => source.clone(),
             });
@@ -78,12 +91,20 @@ fn copy_items(node: Node, from: &[Value], to: &mut Vec<Value>, paths: &FieldSet)
 }
 
 /// By position, each item that `paths` lead into, with a step that names it and the paths below it.
-fn locate<'a>(node: Node, items: &[Value], paths: &'a FieldSet) -> BTreeMap<usize, (&'a Step, FieldSet)> {
+fn locate<'a>(
+    node: Node,
+    items: &[Value],
+    paths: &'a FieldSet,
+) -> BTreeMap<usize, (&'a Step, FieldSet)> {
     let mut positions = Positions::new(node, items);
     let mut located = BTreeMap::new();
     for (step, below) in &paths.children {
         if let Some(index) = positions.of(step) {
-            located.entry(index).or_insert((step, FieldSet::default())).1.absorb(below);
+            located
+                .entry(index)
+                .or_insert((step, FieldSet::default()))
+                .1
+                .absorb(below);
         }
     }
     located
@@ -97,7 +118,10 @@ fn omit(node: Node, value: &mut Value, paths: &FieldSet) -> bool {
     match value {
         Value::Object(map) => {
             for (name, below) in paths.fields() {
-                if map.get_mut(name).is_some_and(|field| omit(node.field_or_any(name), field, below)) {
+                if map
+                    .get_mut(name)
+                    .is_some_and(|field| omit(node.field_or_any(name), field, below))
+                {
                     map.remove(name);
                 }
             }
@@ -118,7 +142,9 @@ fn fill(node: Node, value: &mut Value, paths: &FieldSet, make: fn(Node) -> Optio
     match value {
         Value::Object(map) => {
             for (name, below) in paths.fields() {
-                let Some(node) = node.field(name) else { continue };
+                let Some(node) = node.field(name) else {
+                    continue;
+                };
                 match map.get_mut(name) {
                     Some(field) => fill(node, field, below, make),
                     None if below.member => map.extend(make(node).map(|made| (name.clone(), made))),

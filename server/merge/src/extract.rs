@@ -11,7 +11,10 @@ use crate::{
 impl Schema {
     /// What applying this manifest would own, with the identifying fields that no entry records.
     pub fn field_set(&self, object: &Value) -> FieldSet {
-        FieldSet { member: false, ..field_set(self.root(), object) }
+        FieldSet {
+            member: false,
+            ..field_set(self.root(), object)
+        }
     }
 
     /// The part of an object that a set owns, as a manifest that would own it again.
@@ -31,7 +34,10 @@ fn field_set(node: Node, value: &Value) -> FieldSet {
             let is_owned = value.is_null()
                 || value.as_object().is_some_and(Map::is_empty)
                 || node.declared_field(name).is_none();
-            (Step::field(name), field_set(node.field_or_any(name), value).or_member(is_owned))
+            (
+                Step::field(name),
+                field_set(node.field_or_any(name), value).or_member(is_owned),
+            )
         })),
         Form::Items => {
             let mut items = FieldSet::default();
@@ -39,7 +45,11 @@ fn field_set(node: Node, value: &Value) -> FieldSet {
                 // Items that share a key are owned whole.
                 let whole = |owned: &mut FieldSet| *owned = FieldSet::LEAF;
                 let by_field = || field_set(node.item_or_any(), item).or_member(true);
-                items.children.entry(step).and_modify(whole).or_insert_with(by_field);
+                items
+                    .children
+                    .entry(step)
+                    .and_modify(whole)
+                    .or_insert_with(by_field);
             }
             items
         }
@@ -62,25 +72,32 @@ fn extract(node: Node, value: &Value, owned: &FieldSet) -> Option<Value> {
 
 fn extract_fields(node: Node, map: &Value, owned: &FieldSet) -> Map<String, Value> {
     let extracted = owned.fields().filter_map(|(name, owned)| {
-        Some((name.clone(), extract(node.field_or_any(name), map.get(name)?, owned)?))
+        Some((
+            name.clone(),
+            extract(node.field_or_any(name), map.get(name)?, owned)?,
+        ))
     });
     extracted.collect()
 }
 
 fn extract_items(node: Node, list: &Value, owned: &FieldSet) -> Vec<Value> {
-    let extracted = paired_items(node, list, &Value::Null).into_iter().filter_map(|pair| {
-        let (owned, item) = (owned.children.get(&pair.step)?, *pair.old.last()?);
-        // Items that share a key are owned whole.
-        if pair.old.len() > 1 && owned.children.is_empty() {
-            return Some(item.clone());
-        }
-        let mut part = extract(node.item_or_any(), item, owned)?;
-        if let Value::Object(part) = &mut part {
-            // A key field at its default identifies the item unspoken, and saying it would claim it.
-            let spoken = node.key_fields(item).filter(|(name, value)| node.key_default(name) != Some(value));
-            part.extend(spoken.map(|(name, value)| (name.clone(), value.clone())));
-        }
-        Some(part)
-    });
+    let extracted = paired_items(node, list, &Value::Null)
+        .into_iter()
+        .filter_map(|pair| {
+            let (owned, item) = (owned.children.get(&pair.step)?, *pair.old.last()?);
+            // Items that share a key are owned whole.
+            if pair.old.len() > 1 && owned.children.is_empty() {
+                return Some(item.clone());
+            }
+            let mut part = extract(node.item_or_any(), item, owned)?;
+            if let Value::Object(part) = &mut part {
+                // A key field at its default identifies the item unspoken, and saying it would claim it.
+                let spoken = node
+                    .key_fields(item)
+                    .filter(|(name, value)| node.key_default(name) != Some(value));
+                part.extend(spoken.map(|(name, value)| (name.clone(), value.clone())));
+            }
+            Some(part)
+        });
     extracted.collect()
 }

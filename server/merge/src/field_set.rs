@@ -15,12 +15,17 @@ pub struct FieldSet {
 
 impl FieldSet {
     /// The subtree for a path that is held, with nothing below it.
-    pub(crate) const LEAF: Self = Self { member: true, children: BTreeMap::new() };
+    pub(crate) const LEAF: Self = Self {
+        member: true,
+        children: BTreeMap::new(),
+    };
 
     /// A subtree with these children, leaving out the empty ones.
     pub(crate) fn branch(children: impl IntoIterator<Item = (Step, Self)>) -> Self {
         let mut branch = Self::default();
-        children.into_iter().for_each(|(step, child)| branch.attach(step, child));
+        children
+            .into_iter()
+            .for_each(|(step, child)| branch.attach(step, child));
         branch
     }
 
@@ -33,7 +38,10 @@ impl FieldSet {
 
     /// This subtree, with its own path held too if `member` says so.
     pub(crate) fn or_member(self, member: bool) -> Self {
-        Self { member: self.member || member, ..self }
+        Self {
+            member: self.member || member,
+            ..self
+        }
     }
 
     /// The children that are fields of a map.
@@ -46,8 +54,9 @@ impl FieldSet {
 
     /// Adds a path. The root is nobody's field, and is ignored.
     pub fn insert(&mut self, path: &Path) {
-        let subtree =
-            path.steps().iter().fold(self, |set, step| set.children.entry(step.clone()).or_default());
+        let subtree = path.steps().iter().fold(self, |set, step| {
+            set.children.entry(step.clone()).or_default()
+        });
         subtree.member = !path.steps().is_empty();
     }
 
@@ -58,11 +67,14 @@ impl FieldSet {
 
     /// Whether the set holds this path or one below it.
     pub fn touches(&self, path: &Path) -> bool {
-        self.subtree(path).is_some_and(|subtree| !subtree.is_empty())
+        self.subtree(path)
+            .is_some_and(|subtree| !subtree.is_empty())
     }
 
     fn subtree(&self, path: &Path) -> Option<&Self> {
-        path.steps().iter().try_fold(self, |set, step| set.children.get(step))
+        path.steps()
+            .iter()
+            .try_fold(self, |set, step| set.children.get(step))
     }
 
     /// Whether the set holds nothing.
@@ -73,7 +85,10 @@ impl FieldSet {
     /// Whether the other set holds all that this one does.
     pub fn is_subset(&self, other: &Self) -> bool {
         let is_held = |(step, ours): (&Step, &Self)| {
-            other.children.get(step).is_some_and(|theirs| ours.is_subset(theirs))
+            other
+                .children
+                .get(step)
+                .is_some_and(|theirs| ours.is_subset(theirs))
         };
         (other.member || !self.member) && self.children.iter().all(is_held)
     }
@@ -88,7 +103,11 @@ impl FieldSet {
     /// The members that have no member below them, in order.
     pub fn leaves(&self) -> Vec<Path> {
         let mut paths = Vec::new();
-        self.list(&Path::default(), |subtree| subtree.children.is_empty(), &mut paths);
+        self.list(
+            &Path::default(),
+            |subtree| subtree.children.is_empty(),
+            &mut paths,
+        );
         paths
     }
 
@@ -111,18 +130,25 @@ impl FieldSet {
     pub(crate) fn absorb(&mut self, other: &Self) {
         self.member |= other.member;
         for (step, theirs) in &other.children {
-            self.children.entry(step.clone()).or_default().absorb(theirs);
+            self.children
+                .entry(step.clone())
+                .or_default()
+                .absorb(theirs);
         }
     }
 
     /// The paths in both sets.
     pub fn intersection(&self, other: &Self) -> Self {
-        self.in_common(other, Self::intersection).or_member(self.member && other.member)
+        self.in_common(other, Self::intersection)
+            .or_member(self.member && other.member)
     }
 
     fn in_common(&self, other: &Self, both: fn(&Self, &Self) -> Self) -> Self {
         let pair = |(step, ours): (&Step, &Self)| {
-            other.children.get(step).map(|theirs| (step.clone(), both(ours, theirs)))
+            other
+                .children
+                .get(step)
+                .map(|theirs| (step.clone(), both(ours, theirs)))
         };
         Self::branch(self.children.iter().filter_map(pair))
     }
@@ -135,12 +161,20 @@ impl FieldSet {
 
     /// The paths in this set that are in the other or below one of its members.
     pub fn within(&self, other: &Self) -> Self {
-        if other.member { self.clone() } else { self.in_common(other, Self::within) }
+        if other.member {
+            self.clone()
+        } else {
+            self.in_common(other, Self::within)
+        }
     }
 
     /// The paths in this set that are neither in the other nor below one of its members.
     pub fn outside(self, other: &Self) -> Self {
-        if other.member { Self::default() } else { self.subtract(other, Self::outside) }
+        if other.member {
+            Self::default()
+        } else {
+            self.subtract(other, Self::outside)
+        }
     }
 
     fn subtract(mut self, other: &Self, minus: fn(Self, &Self) -> Self) -> Self {

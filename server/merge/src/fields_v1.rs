@@ -15,12 +15,20 @@ pub struct FieldsError(pub(crate) &'static str);
 impl FieldSet {
     /// Reads the `fieldsV1` of a managedFields entry.
     pub fn from_fields_v1(fields: &Value) -> Result<Self, FieldsError> {
-        Ok(Self { member: false, ..Self::decode(fields)? })
+        Ok(Self {
+            member: false,
+            ..Self::decode(fields)?
+        })
     }
 
     fn decode(fields: &Value) -> Result<Self, FieldsError> {
-        let fields = fields.as_object().ok_or(FieldsError("fieldsV1 may hold only maps"))?;
-        let mut set = Self { member: fields.is_empty(), ..Self::default() };
+        let fields = fields
+            .as_object()
+            .ok_or(FieldsError("fieldsV1 may hold only maps"))?;
+        let mut set = Self {
+            member: fields.is_empty(),
+            ..Self::default()
+        };
         for (name, below) in fields {
             if name == "." {
                 set.member = true;
@@ -35,7 +43,9 @@ impl FieldSet {
     pub fn to_fields_v1(&self) -> Value {
         let mut fields = Map::new();
         fields.extend(
-            self.children.iter().filter_map(|(step, child)| Some((encode_step(step)?, child.to_fields_v1()))),
+            self.children
+                .iter()
+                .filter_map(|(step, child)| Some((encode_step(step)?, child.to_fields_v1()))),
         );
         if self.member && !fields.is_empty() {
             fields.insert(".".to_owned(), Map::new().into());
@@ -57,7 +67,9 @@ fn decode_step(text: &str) -> Result<Option<Step>, FieldsError> {
         Some((sort, _)) if sort.len() == 1 => return Ok(None),
         _ => None,
     };
-    step.map(Some).ok_or(FieldsError("a name in fieldsV1 is not a field, key, value or index"))
+    step.map(Some).ok_or(FieldsError(
+        "a name in fieldsV1 is not a field, key, value or index",
+    ))
 }
 
 fn encode_step(step: &Step) -> Option<String> {

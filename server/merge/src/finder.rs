@@ -21,16 +21,23 @@ pub struct Finder<'a> {
 impl Schema {
     /// A finder for the parts of this object.
     pub fn finder<'a>(&'a self, object: &'a Value) -> Finder<'a> {
-        Finder { root: self.root(), object, lists: RefCell::default() }
+        Finder {
+            root: self.root(),
+            object,
+            lists: RefCell::default(),
+        }
     }
 }
 
 impl<'a> Finder<'a> {
     /// The value at a path. A key also matches an item that leaves a key field to its default.
     pub fn get(&self, path: &Path) -> Option<&'a Value> {
-        let found = path.steps().iter().try_fold((self.root, self.object), |(node, value), step| {
-            Some((node.below(step), self.part(node, value, step)?))
-        });
+        let found = path
+            .steps()
+            .iter()
+            .try_fold((self.root, self.object), |(node, value), step| {
+                Some((node.below(step), self.part(node, value, step)?))
+            });
         found.map(|(_, value)| value)
     }
 
@@ -44,8 +51,9 @@ impl<'a> Finder<'a> {
             return value.get(name);
         }
         let (items, mut lists) = (value.as_array()?, self.lists.borrow_mut());
-        let positions =
-            lists.entry(ptr::from_ref(value).addr()).or_insert_with(|| Positions::new(node, items));
+        let positions = lists
+            .entry(ptr::from_ref(value).addr())
+            .or_insert_with(|| Positions::new(node, items));
         items.get(positions.of(step)?)
     }
 }
@@ -61,7 +69,12 @@ pub(crate) struct Positions<'a> {
 
 impl<'a> Positions<'a> {
     pub fn new(node: Node<'a>, items: &'a [Value]) -> Self {
-        let mut positions = Self { node, items, by_step: HashMap::new(), indexed: HashSet::new() };
+        let mut positions = Self {
+            node,
+            items,
+            by_step: HashMap::new(),
+            indexed: HashSet::new(),
+        };
         positions.index(|index, item| Some(node.item_step(item, index)));
         positions
     }
@@ -77,11 +90,20 @@ impl<'a> Positions<'a> {
             Step::Member(_) if self.indexed.insert(Vec::new()) => {
                 self.index(|_, item| Some(Step::Member(item.clone())));
             }
-            Step::Key(key) if self.indexed.insert(key.iter().map(|(name, _)| name.clone()).collect()) => {
+            Step::Key(key)
+                if self
+                    .indexed
+                    .insert(key.iter().map(|(name, _)| name.clone()).collect()) =>
+            {
                 self.index(|_, item| {
-                    let field =
-                        |(name, _): &(String, _)| Some((name.clone(), node.key_value(item, name)?.clone()));
-                    key.iter().map(field).collect::<Option<_>>().filter(|_| item.is_object()).map(Step::Key)
+                    let field = |(name, _): &(String, _)| {
+                        Some((name.clone(), node.key_value(item, name)?.clone()))
+                    };
+                    key.iter()
+                        .map(field)
+                        .collect::<Option<_>>()
+                        .filter(|_| item.is_object())
+                        .map(Step::Key)
                 });
             }
             _ => {}

@@ -11,18 +11,24 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// Base64 as Go reads and writes it.
-pub const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
+pub const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &alphabet::STANDARD,
+    PAD.with_decode_allow_trailing_bits(true),
+);
 
 /// A string as Go's `%q` prints it.
 pub fn quote(text: &str) -> String {
     static UNPRINTABLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"["\\]|[^\pL\pM\pN\pP\pS ]"#).expect("the pattern is valid"));
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\')) {
+    if text
+        .bytes()
+        .all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\'))
+    {
         return format!("\"{text}\"");
     }
-    let escaped =
-        UNPRINTABLE.replace_all(text, |found: &Captures| found[0].chars().map(escape).collect::<String>());
+    let escaped = UNPRINTABLE.replace_all(text, |found: &Captures| {
+        found[0].chars().map(escape).collect::<String>()
+    });
     format!("\"{escaped}\"")
 }
 
@@ -46,9 +52,19 @@ fn escape(character: char) -> String {
 /// JSON as Go writes it, with the characters that HTML cares about escaped.
 pub(crate) fn json(value: &impl Serialize) -> String {
     let is_escaped = |character| matches!(character, '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
-    let escape = |it: char| if is_escaped(it) { format!("\\u{:04x}", u32::from(it)) } else { it.to_string() };
+    let escape = |it: char| {
+        if is_escaped(it) {
+            format!("\\u{:04x}", u32::from(it))
+        } else {
+            it.to_string()
+        }
+    };
     let text = serde_json::to_string(value).unwrap_or_default();
-    if text.contains(is_escaped) { text.chars().map(escape).collect() } else { text }
+    if text.contains(is_escaped) {
+        text.chars().map(escape).collect()
+    } else {
+        text
+    }
 }
 
 /// A value as Go's `%v` prints it.
@@ -56,10 +72,15 @@ pub(crate) fn plain(value: &Value) -> String {
     match value {
         Value::Null => "<nil>".to_owned(),
         Value::String(text) => text.clone(),
-        Value::Array(items) => format!("[{}]", items.iter().map(plain).collect::<Vec<_>>().join(" ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(plain).collect::<Vec<_>>().join(" ")
+        ),
         Value::Object(fields) => {
-            let fields: Vec<_> =
-                fields.iter().map(|(name, value)| format!("{name}:{}", plain(value))).collect();
+            let fields: Vec<_> = fields
+                .iter()
+                .map(|(name, value)| format!("{name}:{}", plain(value)))
+                .collect();
             format!("map[{}]", fields.join(" "))
         }
         Value::Bool(_) | Value::Number(_) => value.to_string(),
@@ -73,9 +94,10 @@ pub(crate) fn literal(value: &Value) -> String {
         Value::String(text) => return quote(text),
         Value::Bool(_) | Value::Number(_) => return value.to_string(),
         Value::Array(items) => items.iter().map(literal).collect::<Vec<_>>(),
-        Value::Object(fields) => {
-            fields.iter().map(|(name, value)| format!("{}:{}", quote(name), literal(value))).collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(name, value)| format!("{}:{}", quote(name), literal(value)))
+            .collect(),
     };
     format!("{}{{{}}}", type_name(value), inside.join(", "))
 }

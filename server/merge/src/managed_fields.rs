@@ -52,7 +52,9 @@ impl Entry {
     fn decode(entry: &Value) -> Result<Self, FieldsError> {
         let text = |name: &str| match &entry[name] {
             Value::Null => Ok(""),
-            value => value.as_str().ok_or(FieldsError("only fieldsV1 may be something other than a string")),
+            value => value.as_str().ok_or(FieldsError(
+                "only fieldsV1 may be something other than a string",
+            )),
         };
         let operation = match text("operation")? {
             "Apply" => Operation::Apply,
@@ -72,7 +74,9 @@ impl Entry {
                 subresource: text("subresource")?.into(),
             },
             api_version: text("apiVersion")?.into(),
-            time: Some(text("time")?).filter(|time| !time.is_empty()).map(str::to_owned),
+            time: Some(text("time")?)
+                .filter(|time| !time.is_empty())
+                .map(str::to_owned),
             fields: match &entry["fieldsV1"] {
                 Value::Null => FieldSet::default(),
                 fields => FieldSet::from_fields_v1(fields)?,
@@ -100,9 +104,22 @@ impl Entry {
 
     /// Where the server puts this entry: appliers first, then the oldest.
     pub(crate) fn position(&self) -> impl Ord + use<> {
-        let time = self.time.as_deref().and_then(|time| time.parse::<jiff::Timestamp>().ok());
-        let Manager { name, operation, subresource } = self.manager.clone();
-        (operation, time.map_or(0, jiff::Timestamp::as_second), name, self.api_version.clone(), subresource)
+        let time = self
+            .time
+            .as_deref()
+            .and_then(|time| time.parse::<jiff::Timestamp>().ok());
+        let Manager {
+            name,
+            operation,
+            subresource,
+        } = self.manager.clone();
+        (
+            operation,
+            time.map_or(0, jiff::Timestamp::as_second),
+            name,
+            self.api_version.clone(),
+            subresource,
+        )
     }
 
     /// An updater has an entry for each version that it wrote in; an applier has just one.
@@ -128,8 +145,11 @@ impl ManagedFields {
         match &object["metadata"]["managedFields"] {
             Value::Null => Ok(Self::default()),
             Value::Array(entries) => {
-                let mut entries: Vec<_> =
-                    entries.iter().rev().map(Entry::decode).collect::<Result<_, _>>()?;
+                let mut entries: Vec<_> = entries
+                    .iter()
+                    .rev()
+                    .map(Entry::decode)
+                    .collect::<Result<_, _>>()?;
                 let mut owners = HashSet::new();
                 entries.retain(|entry| owners.insert(entry.owner()));
                 entries.reverse();

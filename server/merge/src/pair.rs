@@ -23,9 +23,13 @@ pub(crate) fn changed_fields<'v>(
 ) -> impl Iterator<Item = (&'v String, Option<&'v Value>, Option<&'v Value>)> {
     let (mut old, mut new) = (fields(old).peekable(), fields(new).peekable());
     let pairs = std::iter::from_fn(move || {
-        let name = [old.peek(), new.peek()].into_iter().flatten().map(|(name, _)| *name).min()?;
-        let [old, new] =
-            [&mut old, &mut new].map(|side| side.next_if(|field| field.0 == name).map(|field| field.1));
+        let name = [old.peek(), new.peek()]
+            .into_iter()
+            .flatten()
+            .map(|(name, _)| *name)
+            .min()?;
+        let [old, new] = [&mut old, &mut new]
+            .map(|side| side.next_if(|field| field.0 == name).map(|field| field.1));
         Some((name, old, new))
     });
     pairs.filter(|(_, old, new)| old != new)
@@ -45,11 +49,19 @@ pub(crate) fn paired_items<'v>(node: Node, old: &'v Value, new: &'v Value) -> Ve
     for (list, is_new) in [(old, false), (new, true)] {
         for (step, item) in node.items(list) {
             let position = *positions.entry(step).or_insert_with_key(|step| {
-                pairs.push(PairedItems { step: step.clone(), old: Vec::new(), new: Vec::new() });
+                pairs.push(PairedItems {
+                    step: step.clone(),
+                    old: Vec::new(),
+                    new: Vec::new(),
+                });
                 pairs.len() - 1
             });
             if let Some(pair) = pairs.get_mut(position) {
-                if is_new { pair.new.push(item) } else { pair.old.push(item) }
+                if is_new {
+                    pair.new.push(item)
+                } else {
+                    pair.old.push(item)
+                }
             }
         }
     }

@@ -29,11 +29,13 @@ pub fn rounded_quantity(text: &str) -> Option<String> {
 pub fn compare_quantities(a: &str, b: &str) -> Option<Ordering> {
     let (a, b) = (Written::parse(a)?, Written::parse(b)?);
     let (x, y) = (a.magnitude(), b.magnitude());
-    Some(match (a.negative && !x.is_zero(), b.negative && !y.is_zero()) {
-        (false, false) => x.compare(&y),
-        (true, true) => y.compare(&x),
-        (a_is_negative, b_is_negative) => b_is_negative.cmp(&a_is_negative),
-    })
+    Some(
+        match (a.negative && !x.is_zero(), b.negative && !y.is_zero()) {
+            (false, false) => x.compare(&y),
+            (true, true) => y.compare(&x),
+            (a_is_negative, b_is_negative) => b_is_negative.cmp(&a_is_negative),
+        },
+    )
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +58,10 @@ struct Written<'a> {
 }
 
 fn split_digits(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|character: char| !character.is_ascii_digit()).unwrap_or(text.len()))
+    text.split_at(
+        text.find(|character: char| !character.is_ascii_digit())
+            .unwrap_or(text.len()),
+    )
 }
 
 impl<'a> Written<'a> {
@@ -64,14 +69,20 @@ impl<'a> Written<'a> {
         let text = Some(text.trim()).filter(|text| !text.is_empty())?;
         let (whole, rest) = split_digits(text.strip_prefix(['+', '-']).unwrap_or(text));
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
-        let suffix = if let Some(position) = DECIMAL_SUFFIXES.iter().position(|known| *known == suffix) {
-            Suffix::Decimal(NANO + 3 * position as i64)
-        } else if let Some(power) = BINARY_SUFFIXES.iter().position(|known| *known == suffix) {
-            Suffix::Binary(power)
-        } else {
-            Suffix::Exponent(suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into())
-        };
-        Some(Self { negative: text.starts_with('-'), whole: whole.trim_start_matches('0'), fraction, suffix })
+        let suffix =
+            if let Some(position) = DECIMAL_SUFFIXES.iter().position(|known| *known == suffix) {
+                Suffix::Decimal(NANO + 3 * position as i64)
+            } else if let Some(power) = BINARY_SUFFIXES.iter().position(|known| *known == suffix) {
+                Suffix::Binary(power)
+            } else {
+                Suffix::Exponent(suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into())
+            };
+        Some(Self {
+            negative: text.starts_with('-'),
+            whole: whole.trim_start_matches('0'),
+            fraction,
+            suffix,
+        })
     }
 
     /// The server keeps the text if a quick look finds it canonical, which `1.500` and `+1` pass.
@@ -96,11 +107,17 @@ impl<'a> Written<'a> {
 
     /// The size, rounded up to nanos. Binary quantities stop at the largest 64-bit integer.
     fn magnitude(&self) -> Magnitude {
-        let mut digits: Vec<u8> =
-            self.whole.bytes().chain(self.fraction.bytes()).map(|byte| byte - b'0').collect();
+        let mut digits: Vec<u8> = self
+            .whole
+            .bytes()
+            .chain(self.fraction.bytes())
+            .map(|byte| byte - b'0')
+            .collect();
         let exponent = -(self.fraction.len() as i64);
         match self.suffix {
-            Suffix::Decimal(power) | Suffix::Exponent(power) => Magnitude::new(digits, exponent + power),
+            Suffix::Decimal(power) | Suffix::Exponent(power) => {
+                Magnitude::new(digits, exponent + power)
+            }
             Suffix::Binary(power) => {
                 multiply_add(&mut digits, 1 << (10 * power), 0);
                 let mut largest = Vec::new();
@@ -129,12 +146,21 @@ impl<'a> Written<'a> {
         let suffix = match self.suffix {
             Suffix::Exponent(_) if exponent != 0 => format!("e{exponent}"),
             // Past exa the server has no letter, and writes none.
-            _ => {
-                DECIMAL_SUFFIXES.get(((exponent - NANO) / 3) as usize).copied().unwrap_or_default().to_owned()
-            }
+            _ => DECIMAL_SUFFIXES
+                .get(((exponent - NANO) / 3) as usize)
+                .copied()
+                .unwrap_or_default()
+                .to_owned(),
         };
-        let digits: String = magnitude.digits.iter().map(|digit| char::from(b'0' + digit)).collect();
-        format!("{sign}{digits}{}{suffix}", "0".repeat((magnitude.exponent - exponent) as usize))
+        let digits: String = magnitude
+            .digits
+            .iter()
+            .map(|digit| char::from(b'0' + digit))
+            .collect();
+        format!(
+            "{sign}{digits}{}{suffix}",
+            "0".repeat((magnitude.exponent - exponent) as usize)
+        )
     }
 }
 
@@ -159,7 +185,10 @@ impl Magnitude {
         while digits.pop_if(|digit| *digit == 0).is_some() {
             exponent += 1;
         }
-        Self { digits: digits.into_iter().skip_while(|digit| *digit == 0).collect(), exponent }
+        Self {
+            digits: digits.into_iter().skip_while(|digit| *digit == 0).collect(),
+            exponent,
+        }
     }
 
     fn is_zero(&self) -> bool {
@@ -167,8 +196,11 @@ impl Magnitude {
     }
 
     fn compare(&self, other: &Self) -> Ordering {
-        let order = |size: &Self| (!size.is_zero()).then(|| size.digits.len() as i64 + size.exponent);
-        order(self).cmp(&order(other)).then_with(|| self.digits.cmp(&other.digits))
+        let order =
+            |size: &Self| (!size.is_zero()).then(|| size.digits.len() as i64 + size.exponent);
+        order(self)
+            .cmp(&order(other))
+            .then_with(|| self.digits.cmp(&other.digits))
     }
 
     fn to_integer(&self) -> Option<u64> {

@@ -21,14 +21,29 @@ pub fn measure(bench: &Bench) -> Result<()> {
 
     let mut ours = Direct::connect(&fake.fake_kubeconfig()?)?;
     let mut theirs = Direct::connect(&bench.plane.kubeconfig())?;
-    let [ours, theirs] =
-        medians(BATCHES, |_| Ok([batch(&mut ours, "kube-public")?, batch(&mut theirs, &namespace)?]))?;
-    compare("Fake: one changed object, by PATCH", ours, (REAL, theirs), Target::Faster(10.0));
+    let [ours, theirs] = medians(BATCHES, |_| {
+        Ok([
+            batch(&mut ours, "kube-public")?,
+            batch(&mut theirs, &namespace)?,
+        ])
+    })?;
+    compare(
+        "Fake: one changed object, by PATCH",
+        ours,
+        (REAL, theirs),
+        Target::Faster(10.0),
+    );
 
     let mut real = bench.serve(&[])?;
-    let [ours, theirs] =
-        medians(BATCHES, |_| Ok([batch(&mut fake, "default")?, batch(&mut real, &namespace)?]))?;
-    compare("Fake: the same through applyd", ours, (REAL, theirs), Target::Faster(10.0));
+    let [ours, theirs] = medians(BATCHES, |_| {
+        Ok([batch(&mut fake, "default")?, batch(&mut real, &namespace)?])
+    })?;
+    compare(
+        "Fake: the same through applyd",
+        ours,
+        (REAL, theirs),
+        Target::Faster(10.0),
+    );
 
     let [first] = medians(STARTS, |_| {
         let (serve, start) = (serve()?, Instant::now());
@@ -36,13 +51,19 @@ pub fn measure(bench: &Bench) -> Result<()> {
         fake.apply(&deployments("default", 1, 0))?;
         Ok([start.elapsed()])
     })?;
-    time_limit("Fake: start to first apply answered", first, Duration::from_millis(100));
+    time_limit(
+        "Fake: start to first apply answered",
+        first,
+        Duration::from_millis(100),
+    );
     Ok(())
 }
 
 /// The servers take turns by batches. By single applies, the fake would be timed while the real
 /// server tidies up on the same cores.
 fn batch(peer: &mut impl Peer, namespace: &str) -> Result<Duration> {
-    let [time] = medians(ROUNDS, |round| Ok([peer.apply(&deployments(namespace, 1, round))?]))?;
+    let [time] = medians(ROUNDS, |round| {
+        Ok([peer.apply(&deployments(namespace, 1, round))?])
+    })?;
     Ok(time)
 }

@@ -28,18 +28,29 @@ pub fn measure(bench: &Bench) -> Result<()> {
     time_limit("Start to serving", start, Duration::from_millis(50));
 
     let mut applyd = bench.serve(&[])?;
-    memory_limit("Resident memory, idle", mebibytes(applyd.process.id(), RESIDENT)?, 20.0);
+    memory_limit(
+        "Resident memory, idle",
+        mebibytes(applyd.process.id(), RESIDENT)?,
+        20.0,
+    );
     for _ in 0..100 {
         let objects = config_maps(&bench.namespace()?, 100);
         applyd.apply(&objects)?;
         applyd.apply(&objects)?;
     }
-    memory_limit("With 10,000 objects remembered", mebibytes(applyd.process.id(), RESIDENT)?, 48.0);
+    memory_limit(
+        "With 10,000 objects remembered",
+        mebibytes(applyd.process.id(), RESIDENT)?,
+        48.0,
+    );
 
     match &bench.options.kube_prometheus {
         Some(folder) => kube_prometheus(bench, folder),
         None => {
-            note("kube-prometheus", "not measured: its manifests were not given");
+            note(
+                "kube-prometheus",
+                "not measured: its manifests were not given",
+            );
             Ok(())
         }
     }
@@ -47,30 +58,58 @@ pub fn measure(bench: &Bench) -> Result<()> {
 
 /// Last, because its APIService has nothing behind it and would slow kubectl's discovery.
 fn kube_prometheus(bench: &Bench, folder: &Path) -> Result<()> {
-    let entries = walkdir::WalkDir::new(folder).into_iter().map(|entry| Ok(entry?.into_path()));
+    let entries = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .map(|entry| Ok(entry?.into_path()));
     let mut files = entries.collect::<Result<Vec<PathBuf>>>()?;
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "yaml"));
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| extension == "yaml")
+    });
 
     let applyd = bench.serve(&[])?;
-    let bundle = request(files.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?);
+    let bundle = request(
+        files
+            .iter()
+            .map(fs::read_to_string)
+            .collect::<Result<Vec<_>, _>>()?,
+    );
     for _ in 0..3 {
         call(&applyd, bundle.clone())?;
     }
-    memory_limit("Peak over three applies of kube-prometheus", mebibytes(applyd.process.id(), PEAK)?, 128.0);
+    memory_limit(
+        "Peak over three applies of kube-prometheus",
+        mebibytes(applyd.process.id(), PEAK)?,
+        128.0,
+    );
 
     files.retain(|file| file.to_string_lossy().contains("CustomResourceDefinition"));
     let generate = |language: &str| {
         let sandbox = Sandbox::new()?;
         let mut command = sandbox.command(&bench.options.applyd);
         command.args(["generate", "--language", language, "--out", "generated"]);
-        command.args(files.iter().flat_map(|file| ["-f".as_ref(), file.as_os_str()]));
+        command.args(
+            files
+                .iter()
+                .flat_map(|file| ["-f".as_ref(), file.as_os_str()]),
+        );
         let start = Instant::now();
         let output = command.output()?;
-        ensure!(output.status.success(), "applyd generate: {}", String::from_utf8_lossy(&output.stderr));
+        ensure!(
+            output.status.success(),
+            "applyd generate: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         Ok(start.elapsed())
     };
-    let times = medians(3, |_| Ok([generate("python")?, generate("java")?, generate("csharp")?]))?;
+    let times = medians(3, |_| {
+        Ok([generate("python")?, generate("java")?, generate("csharp")?])
+    })?;
     let slowest = times.into_iter().max().unwrap_or_default();
-    time_limit("`generate` for its CRDs, in the slowest language", slowest, Duration::from_secs(2));
+    time_limit(
+        "`generate` for its CRDs, in the slowest language",
+        slowest,
+        Duration::from_secs(2),
+    );
     Ok(())
 }

@@ -46,24 +46,40 @@ struct Bench {
 
 impl Bench {
     fn serve(&self, flags: &[&str]) -> Result<Applyd> {
-        Serve::new(&self.options.applyd)?.kubeconfig(&self.plane.kubeconfig()).args(flags).start()
+        Serve::new(&self.options.applyd)?
+            .kubeconfig(&self.plane.kubeconfig())
+            .args(flags)
+            .start()
     }
 
     fn namespace(&self) -> Result<String> {
-        let namespace =
-            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": "bench-"}});
-        let created = self.plane.admin()?.post("/api/v1/namespaces", &namespace).ok();
-        Ok(created["metadata"]["name"].as_str().unwrap_or_default().to_owned())
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"generateName": "bench-"}});
+        let created = self
+            .plane
+            .admin()?
+            .post("/api/v1/namespaces", &namespace)
+            .ok();
+        Ok(created["metadata"]["name"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned())
     }
 }
 
 fn main() -> Result<()> {
-    let bench = Bench { options: Options::parse(), plane: ControlPlane::start(&PlaneOptions::default())? };
+    let bench = Bench {
+        options: Options::parse(),
+        plane: ControlPlane::start(&PlaneOptions::default())?,
+    };
     measure::print_header();
-    bench.options.groups.iter().try_for_each(|group| match group {
-        Group::Single => single::measure(&bench),
-        Group::Fake => fake::measure(&bench),
-        Group::Bundles => bundles::measure(&bench),
-        Group::Footprint => footprint::measure(&bench),
-    })
+    bench
+        .options
+        .groups
+        .iter()
+        .try_for_each(|group| match group {
+            Group::Single => single::measure(&bench),
+            Group::Fake => fake::measure(&bench),
+            Group::Bundles => bundles::measure(&bench),
+            Group::Footprint => footprint::measure(&bench),
+        })
 }

@@ -25,7 +25,11 @@ pub fn cpu_time(process: u32) -> Result<Duration> {
     let mut nanoseconds = 0;
     for thread in fs::read_dir(format!("/proc/{process}/task"))? {
         let figures = fs::read_to_string(thread?.path().join("schedstat"))?;
-        nanoseconds += figures.split(' ').next().context("empty schedstat")?.parse::<u64>()?;
+        nanoseconds += figures
+            .split(' ')
+            .next()
+            .context("empty schedstat")?
+            .parse::<u64>()?;
     }
     Ok(Duration::from_nanos(nanoseconds))
 }
@@ -35,7 +39,10 @@ pub const PEAK: &str = "VmHWM:";
 
 pub fn mebibytes(process: u32, figure: &str) -> Result<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status"))?;
-    let line = status.lines().find_map(|line| line.strip_prefix(figure)).context("no such figure")?;
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix(figure))
+        .context("no such figure")?;
     Ok(line.trim().trim_end_matches(" kB").parse::<f64>()? / 1024.0)
 }
 
@@ -54,12 +61,16 @@ pub fn print_header() {
 pub fn compare(work: &str, ours: Duration, (peer, theirs): (&str, Duration), target: Target) {
     let slowdown = ours.as_secs_f64() / theirs.as_secs_f64();
     let (ratio, target, is_met) = match target {
-        Target::Faster(times) => {
-            (format!("{:.1}x as fast", 1.0 / slowdown), format!("{times}x"), slowdown * times <= 1.0)
-        }
-        Target::Within(times) => {
-            (format!("{slowdown:.2}x the time"), format!("at most {times}x"), slowdown <= times)
-        }
+        Target::Faster(times) => (
+            format!("{:.1}x as fast", 1.0 / slowdown),
+            format!("{times}x"),
+            slowdown * times <= 1.0,
+        ),
+        Target::Within(times) => (
+            format!("{slowdown:.2}x the time"),
+            format!("at most {times}x"),
+            slowdown <= times,
+        ),
     };
     println!(
         "| {work} | {} | {peer} {} | {ratio} | {target} | {} |",
@@ -70,11 +81,19 @@ pub fn compare(work: &str, ours: Duration, (peer, theirs): (&str, Duration), tar
 }
 
 pub fn time_limit(work: &str, ours: Duration, limit: Duration) {
-    println!("| {work} | {} | | | {} | {} |", shown(ours), shown(limit), verdict(ours <= limit));
+    println!(
+        "| {work} | {} | | | {} | {} |",
+        shown(ours),
+        shown(limit),
+        verdict(ours <= limit)
+    );
 }
 
 pub fn memory_limit(work: &str, ours: f64, limit: f64) {
-    println!("| {work} | {ours:.0} MiB | | | {limit:.0} MiB | {} |", verdict(ours <= limit));
+    println!(
+        "| {work} | {ours:.0} MiB | | | {limit:.0} MiB | {} |",
+        verdict(ours <= limit)
+    );
 }
 
 pub fn note(work: &str, text: &str) {

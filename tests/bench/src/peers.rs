@@ -28,8 +28,18 @@ fn run<T: Send + 'static>(client: impl Future<Output = Result<T>> + Send + 'stat
 }
 
 pub fn request(contents: impl IntoIterator<Item = String>) -> ApplyRequest {
-    let manifests = contents.into_iter().map(|content| Manifest { content, ..Manifest::default() }).collect();
-    ApplyRequest { manifests, field_manager: MANAGER.to_owned(), ..ApplyRequest::default() }
+    let manifests = contents
+        .into_iter()
+        .map(|content| Manifest {
+            content,
+            ..Manifest::default()
+        })
+        .collect();
+    ApplyRequest {
+        manifests,
+        field_manager: MANAGER.to_owned(),
+        ..ApplyRequest::default()
+    }
 }
 
 /// Reads the whole stream, which fails if any object does.
@@ -60,7 +70,10 @@ pub struct Direct(kube::Client);
 impl Direct {
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
         block_on(async {
-            let (file, options) = (Kubeconfig::read_from(kubeconfig)?, KubeConfigOptions::default());
+            let (file, options) = (
+                Kubeconfig::read_from(kubeconfig)?,
+                KubeConfigOptions::default(),
+            );
             let mut config = kube::Config::from_custom_kubeconfig(file, &options).await?;
             config.proxy_url = None;
             Ok(Self(config.try_into()?))
@@ -96,7 +109,10 @@ impl Peer for Direct {
         run(async move {
             let start = Instant::now();
             let replies = stream::iter(patches).map(|patch| client.request_text(patch));
-            replies.buffer_unordered(CONCURRENCY).try_for_each(|_| async { Ok(()) }).await?;
+            replies
+                .buffer_unordered(CONCURRENCY)
+                .try_for_each(|_| async { Ok(()) })
+                .await?;
             Ok(start.elapsed())
         })
     }
@@ -109,11 +125,18 @@ pub struct Kubectl {
 
 impl Kubectl {
     pub fn new(kubeconfig: &Path) -> Result<Self> {
-        Ok(Self { sandbox: Sandbox::new()?, kubeconfig: kubeconfig.to_owned() })
+        Ok(Self {
+            sandbox: Sandbox::new()?,
+            kubeconfig: kubeconfig.to_owned(),
+        })
     }
 
     pub fn diff(&self, objects: &[Value]) -> Result<Duration> {
-        self.run(&["diff", &format!("--concurrency={CONCURRENCY}")], objects, 1)
+        self.run(
+            &["diff", &format!("--concurrency={CONCURRENCY}")],
+            objects,
+            1,
+        )
     }
 
     fn run(&self, verb: &[&str], objects: &[Value], exit_code: i32) -> Result<Duration> {
@@ -122,7 +145,10 @@ impl Kubectl {
             .args(verb)
             .args(["--server-side", "--field-manager", MANAGER, "--kubeconfig"])
             .arg(&self.kubeconfig);
-        command.arg("-f").arg(list_file(&self.sandbox, objects)?).env("PATH", std::env::var("PATH")?);
+        command
+            .arg("-f")
+            .arg(list_file(&self.sandbox, objects)?)
+            .env("PATH", std::env::var("PATH")?);
         let start = Instant::now();
         let output = command.output()?;
         ensure!(
@@ -151,9 +177,19 @@ pub struct Flux {
 impl Flux {
     pub fn start(program: &Path, kubeconfig: &Path) -> Result<Self> {
         let mut command = Command::new(program);
-        command.arg("-cluster").arg(kubeconfig).arg(format!("-concurrency={CONCURRENCY}"));
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (input, output) = process.stdin.take().zip(process.stdout.take()).context("no pipes")?;
+        command
+            .arg("-cluster")
+            .arg(kubeconfig)
+            .arg(format!("-concurrency={CONCURRENCY}"));
+        let mut process = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let (input, output) = process
+            .stdin
+            .take()
+            .zip(process.stdout.take())
+            .context("no pipes")?;
         Ok(Self {
             sandbox: Sandbox::new()?,
             input,
@@ -165,12 +201,21 @@ impl Flux {
 
 impl Peer for Flux {
     fn apply(&mut self, objects: &[Value]) -> Result<Duration> {
-        writeln!(self.input, "{}", list_file(&self.sandbox, objects)?.display())?;
-        let Some(seconds) = self.output.next() else { bail!("the Flux peer failed") };
+        writeln!(
+            self.input,
+            "{}",
+            list_file(&self.sandbox, objects)?.display()
+        )?;
+        let Some(seconds) = self.output.next() else {
+            bail!("the Flux peer failed")
+        };
         Ok(Duration::from_secs_f64(seconds?.parse()?))
     }
 }
 
 fn list_file(sandbox: &Sandbox, objects: &[Value]) -> Result<PathBuf> {
-    sandbox.write("objects.json", json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())
+    sandbox.write(
+        "objects.json",
+        json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string(),
+    )
 }

@@ -16,7 +16,10 @@ const PATCH: &str = "PATCH";
 
 pub fn measure(bench: &Bench) -> Result<()> {
     let (ours, theirs) = (bench.namespace()?, bench.namespace()?);
-    let (mut applyd, mut direct) = (bench.serve(&[])?, Direct::connect(&bench.plane.kubeconfig())?);
+    let (mut applyd, mut direct) = (
+        bench.serve(&[])?,
+        Direct::connect(&bench.plane.kubeconfig())?,
+    );
     let (object, twin) = (deployments(&ours, 1, 0), deployments(&theirs, 1, 0));
     for _ in 0..ROUNDS {
         applyd.apply(&object)?;
@@ -24,16 +27,37 @@ pub fn measure(bench: &Bench) -> Result<()> {
     }
 
     // Each is timed right after one of its own, as the server is still tidying up after a PATCH.
-    let [unchanged, patch] =
-        medians(ROUNDS, |_| Ok([settled(|| applyd.apply(&object))?, settled(|| direct.apply(&twin))?]))?;
-    compare("One unchanged object", unchanged, (PATCH, patch), Target::Faster(4.0));
+    let [unchanged, patch] = medians(ROUNDS, |_| {
+        Ok([
+            settled(|| applyd.apply(&object))?,
+            settled(|| direct.apply(&twin))?,
+        ])
+    })?;
+    compare(
+        "One unchanged object",
+        unchanged,
+        (PATCH, patch),
+        Target::Faster(4.0),
+    );
 
     let mut observed = request(object.iter().map(ToString::to_string));
-    let result = call(&applyd, observed.clone())?.1.pop().context("no result")?;
-    ensure!(result.basis() == Basis::Remembered, "the object is not remembered");
-    observed.manifests[0].observed_resource_version = result.object.unwrap_or_default().resource_version;
+    let result = call(&applyd, observed.clone())?
+        .1
+        .pop()
+        .context("no result")?;
+    ensure!(
+        result.basis() == Basis::Remembered,
+        "the object is not remembered"
+    );
+    observed.manifests[0].observed_resource_version =
+        result.object.unwrap_or_default().resource_version;
     let [unread] = medians(ROUNDS, |_| Ok([call(&applyd, observed.clone())?.0]))?;
-    compare("The same with `observed_resource_version`", unread, (PATCH, patch), Target::Faster(20.0));
+    compare(
+        "The same with `observed_resource_version`",
+        unread,
+        (PATCH, patch),
+        Target::Faster(20.0),
+    );
 
     let [get] = medians(ROUNDS, |_| Ok([direct.get(&twin[0])?]))?;
     note("A direct GET, for scale", &shown(get));
@@ -41,15 +65,28 @@ pub fn measure(bench: &Bench) -> Result<()> {
     note("An Apply of no objects, for scale", &shown(hop));
 
     let mut expiring = bench.serve(&["--proof-ttl", "1ns"])?;
-    let [expired, patch] = medians(ROUNDS, |_| Ok([expiring.apply(&object)?, direct.apply(&twin)?]))?;
-    compare("One unchanged object, its proof expired", expired, (PATCH, patch), Target::Within(1.3));
+    let [expired, patch] = medians(ROUNDS, |_| {
+        Ok([expiring.apply(&object)?, direct.apply(&twin)?])
+    })?;
+    compare(
+        "One unchanged object, its proof expired",
+        expired,
+        (PATCH, patch),
+        Target::Within(1.3),
+    );
 
     let many = deployments(&ours, ROUNDS, 0);
     applyd.apply(&many)?;
     let mut restarted = bench.serve(&[])?;
-    let [unknown, patch] =
-        medians(ROUNDS, |round| Ok([restarted.apply(&many[round..=round])?, direct.apply(&twin)?]))?;
-    compare("One unchanged object after a restart", unknown, (PATCH, patch), Target::Within(1.3));
+    let [unknown, patch] = medians(ROUNDS, |round| {
+        Ok([restarted.apply(&many[round..=round])?, direct.apply(&twin)?])
+    })?;
+    compare(
+        "One unchanged object after a restart",
+        unknown,
+        (PATCH, patch),
+        Target::Within(1.3),
+    );
     let [first] = medians(STARTS, |_| Ok([bench.serve(&[])?.apply(&object)?]))?;
     note("The very first call for an API group", &shown(first));
 
@@ -60,9 +97,17 @@ pub fn measure(bench: &Bench) -> Result<()> {
             direct.apply(&deployments(&theirs, 1, round + 1))?,
         ])
     })?;
-    compare("One changed object, with its diff", changed, (PATCH, patch), Target::Within(1.3));
+    compare(
+        "One changed object, with its diff",
+        changed,
+        (PATCH, patch),
+        Target::Within(1.3),
+    );
     let cpu = cpu_time(applyd.process.id())?.saturating_sub(cpu_before);
-    note("applyd's own CPU time for that, on average", &shown(cpu / ROUNDS.try_into()?));
+    note(
+        "applyd's own CPU time for that, on average",
+        &shown(cpu / ROUNDS.try_into()?),
+    );
     Ok(())
 }
 

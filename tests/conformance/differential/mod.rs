@@ -28,11 +28,19 @@ type Tally = BTreeMap<(&'static str, u16), usize>;
 
 #[test]
 fn random_sequences_get_the_same_replies_from_both_servers() {
-    let seeds: Vec<_> = std::env::var("APPLYD_SEEDS").map_or(QUICK, |text| range(&text)).collect();
+    let seeds: Vec<_> = std::env::var("APPLYD_SEEDS")
+        .map_or(QUICK, |text| range(&text))
+        .collect();
     let subjects = Subjects::load();
     // Nothing here reads the audit log or watches, and both cost the server much of its time.
-    let api_server_flags = ["--audit-log-path=", "--watch-cache=false"].map(str::to_owned).into();
-    let plane = ControlPlane::start(&PlaneOptions { api_server_flags, ..PlaneOptions::default() }).unwrap();
+    let api_server_flags = ["--audit-log-path=", "--watch-cache=false"]
+        .map(str::to_owned)
+        .into();
+    let plane = ControlPlane::start(&PlaneOptions {
+        api_server_flags,
+        ..PlaneOptions::default()
+    })
+    .unwrap();
     let real = plane.admin().unwrap();
     prepare(&real, &subjects);
 
@@ -46,15 +54,31 @@ fn random_sequences_get_the_same_replies_from_both_servers() {
                 diverged.push(seed);
             }
         }
-        println!("through seed {}: {} diverged", batch[batch.len() - 1], diverged.len());
+        println!(
+            "through seed {}: {} diverged",
+            batch[batch.len() - 1],
+            diverged.len()
+        );
     }
-    println!("{} sequences, {} steps: {tally:?}", seeds.len(), tally.values().sum::<usize>());
+    println!(
+        "{} sequences, {} steps: {tally:?}",
+        seeds.len(),
+        tally.values().sum::<usize>()
+    );
     assert!(diverged.is_empty(), "these seeds diverge: {diverged:?}");
     if seeds.len() >= QUICK.count() {
-        for outcome in
-            [("apply", 200), ("apply", 201), ("apply", 409), ("apply", 422), ("scale", 200), ("status", 200)]
-        {
-            assert!(tally.contains_key(&outcome), "the generator no longer reaches {outcome:?}");
+        for outcome in [
+            ("apply", 200),
+            ("apply", 201),
+            ("apply", 409),
+            ("apply", 422),
+            ("scale", 200),
+            ("status", 200),
+        ] {
+            assert!(
+                tally.contains_key(&outcome),
+                "the generator no longer reaches {outcome:?}"
+            );
         }
     }
 }
@@ -75,21 +99,45 @@ fn prepare(cluster: &Cluster, subjects: &Subjects) {
     }
 }
 
-fn run(seed: u64, subjects: &Subjects, servers: [&Cluster; 2], tally: &mut Tally) -> Result<(), String> {
+fn run(
+    seed: u64,
+    subjects: &Subjects,
+    servers: [&Cluster; 2],
+    tally: &mut Tally,
+) -> Result<(), String> {
     let mut rng = Rng::with_seed(seed);
     let subject = subjects.draw(&mut rng);
-    let mut generator = Generator { subject, name: format!("s{seed}"), rng };
-    let (path, identity) = (format!("{}/s{seed}", subject.collection), generator.identity());
+    let mut generator = Generator {
+        subject,
+        name: format!("s{seed}"),
+        rng,
+    };
+    let (path, identity) = (
+        format!("{}/s{seed}", subject.collection),
+        generator.identity(),
+    );
     let read = || servers.map(|server| server.read(&path));
     let mut log = Vec::new();
     for step in generator.sequence() {
-        if step.label == "status" && subject.created_by_status && servers[0].read(&path).status == 404 {
+        if step.label == "status"
+            && subject.created_by_status
+            && servers[0].read(&path).status == 404
+        {
             continue;
         }
         let [(body, real), (_, fake)] =
             servers.map(|it| send(it, &subject.collection, &path, &step, &identity));
-        let Step { label, method, target, query, .. } = &step;
-        log.push(format!("{label}: {method} {target}?{query} {body} -> {}", real.status));
+        let Step {
+            label,
+            method,
+            target,
+            query,
+            ..
+        } = &step;
+        log.push(format!(
+            "{label}: {method} {target}?{query} {body} -> {}",
+            real.status
+        ));
         *tally.entry((label, real.status)).or_default() += 1;
         agree([real, fake], &log)?;
         if step.is_last {
@@ -108,12 +156,28 @@ fn run(seed: u64, subjects: &Subjects, servers: [&Cluster; 2], tally: &mut Tally
     Ok(())
 }
 
-fn send(server: &Cluster, collection: &str, path: &str, step: &Step, identity: &Value) -> (Value, Reply) {
-    let live = || Some(server.read(path)).filter(|reply| reply.status == 200).map(|reply| reply.body);
+fn send(
+    server: &Cluster,
+    collection: &str,
+    path: &str,
+    step: &Step,
+    identity: &Value,
+) -> (Value, Reply) {
+    let live = || {
+        Some(server.read(path))
+            .filter(|reply| reply.status == 200)
+            .map(|reply| reply.body)
+    };
     let body = step.body.resolve(live, identity);
     let url = format!("{collection}{}?{}", step.target, step.query);
-    let reply =
-        server.request(step.method.clone(), &url, step.content_type, body.to_string().into()).unwrap();
+    let reply = server
+        .request(
+            step.method.clone(),
+            &url,
+            step.content_type,
+            body.to_string().into(),
+        )
+        .unwrap();
     (body, reply)
 }
 
@@ -133,6 +197,15 @@ fn agree([real, fake]: [Reply; 2], log: &[String]) -> Result<(), String> {
 /// A cluster has fewer node ports than a long run has Services.
 fn release_node_ports(server: &Cluster, path: &str) {
     let unfinalize = br#"{"metadata": {"finalizers": null}}"#.to_vec();
-    server.request(Method::PATCH, path, "application/merge-patch+json", unfinalize).unwrap();
-    server.request(Method::DELETE, path, "application/json", Vec::new()).unwrap();
+    server
+        .request(
+            Method::PATCH,
+            path,
+            "application/merge-patch+json",
+            unfinalize,
+        )
+        .unwrap();
+    server
+        .request(Method::DELETE, path, "application/json", Vec::new())
+        .unwrap();
 }

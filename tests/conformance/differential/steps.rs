@@ -41,7 +41,10 @@ impl Body {
             Self::LiveWith(patch) => (live().unwrap_or_else(|| fallback.clone()), patch.clone()),
             Self::AtLiveVersion(body) => {
                 let version = live().map(|live| live["metadata"]["resourceVersion"].clone());
-                (body.clone(), json!({"metadata": {"resourceVersion": version}}))
+                (
+                    body.clone(),
+                    json!({"metadata": {"resourceVersion": version}}),
+                )
             }
         };
         json_patch::merge(&mut base, &patch);
@@ -59,7 +62,10 @@ impl Generator<'_> {
     pub fn sequence(&mut self) -> Vec<Step> {
         let manifest = self.manifest(Extent::Whole);
         let first = match self.rng.u8(..3) {
-            0 => Step { target: String::new(), ..self.step("create", Method::POST, PLAIN, manifest) },
+            0 => Step {
+                target: String::new(),
+                ..self.step("create", Method::POST, PLAIN, manifest)
+            },
             _ => self.step("apply", Method::PATCH, APPLY, manifest),
         };
         let mut steps = vec![first];
@@ -74,7 +80,11 @@ impl Generator<'_> {
     }
 
     fn later_step(&mut self) -> Step {
-        let extent = if self.rng.u8(..3) == 0 { Extent::Partial } else { Extent::Whole };
+        let extent = if self.rng.u8(..3) == 0 {
+            Extent::Partial
+        } else {
+            Extent::Whole
+        };
         let manifest = self.manifest(extent);
         match self.rng.u8(..100) {
             0..8 => self.replace("replace", manifest),
@@ -86,11 +96,18 @@ impl Generator<'_> {
             24..36 if self.subject.status.is_some() => self.status(manifest),
             36..46 if self.subject.scales => self.scale(),
             46..51 => self.delete(),
-            51..53 => Step { target: String::new(), ..self.step("create", Method::POST, PLAIN, manifest) },
+            51..53 => Step {
+                target: String::new(),
+                ..self.step("create", Method::POST, PLAIN, manifest)
+            },
             53..57 => self.apply("empty apply", self.identity()),
             57..59 => {
                 let mut guarded = manifest;
-                guarded["metadata"][if self.rng.bool() { "uid" } else { "resourceVersion" }] = "1".into();
+                guarded["metadata"][if self.rng.bool() {
+                    "uid"
+                } else {
+                    "resourceVersion"
+                }] = "1".into();
                 self.apply("stale apply", guarded)
             }
             _ => self.apply("apply", manifest),
@@ -106,16 +123,35 @@ impl Generator<'_> {
     fn manifest(&mut self, extent: Extent) -> Value {
         let mut manifest = draw(&self.subject.manifest, extent, &mut self.rng);
         manifest["metadata"]["name"] = self.name.as_str().into();
-        if let Some(status) = self.subject.status.as_ref().filter(|_| self.rng.u8(..10) == 0) {
+        if let Some(status) = self
+            .subject
+            .status
+            .as_ref()
+            .filter(|_| self.rng.u8(..10) == 0)
+        {
             manifest["status"] = draw(status, extent, &mut self.rng);
         }
         manifest
     }
 
-    fn step(&mut self, label: &'static str, method: Method, content_type: &'static str, body: Value) -> Step {
+    fn step(
+        &mut self,
+        label: &'static str,
+        method: Method,
+        content_type: &'static str,
+        body: Value,
+    ) -> Step {
         let query = format!("fieldManager={}", self.rng.choice(MANAGERS).unwrap());
         let target = format!("/{}", self.name);
-        Step { label, method, content_type, target, query, body: Body::Given(body), is_last: false }
+        Step {
+            label,
+            method,
+            content_type,
+            target,
+            query,
+            body: Body::Given(body),
+            is_last: false,
+        }
     }
 
     fn apply(&mut self, label: &'static str, manifest: Value) -> Step {
@@ -127,8 +163,16 @@ impl Generator<'_> {
     }
 
     fn replace(&mut self, label: &'static str, manifest: Value) -> Step {
-        let body = [Body::Given, Body::AtLiveVersion, Body::LiveWith, Body::LiveWith][self.rng.usize(..4)];
-        Step { body: body(manifest), ..self.step(label, Method::PUT, PLAIN, Value::Null) }
+        let body = [
+            Body::Given,
+            Body::AtLiveVersion,
+            Body::LiveWith,
+            Body::LiveWith,
+        ][self.rng.usize(..4)];
+        Step {
+            body: body(manifest),
+            ..self.step(label, Method::PUT, PLAIN, Value::Null)
+        }
     }
 
     fn json_patch(&mut self, manifest: &Value) -> Step {
@@ -138,10 +182,11 @@ impl Generator<'_> {
             !["/apiVersion", "/kind", "/metadata", "/metadata/name"].contains(&pointer.as_str())
         });
         let operation = match (self.rng.choice(pointers), self.rng.u8(..6)) {
-            (None, _) | (_, 0) => json!({"op": "add", "path": "/metadata/managedFields", "value": [{}]}),
+            (None, _) | (_, 0) => {
+                json!({"op": "add", "path": "/metadata/managedFields", "value": [{}]})
+            }
             (_, 1) => {
-                let fields =
-                    json!({"f:metadata": {"f:labels": {"f:tier": {}}}, "f:spec": {"f:replicas": {}}});
+                let fields = json!({"f:metadata": {"f:labels": {"f:tier": {}}}, "f:spec": {"f:replicas": {}}});
                 let entry = json!({
                     "manager": "ann", "operation": "Apply", "apiVersion": manifest["apiVersion"],
                     "fieldsType": "FieldsV1", "fieldsV1": fields,
@@ -158,8 +203,16 @@ impl Generator<'_> {
     }
 
     fn status(&mut self, manifest: Value) -> Step {
-        let mut body = if self.rng.u8(..4) == 0 { manifest } else { self.identity() };
-        body["status"] = draw(self.subject.status.as_ref().unwrap(), Extent::Whole, &mut self.rng);
+        let mut body = if self.rng.u8(..4) == 0 {
+            manifest
+        } else {
+            self.identity()
+        };
+        body["status"] = draw(
+            self.subject.status.as_ref().unwrap(),
+            Extent::Whole,
+            &mut self.rng,
+        );
         self.subresource("status", body)
     }
 
@@ -172,16 +225,25 @@ impl Generator<'_> {
     fn subresource(&mut self, name: &'static str, body: Value) -> Step {
         let step = match self.rng.u8(..4) {
             0 => self.step(name, Method::PATCH, MERGE, body),
-            1 => Step { body: Body::AtLiveVersion(body), ..self.step(name, Method::PUT, PLAIN, Value::Null) },
+            1 => Step {
+                body: Body::AtLiveVersion(body),
+                ..self.step(name, Method::PUT, PLAIN, Value::Null)
+            },
             _ => self.apply(name, body),
         };
-        Step { target: format!("{}/{name}", step.target), ..step }
+        Step {
+            target: format!("{}/{name}", step.target),
+            ..step
+        }
     }
 
     fn delete(&mut self) -> Step {
         // The real server shuffles a Namespace's finalizers when it adds a policy's.
-        let others: &[_] =
-            if self.identity()["kind"] == "Namespace" { &[] } else { &["Foreground", "Orphan"] };
+        let others: &[_] = if self.identity()["kind"] == "Namespace" {
+            &[]
+        } else {
+            &["Foreground", "Orphan"]
+        };
         let policy = others.get(self.rng.usize(..8)).unwrap_or(&"Background");
         let mut options = json!({"propagationPolicy": policy});
         let is_last = *policy != "Background" || self.subject.needs_controllers_to_go;
@@ -190,7 +252,10 @@ impl Generator<'_> {
             1 => options["preconditions"] = json!({"uid": "1"}),
             _ => {}
         }
-        Step { is_last, ..self.step("delete", Method::DELETE, PLAIN, options) }
+        Step {
+            is_last,
+            ..self.step("delete", Method::DELETE, PLAIN, options)
+        }
     }
 }
 

@@ -40,8 +40,12 @@ pub struct Subject {
 impl Subjects {
     pub fn load() -> Self {
         let mut all = Self::default();
-        for text in [include_str!("../subjects/builtin.yaml"), include_str!("../subjects/custom.yaml")] {
-            let file: Self = serde_json::from_value(read_value(text, Limits::default()).unwrap()).unwrap();
+        for text in [
+            include_str!("../subjects/builtin.yaml"),
+            include_str!("../subjects/custom.yaml"),
+        ] {
+            let file: Self =
+                serde_json::from_value(read_value(text, Limits::default()).unwrap()).unwrap();
             all.fixtures.extend(file.fixtures);
             all.subjects.extend(file.subjects);
         }
@@ -49,7 +53,10 @@ impl Subjects {
     }
 
     pub fn draw(&self, rng: &mut fastrand::Rng) -> &Subject {
-        let weighted = self.subjects.iter().flat_map(|it| std::iter::repeat_n(it, it.weight.unwrap_or(1)));
+        let weighted = self
+            .subjects
+            .iter()
+            .flat_map(|it| std::iter::repeat_n(it, it.weight.unwrap_or(1)));
         rng.choice(weighted.collect::<Vec<_>>()).unwrap()
     }
 }

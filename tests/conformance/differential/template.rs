@@ -28,7 +28,12 @@ fn draw_item(template: &Value, extent: Extent, rng: &mut Rng) -> Option<Value> {
     let fields = match template {
         Value::Object(fields) => fields,
         Value::Array(items) => {
-            return Some(items.iter().filter_map(|it| draw_item(it, extent, rng)).collect());
+            return Some(
+                items
+                    .iter()
+                    .filter_map(|it| draw_item(it, extent, rng))
+                    .collect(),
+            );
         }
         scalar => return Some(scalar.clone()),
     };

@@ -12,13 +12,23 @@ use crate::scene;
 fn delete_takes_files_and_names_and_does_not_mind_what_is_absent() {
     let scene = scene();
     let shell = Shell::of(&scene);
-    let [a, b] = ["a", "b"].map(|name| scene.cluster.create("person", &config_map(name, json!({}))));
+    let [a, b] =
+        ["a", "b"].map(|name| scene.cluster.create("person", &config_map(name, json!({}))));
 
-    shell.run("delete cm/a --dry-run").exits(0).prints("a deleted (dry run)");
-    shell.run("delete cm/a --uid 0b8e7c1e-0000-4000-8000-000000000000").exits(1).prints("a failed");
+    shell
+        .run("delete cm/a --dry-run")
+        .exits(0)
+        .prints("a deleted (dry run)");
+    shell
+        .run("delete cm/a --uid 0b8e7c1e-0000-4000-8000-000000000000")
+        .exits(1)
+        .prints("a failed");
     assert!(scene.cluster.has(&a));
     shell
-        .pipe(config_map("b", json!({})), "delete v1/ConfigMap/a configmaps/c --wait=1m")
+        .pipe(
+            config_map("b", json!({})),
+            "delete v1/ConfigMap/a configmaps/c --wait=1m",
+        )
         .exits(0)
         .prints("2 deleted, 1 absent\n");
     assert!(!scene.cluster.has(&a) && !scene.cluster.has(&b));
@@ -29,14 +39,26 @@ fn prune_shows_in_a_diff_before_it_deletes() {
     let scene = scene();
     let shell = Shell::of(&scene);
     let [kept, dropped] = ["kept", "dropped"].map(|name| config_map(name, json!({"a": "1"})));
-    shell.pipe(format!("{kept}{dropped}"), "apply --prune --set-name shop").exits(0).prints("2 created\n");
+    shell
+        .pipe(format!("{kept}{dropped}"), "apply --prune --set-name shop")
+        .exits(0)
+        .prints("2 created\n");
 
-    shell.pipe(&kept, "diff --prune --set-name shop").exits(1).prints("dropped pruned (dry run)");
+    shell
+        .pipe(&kept, "diff --prune --set-name shop")
+        .exits(1)
+        .prints("dropped pruned (dry run)");
     shell.pipe("", "apply --prune --set-name shop").exits(1);
     assert!(scene.cluster.has(&dropped));
-    shell.pipe(&kept, "apply --prune --set-name shop").exits(0).prints("1 pruned, 1 unchanged\n");
+    shell
+        .pipe(&kept, "apply --prune --set-name shop")
+        .exits(0)
+        .prints("1 pruned, 1 unchanged\n");
     assert!(scene.cluster.has(&kept) && !scene.cluster.has(&dropped));
-    shell.run("apply --prune --set-name shop --prune-allow-empty").exits(0).prints("kept pruned");
+    shell
+        .run("apply --prune --set-name shop --prune-allow-empty")
+        .exits(0)
+        .prints("kept pruned");
     assert!(!scene.cluster.has(&kept));
 }
 
@@ -44,17 +66,27 @@ fn prune_shows_in_a_diff_before_it_deletes() {
 fn an_owner_is_looked_up_by_name_whatever_its_scope() {
     let scene = scene();
     let shell = Shell::of(&scene);
-    let parent = scene.cluster.create("person", &config_map("parent", json!({})));
+    let parent = scene
+        .cluster
+        .create("person", &config_map("parent", json!({})));
     let [child, other] = ["child", "other"].map(|name| config_map(name, json!({})));
 
     shell.pipe(&child, "apply --owner cm/parent").exits(0);
-    shell.pipe(&other, &format!("apply --owner ns/{}", scene.namespace)).exits(0);
-    shell.pipe(&child, "apply --owner cm/absent").exits(1).complains("cannot look up the owner");
+    shell
+        .pipe(&other, &format!("apply --owner ns/{}", scene.namespace))
+        .exits(0);
+    shell
+        .pipe(&child, "apply --owner cm/absent")
+        .exits(1)
+        .complains("cannot look up the owner");
 
     let owner_of = |object| scene.cluster.get(object)["metadata"]["ownerReferences"][0].clone();
     assert_eq!(owner_of(&child)["uid"], parent["metadata"]["uid"]);
     assert_eq!(owner_of(&other)["kind"], "Namespace");
-    shell.run("delete cm/child cm/other --owner cm/parent").exits(1).prints("1 deleted, 1 failed");
+    shell
+        .run("delete cm/child cm/other --owner cm/parent")
+        .exits(1)
+        .prints("1 deleted, 1 failed");
 }
 
 #[test]
@@ -74,16 +106,26 @@ fn ctrl_c_in_the_middle_of_a_recreate_does_not_lose_the_object() {
         resume.1.recv().unwrap();
         thread::sleep(Duration::from_millis(300));
     });
-    let shell = Shell::new(&["--kubeconfig", tap.kubeconfig().to_str().unwrap(), "-n", &scene.namespace]);
+    let shell = Shell::new(&[
+        "--kubeconfig",
+        tap.kubeconfig().to_str().unwrap(),
+        "-n",
+        &scene.namespace,
+    ]);
     shell.write("new.json", frozen("new").to_string());
 
-    let mut process =
-        shell.sandbox.spawn("apply", &mut shell.command("apply --recreate -f new.json")).unwrap();
+    let mut process = shell
+        .sandbox
+        .spawn("apply", &mut shell.command("apply --recreate -f new.json"))
+        .unwrap();
     deleting.1.recv_timeout(PATIENCE).unwrap();
     process.signal("INT").unwrap();
     resume.0.send(()).unwrap();
 
-    assert!(process.wait().unwrap().code().is_some(), "the signal killed it");
+    assert!(
+        process.wait().unwrap().code().is_some(),
+        "the signal killed it"
+    );
     assert_eq!(scene.cluster.get(&frozen("new"))["data"]["mode"], "new");
 }
 
@@ -92,8 +134,13 @@ fn a_blank_file_beside_others_never_gets_its_objects_pruned() {
     let scene = scene();
     let shell = Shell::of(&scene);
     let [kept, lost] = ["kept", "lost"].map(|name| config_map(name, json!({"a": "1"})));
-    shell.pipe(format!("{kept}{lost}"), "apply --prune --set-name shop").exits(0);
-    shell.pipe(&kept, "apply --prune --set-name shop -f /dev/null").exits(1).complains("/dev/null is empty");
+    shell
+        .pipe(format!("{kept}{lost}"), "apply --prune --set-name shop")
+        .exits(0);
+    shell
+        .pipe(&kept, "apply --prune --set-name shop -f /dev/null")
+        .exits(1)
+        .complains("/dev/null is empty");
     assert!(scene.cluster.has(&lost));
 }
 
@@ -101,9 +148,12 @@ fn a_blank_file_beside_others_never_gets_its_objects_pruned() {
 fn a_file_of_another_namespace_than_the_flag_is_refused() {
     let scene = scene();
     let shell = Shell::of(&scene);
-    let elsewhere =
-        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "prod"}});
+    let elsewhere = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "prod"}});
     for verb in ["apply", "delete --wait"] {
-        shell.pipe(&elsewhere, verb).exits(1).complains("stdin:1").complains("\"prod\"");
+        shell
+            .pipe(&elsewhere, verb)
+            .exits(1)
+            .complains("stdin:1")
+            .complains("\"prod\"");
     }
 }

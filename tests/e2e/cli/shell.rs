@@ -32,7 +32,10 @@ impl Shell {
 
     pub fn command(&self, words: &str) -> Command {
         let mut command = self.sandbox.command(crate::APPLYD);
-        command.args(words.split_whitespace()).args(&self.target).stdin(Stdio::null());
+        command
+            .args(words.split_whitespace())
+            .args(&self.target)
+            .stdin(Stdio::null());
         command
     }
 
@@ -43,7 +46,11 @@ impl Shell {
     /// Runs a command with `-f -` and this input.
     pub fn pipe(&self, input: impl ToString, words: &str) -> Run {
         let input = File::open(self.sandbox.write("stdin", input.to_string()).unwrap()).unwrap();
-        self.command(&format!("{words} -f -")).stdin(input).output().unwrap().into()
+        self.command(&format!("{words} -f -"))
+            .stdin(input)
+            .output()
+            .unwrap()
+            .into()
     }
 }
 
@@ -57,7 +64,11 @@ pub struct Run {
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -85,7 +96,10 @@ impl Run {
     }
 
     pub fn json_lines(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.stdout
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 

@@ -17,7 +17,9 @@ fn a_field_that_a_webhook_changes_on_create_only_is_put_back_before_anything_is_
     assert_eq!(created["data"]["colour"], "red");
 
     let hinted = scene.apply(manifest(settings("blue")).observed(&created));
-    hinted.gives(Configured).has_changes(&[r#".data.colour: "red" -> "blue""#]);
+    hinted
+        .gives(Configured)
+        .has_changes(&[r#".data.colour: "red" -> "blue""#]);
     prove(&call);
 }
 
@@ -32,7 +34,10 @@ fn an_object_that_a_webhook_stamps_on_every_write_is_never_called_unchanged() {
     .unwrap();
     scene.apply(settings("blue")).gives(Created);
     for _ in 0..3 {
-        scene.apply(settings("blue")).gives(Configured).has_change(".metadata.annotations.stamp");
+        scene
+            .apply(settings("blue"))
+            .gives(Configured)
+            .has_change(".metadata.annotations.stamp");
     }
 }
 
@@ -41,8 +46,12 @@ fn a_denial_is_a_denial_whatever_code_the_webhook_picks_and_never_sets_off_a_rec
     let scene = scene();
     let before = scene.cluster.apply(MANAGER, &settings("blue"));
     let _webhook = Webhook::start(&scene, |request| {
-        let code = request["object"]["data"]["colour"].as_str().and_then(|code| code.parse().ok());
-        code.map_or(Verdict::Allow, |code| Verdict::Deny(code, "this field is immutable here"))
+        let code = request["object"]["data"]["colour"]
+            .as_str()
+            .and_then(|code| code.parse().ok());
+        code.map_or(Verdict::Allow, |code| {
+            Verdict::Deny(code, "this field is immutable here")
+        })
     })
     .unwrap();
     for code in ["400", "403", "409", "422", "500"] {
@@ -58,13 +67,17 @@ fn a_denial_is_a_denial_whatever_code_the_webhook_picks_and_never_sets_off_a_rec
 #[test]
 fn a_recreate_whose_create_would_be_denied_deletes_nothing() {
     let scene = scene();
-    let before = scene.cluster.apply(MANAGER, &settings("blue").with(json!({"immutable": true})));
+    let before = scene
+        .cluster
+        .apply(MANAGER, &settings("blue").with(json!({"immutable": true})));
     let _webhook = Webhook::start(&scene, |request| match request["operation"].as_str() {
         Some("CREATE") => Verdict::Deny(403, "no new ones"),
         _ => Verdict::Allow,
     })
     .unwrap();
-    scene.apply(manifest(settings("green")).recreate()).fails(AdmissionDenied);
+    scene
+        .apply(manifest(settings("green")).recreate())
+        .fails(AdmissionDenied);
     assert_untouched(&scene, &before);
 }
 
@@ -84,8 +97,11 @@ fn a_webhook_that_does_not_answer_is_unavailable() {
 #[test]
 fn the_servers_warnings_reach_the_result() {
     let scene = scene();
-    let selector = json!({"template": {"spec": {"nodeSelector": {"beta.kubernetes.io/os": "linux"}}}});
-    let outcome = scene.apply(deployment("shop").with_spec(selector)).gives(Created);
+    let selector =
+        json!({"template": {"spec": {"nodeSelector": {"beta.kubernetes.io/os": "linux"}}}});
+    let outcome = scene
+        .apply(deployment("shop").with_spec(selector))
+        .gives(Created);
     outcome.warns(r#"use "kubernetes.io/os" instead"#);
 }
 
@@ -93,12 +109,19 @@ fn the_servers_warnings_reach_the_result() {
 fn a_used_up_quota_is_forbidden() {
     let scene = scene();
     let none = json!({"configmaps": "0"});
-    let quota = scene
+    let quota = scene.cluster.create(
+        "admin",
+        &object("v1", "ResourceQuota", "none").with_spec(json!({"hard": none})),
+    );
+    scene
         .cluster
-        .create("admin", &object("v1", "ResourceQuota", "none").with_spec(json!({"hard": none})));
-    scene.cluster.set_status(&quota, json!({"hard": none, "used": none}));
+        .set_status(&quota, json!({"hard": none, "used": none}));
     eventually("the quota counts", || {
-        scene.cluster.try_apply("probe", &note("a"), "dryRun=All").status == 403
+        scene
+            .cluster
+            .try_apply("probe", &note("a"), "dryRun=All")
+            .status
+            == 403
     });
     scene.apply(note("a")).fails(Forbidden).says("quota");
 }
@@ -107,6 +130,9 @@ fn a_used_up_quota_is_forbidden() {
 fn an_object_too_large_for_etcd_is_too_large() {
     let scene = scene_with_widgets();
     for bytes in [1_700_000, 2_200_000] {
-        scene.apply(widget(&scene, json!({"blob": "a".repeat(bytes)}))).fails(TooLarge).is_final();
+        scene
+            .apply(widget(&scene, json!({"blob": "a".repeat(bytes)})))
+            .fails(TooLarge)
+            .is_final();
     }
 }

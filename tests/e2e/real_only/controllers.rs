@@ -28,7 +28,10 @@ fn a_claim_is_waited_for_until_it_is_bound_and_is_then_unchanged_and_can_grow() 
     let store = |size| claim("store", size).with_spec(json!({"storageClassName": class}));
     let call = scene.apply([volume, store("1Gi")]);
     assert!(call.clone().wait(PATIENCE).gives(Created).summary().ready);
-    assert_eq!(scene.cluster.get(&store("1Gi"))["spec"]["volumeName"], scene.namespace);
+    assert_eq!(
+        scene.cluster.get(&store("1Gi"))["spec"]["volumeName"],
+        scene.namespace
+    );
 
     call.gives(Unchanged);
     scene.apply(store("2Gi")).gives(Configured);
@@ -47,12 +50,24 @@ fn a_deployment_is_waited_for_and_stays_unchanged_under_its_controllers_writes()
 fn endpoints_that_inherit_the_set_label_are_not_pruned() {
     let scene = scene_with_controllers();
     let selecting = service("shop").with_spec(json!({"selector": {"app": "shop"}}));
-    let (theirs, ours) = (object("v1", "Endpoints", "shop"), object("v1", "Endpoints", "manual"));
-    scene.apply([&selecting, &service("manual"), &ours]).prune("shop").gives(Created);
+    let (theirs, ours) = (
+        object("v1", "Endpoints", "shop"),
+        object("v1", "Endpoints", "manual"),
+    );
+    scene
+        .apply([&selecting, &service("manual"), &ours])
+        .prune("shop")
+        .gives(Created);
     eventually("the controller has copied the label", || {
-        scene.cluster.find(&theirs).is_some_and(|live| live["metadata"]["labels"][SET_LABEL].is_string())
+        scene
+            .cluster
+            .find(&theirs)
+            .is_some_and(|live| live["metadata"]["labels"][SET_LABEL].is_string())
     });
-    scene.apply([&selecting, &service("manual"), &ours]).prune("shop").gives(Unchanged);
+    scene
+        .apply([&selecting, &service("manual"), &ours])
+        .prune("shop")
+        .gives(Unchanged);
 }
 
 #[test]
@@ -61,6 +76,10 @@ fn a_deleted_namespace_is_waited_for_until_it_is_gone() {
     let own = namespace(&format!("{}-own", scene.namespace));
     let inside = note("inside").with_metadata(json!({"namespace": own["metadata"]["name"]}));
     scene.apply([&own, &inside]).gives(Created);
-    scene.delete(&own).wait(PATIENCE).gives(Deleted).has_progressed_to(ReadyState::Gone);
+    scene
+        .delete(&own)
+        .wait(PATIENCE)
+        .gives(Deleted)
+        .has_progressed_to(ReadyState::Gone);
     assert!(!scene.cluster.has(&own) && !scene.cluster.has(&inside));
 }

@@ -27,7 +27,11 @@ impl Operator {
             {"apiGroups": [admin.group], "resources": ["widgets", "widgets/status"], "verbs": ["get", "patch"]},
         ]);
         let database = admin.cluster.create("user", &widget(&admin, json!({})));
-        Self { scene: admin.as_user("operator", &rules), database, class: expandable_class(&admin) }
+        Self {
+            scene: admin.as_user("operator", &rules),
+            database,
+            class: expandable_class(&admin),
+        }
     }
 
     fn store(&self, size: &str) -> Value {
@@ -60,7 +64,11 @@ fn ingress() -> Value {
 fn the_password_never_changes_and_the_replicas_never_drop() {
     let operator = Operator::start();
     let (scene, cluster) = (&operator.scene, &operator.scene.cluster);
-    let mut wish = Wish { size: "1Gi", ingress: true, replicas: Some(3) };
+    let mut wish = Wish {
+        size: "1Gi",
+        ingress: true,
+        replicas: Some(3),
+    };
 
     // Creation.
     assert_eq!(operator.reconcile(&wish).succeeds().summary().created, 6);
@@ -68,7 +76,11 @@ fn the_password_never_changes_and_the_replicas_never_drop() {
     let password = cluster.get(&login(""))["data"].clone();
     let holds = |outcome: Outcome, replicas: u32| {
         assert_eq!(cluster.get(&login(""))["data"], password, "{outcome}");
-        assert_eq!(cluster.get(&stateful_set("db"))["spec"]["replicas"], replicas, "{outcome}");
+        assert_eq!(
+            cluster.get(&stateful_set("db"))["spec"]["replicas"],
+            replicas,
+            "{outcome}"
+        );
         outcome
     };
 
@@ -83,8 +95,13 @@ fn the_password_never_changes_and_the_replicas_never_drop() {
         .has_changes(&[r#".spec.resources.requests.storage: "1Gi" -> "2Gi""#]);
 
     // A manual edit: our field is put back, and theirs stays.
-    cluster.patch("kubectl-edit", &settings(""), json!({"data": {"colour": "red", "theirs": "1"}}));
-    holds(operator.reconcile(&wish).succeeds(), 3).has_changes(&[r#".data.colour: "red" -> "blue""#]);
+    cluster.patch(
+        "kubectl-edit",
+        &settings(""),
+        json!({"data": {"colour": "red", "theirs": "1"}}),
+    );
+    holds(operator.reconcile(&wish).succeeds(), 3)
+        .has_changes(&[r#".data.colour: "red" -> "blue""#]);
 
     // The hand-over of the replicas, before and after the autoscaler first acts.
     wish.replicas = None;
@@ -94,27 +111,51 @@ fn the_password_never_changes_and_the_replicas_never_drop() {
 
     // Ingress off.
     wish.ingress = false;
-    holds(operator.reconcile(&wish).succeeds(), 5).of("Ingress/db").is(Deleted);
+    holds(operator.reconcile(&wish).succeeds(), 5)
+        .of("Ingress/db")
+        .is(Deleted);
 
     // An upgrade from a release that wrote by create and replace, and so owns everything as an Update.
     for object in [stateful_set("db"), login(""), settings("")] {
-        let old = cluster.get(&object).with_metadata(json!({"annotations": {"retired": "1"}}));
+        let old = cluster
+            .get(&object)
+            .with_metadata(json!({"annotations": {"retired": "1"}}));
         cluster.delete(&object);
         let as_new = json!({"uid": null, "resourceVersion": null, "managedFields": null});
         let created = cluster.create("OpenAPI-Generator", &old.with_metadata(as_new));
-        cluster
-            .replace("OpenAPI-Generator", &created.with_metadata(json!({"annotations": {"retired": "2"}})));
+        cluster.replace(
+            "OpenAPI-Generator",
+            &created.with_metadata(json!({"annotations": {"retired": "2"}})),
+        );
     }
-    let upgrade = holds(operator.reconcile(&wish).migrate_from("OpenAPI-Generator").succeeds(), 5);
+    let upgrade = holds(
+        operator
+            .reconcile(&wish)
+            .migrate_from("OpenAPI-Generator")
+            .succeeds(),
+        5,
+    );
     for name in ["StatefulSet/db", "Secret/login", "ConfigMap/settings"] {
         upgrade.of(name).has_change("- .metadata.annotations");
     }
-    holds(operator.reconcile(&wish).migrate_from("OpenAPI-Generator").gives(Unchanged), 5);
+    holds(
+        operator
+            .reconcile(&wish)
+            .migrate_from("OpenAPI-Generator")
+            .gives(Unchanged),
+        5,
+    );
 
     // Deletion, which the data survives.
-    let deletion = operator.reconcile(&wish).allow_empty().with(|request| request.manifests.clear());
+    let deletion = operator
+        .reconcile(&wish)
+        .allow_empty()
+        .with(|request| request.manifests.clear());
     assert_eq!(deletion.gives(Deleted).summary().deleted, 4);
     assert!(cluster.list(&settings("")).is_empty());
     assert_alive(scene, &operator.store("2Gi"));
-    assert_eq!(cluster.get(&operator.store("2Gi"))["metadata"]["ownerReferences"], Value::Null);
+    assert_eq!(
+        cluster.get(&operator.store("2Gi"))["metadata"]["ownerReferences"],
+        Value::Null
+    );
 }

@@ -18,9 +18,23 @@ fn objects_go_in_the_reverse_of_the_order_that_they_came_in() {
     scene.delete(&objects).dry_run().gives(Deleted);
     assert_eq!(tap.take_writes(), [""; 0]);
 
-    assert!(scene.delete(&objects).wait(PATIENCE).gives(Deleted).summary().ready);
+    assert!(
+        scene
+            .delete(&objects)
+            .wait(PATIENCE)
+            .gives(Deleted)
+            .summary()
+            .ready
+    );
     let crd = format!("delete customresourcedefinitions/widgets.{}", scene.group);
-    assert_eq!(tap.take_writes(), ["delete deployments/shop", "delete configmaps/settings", &crd]);
+    assert_eq!(
+        tap.take_writes(),
+        [
+            "delete deployments/shop",
+            "delete configmaps/settings",
+            &crd
+        ]
+    );
     assert!(objects.iter().all(|object| !scene.cluster.has(object)));
 }
 
@@ -38,17 +52,37 @@ fn deleting_a_bundle_twice_is_no_error_though_its_crd_is_gone() {
 fn a_uid_or_resource_version_is_a_precondition() {
     let scene = scene();
     let old = scene.cluster.create("user", &settings("blue"));
-    let live = scene.cluster.patch("user", &old, json!({"data": {"size": "1"}}));
-    let by_name = |object: ObjectRef| scene.delete([""; 0]).with(|request| request.objects.push(object));
+    let live = scene
+        .cluster
+        .patch("user", &old, json!({"data": {"size": "1"}}));
+    let by_name = |object: ObjectRef| {
+        scene
+            .delete([""; 0])
+            .with(|request| request.objects.push(object))
+    };
     let other_uid = "11111111-2222-3333-4444-555555555555";
 
     scene.delete(&old).fails(Stale);
-    scene.delete(settings("blue").with_metadata(json!({"uid": other_uid}))).fails(Stale);
-    by_name(ObjectRef { uid: other_uid.into(), ..reference(&live) }).fails(Stale);
-    by_name(ObjectRef { resource_version: old.version().into(), ..reference(&live) }).fails(Stale);
+    scene
+        .delete(settings("blue").with_metadata(json!({"uid": other_uid})))
+        .fails(Stale);
+    by_name(ObjectRef {
+        uid: other_uid.into(),
+        ..reference(&live)
+    })
+    .fails(Stale);
+    by_name(ObjectRef {
+        resource_version: old.version().into(),
+        ..reference(&live)
+    })
+    .fails(Stale);
     assert_untouched(&scene, &live);
 
-    by_name(ObjectRef { resource_version: live.version().into(), ..reference(&live) }).gives(Deleted);
+    by_name(ObjectRef {
+        resource_version: live.version().into(),
+        ..reference(&live)
+    })
+    .gives(Deleted);
     assert!(!scene.cluster.has(&live));
 }
 
@@ -58,7 +92,10 @@ fn with_an_owner_only_what_it_controls_is_deleted() {
     let owner = new_owner(&scene, "owner");
     scene.apply(note("ours")).owner(&owner).gives(Created);
     let users = scene.cluster.create("user", &note("users"));
-    let outcome = scene.delete([note("ours"), note("users")]).owner(&owner).fails(NotOwned);
+    let outcome = scene
+        .delete([note("ours"), note("users")])
+        .owner(&owner)
+        .fails(NotOwned);
     outcome.has_actions(&[("ConfigMap/ours", Deleted), ("ConfigMap/users", Failed)]);
     assert_untouched(&scene, &users);
 }
@@ -72,7 +109,15 @@ fn a_name_reused_after_the_ownership_check_is_spared() {
         cluster.delete(&settings("blue"));
         cluster.create("user", &settings("red"));
     });
-    assert_eq!(scene.delete(settings("blue")).owner(&owner).send().summary().deleted, 0);
+    assert_eq!(
+        scene
+            .delete(settings("blue"))
+            .owner(&owner)
+            .send()
+            .summary()
+            .deleted,
+        0
+    );
     assert_eq!(scene.cluster.get(&settings("red"))["data"]["colour"], "red");
 }
 
@@ -80,8 +125,13 @@ fn a_name_reused_after_the_ownership_check_is_spared() {
 fn a_retained_manifest_is_skipped_and_one_for_a_subresource_is_refused() {
     let scene = scene();
     let live = scene.cluster.create("user", &deployment("shop"));
-    scene.delete(manifest(deployment("shop")).retain()).gives(Skipped).warns("retain");
-    scene.delete(manifest(deployment("shop")).subresource("status")).is_refused(Invalid);
+    scene
+        .delete(manifest(deployment("shop")).retain())
+        .gives(Skipped)
+        .warns("retain");
+    scene
+        .delete(manifest(deployment("shop")).subresource("status"))
+        .is_refused(Invalid);
     assert_untouched(&scene, &live);
 }
 
@@ -90,7 +140,11 @@ fn an_object_that_a_finalizer_holds_is_deleted_but_not_gone() {
     let scene = scene();
     scene.apply(held()).gives(Created);
     assert!(!scene.delete(held()).gives(Deleted).summary().ready);
-    scene.delete(held()).wait(Duration::from_millis(300)).fails(NotReady).says("held");
+    scene
+        .delete(held())
+        .wait(Duration::from_millis(300))
+        .fails(NotReady)
+        .says("held");
 }
 
 #[test]
@@ -116,8 +170,13 @@ fn a_wait_lasts_until_the_finalizer_lets_go() {
 fn dependents_go_with_their_owner_unless_they_are_to_be_orphaned() {
     let scene = scene_with_controllers();
     let [collected, orphaned] = ["collected", "orphaned"].map(|name| {
-        let owner = scene.cluster.create("user", &job(name).with_spec(json!({"suspend": true})));
-        scene.cluster.create("controller", &note(name).with_metadata(controlled_by(&owner)))
+        let owner = scene
+            .cluster
+            .create("user", &job(name).with_spec(json!({"suspend": true})));
+        scene.cluster.create(
+            "controller",
+            &note(name).with_metadata(controlled_by(&owner)),
+        )
     });
     let_the_garbage_collector_catch_up(&scene);
 
@@ -128,6 +187,11 @@ fn dependents_go_with_their_owner_unless_they_are_to_be_orphaned() {
         .gives(Deleted);
     // Left to itself, the API server would orphan a Job's dependents too.
     scene.delete(job("collected")).gives(Deleted);
-    eventually("the dependent is collected", || !scene.cluster.has(&collected));
-    assert_eq!(scene.cluster.get(&orphaned)["metadata"]["ownerReferences"], Value::Null);
+    eventually("the dependent is collected", || {
+        !scene.cluster.has(&collected)
+    });
+    assert_eq!(
+        scene.cluster.get(&orphaned)["metadata"]["ownerReferences"],
+        Value::Null
+    );
 }

@@ -10,7 +10,9 @@ fn extract_gives_the_managers_fields_and_the_uid_and_nothing_else() {
     let scene = scene();
     let shop = deployment("shop").with_container(json!({"env": [{"name": "A", "value": "1"}]}));
     scene.apply(&shop).gives(Created);
-    let live = scene.cluster.patch("person", &shop, json!({"spec": {"minReadySeconds": 5}}));
+    let live = scene
+        .cluster
+        .patch("person", &shop, json!({"spec": {"minReadySeconds": 5}}));
     assert_eq!(
         extract(&scene, &shop),
         shop.with_metadata(json!({"namespace": scene.namespace, "uid": live.uid()}))
@@ -31,13 +33,22 @@ fn owners_are_listed_once_for_each_field_and_manager() {
     let scene = scene();
     scene.cluster.apply("first", &settings("blue"));
     scene.cluster.apply("second", &settings("blue"));
-    scene.cluster.patch("person", &settings("blue"), json!({"data": {"app.conf": "1"}}));
+    scene.cluster.patch(
+        "person",
+        &settings("blue"),
+        json!({"data": {"app.conf": "1"}}),
+    );
 
-    let request =
-        ExtractRequest { field_manager: String::new(), ..extract_request(&scene, &settings("blue")) };
+    let request = ExtractRequest {
+        field_manager: String::new(),
+        ..extract_request(&scene, &settings("blue"))
+    };
     let reply = scene.applyd.extract(request).unwrap();
-    let mut owners: Vec<_> =
-        reply.owners.into_iter().map(|it| format!("{} {}", it.path, it.manager.unwrap())).collect();
+    let mut owners: Vec<_> = reply
+        .owners
+        .into_iter()
+        .map(|it| format!("{} {}", it.path, it.manager.unwrap()))
+        .collect();
     owners.sort();
     let expected = [
         r#".data.colour "first" (Apply)"#,
@@ -51,9 +62,21 @@ fn owners_are_listed_once_for_each_field_and_manager() {
 #[test]
 fn a_missing_object_or_kind_is_an_error() {
     let scene = scene();
-    scene.applyd.extract(extract_request(&scene, &note("absent"))).unwrap_err().is(NotFound);
-    scene.applyd.extract(extract_request(&scene, &object("v1", "Gizmo", "a"))).unwrap_err().is(UnknownKind);
-    scene.applyd.extract(ExtractRequest::default()).unwrap_err().is(Invalid);
+    scene
+        .applyd
+        .extract(extract_request(&scene, &note("absent")))
+        .unwrap_err()
+        .is(NotFound);
+    scene
+        .applyd
+        .extract(extract_request(&scene, &object("v1", "Gizmo", "a")))
+        .unwrap_err()
+        .is(UnknownKind);
+    scene
+        .applyd
+        .extract(ExtractRequest::default())
+        .unwrap_err()
+        .is(Invalid);
 }
 
 #[test]
@@ -77,7 +100,8 @@ fn extract_then_apply_changes_nothing() {
         let generate = [random_deployment, random_widget, random_secret][seed as usize % 3];
         let mut managers = [MANAGER, "first", "second"];
         rng.shuffle(&mut managers);
-        let objects = managers.map(|manager| (manager, generate(&scene, rng).with_metadata(name.clone())));
+        let objects =
+            managers.map(|manager| (manager, generate(&scene, rng).with_metadata(name.clone())));
         for (manager, object) in &objects {
             scene.apply(object).by(manager).force().succeeds();
         }
@@ -85,7 +109,11 @@ fn extract_then_apply_changes_nothing() {
         let before = scene.cluster.get(&objects[0].1);
         let extracted = extract(&scene, &before);
         let outcome = scene.apply(&extracted).always_send().succeeds();
-        assert_eq!(scene.cluster.get(&before).substance(), before.substance(), "seed {seed}: {extracted}");
+        assert_eq!(
+            scene.cluster.get(&before).substance(),
+            before.substance(),
+            "seed {seed}: {extracted}"
+        );
         outcome.is(Unchanged);
     }
 }
@@ -119,8 +147,7 @@ fn random_deployment(_: &Scene, rng: &mut Rng) -> Value {
         "replicas": n,
         "template": {"spec": {"volumes": [{"name": "scratch", "emptyDir": {}}], "nodeSelector": {"zone": n.to_string()}}},
     });
-    let metadata =
-        json!({"labels": {"a.b/c": n.to_string()}, "finalizers": some_of(rng, json!(["a.io/a", "a.io/b"]))});
+    let metadata = json!({"labels": {"a.b/c": n.to_string()}, "finalizers": some_of(rng, json!(["a.io/a", "a.io/b"]))});
     deployment("shop")
         .with_container(some_of(rng, container))
         .with_spec(some_of(rng, spec))

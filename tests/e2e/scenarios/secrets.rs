@@ -9,7 +9,10 @@ use crate::prelude::*;
 #[track_caller]
 fn assert_hidden(scene: &Scene, outcome: &Outcome, values: &[&str]) {
     let log = scene.applyd.process.stderr();
-    for spelling in values.iter().flat_map(|value| [value.to_string(), base64(value)]) {
+    for spelling in values
+        .iter()
+        .flat_map(|value| [value.to_string(), base64(value)])
+    {
         outcome.hides(&spelling);
         assert!(!log.contains(&spelling), "{log}");
     }
@@ -22,11 +25,21 @@ fn string_data_is_owned_removed_and_fought_over_as_data() {
     let apply = |number| scene.apply(case.text(number)).diff(DiffDetail::Unified);
     let outcomes = [
         apply(1).gives(Created),
-        apply(2).gives(Configured).has_change("- .data.retired").clone(),
+        apply(2)
+            .gives(Configured)
+            .has_change("- .data.retired")
+            .clone(),
         apply(3).gives(Unchanged),
-        apply(4).by("other").fails(Conflict).at(&[".data.current"]).clone(),
+        apply(4)
+            .by("other")
+            .fails(Conflict)
+            .at(&[".data.current"])
+            .clone(),
     ];
-    assert_eq!(scene.cluster.get(&case.object(1))["data"], json!({"current": base64("fake-one")}));
+    assert_eq!(
+        scene.cluster.get(&case.object(1))["data"],
+        json!({"current": base64("fake-one")})
+    );
     assert!(outcomes[3].conflicts().all(|conflict| conflict.redacted));
     for outcome in &outcomes {
         assert_hidden(&scene, outcome, &["fake-one", "fake-two", "fake-three"]);
@@ -38,18 +51,28 @@ fn a_key_applied_as_string_data_before_applyd_came_is_removed_too() {
     let scene = scene();
     let case = Case::new(&scene, "secret-stringdata-key-stays");
     let before = scene.cluster.apply(MANAGER, &case.object(1));
-    scene.apply(case.text(2)).dry_run().gives(Configured).has_change("- .data.retired");
+    scene
+        .apply(case.text(2))
+        .dry_run()
+        .gives(Configured)
+        .has_change("- .data.retired");
     assert_untouched(&scene, &before);
 
-    scene.apply(case.text(2)).gives(Configured).has_change("- .data.retired");
-    assert_eq!(scene.cluster.get(&before)["data"], json!({"current": base64("fake-one")}));
+    scene
+        .apply(case.text(2))
+        .gives(Configured)
+        .has_change("- .data.retired");
+    assert_eq!(
+        scene.cluster.get(&before)["data"],
+        json!({"current": base64("fake-one")})
+    );
 }
 
 #[test]
 fn string_data_wins_over_data() {
     let scene = scene();
-    let both =
-        login("fake-one").with(json!({"data": {"password": base64("fake-two"), "user": base64("ann")}}));
+    let both = login("fake-one")
+        .with(json!({"data": {"password": base64("fake-two"), "user": base64("ann")}}));
     scene.apply(&both).gives(Created);
     assert_eq!(
         scene.cluster.get(&both)["data"],
@@ -61,7 +84,11 @@ fn string_data_wins_over_data() {
 fn a_changed_value_is_seen_to_differ_without_being_shown() {
     let scene = scene();
     scene.apply(login("fake-one")).by("other").gives(Created);
-    let outcome = scene.apply(login("fake-two")).force().diff(DiffDetail::Unified).gives(Configured);
+    let outcome = scene
+        .apply(login("fake-two"))
+        .force()
+        .diff(DiffDetail::Unified)
+        .gives(Configured);
     assert_hidden(&scene, &outcome, &["fake-one", "fake-two"]);
 
     let diff = outcome.has_change(".data.password").diffs().next().unwrap();
@@ -76,8 +103,14 @@ fn a_changed_value_is_seen_to_differ_without_being_shown() {
 #[test]
 fn an_unquoted_value_is_named_by_its_path_alone() {
     let scene = scene();
-    let outcome = scene.apply(Case::new(&scene, "secret-value-in-error").text(1)).fails(Invalid);
-    assert_hidden(&scene, outcome.at(&[".stringData.pin"]).says("quote").is_final(), &["424242"]);
+    let outcome = scene
+        .apply(Case::new(&scene, "secret-value-in-error").text(1))
+        .fails(Invalid);
+    assert_hidden(
+        &scene,
+        outcome.at(&[".stringData.pin"]).says("quote").is_final(),
+        &["424242"],
+    );
 }
 
 #[test]
@@ -105,13 +138,19 @@ fn a_last_applied_annotation_is_masked_also_when_migration_removes_it() {
     let scene = scene();
     let case = Case::new(&scene, "secret-value-in-error");
     apply_client_side(&scene, &case.object(2));
-    let call = scene.apply(case.text(2)).diff(DiffDetail::Unified).report_drift();
+    let call = scene
+        .apply(case.text(2))
+        .diff(DiffDetail::Unified)
+        .report_drift();
     let migration = call.clone().migrate_from("kubectl*");
 
     for step in [call.dry_run(), migration.clone().dry_run(), migration] {
         assert_hidden(&scene, &step.gives(Configured), &["fake-pin"]);
     }
-    assert_eq!(scene.cluster.get(&case.object(2))["metadata"]["annotations"], Value::Null);
+    assert_eq!(
+        scene.cluster.get(&case.object(2))["metadata"]["annotations"],
+        Value::Null
+    );
 }
 
 #[test]
@@ -120,30 +159,54 @@ fn a_patch_reports_what_it_sent_without_the_values() {
     let live = scene.cluster.create("user", &login("fake-one"));
     let edited = live.with(json!({"data": {"password": base64("fake-two")}}));
     let patches = [
-        Patch::Edit(applyd_api::v1::Edit { original: live.to_string(), modified: edited.to_string() }),
+        Patch::Edit(applyd_api::v1::Edit {
+            original: live.to_string(),
+            modified: edited.to_string(),
+        }),
         Patch::MergePatch(json!({"stringData": {"password": "fake-three"}}).to_string()),
         Patch::JsonPatch(
-            json!([{"op": "add", "path": "/data", "value": {"pin": base64("fake-four")}}]).to_string(),
+            json!([{"op": "add", "path": "/data", "value": {"pin": base64("fake-four")}}])
+                .to_string(),
         ),
     ];
     for patch in patches {
-        let reply = format!("{:?}", scene.applyd.patch(patch_request(&scene, &live, patch)).unwrap());
+        let reply = format!(
+            "{:?}",
+            scene
+                .applyd
+                .patch(patch_request(&scene, &live, patch))
+                .unwrap()
+        );
         assert!(
-            reply.contains("ata") && !reply.contains("fake-") && !reply.contains(&base64("fake-o")[..6]),
+            reply.contains("ata")
+                && !reply.contains("fake-")
+                && !reply.contains(&base64("fake-o")[..6]),
             "{reply}"
         );
     }
 
     let mistyped = Patch::MergePatch(json!({"stringData": {"pin": 424242}}).to_string());
-    let failure = scene.applyd.patch(patch_request(&scene, &live, mistyped)).unwrap_err().is(Invalid);
+    let failure = scene
+        .applyd
+        .patch(patch_request(&scene, &live, mistyped))
+        .unwrap_err()
+        .is(Invalid);
     assert_hidden(&scene, &failure, &["424242", "fake-four"]);
 }
 
 #[test]
 fn values_leave_only_through_return_objects_and_extract() {
     let scene = scene();
-    let returned = scene.apply(login("fake-one")).return_objects().gives(Created).object();
+    let returned = scene
+        .apply(login("fake-one"))
+        .return_objects()
+        .gives(Created)
+        .object();
     assert_eq!(returned["data"]["password"], base64("fake-one"));
     assert_eq!(extract(&scene, &returned)["data"], returned["data"]);
-    assert_hidden(&scene, &scene.delete(&returned).gives(Deleted), &["fake-one"]);
+    assert_hidden(
+        &scene,
+        &scene.delete(&returned).gives(Deleted),
+        &["fake-one"],
+    );
 }

@@ -22,8 +22,15 @@ fn unchanged_is_true_whatever_other_writers_do() {
                 _ => history.push("rest"),
             }
             let before = scene.cluster.get(&wanted);
-            let plain = scene.cluster.try_apply(MANAGER, &wanted, "dryRun=All&force=true").ok();
-            let hinted = if rng.bool() { manifest(&wanted).observed(&before) } else { manifest(&wanted) };
+            let plain = scene
+                .cluster
+                .try_apply(MANAGER, &wanted, "dryRun=All&force=true")
+                .ok();
+            let hinted = if rng.bool() {
+                manifest(&wanted).observed(&before)
+            } else {
+                manifest(&wanted)
+            };
             let outcome = scene.apply(hinted).force().succeeds();
 
             let context = format!("seed {seed}, after {history:?}:\n{outcome}");
@@ -32,17 +39,27 @@ fn unchanged_is_true_whatever_other_writers_do() {
                 plain.substance() == before.substance(),
                 "{context}"
             );
-            assert_eq!(scene.cluster.get(&wanted).substance(), plain.substance(), "{context}");
+            assert_eq!(
+                scene.cluster.get(&wanted).substance(),
+                plain.substance(),
+                "{context}"
+            );
             remembered += usize::from(outcome.result().basis() == Remembered);
         }
     }
-    assert!(remembered > STEPS, "only {remembered} applies were skipped, which proves little");
+    assert!(
+        remembered > STEPS,
+        "only {remembered} applies were skipped, which proves little"
+    );
 }
 
 fn shop(name: &str, replicas: u32) -> Value {
-    let steps = ["first", "second"].map(|name| json!({"name": name, "image": "example.invalid/step:1"}));
+    let steps =
+        ["first", "second"].map(|name| json!({"name": name, "image": "example.invalid/step:1"}));
     let spec = json!({"replicas": replicas, "template": {"spec": {"initContainers": steps}}});
-    deployment(name).with_spec(spec).with_metadata(json!({"labels": {"team": "blue"}}))
+    deployment(name)
+        .with_spec(spec)
+        .with_metadata(json!({"labels": {"team": "blue"}}))
 }
 
 /// Does one thing that another writer might, and says which.
@@ -51,17 +68,33 @@ fn disturb(scene: &Scene, wanted: &Value, rng: &mut Rng) -> &'static str {
     let edit = |patch| drop(cluster.patch("person", wanted, patch));
     let steps = "/spec/template/spec/initContainers";
     let deeds: [(&str, &dyn Fn()); 10] = [
-        ("edit of ours", &|| edit(json!({"metadata": {"labels": {"team": "red"}}}))),
-        ("removal of ours", &|| edit(json!({"metadata": {"labels": {"team": null}}}))),
-        ("edit elsewhere", &|| edit(json!({"spec": {"minReadySeconds": n}}))),
-        ("reordering", &|| {
-            edit(json!([{"op": "move", "from": format!("{steps}/0"), "path": format!("{steps}/1")}]))
+        ("edit of ours", &|| {
+            edit(json!({"metadata": {"labels": {"team": "red"}}}))
         }),
-        ("reset of managedFields", &|| edit(json!({"metadata": {"managedFields": [{}]}}))),
-        ("status write", &|| drop(cluster.set_status(wanted, json!({"replicas": n})))),
+        ("removal of ours", &|| {
+            edit(json!({"metadata": {"labels": {"team": null}}}))
+        }),
+        ("edit elsewhere", &|| {
+            edit(json!({"spec": {"minReadySeconds": n}}))
+        }),
+        ("reordering", &|| {
+            edit(
+                json!([{"op": "move", "from": format!("{steps}/0"), "path": format!("{steps}/1")}]),
+            )
+        }),
+        ("reset of managedFields", &|| {
+            edit(json!({"metadata": {"managedFields": [{}]}}))
+        }),
+        ("status write", &|| {
+            drop(cluster.set_status(wanted, json!({"replicas": n})))
+        }),
         ("scaling", &|| cluster.scale("autoscaler", wanted, n)),
-        ("our manager's apply", &|| drop(cluster.apply(MANAGER, &wanted.with_spec(json!({"paused": true}))))),
-        ("our manager's update", &|| drop(cluster.patch(MANAGER, wanted, json!({"spec": {"replicas": n}})))),
+        ("our manager's apply", &|| {
+            drop(cluster.apply(MANAGER, &wanted.with_spec(json!({"paused": true}))))
+        }),
+        ("our manager's update", &|| {
+            drop(cluster.patch(MANAGER, wanted, json!({"spec": {"replicas": n}})))
+        }),
         ("delete and create", &|| {
             cluster.delete(wanted);
             cluster.create("person", wanted);

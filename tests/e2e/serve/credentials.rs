@@ -16,14 +16,21 @@ const SERVE: [&str; 3] = ["serve", "--listen", "127.0.0.1:0"];
 #[test]
 fn without_a_cluster_it_says_so_and_never_falls_back_to_the_fake() {
     let said = one_line(&mut applyd(&Sandbox::new().unwrap(), &SERVE));
-    assert!(said.starts_with("error: found no cluster: pass --kubeconfig, set KUBECONFIG"), "{said}");
+    assert!(
+        said.starts_with("error: found no cluster: pass --kubeconfig, set KUBECONFIG"),
+        "{said}"
+    );
 }
 
 #[test]
 fn a_kubeconfig_that_is_missing_is_named_and_no_other_is_tried() {
     let sandbox = Sandbox::new().unwrap();
     fs::create_dir(sandbox.path(".kube")).unwrap();
-    fs::rename(dead_cluster(&sandbox, json!({})), sandbox.path(".kube/config")).unwrap();
+    fs::rename(
+        dead_cluster(&sandbox, json!({})),
+        sandbox.path(".kube/config"),
+    )
+    .unwrap();
     for variable in ["KUBECONFIG", "APPLYD_KUBECONFIG"] {
         let said = one_line(applyd(&sandbox, &SERVE).env(variable, "absent.yaml"));
         assert!(
@@ -31,15 +38,27 @@ fn a_kubeconfig_that_is_missing_is_named_and_no_other_is_tried() {
             "{said}"
         );
     }
-    assert!(applyd(&sandbox, &SERVE).arg("--exit-with-stdin").output().unwrap().status.success());
+    assert!(
+        applyd(&sandbox, &SERVE)
+            .arg("--exit-with-stdin")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
 }
 
 #[test]
 fn an_unknown_context_is_named() {
     let sandbox = Sandbox::new().unwrap();
     let mut command = applyd(&sandbox, &SERVE);
-    command.env("KUBECONFIG", dead_cluster(&sandbox, json!({}))).args(["--context", "prod"]);
-    assert_eq!(one_line(&mut command), "error: the kubeconfig has no context \"prod\"");
+    command
+        .env("KUBECONFIG", dead_cluster(&sandbox, json!({})))
+        .args(["--context", "prod"]);
+    assert_eq!(
+        one_line(&mut command),
+        "error: the kubeconfig has no context \"prod\""
+    );
 }
 
 #[test]
@@ -47,32 +66,65 @@ fn broken_credentials_get_one_line_that_quotes_no_token() {
     let sandbox = Sandbox::new().unwrap();
     let said = |kubeconfig| one_line(applyd(&sandbox, &SERVE).env("KUBECONFIG", kubeconfig));
     let plugin = |script: &str| {
-        let exec =
-            json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]});
+        let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]});
         said(dead_cluster(&sandbox, json!({"exec": exec})))
     };
     let token_file = sandbox.write("token", "hunter2\nhunter3").unwrap();
     for (said, expected) in [
-        (said(sandbox.write("bad", "users:\n- user: {token: hunter2}}\n").unwrap()), "not valid at line 2"),
-        (said(dead_cluster(&sandbox, json!({"token": "hunter2\n"}))), "token has a line break"),
-        (said(dead_cluster(&sandbox, json!({"tokenFile": token_file}))), "holds more than a token"),
-        (plugin("echo hunter2; exit 3"), "the credential plugin failed with exit status: 3"),
-        (plugin("echo token: [hunter2"), "printed no valid ExecCredential"),
+        (
+            said(
+                sandbox
+                    .write("bad", "users:\n- user: {token: hunter2}}\n")
+                    .unwrap(),
+            ),
+            "not valid at line 2",
+        ),
+        (
+            said(dead_cluster(&sandbox, json!({"token": "hunter2\n"}))),
+            "token has a line break",
+        ),
+        (
+            said(dead_cluster(&sandbox, json!({"tokenFile": token_file}))),
+            "holds more than a token",
+        ),
+        (
+            plugin("echo hunter2; exit 3"),
+            "the credential plugin failed with exit status: 3",
+        ),
+        (
+            plugin("echo token: [hunter2"),
+            "printed no valid ExecCredential",
+        ),
     ] {
-        assert!(said.contains(expected) && !said.contains("hunter2"), "{said}");
+        assert!(
+            said.contains(expected) && !said.contains("hunter2"),
+            "{said}"
+        );
     }
 }
 
 #[test]
 fn with_its_cluster_down_it_starts_is_healthy_and_fails_calls_in_one_retryable_line() {
     let sandbox = Sandbox::new().unwrap();
-    let server = serve().kubeconfig(&dead_cluster(&sandbox, json!({}))).start().unwrap();
-    assert!(applyd(&sandbox, &["health", "--endpoint", &server.endpoint]).status().unwrap().success());
+    let server = serve()
+        .kubeconfig(&dead_cluster(&sandbox, json!({})))
+        .start()
+        .unwrap();
+    assert!(
+        applyd(&sandbox, &["health", "--endpoint", &server.endpoint])
+            .status()
+            .unwrap()
+            .success()
+    );
     let info = server.info().unwrap();
     assert_eq!((info.kubernetes_version.as_str(), info.fake), ("", false));
 
     let manifests = vec![manifest(config_map("settings", json!({})))];
-    let request = ApplyRequest { manifests, field_manager: "operator".into(), ..Default::default() };
+    let request = ApplyRequest {
+        manifests,
+        field_manager: "operator".into(),
+        ..Default::default()
+    };
     let outcome = Call::new(&server, request).fails(ErrorKind::Unavailable);
     outcome.is_retryable().says("refused");
     assert_eq!(outcome.failure.unwrap().message.lines().count(), 1);
@@ -82,9 +134,18 @@ fn with_its_cluster_down_it_starts_is_healthy_and_fails_calls_in_one_retryable_l
 fn the_fake_flag_of_a_command_beats_the_endpoint_variable() {
     let (scene, sandbox) = (crate::scene(), Sandbox::new().unwrap());
     let settings = config_map("settings", json!({}));
-    sandbox.write("settings.json", settings.to_string()).unwrap();
+    sandbox
+        .write("settings.json", settings.to_string())
+        .unwrap();
     let mut command = applyd(&sandbox, &["apply", "--fake", "-f", "settings.json"]);
-    assert!(command.env("APPLYD_ENDPOINT", &scene.applyd.endpoint).output().unwrap().status.success());
+    assert!(
+        command
+            .env("APPLYD_ENDPOINT", &scene.applyd.endpoint)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     assert!(!scene.cluster.in_namespace("default").has(&settings));
 }
 
@@ -92,19 +153,36 @@ fn the_fake_flag_of_a_command_beats_the_endpoint_variable() {
 fn a_cluster_behind_an_http_proxy_is_reached_through_it() {
     let (sandbox, fake) = (Sandbox::new().unwrap(), serve().fake().start().unwrap());
     let kubeconfig = kube::config::Kubeconfig::read_from(fake.fake_kubeconfig().unwrap()).unwrap();
-    let url = kubeconfig.clusters[0].cluster.clone().unwrap().server.unwrap();
+    let url = kubeconfig.clusters[0]
+        .cluster
+        .clone()
+        .unwrap()
+        .server
+        .unwrap();
     let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
-    let serve = serve().env("HTTPS_PROXY", format!("http://{}", proxy.local_addr().unwrap()));
+    let serve = serve().env(
+        "HTTPS_PROXY",
+        format!("http://{}", proxy.local_addr().unwrap()),
+    );
     // Whatever it is asked to connect to, this proxy connects to the fake.
     thread::spawn(move || {
-        let (mut near, mut far) = (proxy.accept()?.0, TcpStream::connect(url.trim_start_matches("http://"))?);
-        BufReader::new(&near).lines().map_while(Result::ok).find(String::is_empty);
+        let (mut near, mut far) = (
+            proxy.accept()?.0,
+            TcpStream::connect(url.trim_start_matches("http://"))?,
+        );
+        BufReader::new(&near)
+            .lines()
+            .map_while(Result::ok)
+            .find(String::is_empty);
         near.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
         let (mut from, mut to) = (near.try_clone()?, far.try_clone()?);
         thread::spawn(move || io::copy(&mut from, &mut to));
         io::copy(&mut far, &mut near)
     });
 
-    let server = serve.kubeconfig(&dead_cluster(&sandbox, json!({}))).start().unwrap();
+    let server = serve
+        .kubeconfig(&dead_cluster(&sandbox, json!({})))
+        .start()
+        .unwrap();
     assert!(server.info().unwrap().kubernetes_version.starts_with("v1."));
 }

@@ -29,9 +29,19 @@ fn applyd(sandbox: &Sandbox, args: &[&str]) -> Command {
 /// What a command that must fail says. Should it serve instead, it stops at once, for want of an input.
 #[track_caller]
 fn complaint(command: &mut Command) -> String {
-    let Output { status, stdout, stderr } = command.env("APPLYD_EXIT_WITH_STDIN", "true").output().unwrap();
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command
+        .env("APPLYD_EXIT_WITH_STDIN", "true")
+        .output()
+        .unwrap();
     let stderr = String::from_utf8(stderr).unwrap();
-    assert!(matches!(status.code(), Some(1 | 2)) && stdout.is_empty(), "{status}: {stderr}");
+    assert!(
+        matches!(status.code(), Some(1 | 2)) && stdout.is_empty(),
+        "{status}: {stderr}"
+    );
     stderr
 }
 
@@ -48,7 +58,10 @@ fn dead_cluster(sandbox: &Sandbox, user: serde_json::Value) -> PathBuf {
     // A connected socket keeps its port from everyone else, and refuses whoever dials it.
     static HELD: LazyLock<(TcpStream, TcpListener)> = LazyLock::new(|| {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        (TcpStream::connect(listener.local_addr().unwrap()).unwrap(), listener)
+        (
+            TcpStream::connect(listener.local_addr().unwrap()).unwrap(),
+            listener,
+        )
     });
     let server = format!("http://{}", HELD.0.local_addr().unwrap());
     let kubeconfig = json!({
@@ -57,5 +70,7 @@ fn dead_cluster(sandbox: &Sandbox, user: serde_json::Value) -> PathBuf {
         "clusters": [{"name": "down", "cluster": {"server": server}}],
         "users": [{"name": "me", "user": user}],
     });
-    sandbox.write("dead.kubeconfig", kubeconfig.to_string()).unwrap()
+    sandbox
+        .write("dead.kubeconfig", kubeconfig.to_string())
+        .unwrap()
 }

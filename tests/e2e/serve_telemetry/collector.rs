@@ -34,8 +34,12 @@ impl Collector {
             post(move |body: Bytes| async move {
                 let prefix = if grpc { GRPC_PREFIX } else { &[] };
                 exports.lock().push(body.slice(prefix.len()..));
-                let ok = [("grpc-status".parse().unwrap(), 0.into())].into_iter().collect();
-                axum::body::Body::new(Full::new(prefix.into()).with_trailers(async { Some(Ok(ok)) }))
+                let ok = [("grpc-status".parse().unwrap(), 0.into())]
+                    .into_iter()
+                    .collect();
+                axum::body::Body::new(
+                    Full::new(prefix.into()).with_trailers(async { Some(Ok(ok)) }),
+                )
             })
         };
         let [trace_path, metric_path] = match grpc {
@@ -49,30 +53,50 @@ impl Collector {
         block_on(async {
             let incoming = TcpIncoming::bind("127.0.0.1:0".parse().unwrap()).unwrap();
             let url = format!("http://{}", incoming.local_addr().unwrap());
-            let server = Server::builder().accept_http1(!grpc).add_routes(router.into());
-            Self { url, traces, metrics, server: tokio::spawn(server.serve_with_incoming(incoming)) }
+            let server = Server::builder()
+                .accept_http1(!grpc)
+                .add_routes(router.into());
+            Self {
+                url,
+                traces,
+                metrics,
+                server: tokio::spawn(server.serve_with_incoming(incoming)),
+            }
         })
     }
 
     pub fn spans(&self) -> Vec<Span> {
         let exports = self.traces.lock().clone().into_iter();
-        let resources =
-            exports.flat_map(|bytes| ExportTraceServiceRequest::decode(bytes).unwrap().resource_spans);
-        resources.flat_map(|resource| resource.scope_spans).flat_map(|scope| scope.spans).collect()
+        let resources = exports.flat_map(|bytes| {
+            ExportTraceServiceRequest::decode(bytes)
+                .unwrap()
+                .resource_spans
+        });
+        resources
+            .flat_map(|resource| resource.scope_spans)
+            .flat_map(|scope| scope.spans)
+            .collect()
     }
 
     pub fn metric_names(&self) -> Vec<String> {
         let exports = self.metrics.lock().clone().into_iter();
-        let resources =
-            exports.flat_map(|bytes| ExportMetricsServiceRequest::decode(bytes).unwrap().resource_metrics);
-        let metrics = resources.flat_map(|resource| resource.scope_metrics).flat_map(|scope| scope.metrics);
+        let resources = exports.flat_map(|bytes| {
+            ExportMetricsServiceRequest::decode(bytes)
+                .unwrap()
+                .resource_metrics
+        });
+        let metrics = resources
+            .flat_map(|resource| resource.scope_metrics)
+            .flat_map(|scope| scope.metrics);
         metrics.map(|metric| metric.name).collect()
     }
 
     /// Every byte that it has received.
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(&[self.traces.lock().concat(), self.metrics.lock().concat()].concat())
-            .into_owned()
+        String::from_utf8_lossy(
+            &[self.traces.lock().concat(), self.metrics.lock().concat()].concat(),
+        )
+        .into_owned()
     }
 }
 

@@ -14,7 +14,9 @@ use crate::APPLYD;
 /// The scene with a new applyd that has these variables.
 fn with_env(mut scene: Scene<'static>, variables: &[(&str, &str)]) -> Scene<'static> {
     let serve = Serve::new(APPLYD).unwrap().kubeconfig(&scene.kubeconfig);
-    let serve = variables.iter().fold(serve, |serve, (name, value)| serve.env(name, value));
+    let serve = variables
+        .iter()
+        .fold(serve, |serve, (name, value)| serve.env(name, value));
     scene.applyd = Arc::new(serve.start().unwrap());
     scene
 }

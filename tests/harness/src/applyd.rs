@@ -38,7 +38,8 @@ impl Serve {
     /// On the embedded fake, whose Kubernetes API is served too.
     pub fn fake(self) -> Self {
         let kubeconfig = self.sandbox.path("fake.kubeconfig");
-        self.args(["--fake", "--fake-kubeconfig"]).args([kubeconfig])
+        self.args(["--fake", "--fake-kubeconfig"])
+            .args([kubeconfig])
     }
 
     /// On the cluster of a kubeconfig.
@@ -60,21 +61,45 @@ impl Serve {
 
     /// Starts it, on a free port unless it was told where to listen, and waits until it does.
     pub fn start(mut self) -> Result<Applyd> {
-        let has_flag = self.command.get_args().any(|arg| arg.to_string_lossy().starts_with("--listen"));
-        if !has_flag && self.command.get_envs().all(|(name, _)| name != "APPLYD_LISTEN") {
+        let has_flag = self
+            .command
+            .get_args()
+            .any(|arg| arg.to_string_lossy().starts_with("--listen"));
+        if !has_flag
+            && self
+                .command
+                .get_envs()
+                .all(|(name, _)| name != "APPLYD_LISTEN")
+        {
             self.command.args(["--listen", "127.0.0.1:0"]);
         }
         let mut process = self.sandbox.spawn("applyd", &mut self.command)?;
         let line = poll("applyd listens", || {
             process.check_running()?;
-            Ok(process.stdout().split_once('\n').map(|(line, _)| line.to_owned()))
+            Ok(process
+                .stdout()
+                .split_once('\n')
+                .map(|(line, _)| line.to_owned()))
         })?;
         let announcement: Value =
             serde_json::from_str(&line).with_context(|| format!("applyd printed {line}"))?;
-        let endpoint = announcement["endpoints"][0].as_str().context("applyd has no endpoint")?.to_owned();
-        let uri = if endpoint.starts_with("unix:") { endpoint.clone() } else { format!("http://{endpoint}") };
+        let endpoint = announcement["endpoints"][0]
+            .as_str()
+            .context("applyd has no endpoint")?
+            .to_owned();
+        let uri = if endpoint.starts_with("unix:") {
+            endpoint.clone()
+        } else {
+            format!("http://{endpoint}")
+        };
         let channel = block_on(Endpoint::from_shared(uri)?.connect())?;
-        Ok(Applyd { announcement, endpoint, channel, process, sandbox: self.sandbox })
+        Ok(Applyd {
+            announcement,
+            endpoint,
+            channel,
+            process,
+            sandbox: self.sandbox,
+        })
     }
 }
 
@@ -95,7 +120,10 @@ pub struct Applyd {
 impl Applyd {
     /// The kubeconfig of its fake.
     pub fn fake_kubeconfig(&self) -> Result<PathBuf> {
-        Ok(self.announcement["kubeconfig"].as_str().context("applyd serves no fake")?.into())
+        Ok(self.announcement["kubeconfig"]
+            .as_str()
+            .context("applyd serves no fake")?
+            .into())
     }
 
     /// The generated client, with its default limits.
@@ -110,12 +138,22 @@ impl Applyd {
 
     /// The status code and body of a page on its health port.
     pub fn health_page(&self, path: &str) -> Result<(u16, String)> {
-        let address = self.announcement["healthEndpoint"].as_str().context("applyd has no health port")?;
+        let address = self.announcement["healthEndpoint"]
+            .as_str()
+            .context("applyd has no health port")?;
         let mut stream = TcpStream::connect(address)?;
         stream.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes())?;
         let reply = io::read_to_string(stream)?;
-        let (head, body) = reply.split_once("\r\n\r\n").context("the reply is cut short")?;
-        Ok((head.split(' ').nth(1).context("the reply has no status")?.parse()?, body.to_owned()))
+        let (head, body) = reply
+            .split_once("\r\n\r\n")
+            .context("the reply is cut short")?;
+        Ok((
+            head.split(' ')
+                .nth(1)
+                .context("the reply has no status")?
+                .parse()?,
+            body.to_owned(),
+        ))
     }
 
     /// Calls Patch.
@@ -143,5 +181,7 @@ impl Drop for Applyd {
 }
 
 fn unary<T>(reply: tonic::Result<tonic::Response<T>>) -> Result<T, Failure> {
-    reply.map(tonic::Response::into_inner).map_err(Failure::from)
+    reply
+        .map(tonic::Response::into_inner)
+        .map_err(Failure::from)
 }

@@ -29,7 +29,9 @@ pub struct AuditEvent {
 
 pub(crate) fn read(log: &Path) -> Result<Vec<AuditEvent>> {
     let log = fs::read(log)?;
-    let complete_lines = log.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+    let complete_lines = log
+        .split_inclusive(|&byte| byte == b'\n')
+        .filter(|line| line.ends_with(b"\n"));
     complete_lines.map(parse).collect()
 }
 

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use applyd_api::v1::{
-    ApplyRequest, DeleteRequest, DiffDetail, ErrorKind, Prune, ResultAction, apply_response, delete_response,
+    ApplyRequest, DeleteRequest, DiffDetail, ErrorKind, Prune, ResultAction, apply_response,
+    delete_response,
 };
 use serde_json::Value;
 use tonic::{Request, Response, Streaming};
@@ -30,7 +31,9 @@ pub trait Streamed: Clone {
 
 impl Streamed for ApplyRequest {
     fn exchange(applyd: &Applyd, request: Request<Self>) -> Outcome {
-        collect(block_on(applyd.client().apply(request)), |message| message.event)
+        collect(block_on(applyd.client().apply(request)), |message| {
+            message.event
+        })
     }
 }
 
@@ -40,14 +43,19 @@ impl Streamed for DeleteRequest {
             Some(match message.event? {
                 delete_response::Event::Plan(plan) => apply_response::Event::Plan(plan),
                 delete_response::Event::Result(result) => apply_response::Event::Result(result),
-                delete_response::Event::Progress(progress) => apply_response::Event::Progress(progress),
+                delete_response::Event::Progress(progress) => {
+                    apply_response::Event::Progress(progress)
+                }
                 delete_response::Event::Summary(summary) => apply_response::Event::Summary(summary),
             })
         })
     }
 }
 
-fn collect<M>(reply: tonic::Result<Response<Streaming<M>>>, event: fn(M) -> Option<Event>) -> Outcome {
+fn collect<M>(
+    reply: tonic::Result<Response<Streaming<M>>>,
+    event: fn(M) -> Option<Event>,
+) -> Outcome {
     let mut events = Vec::new();
     let end: tonic::Result<()> = block_on(async {
         let mut stream = reply?.into_inner();
@@ -56,13 +64,20 @@ fn collect<M>(reply: tonic::Result<Response<Streaming<M>>>, event: fn(M) -> Opti
         }
         Ok(())
     });
-    Outcome { events, failure: end.err().map(Failure::from) }
+    Outcome {
+        events,
+        failure: end.err().map(Failure::from),
+    }
 }
 
 impl<'a, R: Streamed> Call<'a, R> {
     /// A call with exactly this request.
     pub fn new(applyd: &'a Applyd, request: R) -> Self {
-        Self { applyd, request, timeout: PATIENCE }
+        Self {
+            applyd,
+            request,
+            timeout: PATIENCE,
+        }
     }
 
     /// Changes the request.
@@ -97,7 +112,10 @@ impl<'a, R: Streamed> Call<'a, R> {
     #[track_caller]
     pub fn succeeds(&self) -> Outcome {
         let outcome = self.send();
-        assert!(outcome.failure.is_none(), "the call should succeed:\n{outcome}");
+        assert!(
+            outcome.failure.is_none(),
+            "the call should succeed:\n{outcome}"
+        );
         outcome
     }
 
@@ -105,8 +123,8 @@ impl<'a, R: Streamed> Call<'a, R> {
     #[track_caller]
     pub fn gives(&self, action: ResultAction) -> Outcome {
         let outcome = self.succeeds();
-        let all =
-            outcome.results().next().is_some() && outcome.results().all(|result| result.action() == action);
+        let all = outcome.results().next().is_some()
+            && outcome.results().all(|result| result.action() == action);
         assert!(all, "every result should be {action:?}:\n{outcome}");
         outcome
     }
@@ -115,7 +133,10 @@ impl<'a, R: Streamed> Call<'a, R> {
     #[track_caller]
     pub fn fails(&self, kind: ErrorKind) -> Outcome {
         let outcome = self.send();
-        assert!(outcome.error().kind() == kind, "the call should fail as {kind:?}:\n{outcome}");
+        assert!(
+            outcome.error().kind() == kind,
+            "the call should fail as {kind:?}:\n{outcome}"
+        );
         outcome
     }
 
@@ -123,7 +144,10 @@ impl<'a, R: Streamed> Call<'a, R> {
     #[track_caller]
     pub fn is_refused(&self, kind: ErrorKind) -> Outcome {
         let outcome = self.fails(kind);
-        assert!(outcome.events.is_empty(), "the call should be refused before any event:\n{outcome}");
+        assert!(
+            outcome.events.is_empty(),
+            "the call should be refused before any event:\n{outcome}"
+        );
         outcome
     }
 }
@@ -161,7 +185,11 @@ impl Call<'_, ApplyRequest> {
 
     /// Prunes the set of this name.
     pub fn prune(self, set_name: &str) -> Self {
-        let prune = Prune { enabled: true, set_name: set_name.into(), ..Default::default() };
+        let prune = Prune {
+            enabled: true,
+            set_name: set_name.into(),
+            ..Default::default()
+        };
         self.with(|request| request.prune = Some(prune))
     }
 

@@ -38,7 +38,12 @@ impl Reply {
     /// The body. Panics unless the request succeeded.
     #[track_caller]
     pub fn ok(self) -> Value {
-        assert!(self.status < 300, "the API server answered {}: {}", self.status, self.body);
+        assert!(
+            self.status < 300,
+            "the API server answered {}: {}",
+            self.status,
+            self.body
+        );
         self.body
     }
 }
@@ -57,36 +62,56 @@ impl Cluster {
     /// Uses the current context of a kubeconfig.
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
         block_on(async {
-            let (file, options) = (Kubeconfig::read_from(kubeconfig)?, KubeConfigOptions::default());
+            let (file, options) = (
+                Kubeconfig::read_from(kubeconfig)?,
+                KubeConfigOptions::default(),
+            );
             let mut config = kube::Config::from_custom_kubeconfig(file, &options).await?;
             config.proxy_url = None;
             config.default_retry = false;
             let namespace = config.default_namespace.clone();
-            Ok(Self { client: config.try_into()?, namespace, resources: Arc::default() })
+            Ok(Self {
+                client: config.try_into()?,
+                namespace,
+                resources: Arc::default(),
+            })
         })
     }
 
     /// The same client, with another namespace for objects that name none.
     pub fn in_namespace(&self, namespace: &str) -> Self {
-        Self { namespace: namespace.to_owned(), ..self.clone() }
+        Self {
+            namespace: namespace.to_owned(),
+            ..self.clone()
+        }
     }
 
     /// Sends any request.
-    pub fn request(&self, method: Method, path: &str, content_type: &str, body: Vec<u8>) -> Result<Reply> {
-        let request = http::Request::builder().method(method).uri(path).header(CONTENT_TYPE, content_type);
+    pub fn request(
+        &self,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: Vec<u8>,
+    ) -> Result<Reply> {
+        let request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header(CONTENT_TYPE, content_type);
         block_on(async {
             let response = self.client.send(request.body(body.into())?).await?;
             let status = response.status().as_u16();
             let bytes = response.into_body().collect_bytes().await?;
-            let body =
-                serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+            let body = serde_json::from_slice(&bytes)
+                .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
             Ok(Reply { status, body })
         })
     }
 
     /// GETs a path.
     pub fn read(&self, path: &str) -> Reply {
-        self.request(Method::GET, path, JSON, Vec::new()).expect("the API server answers")
+        self.request(Method::GET, path, JSON, Vec::new())
+            .expect("the API server answers")
     }
 
     /// POSTs JSON to a path.
@@ -98,7 +123,11 @@ impl Cluster {
     #[track_caller]
     pub fn find(&self, object: &Value) -> Option<Value> {
         let reply = self.read(&self.path(object));
-        if reply.status == 404 { None } else { Some(reply.ok()) }
+        if reply.status == 404 {
+            None
+        } else {
+            Some(reply.ok())
+        }
     }
 
     /// Whether the object exists.
@@ -116,19 +145,36 @@ impl Cluster {
     /// The objects that have the kind and namespace of this one.
     #[track_caller]
     pub fn list(&self, like: &Value) -> Vec<Value> {
-        self.read(&self.collection(like)).ok()["items"].as_array().cloned().unwrap_or_default()
+        self.read(&self.collection(like)).ok()["items"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// Creates an object by POST.
     #[track_caller]
     pub fn create(&self, manager: &str, object: &Value) -> Value {
-        self.post(&format!("{}?fieldManager={}", self.collection(object), encode(manager)), object).ok()
+        self.post(
+            &format!(
+                "{}?fieldManager={}",
+                self.collection(object),
+                encode(manager)
+            ),
+            object,
+        )
+        .ok()
     }
 
     /// Replaces an object by PUT.
     #[track_caller]
     pub fn replace(&self, manager: &str, object: &Value) -> Value {
-        self.send(Method::PUT, &self.write_path(manager, object, ""), JSON, object).ok()
+        self.send(
+            Method::PUT,
+            &self.write_path(manager, object, ""),
+            JSON,
+            object,
+        )
+        .ok()
     }
 
     /// Applies an object by plain server-side apply, with force.
@@ -152,19 +198,32 @@ impl Cluster {
     /// Merges into an object's status, as its controller would.
     #[track_caller]
     pub fn set_status(&self, object: &Value, status: Value) -> Value {
-        self.try_patch("controller", object, "/status", &json!({"status": status})).ok()
+        self.try_patch("controller", object, "/status", &json!({"status": status}))
+            .ok()
     }
 
     /// Sets the replicas through the scale subresource, as an autoscaler would.
     #[track_caller]
     pub fn scale(&self, manager: &str, object: &Value, replicas: u32) {
-        self.try_patch(manager, object, "/scale", &json!({"spec": {"replicas": replicas}})).ok();
+        self.try_patch(
+            manager,
+            object,
+            "/scale",
+            &json!({"spec": {"replicas": replicas}}),
+        )
+        .ok();
     }
 
     /// Deletes an object. Finalizers may still hold it.
     #[track_caller]
     pub fn delete(&self, object: &Value) {
-        self.send(Method::DELETE, &self.path(object), JSON, &json!({"propagationPolicy": "Background"})).ok();
+        self.send(
+            Method::DELETE,
+            &self.path(object),
+            JSON,
+            &json!({"propagationPolicy": "Background"}),
+        )
+        .ok();
     }
 
     /// Waits until discovery and OpenAPI both know the versions that a CRD serves.
@@ -174,11 +233,14 @@ impl Cluster {
         let (group, names) = (text(&crd["spec"]["group"]), &crd["spec"]["names"]);
         for version in crd["spec"]["versions"].as_array().into_iter().flatten() {
             let api_version = format!("{group}/{}", text(&version["name"]));
-            let collection = self.collection(&json!({"apiVersion": api_version, "kind": names["kind"]}));
+            let collection =
+                self.collection(&json!({"apiVersion": api_version, "kind": names["kind"]}));
             eventually(&format!("{collection} is served and published"), || {
                 let openapi = self.read(&format!("/openapi/v3/apis/{api_version}")).body;
                 self.serves(&collection)
-                    && self.read("/openapi/v3").body["paths"].get(format!("apis/{api_version}")).is_some()
+                    && self.read("/openapi/v3").body["paths"]
+                        .get(format!("apis/{api_version}"))
+                        .is_some()
                     && openapi["components"]["schemas"]
                         .to_string()
                         .contains(&format!(r#""kind":{}"#, names["kind"]))
@@ -188,17 +250,30 @@ impl Cluster {
 
     /// The path of an object's URL.
     pub fn path(&self, object: &Value) -> String {
-        format!("{}/{}", self.collection(object), encode(&reference(object).name))
+        format!(
+            "{}/{}",
+            self.collection(object),
+            encode(&reference(object).name)
+        )
     }
 
     pub(crate) fn serves(&self, path: &str) -> bool {
-        self.request(Method::GET, path, JSON, Vec::new()).is_ok_and(|reply| reply.status == 200)
+        self.request(Method::GET, path, JSON, Vec::new())
+            .is_ok_and(|reply| reply.status == 200)
     }
 
     fn try_patch(&self, manager: &str, object: &Value, suffix: &str, patch: &Value) -> Reply {
-        let media =
-            if patch.is_array() { "application/json-patch+json" } else { "application/merge-patch+json" };
-        self.send(Method::PATCH, &self.write_path(manager, object, suffix), media, patch)
+        let media = if patch.is_array() {
+            "application/json-patch+json"
+        } else {
+            "application/merge-patch+json"
+        };
+        self.send(
+            Method::PATCH,
+            &self.write_path(manager, object, suffix),
+            media,
+            patch,
+        )
     }
 
     fn send(&self, method: Method, path: &str, content_type: &str, body: &Value) -> Reply {
@@ -207,13 +282,24 @@ impl Cluster {
     }
 
     fn write_path(&self, manager: &str, object: &Value, suffix: &str) -> String {
-        format!("{}{suffix}?fieldManager={}", self.path(object), encode(manager))
+        format!(
+            "{}{suffix}?fieldManager={}",
+            self.path(object),
+            encode(manager)
+        )
     }
 
     fn collection(&self, object: &Value) -> String {
         let object = reference(object);
-        let base =
-            format!("/{}/{}", if object.api_version == "v1" { "api" } else { "apis" }, object.api_version);
+        let base = format!(
+            "/{}/{}",
+            if object.api_version == "v1" {
+                "api"
+            } else {
+                "apis"
+            },
+            object.api_version
+        );
         let key = (object.api_version, object.kind.clone());
         let known = self.resources.lock().get(&key).cloned();
         let resource = known.unwrap_or_else(|| self.discover(&base, &object.kind));
@@ -228,9 +314,12 @@ impl Cluster {
     }
 
     fn discover(&self, base: &str, kind: &str) -> Value {
-        let is_it = |entry: &&Value| entry["kind"] == kind && !entry["name"].to_string().contains('/');
+        let is_it =
+            |entry: &&Value| entry["kind"] == kind && !entry["name"].to_string().contains('/');
         let look = || {
-            Ok(self.read(base).body["resources"].as_array().and_then(|all| all.iter().find(is_it).cloned()))
+            Ok(self.read(base).body["resources"]
+                .as_array()
+                .and_then(|all| all.iter().find(is_it).cloned()))
         };
         poll(&format!("{base} lists {kind}"), look).expect("the kind is served")
     }

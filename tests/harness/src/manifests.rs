@@ -53,7 +53,10 @@ impl<T: Manifests> Manifests for Vec<T> {
 
 /// A manifest without options, from text or an object.
 pub fn manifest(content: impl ToString) -> Manifest {
-    Manifest { content: content.to_string(), ..Default::default() }
+    Manifest {
+        content: content.to_string(),
+        ..Default::default()
+    }
 }
 
 /// Names an object, with its uid if it has one, but not its resourceVersion.
@@ -73,45 +76,71 @@ pub fn reference(object: &Value) -> ObjectRef {
 pub trait ManifestOptions: Into<Manifest> {
     /// Names its source.
     fn source(self, source: &str) -> Manifest {
-        Manifest { source: source.into(), ..self.into() }
+        Manifest {
+            source: source.into(),
+            ..self.into()
+        }
     }
 
     /// Aims it at a subresource.
     fn subresource(self, subresource: &str) -> Manifest {
-        Manifest { subresource: subresource.into(), ..self.into() }
+        Manifest {
+            subresource: subresource.into(),
+            ..self.into()
+        }
     }
 
     /// Adds a field rule.
     fn rule(self, path: &str, policy: FieldPolicy) -> Manifest {
         let mut manifest = self.into();
-        manifest.rules.push(FieldRule { path: path.into(), policy: policy.into() });
+        manifest.rules.push(FieldRule {
+            path: path.into(),
+            policy: policy.into(),
+        });
         manifest
     }
 
     /// Sets `create_only`.
     fn create_only(self) -> Manifest {
-        Manifest { create_only: true, ..self.into() }
+        Manifest {
+            create_only: true,
+            ..self.into()
+        }
     }
 
     /// Sets `retain`.
     fn retain(self) -> Manifest {
-        Manifest { retain: true, ..self.into() }
+        Manifest {
+            retain: true,
+            ..self.into()
+        }
     }
 
     /// Consents to a recreate, but not to the loss of data.
     fn recreate(self) -> Manifest {
-        self.recreate_with(Recreate { enabled: true, ..Default::default() })
+        self.recreate_with(Recreate {
+            enabled: true,
+            ..Default::default()
+        })
     }
 
     /// Sets `recreate`.
     fn recreate_with(self, recreate: Recreate) -> Manifest {
-        Manifest { recreate: Some(recreate), ..self.into() }
+        Manifest {
+            recreate: Some(recreate),
+            ..self.into()
+        }
     }
 
     /// Gives the resourceVersion of a live object as the observed one.
     fn observed(self, live: &Value) -> Manifest {
-        let version = live["metadata"]["resourceVersion"].as_str().unwrap_or_default();
-        Manifest { observed_resource_version: version.into(), ..self.into() }
+        let version = live["metadata"]["resourceVersion"]
+            .as_str()
+            .unwrap_or_default();
+        Manifest {
+            observed_resource_version: version.into(),
+            ..self.into()
+        }
     }
 }
 

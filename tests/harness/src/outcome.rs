@@ -23,9 +23,16 @@ pub struct Failure {
 
 impl From<Status> for Failure {
     fn from(status: Status) -> Self {
-        let trailer = status.metadata().get_bin(ERROR_TRAILER).and_then(|value| value.to_bytes().ok());
+        let trailer = status
+            .metadata()
+            .get_bin(ERROR_TRAILER)
+            .and_then(|value| value.to_bytes().ok());
         let error = trailer.and_then(|bytes| ApplyError::decode(bytes).ok());
-        Self { code: status.code(), message: status.message().to_owned(), error }
+        Self {
+            code: status.code(),
+            message: status.message().to_owned(),
+            error,
+        }
     }
 }
 
@@ -33,8 +40,14 @@ impl Failure {
     /// Asserts the kind of the error, and gives it as an outcome for more assertions.
     #[track_caller]
     pub fn is(self, kind: ErrorKind) -> Outcome {
-        let outcome = Outcome { events: Vec::new(), failure: Some(self) };
-        assert!(outcome.error().kind() == kind, "the call should fail as {kind:?}:\n{outcome}");
+        let outcome = Outcome {
+            events: Vec::new(),
+            failure: Some(self),
+        };
+        assert!(
+            outcome.error().kind() == kind,
+            "the call should fail as {kind:?}:\n{outcome}"
+        );
         if let Err(breach) = crate::protocol::check(&outcome) {
             panic!("{breach}, in:\n{outcome}");
         }
@@ -56,36 +69,56 @@ impl Outcome {
     /// The part that is about one object.
     #[track_caller]
     pub fn of(&self, name: &str) -> Self {
-        let is_about = |event: &&Event| object_of(event).is_some_and(|object| short_name(object) == name);
+        let is_about =
+            |event: &&Event| object_of(event).is_some_and(|object| short_name(object) == name);
         let events: Vec<_> = self.events.iter().filter(is_about).cloned().collect();
         assert!(!events.is_empty(), "no event is about {name}:\n{self}");
-        Self { events, failure: None }
+        Self {
+            events,
+            failure: None,
+        }
     }
 
     /// The planned objects, in the order of work.
     #[track_caller]
     pub fn plan(&self) -> Vec<String> {
-        let Some(Event::Plan(plan)) = self.events.first() else { panic!("there is no Plan:\n{self}") };
+        let Some(Event::Plan(plan)) = self.events.first() else {
+            panic!("there is no Plan:\n{self}")
+        };
         plan.objects.iter().map(short_name).collect()
     }
 
     /// The results.
     pub fn results(&self) -> impl Iterator<Item = &ObjectResult> {
-        self.events
-            .iter()
-            .filter_map(|event| if let Event::Result(result) = event { Some(result) } else { None })
+        self.events.iter().filter_map(|event| {
+            if let Event::Result(result) = event {
+                Some(result)
+            } else {
+                None
+            }
+        })
     }
 
     /// The diffs.
     pub fn diffs(&self) -> impl Iterator<Item = &Diff> {
-        self.events.iter().filter_map(|event| if let Event::Diff(diff) = event { Some(diff) } else { None })
+        self.events.iter().filter_map(|event| {
+            if let Event::Diff(diff) = event {
+                Some(diff)
+            } else {
+                None
+            }
+        })
     }
 
     /// The conflicts.
     pub fn conflicts(&self) -> impl Iterator<Item = &Conflict> {
-        self.events
-            .iter()
-            .filter_map(|event| if let Event::Conflict(found) = event { Some(found) } else { None })
+        self.events.iter().filter_map(|event| {
+            if let Event::Conflict(found) = event {
+                Some(found)
+            } else {
+                None
+            }
+        })
     }
 
     /// The only result.
@@ -119,9 +152,16 @@ impl Outcome {
     #[track_caller]
     pub fn error(&self) -> &ApplyError {
         let of_objects = self.results().filter_map(|result| result.error.as_ref());
-        let of_call = self.failure.as_ref().and_then(|failure| failure.error.as_ref());
-        let first = of_objects.chain(of_call).min_by_key(|error| error.kind() == ErrorKind::DependencyFailed);
-        let Some(error) = first else { panic!("there should be an error:\n{self}") };
+        let of_call = self
+            .failure
+            .as_ref()
+            .and_then(|failure| failure.error.as_ref());
+        let first = of_objects
+            .chain(of_call)
+            .min_by_key(|error| error.kind() == ErrorKind::DependencyFailed);
+        let Some(error) = first else {
+            panic!("there should be an error:\n{self}")
+        };
         error
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use applyd_api::v1::{ApplyError, Basis, ErrorKind, ObjectRef, ObjectResult, Plan, ResultAction, Summary};
+use applyd_api::v1::{
+    ApplyError, Basis, ErrorKind, ObjectRef, ObjectResult, Plan, ResultAction, Summary,
+};
 use tonic::Code;
 
 use crate::outcome::{Event, Outcome};
@@ -11,12 +13,21 @@ use crate::outcome::{Event, Outcome};
 /// Gives the first promise that the outcome breaks.
 pub(crate) fn check(outcome: &Outcome) -> Result<()> {
     if let Some(failure) = &outcome.failure {
-        let error = failure.error.as_ref().context("a failed call carries its error in a trailer")?;
-        ensure!(Some(failure.code) == code(error.kind()), "the gRPC code is that of the error's kind");
+        let error = failure
+            .error
+            .as_ref()
+            .context("a failed call carries its error in a trailer")?;
+        ensure!(
+            Some(failure.code) == code(error.kind()),
+            "the gRPC code is that of the error's kind"
+        );
         ensure!(!error.message.is_empty(), "an error has a message");
     }
     match outcome.events.as_slice() {
-        [] => ensure!(outcome.failure.is_some(), "only a refused call has no events"),
+        [] => ensure!(
+            outcome.failure.is_some(),
+            "only a refused call has no events"
+        ),
         [Event::Plan(plan), events @ .., Event::Summary(summary)] => {
             check_order(plan, events)?;
             outcome.results().try_for_each(check_result)?;
@@ -29,7 +40,12 @@ pub(crate) fn check(outcome: &Outcome) -> Result<()> {
 
 fn check_order(plan: &Plan, events: &[Event]) -> Result<()> {
     let identity = |object: &ObjectRef| object.to_string();
-    let of = |object: &Option<ObjectRef>| object.as_ref().map(identity).context("an event names its object");
+    let of = |object: &Option<ObjectRef>| {
+        object
+            .as_ref()
+            .map(identity)
+            .context("an event names its object")
+    };
     // An object is planned once for each of its subresources.
     let mut results_due = HashMap::<String, u32>::new();
     for object in &plan.objects {
@@ -53,24 +69,39 @@ fn check_order(plan: &Plan, events: &[Event]) -> Result<()> {
             pruning = !plan.truncated;
             continue;
         };
-        ensure!(*due > 0, "nothing but progress follows the result of {object}");
+        ensure!(
+            *due > 0,
+            "nothing but progress follows the result of {object}"
+        );
         ensure!(!waiting, "the result of {object} comes before any waiting");
         *due -= u32::from(matches!(event, Event::Result(_)));
     }
-    ensure!(results_due.values().all(|&due| due == 0), "every planned object has a result");
+    ensure!(
+        results_due.values().all(|&due| due == 0),
+        "every planned object has a result"
+    );
     Ok(())
 }
 
 fn check_result(result: &ObjectResult) -> Result<()> {
     let failed = result.action() == ResultAction::Failed;
-    ensure!(result.action() != ResultAction::Unspecified, "a result has an action");
-    ensure!(failed == result.error.is_some(), "a result has an error exactly if it failed");
+    ensure!(
+        result.action() != ResultAction::Unspecified,
+        "a result has an action"
+    );
+    ensure!(
+        failed == result.error.is_some(),
+        "a result has an error exactly if it failed"
+    );
     let without_basis = failed || result.action() == ResultAction::Skipped;
     ensure!(
         without_basis == (result.basis() == Basis::Unspecified),
         "only failed and skipped results lack a basis"
     );
-    ensure!(result.action() != ResultAction::Skipped || !result.warnings.is_empty(), "a skip says why");
+    ensure!(
+        result.action() != ResultAction::Skipped || !result.warnings.is_empty(),
+        "a skip says why"
+    );
     Ok(())
 }
 
@@ -85,17 +116,32 @@ fn check_summary(summary: &Summary, outcome: &Outcome) -> Result<()> {
         (ResultAction::Failed, summary.failed),
     ];
     for (action, count) in counts {
-        let seen = outcome.results().filter(|result| result.action() == action).count();
-        ensure!(seen == usize::try_from(count)?, "the Summary counts the {action:?} results");
+        let seen = outcome
+            .results()
+            .filter(|result| result.action() == action)
+            .count();
+        ensure!(
+            seen == usize::try_from(count)?,
+            "the Summary counts the {action:?} results"
+        );
     }
-    let in_trailer = outcome.failure.as_ref().and_then(|failure| failure.error.as_ref());
+    let in_trailer = outcome
+        .failure
+        .as_ref()
+        .and_then(|failure| failure.error.as_ref());
     let error = summary.error.as_ref();
     ensure!(
         error.map(ApplyError::kind) == in_trailer.map(ApplyError::kind),
         "the status is the Summary's error"
     );
-    ensure!(summary.failed == 0 || error.is_some(), "a failed object fails the call");
-    ensure!(!(summary.ready && error.is_some()), "a failed call is not ready");
+    ensure!(
+        summary.failed == 0 || error.is_some(),
+        "a failed object fails the call"
+    );
+    ensure!(
+        !(summary.ready && error.is_some()),
+        "a failed call is not ready"
+    );
     ensure!(
         summary.retry_after.is_some() || !error.is_some_and(|error| error.retryable),
         "a retry has a time"

@@ -13,7 +13,8 @@ use crate::waiting::poll;
 
 /// Cleans up once its standard input closes. The kernel closes that however this program ends, so it
 /// works where a destructor does not: after SIGKILL, and for a value in a static.
-const GUARD: &str = r#"read -r _; kill -KILL $(ls "$1/pids"); rm -rf "$1" || { sleep 1; rm -rf "$1"; }"#;
+const GUARD: &str =
+    r#"read -r _; kill -KILL $(ls "$1/pids"); rm -rf "$1" || { sleep 1; rm -rf "$1"; }"#;
 
 /// A temporary folder. When it goes, so do the processes that were started in it.
 pub struct Sandbox {
@@ -36,7 +37,10 @@ impl Sandbox {
             .process_group(0)
             .spawn()
             .context("cannot start sh")?;
-        Ok(Self { dir: dir.keep(), guard })
+        Ok(Self {
+            dir: dir.keep(),
+            guard,
+        })
     }
 
     /// The path of a file in the folder.
@@ -55,18 +59,35 @@ impl Sandbox {
     /// user's kubeconfig, proxy or telemetry settings.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(&self.dir).env_clear().env("HOME", &self.dir);
+        command
+            .current_dir(&self.dir)
+            .env_clear()
+            .env("HOME", &self.dir);
         command.env("PATH", env::var_os("PATH").unwrap_or_default());
         command
     }
 
     /// Starts a process whose output goes to the files `NAME.out` and `NAME.log`.
     pub fn spawn(&self, name: &str, command: &mut Command) -> Result<Process> {
-        let (stdout, stderr) = (self.path(&format!("{name}.out")), self.path(&format!("{name}.log")));
-        command.stdin(Stdio::piped()).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
-        let child = command.spawn().with_context(|| format!("cannot start {name}"))?;
+        let (stdout, stderr) = (
+            self.path(&format!("{name}.out")),
+            self.path(&format!("{name}.log")),
+        );
+        command
+            .stdin(Stdio::piped())
+            .stdout(File::create(&stdout)?)
+            .stderr(File::create(&stderr)?);
+        let child = command
+            .spawn()
+            .with_context(|| format!("cannot start {name}"))?;
         let pid_file = self.write(&format!("pids/{}", child.id()), name)?;
-        Ok(Process { name: name.to_owned(), child, pid_file, stdout, stderr })
+        Ok(Process {
+            name: name.to_owned(),
+            child,
+            pid_file,
+            stdout,
+            stderr,
+        })
     }
 }
 
@@ -104,8 +125,18 @@ impl Process {
 
     /// Sends it a signal, such as "TERM".
     pub fn signal(&self, signal: &str) -> Result<()> {
-        let kill = ["-c", r#"kill -s "$1" "$2""#, "kill", signal, &self.id().to_string()];
-        ensure!(Command::new("sh").args(kill).status()?.success(), "cannot signal {}", self.name);
+        let kill = [
+            "-c",
+            r#"kill -s "$1" "$2""#,
+            "kill",
+            signal,
+            &self.id().to_string(),
+        ];
+        ensure!(
+            Command::new("sh").args(kill).status()?.success(),
+            "cannot signal {}",
+            self.name
+        );
         Ok(())
     }
 
@@ -116,7 +147,9 @@ impl Process {
 
     /// Waits for it to exit by itself.
     pub fn wait(&mut self) -> Result<ExitStatus> {
-        poll(&format!("{} exits", self.name.clone()), || self.exit_status())
+        poll(&format!("{} exits", self.name.clone()), || {
+            self.exit_status()
+        })
     }
 
     /// Kills it, and waits until it is gone.

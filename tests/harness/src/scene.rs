@@ -50,7 +50,9 @@ impl<'a> Scene<'a> {
     /// On a real control plane, as its administrator.
     pub fn real(binary: impl AsRef<Path>, plane: &'a ControlPlane) -> Self {
         let start = || {
-            let applyd = Serve::new(&binary)?.kubeconfig(&plane.kubeconfig()).start()?;
+            let applyd = Serve::new(&binary)?
+                .kubeconfig(&plane.kubeconfig())
+                .start()?;
             Self::new(binary.as_ref(), plane.kubeconfig(), applyd, Some(plane))
         };
         or_panic(start())
@@ -71,7 +73,16 @@ impl<'a> Scene<'a> {
         );
         let (applyd, group) = (Arc::new(applyd), format!("{namespace}.example.com"));
         let fake = plane.is_none().then(|| applyd.clone());
-        Ok(Self { applyd, cluster, kubeconfig, namespace, group, plane, binary: binary.into(), fake })
+        Ok(Self {
+            applyd,
+            cluster,
+            kubeconfig,
+            namespace,
+            group,
+            plane,
+            binary: binary.into(),
+            fake,
+        })
     }
 
     /// The same scene with another applyd process, which remembers nothing and has these flags.
@@ -83,7 +94,9 @@ impl<'a> Scene<'a> {
     /// RBAC, so there the rules restrict nothing.
     pub fn as_user(&self, name: &str, rules: &Value) -> Self {
         match self.plane {
-            Some(plane) => self.with_applyd(or_panic(plane.user(&self.namespace, name, rules)), &[]),
+            Some(plane) => {
+                self.with_applyd(or_panic(plane.user(&self.namespace, name, rules)), &[])
+            }
             None => self.restarted(&[]),
         }
     }
@@ -95,8 +108,8 @@ impl<'a> Scene<'a> {
     }
 
     fn with_applyd(&self, kubeconfig: PathBuf, flags: &[&str]) -> Self {
-        let applyd =
-            Serve::new(&self.binary).and_then(|serve| serve.kubeconfig(&kubeconfig).args(flags).start());
+        let applyd = Serve::new(&self.binary)
+            .and_then(|serve| serve.kubeconfig(&kubeconfig).args(flags).start());
         Self {
             applyd: Arc::new(or_panic(applyd)),
             cluster: self.cluster.clone(),
@@ -112,20 +125,34 @@ impl<'a> Scene<'a> {
     /// An Apply by [`MANAGER`] in the scene's namespace.
     pub fn apply(&self, manifests: impl Manifests) -> Call<'_, ApplyRequest> {
         let (manifests, namespace) = (manifests.manifests(), self.namespace.clone());
-        let request =
-            ApplyRequest { manifests, namespace, field_manager: MANAGER.into(), ..Default::default() };
+        let request = ApplyRequest {
+            manifests,
+            namespace,
+            field_manager: MANAGER.into(),
+            ..Default::default()
+        };
         Call::new(&self.applyd, request)
     }
 
     /// A Delete in the scene's namespace.
     pub fn delete(&self, manifests: impl Manifests) -> Call<'_, DeleteRequest> {
         let (manifests, namespace) = (manifests.manifests(), self.namespace.clone());
-        Call::new(&self.applyd, DeleteRequest { manifests, namespace, ..Default::default() })
+        Call::new(
+            &self.applyd,
+            DeleteRequest {
+                manifests,
+                namespace,
+                ..Default::default()
+            },
+        )
     }
 
     /// Names an object in the scene's namespace.
     pub fn reference(&self, object: &Value) -> ObjectRef {
-        ObjectRef { namespace: self.namespace.clone(), ..reference(object) }
+        ObjectRef {
+            namespace: self.namespace.clone(),
+            ..reference(object)
+        }
     }
 }
 

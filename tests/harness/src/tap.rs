@@ -43,19 +43,28 @@ impl Exchange {
 
     /// Such as `get configmaps/settings` or `patch configmaps/settings (dry run)`.
     pub fn line(&self) -> String {
-        format!("{} {}{}", self.verb, self.target, if self.dry_run { " (dry run)" } else { "" })
+        format!(
+            "{} {}{}",
+            self.verb,
+            self.target,
+            if self.dry_run { " (dry run)" } else { "" }
+        )
     }
 
     fn of(request: &http::request::Parts, body: &[u8]) -> Option<Self> {
         let segments: Vec<_> = request.uri.path().split('/').collect();
-        let (["", "api", _, rest @ ..] | ["", "apis", _, _, rest @ ..]) = &segments[..] else { return None };
+        let (["", "api", _, rest @ ..] | ["", "apis", _, _, rest @ ..]) = &segments[..] else {
+            return None;
+        };
         let target = match rest {
             [] => return None,
             ["namespaces", _, target @ ..] if !target.is_empty() => target,
             target => target,
         };
-        let (query, body) =
-            (request.uri.query().unwrap_or_default(), String::from_utf8_lossy(body).into_owned());
+        let (query, body) = (
+            request.uri.query().unwrap_or_default(),
+            String::from_utf8_lossy(body).into_owned(),
+        );
         let verb = match request.method {
             Method::GET if query.contains("watch=") => "watch",
             Method::GET if target.len() == 1 => "list",
@@ -68,7 +77,13 @@ impl Exchange {
         let options: Value =
             serde_json::from_str(if verb == "delete" { &body } else { "" }).unwrap_or_default();
         let dry_run = query.contains("dryRun=All") || options["dryRun"][0] == "All";
-        Some(Self { verb, target: target.join("/"), dry_run, body, reply_bytes: 0 })
+        Some(Self {
+            verb,
+            target: target.join("/"),
+            dry_run,
+            body,
+            reply_bytes: 0,
+        })
     }
 }
 
@@ -91,12 +106,28 @@ impl Tap {
     /// Starts one that forwards through this client.
     pub fn start(cluster: &Cluster) -> Result<Self> {
         let (upstream, hook): (_, Hook) = (cluster.client.clone(), Box::new(|_| None));
-        let shared = Arc::new(Shared { upstream, exchanges: Mutex::default(), hook: Mutex::new(hook) });
-        let (listener, sandbox) = (block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?, Sandbox::new()?);
+        let shared = Arc::new(Shared {
+            upstream,
+            exchanges: Mutex::default(),
+            hook: Mutex::new(hook),
+        });
+        let (listener, sandbox) = (
+            block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?,
+            Sandbox::new()?,
+        );
         let server = json!({"server": format!("http://{}", listener.local_addr()?)});
-        sandbox.write("kubeconfig", cluster::kubeconfig(&server, &json!({}), "default"))?;
-        let router = axum::Router::new().fallback(handle).with_state(shared.clone());
-        Ok(Self { shared, server: RUNTIME.spawn(axum::serve(listener, router).into_future()), sandbox })
+        sandbox.write(
+            "kubeconfig",
+            cluster::kubeconfig(&server, &json!({}), "default"),
+        )?;
+        let router = axum::Router::new()
+            .fallback(handle)
+            .with_state(shared.clone());
+        Ok(Self {
+            shared,
+            server: RUNTIME.spawn(axum::serve(listener, router).into_future()),
+            sandbox,
+        })
     }
 
     /// A kubeconfig that leads through the tap.
@@ -106,7 +137,10 @@ impl Tap {
 
     /// The requests since this was last asked, in the order of arrival.
     pub fn take(&self) -> Vec<Exchange> {
-        mem::take(&mut *self.shared.exchanges.lock()).iter().map(|exchange| exchange.lock().clone()).collect()
+        mem::take(&mut *self.shared.exchanges.lock())
+            .iter()
+            .map(|exchange| exchange.lock().clone())
+            .collect()
     }
 
     /// The same as [`Exchange::line`]s.
@@ -116,7 +150,11 @@ impl Tap {
 
     /// The same for the writes alone.
     pub fn take_writes(&self) -> Vec<String> {
-        self.take().iter().filter(|exchange| exchange.is_write()).map(Exchange::line).collect()
+        self.take()
+            .iter()
+            .filter(|exchange| exchange.is_write())
+            .map(Exchange::line)
+            .collect()
     }
 
     /// From now on shows each request to `hook` first, which may block, and may answer for the cluster.
@@ -142,7 +180,8 @@ impl Drop for Tap {
 
 async fn handle(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let forwarded = forward(shared, request).await;
-    forwarded.unwrap_or_else(|error| (StatusCode::BAD_GATEWAY, format!("{error:#}")).into_response())
+    forwarded
+        .unwrap_or_else(|error| (StatusCode::BAD_GATEWAY, format!("{error:#}")).into_response())
 }
 
 async fn forward(shared: Arc<Shared>, request: Request) -> Result<Response> {
@@ -151,7 +190,9 @@ async fn forward(shared: Arc<Shared>, request: Request) -> Result<Response> {
     let seen = Exchange::of(&head, &body);
     head.headers.remove(header::HOST);
     let request = http::Request::from_parts(head, body.to_vec().into());
-    let Some(seen) = seen else { return Ok(shared.upstream.send(request).await?.map(Body::new)) };
+    let Some(seen) = seen else {
+        return Ok(shared.upstream.send(request).await?.map(Body::new));
+    };
 
     let (is_watch, record) = (seen.verb == "watch", Arc::new(Mutex::new(seen.clone())));
     shared.exchanges.lock().push(record.clone());

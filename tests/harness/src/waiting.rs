@@ -11,7 +11,8 @@ use tokio::runtime::Runtime;
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// One runtime for the whole program, so that connections outlive the test that opened them.
-pub(crate) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("a runtime starts"));
+pub(crate) static RUNTIME: LazyLock<Runtime> =
+    LazyLock::new(|| Runtime::new().expect("a runtime starts"));
 
 /// Runs a future to its end. The future must not call the harness's blocking functions.
 pub fn block_on<F: Future>(future: F) -> F::Output {
@@ -33,7 +34,12 @@ pub(crate) fn poll<T>(what: &str, mut attempt: impl FnMut() -> Result<Option<T>>
         if let Some(value) = attempt()? {
             return Ok(value);
         }
-        ensure!(start.elapsed() < PATIENCE, "waited {PATIENCE:?} in vain until {what}");
-        thread::sleep((start.elapsed() / 10).clamp(Duration::from_millis(5), Duration::from_millis(250)));
+        ensure!(
+            start.elapsed() < PATIENCE,
+            "waited {PATIENCE:?} in vain until {what}"
+        );
+        thread::sleep(
+            (start.elapsed() / 10).clamp(Duration::from_millis(5), Duration::from_millis(250)),
+        );
     }
 }

@@ -41,22 +41,31 @@ impl Webhook {
     pub fn start(scene: &Scene, judge: fn(&Value) -> Verdict) -> Result<Self> {
         let plane = scene.plane.context("the fake calls no webhooks")?;
         let tcp = block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
-        let configuration = configuration(scene, tcp.local_addr()?, &fs::read(plane.certificate())?);
+        let configuration =
+            configuration(scene, tcp.local_addr()?, &fs::read(plane.certificate())?);
         let called = Arc::new(AtomicBool::new(false));
         let mark = called.clone();
         let router = axum::Router::new().fallback(async move |review: Bytes| {
             mark.store(true, Ordering::Relaxed);
             let review: Value = serde_json::from_slice(&review).unwrap_or_default();
             // Without keep-alive, no connection goes on answering once the webhook is dropped.
-            let headers = [(CONTENT_TYPE, "application/json"), (http::header::CONNECTION, "close")];
-            (headers, answer(&review["request"], judge(&review["request"])).to_string())
+            let headers = [
+                (CONTENT_TYPE, "application/json"),
+                (http::header::CONNECTION, "close"),
+            ];
+            (
+                headers,
+                answer(&review["request"], judge(&review["request"])).to_string(),
+            )
         });
-        let listener = TlsListener { tcp, tls: acceptor(plane)? };
+        let listener = TlsListener {
+            tcp,
+            tls: acceptor(plane)?,
+        };
         let server = RUNTIME.spawn(axum::serve(listener, router).into_future());
 
         scene.cluster.create("harness", &configuration);
-        let probe =
-            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "probe"}, "data": {}});
+        let probe = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "probe"}, "data": {}});
         eventually("the API server calls the webhook", || {
             scene.cluster.try_apply("harness", &probe, "dryRun=All");
             called.load(Ordering::Relaxed)

@@ -60,7 +60,10 @@ impl From<Detail> for DiffDetail {
 
 impl Apply {
     pub async fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
-        ensure!(!self.return_objects || self.output == Output::Json, "--return-objects needs -o json");
+        ensure!(
+            !self.return_objects || self.output == Output::Json,
+            "--return-objects needs -o json"
+        );
         let (connection, request) = self.flags.prepare().await?;
         let request = ApplyRequest {
             dry_run: self.writing.dry_run(),
@@ -79,7 +82,11 @@ impl Diff {
     /// Whether an apply would change a value, or create or delete an object.
     pub async fn run(self, terminal: &mut Terminal) -> anyhow::Result<bool> {
         let (connection, request) = self.flags.prepare().await?;
-        let request = ApplyRequest { dry_run: true, diff: DiffDetail::from(self.diff).into(), ..request };
+        let request = ApplyRequest {
+            dry_run: true,
+            diff: DiffDetail::from(self.diff).into(),
+            ..request
+        };
         let call = describe(Verb::Diff, self.output, &request);
         connection.apply(request, call, terminal).await
     }
@@ -92,6 +99,9 @@ fn describe(verb: Verb, output: Output, request: &ApplyRequest) -> Call {
         dry_run: request.dry_run,
         waits: request.wait.is_some() && !request.dry_run,
         has_diffs: request.diff() != DiffDetail::None,
-        may_be_empty: request.prune.as_ref().is_some_and(|prune| prune.allow_empty),
+        may_be_empty: request
+            .prune
+            .as_ref()
+            .is_some_and(|prune| prune.allow_empty),
     }
 }

@@ -104,7 +104,13 @@ struct Deleting {
 impl ApplyFlags {
     /// Reads the files, and only then connects.
     pub async fn prepare(self) -> anyhow::Result<(Connection, ApplyRequest)> {
-        let Self { sharing, owning, deleting, cluster, .. } = self;
+        let Self {
+            sharing,
+            owning,
+            deleting,
+            cluster,
+            ..
+        } = self;
         let manifests = self.files.read(&Manifest {
             subresource: self.subresource.unwrap_or_default(),
             rules: sharing.rules(),
@@ -123,7 +129,10 @@ impl ApplyFlags {
             manifests,
             field_manager: sharing.field_manager,
             force: sharing.force_conflicts,
-            owner: owning.owner.resolve(&mut connection, &cluster.namespace).await?,
+            owner: owning
+                .owner
+                .resolve(&mut connection, &cluster.namespace)
+                .await?,
             namespace: cluster.namespace,
             adopt: owning.adopt,
             migrate_from: sharing.migrate_from,
@@ -144,9 +153,15 @@ impl Sharing {
             (FieldPolicy::Force, &self.force_field),
         ];
         let rule = |policy: FieldPolicy| {
-            move |path: &String| FieldRule { path: path.clone(), policy: policy.into() }
+            move |path: &String| FieldRule {
+                path: path.clone(),
+                policy: policy.into(),
+            }
         };
-        policies.into_iter().flat_map(|(policy, paths)| paths.iter().map(rule(policy))).collect()
+        policies
+            .into_iter()
+            .flat_map(|(policy, paths)| paths.iter().map(rule(policy)))
+            .collect()
     }
 }
 

@@ -31,16 +31,23 @@ pub struct Cluster {
 impl Cluster {
     pub async fn connect(&self) -> anyhow::Result<Connection> {
         let (channel, embedded) = self.target.connect().await?;
-        Ok(Connection { client: ApplyServiceClient::new(channel), embedded, timeout: self.timeout })
+        Ok(Connection {
+            client: ApplyServiceClient::new(channel),
+            embedded,
+            timeout: self.timeout,
+        })
     }
 }
 
 /// A duration with a unit. The bound keeps it within what gRPC and protobuf can carry.
 pub fn duration(text: &str) -> anyhow::Result<Duration> {
-    let duration =
-        humantime::parse_duration(text).map_err(|_| anyhow!("write a number and a unit, such as 90s"))?;
+    let duration = humantime::parse_duration(text)
+        .map_err(|_| anyhow!("write a number and a unit, such as 90s"))?;
     anyhow::ensure!(!duration.is_zero(), "it must be more than zero");
-    anyhow::ensure!(duration <= Duration::from_hours(24 * 365), "it must be at most a year");
+    anyhow::ensure!(
+        duration <= Duration::from_hours(24 * 365),
+        "it must be at most a year"
+    );
     Ok(duration)
 }
 
@@ -78,7 +85,12 @@ impl Connection {
     }
 
     pub async fn extract(&mut self, request: ExtractRequest) -> anyhow::Result<ExtractResponse> {
-        Ok(self.client.extract(self.timed(request)).await.map_err(explain)?.into_inner())
+        Ok(self
+            .client
+            .extract(self.timed(request))
+            .await
+            .map_err(explain)?
+            .into_inner())
     }
 
     fn timed<T>(&self, message: T) -> Request<T> {
@@ -99,19 +111,28 @@ impl Connection {
 }
 
 async fn until_signal<T>(call: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut interrupt, mut terminate) = (
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    );
     tokio::select! {
         outcome = call => return outcome,
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}
     }
-    Err(anyhow!("interrupted; run the same command again to finish its work"))
+    Err(anyhow!(
+        "interrupted; run the same command again to finish its work"
+    ))
 }
 
 /// applyd's own account of a failure, or else gRPC's.
 pub fn explain(status: Status) -> anyhow::Error {
     match status::apply_error(&status) {
         Some(error) => error.into(),
-        None => anyhow!("the call to applyd failed ({:?}): {}", status.code(), status.message()),
+        None => anyhow!(
+            "the call to applyd failed ({:?}): {}",
+            status.code(),
+            status.message()
+        ),
     }
 }

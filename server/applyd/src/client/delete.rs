@@ -42,7 +42,10 @@ pub struct Delete {
 impl Delete {
     pub async fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
         let guarded = self.uid.is_some() || self.resource_version.is_some();
-        ensure!(!guarded || self.objects.len() == 1, "--uid and --resource-version are for a single object");
+        ensure!(
+            !guarded || self.objects.len() == 1,
+            "--uid and --resource-version are for a single object"
+        );
         let objects = self.objects.iter().map(|name| ObjectRef {
             uid: self.uid.clone().unwrap_or_default(),
             resource_version: self.resource_version.clone().unwrap_or_default(),
@@ -54,7 +57,10 @@ impl Delete {
         let request = DeleteRequest {
             manifests,
             objects: objects.collect(),
-            owner: self.owner.resolve(&mut connection, &self.cluster.namespace).await?,
+            owner: self
+                .owner
+                .resolve(&mut connection, &self.cluster.namespace)
+                .await?,
             namespace: self.cluster.namespace,
             dry_run: self.writing.dry_run(),
             orphan_dependents: self.cascade == Cascade::Orphan,

@@ -31,14 +31,17 @@ pub fn conflict(conflict: &Conflict) -> Line {
     };
     let manager = conflict.manager.clone().unwrap_or_default();
     let (live, wanted) = (inline(&conflict.live_json), inline(&conflict.wanted_json));
-    Line::new(style, format_args!("  ! {}", conflict.path))
-        .then(PLAIN, format_args!(": {outcome} {manager}; live {live}, wanted {wanted}"))
+    Line::new(style, format_args!("  ! {}", conflict.path)).then(
+        PLAIN,
+        format_args!(": {outcome} {manager}; live {live}, wanted {wanted}"),
+    )
 }
 
 pub fn drift(drift: &Drift) -> impl Iterator<Item = Line> {
     let fields = drift.fields.iter().map(|field| {
         let manager = field.manager.clone().unwrap_or_default();
-        Line::new(CYAN, format_args!("  ? {}", field.path)).then(PLAIN, format_args!(": added by {manager}"))
+        Line::new(CYAN, format_args!("  ? {}", field.path))
+            .then(PLAIN, format_args!(": added by {manager}"))
     });
     fields.chain(drift.truncated.then(truncation))
 }
@@ -48,9 +51,23 @@ fn truncation() -> Line {
 }
 
 fn unified_lines(text: &str) -> Vec<Line> {
-    let header = text.split_terminator('\n').take_while(|line| !line.starts_with("@@")).count();
+    let header = text
+        .split_terminator('\n')
+        .take_while(|line| !line.starts_with("@@"))
+        .count();
     let lines = text.split_terminator('\n').enumerate();
-    lines.map(|(index, line)| Line::new(if index < header { BOLD } else { hunk_style(line) }, line)).collect()
+    lines
+        .map(|(index, line)| {
+            Line::new(
+                if index < header {
+                    BOLD
+                } else {
+                    hunk_style(line)
+                },
+                line,
+            )
+        })
+        .collect()
 }
 
 fn hunk_style(line: &str) -> Style {
@@ -63,7 +80,12 @@ fn hunk_style(line: &str) -> Style {
 }
 
 fn change(change: &FieldChange) -> Vec<Line> {
-    let FieldChange { path, before_json, after_json, .. } = change;
+    let FieldChange {
+        path,
+        before_json,
+        after_json,
+        ..
+    } = change;
     match change.kind() {
         ChangeKind::Added => whole_value(GREEN, &format!("  + {path}"), after_json),
         ChangeKind::Removed => whole_value(RED, &format!("  - {path}"), before_json),
@@ -75,9 +97,18 @@ fn change(change: &FieldChange) -> Vec<Line> {
                     vec![label.then(PLAIN, format_args!(": reordered, {before} -> {after}"))]
                 }
                 (Some(old), Some(new)) if old.lines().nth(1).or(new.lines().nth(1)).is_some() => {
-                    [label.then(PLAIN, ":")].into_iter().chain(changed_lines(&old, &new)).collect()
+                    [label.then(PLAIN, ":")]
+                        .into_iter()
+                        .chain(changed_lines(&old, &new))
+                        .collect()
                 }
-                _ => vec![label.then(PLAIN, ": ").then(RED, before).then(PLAIN, " -> ").then(GREEN, after)],
+                _ => vec![
+                    label
+                        .then(PLAIN, ": ")
+                        .then(RED, before)
+                        .then(PLAIN, " -> ")
+                        .then(GREEN, after),
+                ],
             }
         }
     }
@@ -88,7 +119,10 @@ fn whole_value(style: Style, label: &str, json: &str) -> Vec<Line> {
     match block(json).filter(|block| has_parts || block.lines().nth(1).is_some()) {
         Some(block) => {
             let lines = block.split_terminator('\n').map(|line| (style, line));
-            [Line::new(style, format_args!("{label}:"))].into_iter().chain(indented(lines)).collect()
+            [Line::new(style, format_args!("{label}:"))]
+                .into_iter()
+                .chain(indented(lines))
+                .collect()
         }
         None => vec![Line::new(style, format_args!("{label}: {}", inline(json)))],
     }
@@ -96,20 +130,33 @@ fn whole_value(style: Style, label: &str, json: &str) -> Vec<Line> {
 
 /// Such as the one line that changes in a configuration file.
 fn changed_lines(old: &str, new: &str) -> Vec<Line> {
-    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);
-    let hunks = diff.unified_diff().context_radius(1).missing_newline_hint(false).to_string();
-    indented(hunks.split_terminator('\n').skip(1).map(|line| (hunk_style(line), line)))
+    let diff = TextDiff::configure()
+        .timeout(Duration::from_secs(1))
+        .diff_lines(old, new);
+    let hunks = diff
+        .unified_diff()
+        .context_radius(1)
+        .missing_newline_hint(false)
+        .to_string();
+    indented(
+        hunks
+            .split_terminator('\n')
+            .skip(1)
+            .map(|line| (hunk_style(line), line)),
+    )
 }
 
 fn indented<'a>(mut lines: impl Iterator<Item = (Style, &'a str)>) -> Vec<Line> {
     let shown = lines.by_ref().take(MAX_VALUE_LINES);
-    let mut shown: Vec<_> =
-        shown.map(|(style, line)| Line::new(style, format_args!("      {}", shorten(line)))).collect();
+    let mut shown: Vec<_> = shown
+        .map(|(style, line)| Line::new(style, format_args!("      {}", shorten(line))))
+        .collect();
     match lines.count() {
         0 => {}
-        more => {
-            shown.push(Line::new(DIM, format_args!("      ... and {more} more; --diff unified shows all")))
-        }
+        more => shown.push(Line::new(
+            DIM,
+            format_args!("      ... and {more} more; --diff unified shows all"),
+        )),
     }
     shown
 }
@@ -123,11 +170,19 @@ fn block(json: &str) -> Option<String> {
 }
 
 fn inline(json: &str) -> String {
-    if json.is_empty() { "(none)".to_owned() } else { shorten(json) }
+    if json.is_empty() {
+        "(none)".to_owned()
+    } else {
+        shorten(json)
+    }
 }
 
 fn shorten(text: &str) -> String {
-    match text.char_indices().nth(MAX_VALUE_CHARS).and_then(|(end, _)| text.get(..end)) {
+    match text
+        .char_indices()
+        .nth(MAX_VALUE_CHARS)
+        .and_then(|(end, _)| text.get(..end))
+    {
         Some(start) => format!("{start}..."),
         None => text.to_owned(),
     }

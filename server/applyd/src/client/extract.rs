@@ -42,7 +42,8 @@ impl Extract {
             subresource: self.subresource.unwrap_or_default(),
         };
         let reply = self.cluster.connect().await?.extract(request).await?;
-        let object = serde_json::from_str(&reply.object_json).context("cannot read the extracted object")?;
+        let object =
+            serde_json::from_str(&reply.object_json).context("cannot read the extracted object")?;
         let text = match self.output {
             Syntax::Yaml => to_yaml(&object),
             Syntax::Json => object.to_string(),

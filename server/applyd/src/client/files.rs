@@ -31,7 +31,11 @@ impl Files {
             for path in self.expand(given)? {
                 let (source, content) = read_text(&path, room)?;
                 room -= content.len();
-                manifests.push(Manifest { source, content, ..template.clone() });
+                manifests.push(Manifest {
+                    source,
+                    content,
+                    ..template.clone()
+                });
             }
         }
         Ok(manifests)
@@ -42,9 +46,14 @@ impl Files {
             return Ok(vec![path.to_owned()]);
         }
         let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
-        let walk = walk.min_depth(1).max_depth(if self.recursive { usize::MAX } else { 1 });
+        let walk = walk
+            .min_depth(1)
+            .max_depth(if self.recursive { usize::MAX } else { 1 });
         let mut files = Vec::new();
-        for entry in walk.into_iter().filter_entry(|entry| !is_hidden(entry.path())) {
+        for entry in walk
+            .into_iter()
+            .filter_entry(|entry| !is_hidden(entry.path()))
+        {
             match entry {
                 Ok(entry) if is_manifest(&entry) => files.push(entry.into_path()),
                 Ok(_) => {}
@@ -53,8 +62,16 @@ impl Files {
                 Err(error) => return Err(anyhow!("cannot read {}: {error}", path.display())),
             }
         }
-        let advice = if self.recursive { "" } else { "; -R also reads the folders inside it" };
-        ensure!(!files.is_empty(), "{} has no .yaml, .yml or .json file{advice}", path.display());
+        let advice = if self.recursive {
+            ""
+        } else {
+            "; -R also reads the folders inside it"
+        };
+        ensure!(
+            !files.is_empty(),
+            "{} has no .yaml, .yml or .json file{advice}",
+            path.display()
+        );
         Ok(files)
     }
 }
@@ -63,7 +80,10 @@ impl Files {
 /// What cannot be read is left for the service to report.
 pub fn refuse_other_namespaces(manifests: &[Manifest], namespace: &str) -> anyhow::Result<()> {
     let mut reader = Reader::new(Limits::default());
-    for Manifest { source, content, .. } in manifests.iter().filter(|_| !namespace.is_empty()) {
+    for Manifest {
+        source, content, ..
+    } in manifests.iter().filter(|_| !namespace.is_empty())
+    {
         for Document { object, line, .. } in reader.objects(content).unwrap_or_default() {
             let named = object["metadata"]["namespace"].as_str().unwrap_or_default();
             ensure!(
@@ -77,10 +97,16 @@ pub fn refuse_other_namespaces(manifests: &[Manifest], namespace: &str) -> anyho
 
 /// A blank file is what a failed `helm template > file` leaves, and its objects would be pruned.
 pub fn refuse_blanks(manifests: &[Manifest]) -> anyhow::Result<()> {
-    let Some(blank) = manifests.iter().find(|manifest| manifest.content.trim().is_empty()) else {
+    let Some(blank) = manifests
+        .iter()
+        .find(|manifest| manifest.content.trim().is_empty())
+    else {
         return Ok(());
     };
-    bail!("{} is empty; remove it, or pass --prune-allow-empty to prune what it held", blank.source)
+    bail!(
+        "{} is empty; remove it, or pass --prune-allow-empty to prune what it held",
+        blank.source
+    )
 }
 
 fn is_stdin(path: &Path) -> bool {
@@ -89,12 +115,16 @@ fn is_stdin(path: &Path) -> bool {
 
 /// Such as `.git`, the `._web.yaml` that macOS leaves, and the `..data` of a mounted ConfigMap.
 fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn is_manifest(entry: &DirEntry) -> bool {
     let extension = entry.path().extension().unwrap_or_default();
-    entry.file_type().is_file() && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    entry.file_type().is_file()
+        && EXTENSIONS
+            .iter()
+            .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// A file's name for messages, and its text, which takes at most `room` bytes.
@@ -106,11 +136,21 @@ fn read_text(path: &Path, room: usize) -> anyhow::Result<(String, String)> {
     let (source, outcome) = if is_stdin(path) {
         ("stdin".to_owned(), read(&mut io::stdin()))
     } else {
-        (path.display().to_string(), File::open(path).and_then(|mut file| read(&mut file)))
+        (
+            path.display().to_string(),
+            File::open(path).and_then(|mut file| read(&mut file)),
+        )
     };
-    let too_large =
-        || format!("{source}: the manifests exceed the limit of {} bytes", Limits::default().max_bytes);
-    ensure!(outcome.with_context(|| format!("cannot read {source}"))? < most, too_large());
+    let too_large = || {
+        format!(
+            "{source}: the manifests exceed the limit of {} bytes",
+            Limits::default().max_bytes
+        )
+    };
+    ensure!(
+        outcome.with_context(|| format!("cannot read {source}"))? < most,
+        too_large()
+    );
     let text = decode_file(&bytes).map_err(|error| anyhow!("{source}:{}: {error}", error.line))?;
     ensure!(text.len() <= room, too_large());
     Ok((source, text))

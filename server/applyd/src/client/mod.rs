@@ -39,16 +39,25 @@ pub enum Command {
 pub async fn run(command: Command) -> ExitCode {
     let mut terminal = Terminal::new();
     let success = |()| ExitCode::SUCCESS;
-    let failure = if matches!(command, Command::Diff(_)) { ExitCode::from(2) } else { ExitCode::FAILURE };
+    let failure = if matches!(command, Command::Diff(_)) {
+        ExitCode::from(2)
+    } else {
+        ExitCode::FAILURE
+    };
     let outcome = match command {
         Command::Apply(apply) => apply.run(&mut terminal).await.map(success),
-        Command::Diff(diff) => diff.run(&mut terminal).await.map(|differs| ExitCode::from(u8::from(differs))),
+        Command::Diff(diff) => diff
+            .run(&mut terminal)
+            .await
+            .map(|differs| ExitCode::from(u8::from(differs))),
         Command::Delete(delete) => delete.run(&mut terminal).await.map(success),
         Command::Extract(extract) => extract.run(&mut terminal).await.map(success),
         Command::Owners(owners) => owners.run(&mut terminal).await.map(success),
     };
-    outcome.and_then(|code| terminal.finish().map(|()| code)).unwrap_or_else(|error| {
-        terminal.last_error(&format!("{error:#}"));
-        failure
-    })
+    outcome
+        .and_then(|code| terminal.finish().map(|()| code))
+        .unwrap_or_else(|error| {
+            terminal.last_error(&format!("{error:#}"));
+            failure
+        })
 }

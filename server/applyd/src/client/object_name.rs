@@ -10,7 +10,11 @@ const COMMON_KINDS: &[(&str, &str, &[&str])] = &[
     ("v1", "ConfigMap", &["configmaps", "cm"]),
     ("v1", "Namespace", &["namespaces", "ns"]),
     ("v1", "PersistentVolume", &["persistentvolumes", "pv"]),
-    ("v1", "PersistentVolumeClaim", &["persistentvolumeclaims", "pvc"]),
+    (
+        "v1",
+        "PersistentVolumeClaim",
+        &["persistentvolumeclaims", "pvc"],
+    ),
     ("v1", "Pod", &["pods", "po"]),
     ("v1", "Secret", &["secrets"]),
     ("v1", "Service", &["services", "svc"]),
@@ -31,7 +35,10 @@ pub struct ObjectName(ObjectRef);
 
 impl ObjectName {
     pub fn within(&self, namespace: &str) -> ObjectRef {
-        ObjectRef { namespace: namespace.to_owned(), ..self.0.clone() }
+        ObjectRef {
+            namespace: namespace.to_owned(),
+            ..self.0.clone()
+        }
     }
 }
 
@@ -46,13 +53,22 @@ impl FromStr for ObjectName {
             None => common_kind(full_kind)?,
         };
         let [api_version, kind, name] = [api_version, kind, name].map(str::to_owned);
-        Ok(Self(ObjectRef { api_version, kind, name, ..ObjectRef::default() }))
+        Ok(Self(ObjectRef {
+            api_version,
+            kind,
+            name,
+            ..ObjectRef::default()
+        }))
     }
 }
 
 fn common_kind(word: &str) -> anyhow::Result<(&'static str, &'static str)> {
     for (api_version, kind, other_names) in COMMON_KINDS {
-        if other_names.iter().chain([kind]).any(|name| name.eq_ignore_ascii_case(word)) {
+        if other_names
+            .iter()
+            .chain([kind])
+            .any(|name| name.eq_ignore_ascii_case(word))
+        {
             return Ok((api_version, kind));
         }
     }

@@ -25,7 +25,9 @@ impl Owner {
         connection: &mut Connection,
         namespace: &str,
     ) -> anyhow::Result<Option<ObjectRef>> {
-        let Some(owner) = self.owner.as_ref().map(|name| name.within(namespace)) else { return Ok(None) };
+        let Some(owner) = self.owner.as_ref().map(|name| name.within(namespace)) else {
+            return Ok(None);
+        };
         if let Some(uid) = self.owner_uid.clone() {
             return Ok(Some(ObjectRef { uid, ..owner }));
         }
@@ -35,9 +37,22 @@ impl Owner {
             field_manager: DEFAULT_MANAGER.to_owned(),
             subresource: String::new(),
         };
-        let reply = connection.extract(request).await.context("cannot look up the owner")?;
-        let live: Value = serde_json::from_str(&reply.object_json).context("cannot read the owner")?;
-        let text = |pointer| live.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
-        Ok(Some(ObjectRef { uid: text("/metadata/uid"), namespace: text("/metadata/namespace"), ..owner }))
+        let reply = connection
+            .extract(request)
+            .await
+            .context("cannot look up the owner")?;
+        let live: Value =
+            serde_json::from_str(&reply.object_json).context("cannot read the owner")?;
+        let text = |pointer| {
+            live.pointer(pointer)
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+                .to_owned()
+        };
+        Ok(Some(ObjectRef {
+            uid: text("/metadata/uid"),
+            namespace: text("/metadata/namespace"),
+            ..owner
+        }))
     }
 }

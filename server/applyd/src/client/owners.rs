@@ -24,7 +24,10 @@ pub struct Owners {
 impl Owners {
     pub async fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
         let object = Some(self.object.within(&self.cluster.namespace));
-        let request = ExtractRequest { object, ..ExtractRequest::default() };
+        let request = ExtractRequest {
+            object,
+            ..ExtractRequest::default()
+        };
         let reply = self.cluster.connect().await?.extract(request).await?;
         match self.output {
             Output::Json => terminal.print_json("ExtractResponse", &reply)?,
@@ -48,16 +51,23 @@ fn table(mut fields: Vec<OwnedField>) -> Vec<Line> {
         };
         (PLAIN, [manager.name, operation, field.path])
     });
-    let rows: Vec<_> =
-        [(BOLD, ["MANAGER", "OPERATION", "FIELD"].map(str::to_owned))].into_iter().chain(rows).collect();
-    let (first, second) = rows.iter().fold((0, 0), |(first, second), (_, [manager, operation, _])| {
-        (
-            manager.chars().count().clamp(first, MAX_COLUMN),
-            operation.chars().count().clamp(second, MAX_COLUMN),
-        )
-    });
+    let rows: Vec<_> = [(BOLD, ["MANAGER", "OPERATION", "FIELD"].map(str::to_owned))]
+        .into_iter()
+        .chain(rows)
+        .collect();
+    let (first, second) =
+        rows.iter()
+            .fold((0, 0), |(first, second), (_, [manager, operation, _])| {
+                (
+                    manager.chars().count().clamp(first, MAX_COLUMN),
+                    operation.chars().count().clamp(second, MAX_COLUMN),
+                )
+            });
     let line = |(style, [manager, operation, path]): (_, [String; 3])| {
-        Line::new(style, format_args!("{manager:first$}  {operation:second$}  {path}"))
+        Line::new(
+            style,
+            format_args!("{manager:first$}  {operation:second$}  {path}"),
+        )
     };
     rows.into_iter().map(line).collect()
 }

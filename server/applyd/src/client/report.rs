@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use anstyle::Style;
 use applyd_api::v1::apply_response::Event;
 use applyd_api::v1::{
-    Basis, ErrorKind, ObjectRef, ObjectResult, Progress, Readiness, ReadyState, ResultAction, Summary,
+    Basis, ErrorKind, ObjectRef, ObjectResult, Progress, Readiness, ReadyState, ResultAction,
+    Summary,
 };
 
 use super::details;
@@ -25,7 +26,13 @@ pub struct Report {
 type Identity = [String; 4];
 
 fn identity(object: Option<&ObjectRef>) -> Identity {
-    let ObjectRef { api_version, kind, namespace, name, .. } = object.cloned().unwrap_or_default();
+    let ObjectRef {
+        api_version,
+        kind,
+        namespace,
+        name,
+        ..
+    } = object.cloned().unwrap_or_default();
     [api_version, kind, namespace, name]
 }
 
@@ -40,16 +47,26 @@ struct Details {
 
 impl Report {
     pub fn new(call: Call) -> Self {
-        Self { call, held: HashMap::new(), planned: 0, finished: 0, awaited: HashSet::new() }
+        Self {
+            call,
+            held: HashMap::new(),
+            planned: 0,
+            finished: 0,
+            awaited: HashSet::new(),
+        }
     }
 
     pub fn show(&mut self, event: Event, terminal: &mut Terminal) {
         match event {
             Event::Plan(plan) => self.planned = plan.objects.len(),
-            Event::Conflict(conflict) => {
-                self.hold(conflict.object.as_ref()).remarks.push(details::conflict(&conflict))
-            }
-            Event::Drift(drift) => self.hold(drift.object.as_ref()).remarks.extend(details::drift(&drift)),
+            Event::Conflict(conflict) => self
+                .hold(conflict.object.as_ref())
+                .remarks
+                .push(details::conflict(&conflict)),
+            Event::Drift(drift) => self
+                .hold(drift.object.as_ref())
+                .remarks
+                .extend(details::drift(&drift)),
             Event::Diff(diff) => {
                 let held = self.hold(diff.object.as_ref());
                 held.changes.extend(details::diff(&diff));
@@ -60,7 +77,11 @@ impl Report {
             Event::Summary(summary) => return self.summary(&summary, terminal),
         }
         if self.finished >= self.planned && !self.awaited.is_empty() {
-            terminal.show_progress("waiting", self.planned.saturating_sub(self.awaited.len()), self.planned);
+            terminal.show_progress(
+                "waiting",
+                self.planned.saturating_sub(self.awaited.len()),
+                self.planned,
+            );
         } else {
             let activity = match self.call.verb {
                 Verb::Apply => "applying",
@@ -89,14 +110,20 @@ impl Report {
         if self.call.verb == Verb::Diff {
             self.difference(result, details, terminal);
         } else {
-            terminal.print([self.headline(result)].into_iter().chain(details.remarks).chain(details.changes));
+            terminal.print(
+                [self.headline(result)]
+                    .into_iter()
+                    .chain(details.remarks)
+                    .chain(details.changes),
+            );
         }
         let object = result.object.clone().unwrap_or_default().to_string();
         for warning in &result.warnings {
             terminal.warning(&about(&object, warning));
         }
         if let Some(error) = &result.error {
-            let flags = (error.kind() == ErrorKind::Conflict).then_some("--force-conflicts, --yield-field");
+            let flags =
+                (error.kind() == ErrorKind::Conflict).then_some("--force-conflicts, --yield-field");
             terminal.error(&about(&object, &error.message), flags);
         }
     }
@@ -104,7 +131,11 @@ impl Report {
     /// The standard output of `diff` holds differences and nothing else.
     fn difference(&self, result: &ObjectResult, details: Details, terminal: &mut Terminal) {
         if !details.remarks.is_empty() {
-            terminal.remark([name(result.object.as_ref())].into_iter().chain(details.remarks));
+            terminal.remark(
+                [name(result.object.as_ref())]
+                    .into_iter()
+                    .chain(details.remarks),
+            );
         }
         let recreated = result.action() == ResultAction::Recreated;
         if details.unified && !recreated {
@@ -139,7 +170,9 @@ impl Report {
             ReadyState::Gone => (PLAIN, "gone"),
             ReadyState::InProgress | ReadyState::Unspecified => (YELLOW, "in progress"),
         };
-        let line = name(progress.object.as_ref()).then(PLAIN, " ").then(style, word);
+        let line = name(progress.object.as_ref())
+            .then(PLAIN, " ")
+            .then(style, word);
         terminal.print([match (readiness.state(), readiness.reason.as_str()) {
             (ReadyState::Gone, _) | (_, "") => line,
             (_, reason) => line.then(DIM, format_args!(": {reason}")),
@@ -161,7 +194,9 @@ impl Report {
             (summary.failed, ResultAction::Failed),
         ];
         let counts = counts.into_iter().filter(|(count, _)| *count > 0);
-        let counts: Vec<_> = counts.map(|(count, done)| format!("{count} {}", self.action(done).1)).collect();
+        let counts: Vec<_> = counts
+            .map(|(count, done)| format!("{count} {}", self.action(done).1))
+            .collect();
         terminal.print([self.mark_dry_run(Line::new(BOLD, counts.join(", ")))]);
     }
 
@@ -180,12 +215,19 @@ impl Report {
     }
 
     fn mark_dry_run(&self, line: Line) -> Line {
-        if self.call.dry_run { line.then(DIM, " (dry run)") } else { line }
+        if self.call.dry_run {
+            line.then(DIM, " (dry run)")
+        } else {
+            line
+        }
     }
 }
 
 fn is_pending(readiness: &Readiness) -> bool {
-    matches!(readiness.state(), ReadyState::InProgress | ReadyState::Terminating)
+    matches!(
+        readiness.state(),
+        ReadyState::InProgress | ReadyState::Terminating
+    )
 }
 
 fn name(object: Option<&ObjectRef>) -> Line {
@@ -194,5 +236,9 @@ fn name(object: Option<&ObjectRef>) -> Line {
 
 /// Standard error may be read on its own, so each of its lines names the object.
 fn about(object: &str, message: &str) -> String {
-    if message.contains(object) { message.to_owned() } else { format!("{object}: {message}") }
+    if message.contains(object) {
+        message.to_owned()
+    } else {
+        format!("{object}: {message}")
+    }
 }

@@ -49,7 +49,9 @@ impl Call {
             if self.output == Output::Json {
                 terminal.print_json(R::NAME, &response)?;
             }
-            let Some(event) = response.into_event() else { continue };
+            let Some(event) = response.into_event() else {
+                continue;
+            };
             match &event {
                 Event::Diff(_) => differs = true,
                 Event::Result(result) => {
@@ -69,7 +71,10 @@ impl Call {
             });
         };
         summary.error.map_or(status, |error| Err(error.into()))?;
-        ensure!(any_result || self.may_be_empty, "the input holds no objects");
+        ensure!(
+            any_result || self.may_be_empty,
+            "the input holds no objects"
+        );
         Ok(differs)
     }
 

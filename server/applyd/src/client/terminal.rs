@@ -58,13 +58,21 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new() -> Self {
-        Self { bar: ProgressBar::hidden(), broken: None, errors: Vec::new(), descriptors: None }
+        Self {
+            bar: ProgressBar::hidden(),
+            broken: None,
+            errors: Vec::new(),
+            descriptors: None,
+        }
     }
 
     /// Writes to standard output.
     pub fn print(&mut self, lines: impl IntoIterator<Item = Line>) {
         if self.broken.is_none() {
-            self.broken = self.bar.suspend(|| write_lines(anstream::stdout(), lines)).err();
+            self.broken = self
+                .bar
+                .suspend(|| write_lines(anstream::stdout(), lines))
+                .err();
         }
     }
 
@@ -75,7 +83,8 @@ impl Terminal {
             none => none.insert(DescriptorPool::decode(applyd_api::DESCRIPTORS)?),
         };
         let descriptor = descriptors.get_message_by_name(&format!("applyd.v1.{name}"));
-        let mut dynamic = DynamicMessage::new(descriptor.with_context(|| format!("the API has no {name}"))?);
+        let mut dynamic =
+            DynamicMessage::new(descriptor.with_context(|| format!("the API has no {name}"))?);
         dynamic.transcode_from(message)?;
         self.print([Line::new(PLAIN, serde_json::to_string(&dynamic)?)]);
         Ok(())
@@ -93,7 +102,9 @@ impl Terminal {
     /// The service words its advice for any client, so `flags` may say how it is followed here.
     pub fn error(&mut self, message: &str, flags: Option<&str>) {
         let flags = flags.map(|flags| format!(" ({flags})")).unwrap_or_default();
-        self.remark([Line::new(RED.bold(), "error:").then(PLAIN, format_args!(" {message}{flags}"))]);
+        self.remark([
+            Line::new(RED.bold(), "error:").then(PLAIN, format_args!(" {message}{flags}"))
+        ]);
         self.errors.push(message.to_owned());
     }
 
@@ -110,9 +121,14 @@ impl Terminal {
             return;
         }
         if self.bar.length().is_none() {
-            let style = ProgressStyle::with_template("{spinner} {msg} [{bar:30}] {pos}/{len} {elapsed}");
-            let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-            self.bar = ProgressBar::new(total as u64).with_style(style).with_message(activity);
+            let style =
+                ProgressStyle::with_template("{spinner} {msg} [{bar:30}] {pos}/{len} {elapsed}");
+            let style = style
+                .unwrap_or_else(|_| ProgressStyle::default_bar())
+                .progress_chars("=> ");
+            self.bar = ProgressBar::new(total as u64)
+                .with_style(style)
+                .with_message(activity);
             if !self.bar.is_hidden() {
                 self.bar.enable_steady_tick(Duration::from_millis(100));
             }

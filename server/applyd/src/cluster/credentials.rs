@@ -16,8 +16,13 @@ impl Credentials {
     /// service account. One that is there and broken is an error, since the next may be another cluster.
     pub async fn load(&self) -> anyhow::Result<Config> {
         if let Some(kubeconfig) = self.kubeconfig().map_err(describe)? {
-            let options = KubeConfigOptions { context: self.context.clone(), ..Default::default() };
-            return Config::from_custom_kubeconfig(kubeconfig, &options).await.map_err(describe);
+            let options = KubeConfigOptions {
+                context: self.context.clone(),
+                ..Default::default()
+            };
+            return Config::from_custom_kubeconfig(kubeconfig, &options)
+                .await
+                .map_err(describe);
         }
         if let Some(context) = &self.context {
             bail!("found no kubeconfig in which to look for the context {context:?}");
@@ -40,7 +45,9 @@ impl Credentials {
         if let Some(kubeconfig) = Kubeconfig::from_env()? {
             return Ok(Some(kubeconfig));
         }
-        let at_home = env::home_dir().map(|home| home.join(".kube/config")).filter(|path| path.exists());
+        let at_home = env::home_dir()
+            .map(|home| home.join(".kube/config"))
+            .filter(|path| path.exists());
         at_home.map(Kubeconfig::read_from).transpose()
     }
 }
@@ -52,8 +59,12 @@ fn describe(error: KubeconfigError) -> anyhow::Error {
             Some(location) => anyhow!("the kubeconfig is not valid at line {}", location.line()),
             None => anyhow!("the kubeconfig is not valid"),
         },
-        KubeconfigError::ReadConfig(error, path) => anyhow!("cannot read the kubeconfig {path:?}: {error}"),
-        KubeconfigError::LoadContext(context) => anyhow!("the kubeconfig has no context {context:?}"),
+        KubeconfigError::ReadConfig(error, path) => {
+            anyhow!("cannot read the kubeconfig {path:?}: {error}")
+        }
+        KubeconfigError::LoadContext(context) => {
+            anyhow!("the kubeconfig has no context {context:?}")
+        }
         KubeconfigError::CurrentContextNotSet => {
             anyhow!("the kubeconfig has no current context: pass --context")
         }

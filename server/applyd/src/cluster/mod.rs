@@ -19,13 +19,20 @@ impl Cluster {
     /// An empty fake.
     pub fn fake() -> Self {
         let fake = Fake::new();
-        let client = ClientBuilder::new(fake.clone(), "default").with_layer(&observe::layer()).build();
-        Self { client, fake: Some(fake) }
+        let client = ClientBuilder::new(fake.clone(), "default")
+            .with_layer(&observe::layer())
+            .build();
+        Self {
+            client,
+            fake: Some(fake),
+        }
     }
 
     /// The cluster that the credentials name. Nothing is sent to it yet, so it may be down.
     pub async fn real(credentials: &Credentials) -> anyhow::Result<Self> {
-        let client = transport::client(credentials.load().await?)?.with_layer(&observe::layer()).build();
+        let client = transport::client(credentials.load().await?)?
+            .with_layer(&observe::layer())
+            .build();
         Ok(Self { client, fake: None })
     }
 }

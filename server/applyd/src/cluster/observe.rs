@@ -58,7 +58,11 @@ struct Exchange {
 
 impl Exchange {
     fn begin<B>(request: &Request<B>) -> Self {
-        let verb = request.extensions().get::<&'static str>().copied().unwrap_or("other");
+        let verb = request
+            .extensions()
+            .get::<&'static str>()
+            .copied()
+            .unwrap_or("other");
         let span = tracing::info_span!(
             "request",
             otel.name = verb,
@@ -68,7 +72,13 @@ impl Exchange {
             http.response.status_code = Empty,
             url.path = request.uri().path(),
         );
-        Self { verb, uri: request.uri().clone(), span, started: Instant::now(), status: None }
+        Self {
+            verb,
+            uri: request.uri().clone(),
+            span,
+            started: Instant::now(),
+            status: None,
+        }
     }
 
     fn end(mut self, status: Option<StatusCode>) {
@@ -80,15 +90,23 @@ impl Drop for Exchange {
     fn drop(&mut self) {
         let elapsed = self.started.elapsed();
         let code = self.status.as_ref().map_or("none", StatusCode::as_str);
-        self.span.record("http.response.status_code", self.status.map(|status| i64::from(status.as_u16())));
+        self.span.record(
+            "http.response.status_code",
+            self.status.map(|status| i64::from(status.as_u16())),
+        );
         // A 404 or 409 is an answer that applyd asked for, not a fault.
-        if self
-            .status
-            .is_none_or(|status| status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS)
-        {
+        if self.status.is_none_or(|status| {
+            status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS
+        }) {
             self.span.record("otel.status_code", "ERROR");
         }
-        tracing::debug!(verb = self.verb, path = self.uri.path(), code, ?elapsed, "API request");
+        tracing::debug!(
+            verb = self.verb,
+            path = self.uri.path(),
+            code,
+            ?elapsed,
+            "API request"
+        );
         metrics::api_request(self.verb, code, elapsed);
     }
 }

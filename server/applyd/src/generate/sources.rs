@@ -20,7 +20,12 @@ pub struct Sources {
     #[command(flatten)]
     files: Files,
     /// A kind, such as apps/v1/Deployment. All CRDs in the files are taken, unless this names some of them
-    #[arg(long, value_name = "APIVERSION/KIND", value_delimiter = ',', required_unless_present = "filename")]
+    #[arg(
+        long,
+        value_name = "APIVERSION/KIND",
+        value_delimiter = ',',
+        required_unless_present = "filename"
+    )]
     kind: Vec<Kind>,
     /// Ask the cluster for the kinds that no file defines, in place of the built-in schemas
     #[arg(long)]
@@ -51,8 +56,15 @@ impl Sources {
                 Some(cluster) => download(cluster, &api_version).await?,
                 None => match applyd_fake::builtin_openapi(&api_version) {
                     Some(document) => document,
-                    None if in_files.iter().any(|kind| kind.api_version() == api_version) => continue,
-                    None => bail!("{api_version} is not built in: pass its CRD with -f, or --from-cluster"),
+                    None if in_files
+                        .iter()
+                        .any(|kind| kind.api_version() == api_version) =>
+                    {
+                        continue;
+                    }
+                    None => bail!(
+                        "{api_version} is not built in: pass its CRD with -f, or --from-cluster"
+                    ),
                 },
             };
             schemas
@@ -72,9 +84,13 @@ impl Sources {
         let manifests = self.files.read(&Manifest::default())?;
         let mut reader = Reader::new(Limits::default());
         let mut kinds = BTreeSet::new();
-        for Manifest { source, content, .. } in &manifests {
-            let documents =
-                reader.objects(content).map_err(|error| anyhow!("{source}:{}: {error}", error.line))?;
+        for Manifest {
+            source, content, ..
+        } in &manifests
+        {
+            let documents = reader
+                .objects(content)
+                .map_err(|error| anyhow!("{source}:{}: {error}", error.line))?;
             for document in documents {
                 if document.object["kind"] == "CustomResourceDefinition" {
                     let place = format!("{source}:{}", document.line);
@@ -85,7 +101,10 @@ impl Sources {
                 }
             }
         }
-        ensure!(manifests.is_empty() || !kinds.is_empty(), "the files hold no CustomResourceDefinition");
+        ensure!(
+            manifests.is_empty() || !kinds.is_empty(),
+            "the files hold no CustomResourceDefinition"
+        );
         Ok(kinds)
     }
 
@@ -93,22 +112,32 @@ impl Sources {
         if !self.from_cluster && self.kubeconfig.is_none() && self.context.is_none() {
             return Ok(None);
         }
-        let credentials = Credentials { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() };
+        let credentials = Credentials {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+        };
         Cluster::real(&credentials).await.map(Some)
     }
 }
 
 async fn download(cluster: &Cluster, api_version: &str) -> anyhow::Result<Vec<u8>> {
-    let root = if api_version.contains('/') { "apis" } else { "api" };
-    let request = http::Request::get(format!("/openapi/v3/{root}/{api_version}")).body(Vec::new())?;
+    let root = if api_version.contains('/') {
+        "apis"
+    } else {
+        "api"
+    };
+    let request =
+        http::Request::get(format!("/openapi/v3/{root}/{api_version}")).body(Vec::new())?;
     match tokio::time::timeout(CLUSTER_TIMEOUT, cluster.client.request_text(request)).await {
         Ok(Ok(document)) => Ok(document.into_bytes()),
         Ok(Err(kube::Error::Api(status))) if status.code == 404 => {
             bail!("the cluster publishes no schemas for {api_version}")
         }
-        Ok(Err(error)) => {
-            Err(error).context(format!("cannot get the schemas of {api_version} from the cluster"))
-        }
-        Err(_) => bail!("the cluster did not send the schemas of {api_version} within {CLUSTER_TIMEOUT:?}"),
+        Ok(Err(error)) => Err(error).context(format!(
+            "cannot get the schemas of {api_version} from the cluster"
+        )),
+        Err(_) => bail!(
+            "the cluster did not send the schemas of {api_version} within {CLUSTER_TIMEOUT:?}"
+        ),
     }
 }

@@ -16,7 +16,9 @@ const MARK: &str = "# Written by applyd serve --fake.\n";
 
 /// Serves on a free loopback port until the process ends, and writes a kubeconfig for that.
 pub async fn start(fake: Fake, kubeconfig: &Path) -> anyhow::Result<()> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.context("cannot listen for the fake")?;
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+        .await
+        .context("cannot listen for the fake")?;
     let text = format!("{MARK}{}", fake.kubeconfig(listener.local_addr()?));
     replace(kubeconfig, &text)
         .with_context(|| format!("cannot write the fake's kubeconfig to {kubeconfig:?}"))?;
@@ -27,9 +29,9 @@ pub async fn start(fake: Fake, kubeconfig: &Path) -> anyhow::Result<()> {
 /// A slip such as `--fake-kubeconfig ~/.kube/config` must not cost anyone their credentials.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     match fs::read(path) {
-        Ok(old) if !old.is_empty() && !old.starts_with(MARK.as_bytes()) => {
-            Err(io::Error::other("a file that applyd did not write is there"))
-        }
+        Ok(old) if !old.is_empty() && !old.starts_with(MARK.as_bytes()) => Err(io::Error::other(
+            "a file that applyd did not write is there",
+        )),
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
         _ => fs::write(path, text),
     }

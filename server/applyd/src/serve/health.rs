@@ -46,11 +46,18 @@ impl Health {
     }
 
     /// Serves health and metrics until the process ends, and returns the address that it bound.
-    pub async fn open_port(&self, address: SocketAddr, scraper: Scraper) -> anyhow::Result<SocketAddr> {
-        let listener =
-            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+    pub async fn open_port(
+        &self,
+        address: SocketAddr,
+        scraper: Scraper,
+    ) -> anyhow::Result<SocketAddr> {
+        let listener = TcpListener::bind(address)
+            .await
+            .with_context(|| format!("cannot listen on {address}"))?;
         let address = listener.local_addr()?;
-        let mut server = Server::builder().accept_http1(true).max_concurrent_streams(PORT_STREAMS);
+        let mut server = Server::builder()
+            .accept_http1(true)
+            .max_concurrent_streams(PORT_STREAMS);
         let router = server.add_routes(self.port_routes(scraper));
         tokio::spawn(Listener::Tcp(listener).serve(router, CancellationToken::new()));
         Ok(address)
@@ -66,10 +73,14 @@ impl Health {
             }
         };
         let metrics = move || async move {
-            let text = scraper.scrape().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
+            let text = scraper
+                .scrape()
+                .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
             Ok::<_, StatusCode>(([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text))
         };
-        let pages = axum::Router::new().route("/healthz", get(healthz)).route("/metrics", get(metrics));
+        let pages = axum::Router::new()
+            .route("/healthz", get(healthz))
+            .route("/metrics", get(metrics));
         Routes::from(pages).add_service(self.service())
     }
 

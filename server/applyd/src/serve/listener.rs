@@ -28,7 +28,9 @@ impl Listener {
     pub async fn bind(endpoint: &Endpoint) -> anyhow::Result<(Self, Endpoint)> {
         let bound = async {
             match endpoint {
-                Endpoint::Unix(path) => Ok((Self::Unix(Socket::bind(path).await?), endpoint.clone())),
+                Endpoint::Unix(path) => {
+                    Ok((Self::Unix(Socket::bind(path).await?), endpoint.clone()))
+                }
                 Endpoint::Loopback(address) => {
                     let listener = TcpListener::bind(address).await?;
                     let address = listener.local_addr()?;
@@ -36,7 +38,9 @@ impl Listener {
                 }
             }
         };
-        bound.await.with_context(|| format!("cannot listen on {endpoint}"))
+        bound
+            .await
+            .with_context(|| format!("cannot listen on {endpoint}"))
     }
 
     /// Once `stop` is cancelled it closes the listener, and returns when the last connection has ended.
@@ -82,7 +86,10 @@ async fn serve(listener: impl Accept, router: Router, stop: CancellationToken) {
             tokio::time::sleep(ACCEPT_PAUSE).await;
         }
     });
-    if let Err(error) = router.serve_with_incoming_shutdown(incoming, stop.cancelled_owned()).await {
+    if let Err(error) = router
+        .serve_with_incoming_shutdown(incoming, stop.cancelled_owned())
+        .await
+    {
         tracing::error!(%error, "a listener failed");
     }
 }

@@ -57,11 +57,17 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     }
 
     let stop = CancellationToken::new();
-    let serve =
-        |listener: Listener| listener.serve(Server::builder().add_routes(routes.clone()), stop.clone());
+    let serve = |listener: Listener| {
+        listener.serve(Server::builder().add_routes(routes.clone()), stop.clone())
+    };
     let mut servers: JoinSet<()> = listeners.into_iter().map(serve).collect();
-    tracing::info!(version = env!("CARGO_PKG_VERSION"), endpoints = bound.join(","), "serving");
-    writeln!(io::stdout(), "{}", Value::from(announcement)).context("cannot write to standard output")?;
+    tracing::info!(
+        version = env!("CARGO_PKG_VERSION"),
+        endpoints = bound.join(","),
+        "serving"
+    );
+    writeln!(io::stdout(), "{}", Value::from(announcement))
+        .context("cannot write to standard output")?;
 
     let cause = signals.next().await;
     health.stop().await;
@@ -69,7 +75,12 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     sleep(options.shutdown.shutdown_delay).await;
     stop.cancel();
     api.drain(options.shutdown.drain_timeout).await;
-    if timeout(GOODBYE, async { while servers.join_next().await.is_some() {} }).await.is_err() {
+    if timeout(GOODBYE, async {
+        while servers.join_next().await.is_some() {}
+    })
+    .await
+    .is_err()
+    {
         servers.shutdown().await;
     }
     telemetry.flush().await;

@@ -22,7 +22,12 @@ const MAX_DURATION: Duration = Duration::from_secs(30 * 24 * 3600);
 pub struct Options {
     /// Where to serve the API: unix:///path or a loopback host:port. Repeat it, or separate with commas
     /// [default: APPLYD_ENDPOINT, or else 127.0.0.1:50051]
-    #[arg(long, env = "APPLYD_LISTEN", value_name = "ADDR", value_delimiter = ',')]
+    #[arg(
+        long,
+        env = "APPLYD_LISTEN",
+        value_name = "ADDR",
+        value_delimiter = ','
+    )]
     listen: Vec<Endpoint>,
     /// Also serve health and metrics, and nothing else, at this ip:port, which need not be loopback
     #[arg(long, env = "APPLYD_HEALTH_LISTEN", value_name = "ADDR")]
@@ -68,12 +73,21 @@ impl ClusterOptions {
     pub async fn open(&self) -> anyhow::Result<Cluster> {
         if self.fake {
             let names_a_cluster = self.kubeconfig.is_some() || self.context.is_some();
-            ensure!(!names_a_cluster, "--fake cannot be used with --kubeconfig or --context");
+            ensure!(
+                !names_a_cluster,
+                "--fake cannot be used with --kubeconfig or --context"
+            );
             return Ok(Cluster::fake());
         }
-        ensure!(self.fake_kubeconfig.is_none(), "--fake-kubeconfig needs --fake");
-        Cluster::real(&Credentials { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() })
-            .await
+        ensure!(
+            self.fake_kubeconfig.is_none(),
+            "--fake-kubeconfig needs --fake"
+        );
+        Cluster::real(&Credentials {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+        })
+        .await
     }
 }
 
@@ -84,32 +98,57 @@ pub struct LimitOptions {
     #[arg(long, env = "APPLYD_MAX_CALL_BYTES", value_name = "SIZE", default_value = "64MiB", value_parser = size)]
     max_call_bytes: usize,
     /// Objects in one call
-    #[arg(long, env = "APPLYD_MAX_OBJECTS", value_name = "N", default_value = "10000")]
+    #[arg(
+        long,
+        env = "APPLYD_MAX_OBJECTS",
+        value_name = "N",
+        default_value = "10000"
+    )]
     #[arg(value_parser = count(1_000_000))]
     max_objects: usize,
     /// Levels of nesting in an object, at most 128
     #[arg(long, env = "APPLYD_MAX_DEPTH", value_name = "N", default_value = "128", value_parser = count(Limits::DEEPEST))]
     max_depth: usize,
     /// Bytes of requests in all calls together. A call that does not fit is refused as retryable
-    #[arg(long, env = "APPLYD_MAX_BYTES_IN_FLIGHT", value_name = "SIZE", default_value = "80MiB")]
+    #[arg(
+        long,
+        env = "APPLYD_MAX_BYTES_IN_FLIGHT",
+        value_name = "SIZE",
+        default_value = "80MiB"
+    )]
     #[arg(value_parser = size)]
     max_bytes_in_flight: usize,
     /// Requests to the API server at one time, shared fairly between calls
     #[arg(long, env = "APPLYD_CONCURRENCY", value_name = "N", default_value = "16", value_parser = count(1024))]
     concurrency: usize,
     /// How long one attempt of one request to the API server may take
-    #[arg(long, env = "APPLYD_REQUEST_TIMEOUT", value_name = "DURATION", default_value = "30s")]
+    #[arg(
+        long,
+        env = "APPLYD_REQUEST_TIMEOUT",
+        value_name = "DURATION",
+        default_value = "30s"
+    )]
     #[arg(value_parser = timeout)]
     request_timeout: Duration,
     /// How long a call without a deadline may take, on top of its wait
-    #[arg(long, env = "APPLYD_DEFAULT_DEADLINE", value_name = "DURATION", default_value = "5m")]
+    #[arg(
+        long,
+        env = "APPLYD_DEFAULT_DEADLINE",
+        value_name = "DURATION",
+        default_value = "5m"
+    )]
     #[arg(value_parser = timeout)]
     default_deadline: Duration,
     /// How long a no-op apply is remembered. With 0s, every apply is sent
     #[arg(long, env = "APPLYD_PROOF_TTL", value_name = "DURATION", default_value = "30m", value_parser = duration)]
     proof_ttl: Duration,
     /// How many no-op applies are remembered
-    #[arg(long, env = "APPLYD_PROOF_CAPACITY", value_name = "N", default_value = "50000")]
+    #[arg(
+        long,
+        env = "APPLYD_PROOF_CAPACITY",
+        value_name = "N",
+        default_value = "50000"
+    )]
     #[arg(value_parser = count(10_000_000))]
     proof_capacity: usize,
 }
@@ -138,11 +177,21 @@ impl LimitOptions {
 #[command(next_help_heading = "Shutdown")]
 pub struct ShutdownOptions {
     /// Go on serving this long after SIGTERM, for a pod whose containers all get it at once
-    #[arg(long, env = "APPLYD_SHUTDOWN_DELAY", value_name = "DURATION", default_value = "0s")]
+    #[arg(
+        long,
+        env = "APPLYD_SHUTDOWN_DELAY",
+        value_name = "DURATION",
+        default_value = "0s"
+    )]
     #[arg(value_parser = duration)]
     pub shutdown_delay: Duration,
     /// How long calls in flight then get to finish
-    #[arg(long, env = "APPLYD_DRAIN_TIMEOUT", value_name = "DURATION", default_value = "15s")]
+    #[arg(
+        long,
+        env = "APPLYD_DRAIN_TIMEOUT",
+        value_name = "DURATION",
+        default_value = "15s"
+    )]
     #[arg(value_parser = duration)]
     pub drain_timeout: Duration,
     /// Also shut down when standard input closes, so that applyd never outlives a test that started it
@@ -164,8 +213,13 @@ fn size(text: &str) -> Result<usize, &'static str> {
         Some("Gi" | "GiB") => 1 << 30,
         _ => return Err("the unit must be KiB, MiB or GiB"),
     };
-    let number: usize = number.trim().parse().map_err(|_| "expected a whole number, as in 64MiB")?;
-    let bytes = number.checked_mul(unit).filter(|bytes| (1..=MAX_BYTES).contains(bytes));
+    let number: usize = number
+        .trim()
+        .parse()
+        .map_err(|_| "expected a whole number, as in 64MiB")?;
+    let bytes = number
+        .checked_mul(unit)
+        .filter(|bytes| (1..=MAX_BYTES).contains(bytes));
     bytes.ok_or("must be more than 0 and less than 2GiB")
 }
 
@@ -198,7 +252,10 @@ mod tests {
             let name = flag.get_long().unwrap();
             let variable = format!("APPLYD_{}", name.to_uppercase().replace('-', "_"));
             assert_eq!(flag.get_env().unwrap().to_str().unwrap(), variable);
-            let row = manual.lines().find(|line| line.starts_with(&format!("| `--{name}`"))).expect(name);
+            let row = manual
+                .lines()
+                .find(|line| line.starts_with(&format!("| `--{name}`")))
+                .expect(name);
             for default in flag.get_default_values() {
                 assert!(row.contains(&format!("`{}`", default.display())), "{row}");
             }
@@ -207,9 +264,17 @@ mod tests {
 
     #[test]
     fn the_flags_default_to_what_the_commands_use_in_process() {
-        let matches = command().mut_args(|flag| flag.env(None)).get_matches_from(["serve"]);
-        let settings = Options::from_arg_matches(&matches).unwrap().limits.settings();
-        assert_eq!(format!("{settings:?}"), format!("{:?}", Settings::default()));
+        let matches = command()
+            .mut_args(|flag| flag.env(None))
+            .get_matches_from(["serve"]);
+        let settings = Options::from_arg_matches(&matches)
+            .unwrap()
+            .limits
+            .settings();
+        assert_eq!(
+            format!("{settings:?}"),
+            format!("{:?}", Settings::default())
+        );
     }
 
     #[test]
@@ -218,7 +283,17 @@ mod tests {
             ["1", "2KiB", "64Mi", "64 MiB", "1GiB"].map(size),
             [1, 2048, 64 << 20, 64 << 20, 1 << 30].map(Ok)
         );
-        for text in ["", "0", "-1", "64MB", "64M", "1.5MiB", "2GiB", "MiB", "99999999999999999GiB"] {
+        for text in [
+            "",
+            "0",
+            "-1",
+            "64MB",
+            "64M",
+            "1.5MiB",
+            "2GiB",
+            "MiB",
+            "99999999999999999GiB",
+        ] {
             assert!(size(text).is_err(), "{text}");
         }
     }

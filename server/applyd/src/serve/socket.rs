@@ -32,7 +32,11 @@ impl Socket {
         // Nobody can connect before `listen`, so the umask's mode is never in force.
         fs::set_permissions(path, Permissions::from_mode(MODE))?;
         let inode = fs::symlink_metadata(path)?.ino();
-        Ok(Self { listener: socket.listen(BACKLOG)?, path: path.to_owned(), inode })
+        Ok(Self {
+            listener: socket.listen(BACKLOG)?,
+            path: path.to_owned(),
+            inode,
+        })
     }
 
     pub async fn accept(&self) -> io::Result<UnixStream> {

@@ -50,7 +50,11 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(call: Limits, max_bytes_in_flight: usize) -> Self {
-        Self { call, max_bytes_in_flight, free_bytes: Arc::new(Semaphore::new(max_bytes_in_flight)) }
+        Self {
+            call,
+            max_bytes_in_flight,
+            free_bytes: Arc::new(Semaphore::new(max_bytes_in_flight)),
+        }
     }
 
     /// Reads the body's one message, with its prefix, if there is room for it.
@@ -69,7 +73,8 @@ impl Budget {
             framed.extend_from_slice(&next_chunk(&mut body).await?);
         }
         framed.truncate(end);
-        self.check_fields(framed.get(PREFIX_BYTES..).unwrap_or_default()).map_err(status::from_error)?;
+        self.check_fields(framed.get(PREFIX_BYTES..).unwrap_or_default())
+            .map_err(status::from_error)?;
         Ok((framed.into(), permit))
     }
 
@@ -83,16 +88,22 @@ impl Budget {
         }
         // A call that is alone always fits.
         let charge = u32::try_from(bytes.max(MIN_CHARGE_BYTES).min(cap)).unwrap_or(u32::MAX);
-        self.free_bytes.clone().try_acquire_many_owned(charge).map_err(|_| ApplyError {
-            kind: ErrorKind::Unavailable.into(),
-            retryable: true,
-            message: format!(
-                "other calls hold too much of the {cap} bytes that may be in flight: \
+        self.free_bytes
+            .clone()
+            .try_acquire_many_owned(charge)
+            .map_err(|_| ApplyError {
+                kind: ErrorKind::Unavailable.into(),
+                retryable: true,
+                message: format!(
+                    "other calls hold too much of the {cap} bytes that may be in flight: \
                  try again, or raise --max-bytes-in-flight"
-            ),
-            retry_after: Some(prost_types::Duration { seconds: 1, nanos: 0 }),
-            ..Default::default()
-        })
+                ),
+                retry_after: Some(prost_types::Duration {
+                    seconds: 1,
+                    nanos: 0,
+                }),
+                ..Default::default()
+            })
     }
 
     /// Decoded, millions of tiny manifests would take gigabytes before the engine could count them.
@@ -113,11 +124,19 @@ impl Budget {
 }
 
 fn too_large(message: String) -> ApplyError {
-    ApplyError { kind: ErrorKind::TooLarge.into(), message, ..Default::default() }
+    ApplyError {
+        kind: ErrorKind::TooLarge.into(),
+        message,
+        ..Default::default()
+    }
 }
 
 async fn next_chunk(body: &mut Body) -> Result<Bytes, Status> {
-    let chunk = body.frame().await.transpose()?.and_then(|frame| frame.into_data().ok());
+    let chunk = body
+        .frame()
+        .await
+        .transpose()?
+        .and_then(|frame| frame.into_data().ok());
     chunk.ok_or_else(|| Status::internal("the request ends before its message does"))
 }
 
@@ -152,8 +171,13 @@ where
             let (mut head, body) = request.into_parts();
             match budget.admit(body).await {
                 Ok((message, permit)) => {
-                    head.extensions.insert(Ticket { arrived, _bytes: Arc::new(permit) });
-                    inner.oneshot(Request::from_parts(head, Body::new(Full::new(message)))).await
+                    head.extensions.insert(Ticket {
+                        arrived,
+                        _bytes: Arc::new(permit),
+                    });
+                    inner
+                        .oneshot(Request::from_parts(head, Body::new(Full::new(message))))
+                        .await
                 }
                 Err(status) => {
                     Record::begin(head.uri.path(), &head.headers, arrived).end(Some(&status));
@@ -175,8 +199,16 @@ mod tests {
     use super::*;
 
     fn framed(manifests: usize) -> Vec<u8> {
-        let request = ApplyRequest { manifests: vec![Manifest::default(); manifests], ..Default::default() };
-        [&[0][..], &(request.encoded_len() as u32).to_be_bytes(), &request.encode_to_vec()].concat()
+        let request = ApplyRequest {
+            manifests: vec![Manifest::default(); manifests],
+            ..Default::default()
+        };
+        [
+            &[0][..],
+            &(request.encoded_len() as u32).to_be_bytes(),
+            &request.encode_to_vec(),
+        ]
+        .concat()
     }
 
     async fn admit(bytes: &[u8], chunk: usize) -> Result<Bytes, Code> {
@@ -186,7 +218,9 @@ mod tests {
             .collect();
         let body = Body::new(StreamBody::new(futures::stream::iter(frames)));
         let admitted = Budget::new(Limits::default(), 1 << 20).admit(body).await;
-        admitted.map(|(message, _)| message).map_err(|status| status.code())
+        admitted
+            .map(|(message, _)| message)
+            .map_err(|status| status.code())
     }
 
     #[tokio::test]
@@ -194,14 +228,23 @@ mod tests {
         let (one, two) = (framed(3), [framed(3), framed(9)].concat());
         for chunk in 1..two.len() {
             assert_eq!(admit(&two, chunk).await.unwrap(), one);
-            assert_eq!(admit(&one[..chunk.min(one.len() - 1)], 4).await, Err(Code::Internal));
+            assert_eq!(
+                admit(&one[..chunk.min(one.len() - 1)], 4).await,
+                Err(Code::Internal)
+            );
         }
     }
 
     #[tokio::test]
     async fn a_request_is_refused_by_its_announced_size_and_by_its_number_of_manifests() {
-        assert_eq!(admit(&[0, 0xff, 0xff, 0xff, 0xff], 5).await, Err(Code::ResourceExhausted));
-        assert_eq!(admit(&framed(12_000), 1000).await, Err(Code::ResourceExhausted));
+        assert_eq!(
+            admit(&[0, 0xff, 0xff, 0xff, 0xff], 5).await,
+            Err(Code::ResourceExhausted)
+        );
+        assert_eq!(
+            admit(&framed(12_000), 1000).await,
+            Err(Code::ResourceExhausted)
+        );
         assert!(admit(&framed(10_000), 1000).await.is_ok());
     }
 }

@@ -22,26 +22,40 @@ impl ApplyService for Api {
     type ApplyStream = Events<ApplyResponse>;
     type DeleteStream = Events<DeleteResponse>;
 
-    async fn apply(&self, request: Request<ApplyRequest>) -> Result<Response<Self::ApplyStream>, Status> {
+    async fn apply(
+        &self,
+        request: Request<ApplyRequest>,
+    ) -> Result<Response<Self::ApplyStream>, Status> {
         let wait = request.get_ref().wait;
         let (call, request) = self.calls.begin("Apply", request, wait);
         let (engine, deadline) = (self.engine.clone(), call.deadline());
-        let counter = ObjectCounter { dry_run: request.dry_run };
-        let events = call.stream(move |events| async move { engine.apply(request, deadline, events).await });
-        let events = events.await?.inspect_ok(move |response| match &response.event {
-            Some(apply_response::Event::Result(result)) => counter.result(result),
-            Some(apply_response::Event::Conflict(conflict)) => counter.conflict(conflict),
-            _ => {}
-        });
+        let counter = ObjectCounter {
+            dry_run: request.dry_run,
+        };
+        let events =
+            call.stream(move |events| async move { engine.apply(request, deadline, events).await });
+        let events = events
+            .await?
+            .inspect_ok(move |response| match &response.event {
+                Some(apply_response::Event::Result(result)) => counter.result(result),
+                Some(apply_response::Event::Conflict(conflict)) => counter.conflict(conflict),
+                _ => {}
+            });
         Ok(Response::new(events.boxed()))
     }
 
-    async fn delete(&self, request: Request<DeleteRequest>) -> Result<Response<Self::DeleteStream>, Status> {
+    async fn delete(
+        &self,
+        request: Request<DeleteRequest>,
+    ) -> Result<Response<Self::DeleteStream>, Status> {
         let wait = request.get_ref().wait;
         let (call, request) = self.calls.begin("Delete", request, wait);
         let (engine, deadline) = (self.engine.clone(), call.deadline());
-        let counter = ObjectCounter { dry_run: request.dry_run };
-        let events = call.stream(move |events| async move { engine.delete(request, deadline, events).await });
+        let counter = ObjectCounter {
+            dry_run: request.dry_run,
+        };
+        let events = call
+            .stream(move |events| async move { engine.delete(request, deadline, events).await });
         let events = events.await?.inspect_ok(move |response| {
             if let Some(delete_response::Event::Result(result)) = &response.event {
                 counter.result(result);
@@ -50,9 +64,14 @@ impl ApplyService for Api {
         Ok(Response::new(events.boxed()))
     }
 
-    async fn patch(&self, request: Request<PatchRequest>) -> Result<Response<PatchResponse>, Status> {
+    async fn patch(
+        &self,
+        request: Request<PatchRequest>,
+    ) -> Result<Response<PatchResponse>, Status> {
         let (call, request) = self.calls.begin("Patch", request, None);
-        let counter = ObjectCounter { dry_run: request.dry_run };
+        let counter = ObjectCounter {
+            dry_run: request.dry_run,
+        };
         let work = self.engine.patch(request, call.deadline());
         let response = call.run(work).await?;
         if let Some(result) = &response.result {
@@ -61,21 +80,34 @@ impl ApplyService for Api {
         Ok(Response::new(response))
     }
 
-    async fn extract(&self, request: Request<ExtractRequest>) -> Result<Response<ExtractResponse>, Status> {
+    async fn extract(
+        &self,
+        request: Request<ExtractRequest>,
+    ) -> Result<Response<ExtractResponse>, Status> {
         let (call, request) = self.calls.begin("Extract", request, None);
         let work = self.engine.extract(request, call.deadline());
         call.run(work).await.map(Response::new)
     }
 
-    async fn get_info(&self, request: Request<GetInfoRequest>) -> Result<Response<GetInfoResponse>, Status> {
+    async fn get_info(
+        &self,
+        request: Request<GetInfoRequest>,
+    ) -> Result<Response<GetInfoResponse>, Status> {
         let (call, _) = self.calls.begin("GetInfo", request, None);
-        let version = self.engine.kubernetes_version(call.deadline().min(Instant::now() + VERSION_TIMEOUT));
-        let kubernetes_version = call.run(async { Ok(version.await.unwrap_or_default()) }).await?;
+        let version = self
+            .engine
+            .kubernetes_version(call.deadline().min(Instant::now() + VERSION_TIMEOUT));
+        let kubernetes_version = call
+            .run(async { Ok(version.await.unwrap_or_default()) })
+            .await?;
         Ok(Response::new(GetInfoResponse {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             kubernetes_version,
             fake: self.fake.is_some(),
-            features: applyd_engine::FEATURES.iter().map(ToString::to_string).collect(),
+            features: applyd_engine::FEATURES
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             limits: Some(Limits {
                 max_call_bytes: self.budget.call.max_bytes.try_into().unwrap_or(u64::MAX),
                 max_objects: self.budget.call.max_objects.try_into().unwrap_or(u32::MAX),

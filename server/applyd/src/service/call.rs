@@ -45,7 +45,12 @@ impl Calls {
         // A closed tracker still takes tasks, and can be waited for.
         working.close();
         sending.close();
-        Self { default_deadline, working, sending, cut: CancellationToken::new() }
+        Self {
+            default_deadline,
+            working,
+            sending,
+            cut: CancellationToken::new(),
+        }
     }
 
     /// Starts a call, which may wait for objects as long as `wait` says.
@@ -58,12 +63,22 @@ impl Calls {
         let (metadata, mut extensions, message) = request.into_parts();
         let headers = metadata.into_headers();
         let ticket = extensions.remove::<Ticket>();
-        let arrived = ticket.as_ref().map_or_else(Instant::now, |ticket| ticket.arrived);
-        let wait = wait.and_then(|wait| Duration::try_from(wait).ok()).unwrap_or_default();
-        let timeout = deadline::requested(&headers).unwrap_or(self.default_deadline.saturating_add(wait));
+        let arrived = ticket
+            .as_ref()
+            .map_or_else(Instant::now, |ticket| ticket.arrived);
+        let wait = wait
+            .and_then(|wait| Duration::try_from(wait).ok())
+            .unwrap_or_default();
+        let timeout =
+            deadline::requested(&headers).unwrap_or(self.default_deadline.saturating_add(wait));
         let record = Record::begin(method, &headers, arrived);
         (
-            Call { deadline: Deadline::new(arrived, timeout), record, calls: self.clone(), _ticket: ticket },
+            Call {
+                deadline: Deadline::new(arrived, timeout),
+                record,
+                calls: self.clone(),
+                _ticket: ticket,
+            },
             message,
         )
     }
@@ -100,7 +115,10 @@ impl Call {
     }
 
     /// Does the call's work, unless the deadline or a shutdown comes first.
-    pub async fn run<T>(self, work: impl Future<Output = Result<T, ApplyError>>) -> Result<T, Status> {
+    pub async fn run<T>(
+        self,
+        work: impl Future<Output = Result<T, ApplyError>>,
+    ) -> Result<T, Status> {
         let _working = self.calls.working.token();
         let outcome = tokio::select! {
             biased;
@@ -115,7 +133,10 @@ impl Call {
 
     /// The same for work that sends events. It runs as a task of its own, so that a caller who does not
     /// read cannot freeze it in the middle of a request, or hold it past the deadline.
-    pub async fn stream<T, W>(self, work: impl FnOnce(mpsc::Sender<T>) -> W) -> Result<Events<T>, Status>
+    pub async fn stream<T, W>(
+        self,
+        work: impl FnOnce(mpsc::Sender<T>) -> W,
+    ) -> Result<Events<T>, Status>
     where
         T: Send + 'static,
         W: Future<Output = Result<(), ApplyError>> + Send + 'static,
@@ -124,8 +145,9 @@ impl Call {
         let sending = self.calls.sending.token();
         let task = AbortOnDropHandle::new(tokio::spawn(self.run(Box::pin(work(sender)))));
         let outcome = async move {
-            let outcome =
-                task.await.unwrap_or_else(|_| Err(Status::internal("applyd hit a bug: see its log")));
+            let outcome = task
+                .await
+                .unwrap_or_else(|_| Err(Status::internal("applyd hit a bug: see its log")));
             drop(sending);
             outcome
         };
@@ -134,12 +156,22 @@ impl Call {
             return outcome.await.map(|()| futures::stream::empty().boxed());
         };
         let rest = futures::stream::poll_fn(move |context| receiver.poll_recv(context));
-        let failure = futures::stream::once(outcome).filter_map(async |outcome| outcome.err().map(Err));
-        Ok(futures::stream::iter([first]).chain(rest).map(Ok).chain(failure).boxed())
+        let failure =
+            futures::stream::once(outcome).filter_map(async |outcome| outcome.err().map(Err));
+        Ok(futures::stream::iter([first])
+            .chain(rest)
+            .map(Ok)
+            .chain(failure)
+            .boxed())
     }
 }
 
 fn interrupted(kind: ErrorKind, cause: &str) -> ApplyError {
     let message = format!("{cause}, and some writes may have landed: call again");
-    ApplyError { kind: kind.into(), retryable: true, message, ..Default::default() }
+    ApplyError {
+        kind: kind.into(),
+        retryable: true,
+        message,
+        ..Default::default()
+    }
 }

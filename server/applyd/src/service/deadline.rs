@@ -22,7 +22,10 @@ impl Deadline {
     pub fn new(arrived: Instant, timeout: Duration) -> Self {
         let timeout = timeout.min(LONGEST);
         let end = arrived + timeout;
-        Self { work: end - (timeout / 10).min(MAX_MARGIN), last: end + GRACE }
+        Self {
+            work: end - (timeout / 10).min(MAX_MARGIN),
+            last: end + GRACE,
+        }
     }
 }
 
@@ -49,11 +52,28 @@ mod tests {
     #[test]
     fn a_timeout_is_read_in_each_unit_and_a_malformed_one_is_ignored() {
         let read = |text: &str| {
-            requested(&[("grpc-timeout".parse().unwrap(), text.parse().unwrap())].into_iter().collect())
+            requested(
+                &[("grpc-timeout".parse().unwrap(), text.parse().unwrap())]
+                    .into_iter()
+                    .collect(),
+            )
         };
         let nanos = ["2H", "2M", "2S", "2m", "2u", "2n"].map(|text| read(text).unwrap().as_nanos());
-        assert_eq!(nanos, [7_200_000_000_000, 120_000_000_000, 2_000_000_000, 2_000_000, 2_000, 2]);
-        assert_eq!(["", "S", "5", "-1S", "1.5S", "5s", "99999999999999999999H"].map(read), [None; 7]);
+        assert_eq!(
+            nanos,
+            [
+                7_200_000_000_000,
+                120_000_000_000,
+                2_000_000_000,
+                2_000_000,
+                2_000,
+                2
+            ]
+        );
+        assert_eq!(
+            ["", "S", "5", "-1S", "1.5S", "5s", "99999999999999999999H"].map(read),
+            [None; 7]
+        );
     }
 
     #[test]
@@ -62,6 +82,9 @@ mod tests {
             let deadline = Deadline::new(Instant::now(), timeout);
             (deadline.last - GRACE - deadline.work).as_millis()
         };
-        assert_eq!([Duration::ZERO, Duration::from_secs(1), Duration::MAX].map(margin), [0, 100, 250]);
+        assert_eq!(
+            [Duration::ZERO, Duration::from_secs(1), Duration::MAX].map(margin),
+            [0, 100, 250]
+        );
     }
 }

@@ -72,11 +72,15 @@ impl Api {
     pub fn routes(&self) -> Routes {
         // Admission has refused what is too large, with an error that clients understand.
         let server = ApplyServiceServer::new(self.clone()).max_decoding_message_size(usize::MAX);
-        let routes = Routes::new(Admission { inner: server, budget: self.budget.clone() });
+        let routes = Routes::new(Admission {
+            inner: server,
+            budget: self.budget.clone(),
+        });
         match self.fake.clone() {
-            Some(fake) => {
-                routes.add_service(FakeServiceServer::new(FakeControl { fake, engine: self.engine.clone() }))
-            }
+            Some(fake) => routes.add_service(FakeServiceServer::new(FakeControl {
+                fake,
+                engine: self.engine.clone(),
+            })),
             None => routes,
         }
     }
@@ -93,11 +97,16 @@ impl Api {
     /// Lets the calls in flight finish within the limit, and then ends the rest as UNAVAILABLE.
     pub async fn drain(&self, limit: Duration) {
         if timeout(limit, self.calls.finished()).await.is_err() {
-            tracing::warn!(calls = self.calls.count(), "ending the calls that outlasted --drain-timeout");
+            tracing::warn!(
+                calls = self.calls.count(),
+                "ending the calls that outlasted --drain-timeout"
+            );
         }
         self.calls.cut().await;
         if timeout(SETTLE_TIMEOUT, self.engine.settle()).await.is_err() {
-            tracing::warn!("a migration or recreate is left unfinished; the same call will finish it");
+            tracing::warn!(
+                "a migration or recreate is left unfinished; the same call will finish it"
+            );
         }
     }
 }

@@ -19,7 +19,10 @@ pub struct Record {
 impl Record {
     /// `path` ends in the method's name.
     pub fn begin(path: &str, headers: &http::HeaderMap, arrived: Instant) -> Self {
-        let method = METHODS.into_iter().find(|method| path.ends_with(method)).unwrap_or("other");
+        let method = METHODS
+            .into_iter()
+            .find(|method| path.ends_with(method))
+            .unwrap_or("other");
         let span = tracing::info_span!(
             "call",
             otel.name = format!("applyd.v1.ApplyService/{method}"),
@@ -30,7 +33,12 @@ impl Record {
             rpc.grpc.status_code = Empty,
         );
         telemetry::continue_trace(&span, headers);
-        Self { method, span, arrived, code: Code::Cancelled }
+        Self {
+            method,
+            span,
+            arrived,
+            code: Code::Cancelled,
+        }
     }
 
     pub fn end(mut self, failure: Option<&Status>) {
@@ -49,7 +57,8 @@ impl Record {
 impl Drop for Record {
     fn drop(&mut self) {
         let (code, elapsed) = (code_name(self.code), self.arrived.elapsed());
-        self.span.record("rpc.grpc.status_code", i32::from(self.code));
+        self.span
+            .record("rpc.grpc.status_code", i32::from(self.code));
         if self.code != Code::Ok {
             self.span.record("otel.status_code", "ERROR");
         }

@@ -8,7 +8,9 @@ use tonic_reflection::server::Builder;
 /// The API's files, without those of FakeService unless there is a fake.
 pub fn files(fake: Option<&Fake>) -> Result<FileDescriptorSet, prost::DecodeError> {
     let mut files = FileDescriptorSet::decode(applyd_api::DESCRIPTORS)?;
-    files.file.retain(|file| fake.is_some() || !file.package().starts_with("applyd.fake."));
+    files
+        .file
+        .retain(|file| fake.is_some() || !file.package().starts_with("applyd.fake."));
     Ok(files)
 }
 

@@ -16,7 +16,13 @@ use tracing_subscriber::{
 #[command(next_help_heading = "Logs")]
 pub struct LogOptions {
     /// The least important lines to write. At info, each write to the cluster has one, and a no-op none
-    #[arg(long, env = "APPLYD_LOG_LEVEL", value_name = "LEVEL", default_value = "info", ignore_case = true)]
+    #[arg(
+        long,
+        env = "APPLYD_LOG_LEVEL",
+        value_name = "LEVEL",
+        default_value = "info",
+        ignore_case = true
+    )]
     log_level: LogLevel,
     /// The form of a line
     #[arg(
@@ -54,16 +60,25 @@ impl LogOptions {
             LogLevel::Debug => Level::DEBUG,
             LogLevel::Trace => Level::TRACE,
         };
-        let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+        let lines = tracing_subscriber::fmt::layer()
+            .with_writer(io::stderr)
+            .with_target(false);
         // The default is to print a failure to write a line on standard error, and panic when that fails too.
         let lines = lines.log_internal_errors(false);
         let lines = match self.log_format {
-            LogFormat::Text => lines.fmt_fields(debug_fn(write_field).delimited(" ")).boxed(),
-            LogFormat::Json => {
-                lines.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed()
-            }
+            LogFormat::Text => lines
+                .fmt_fields(debug_fn(write_field).delimited(" "))
+                .boxed(),
+            LogFormat::Json => lines
+                .json()
+                .flatten_event(true)
+                .with_current_span(false)
+                .with_span_list(false)
+                .boxed(),
         };
-        lines.with_filter(filter_fn(move |metadata| metadata.is_event() && *metadata.level() <= level))
+        lines.with_filter(filter_fn(move |metadata| {
+            metadata.is_event() && *metadata.level() <= level
+        }))
     }
 }
 

@@ -11,8 +11,9 @@ use opentelemetry_otlp::MetricExporter;
 use opentelemetry_sdk::{error::OTelSdkError, metrics::SdkMeterProvider};
 
 /// In seconds: from an answer out of memory to a long wait.
-const BUCKETS: [f64; 15] =
-    [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 60.0, 300.0];
+const BUCKETS: [f64; 15] = [
+    0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 60.0, 300.0,
+];
 
 struct Instruments {
     calls: Counter<u64>,
@@ -26,17 +27,34 @@ struct Instruments {
 /// They do nothing unless a provider was installed before their first use.
 static INSTRUMENTS: LazyLock<Instruments> = LazyLock::new(|| {
     let meter = global::meter("applyd");
-    let counter = |name, description| meter.u64_counter(name).with_description(description).build();
+    let counter = |name, description| {
+        meter
+            .u64_counter(name)
+            .with_description(description)
+            .build()
+    };
     let seconds = |name, description| {
         let histogram = meter.f64_histogram(name).with_description(description);
-        histogram.with_unit("s").with_boundaries(BUCKETS.to_vec()).build()
+        histogram
+            .with_unit("s")
+            .with_boundaries(BUCKETS.to_vec())
+            .build()
     };
     Instruments {
         calls: counter("applyd.calls", "Calls that have ended."),
-        call_duration: seconds("applyd.call.duration", "From a call's arrival to the end of its work."),
+        call_duration: seconds(
+            "applyd.call.duration",
+            "From a call's arrival to the end of its work.",
+        ),
         objects: counter("applyd.objects", "Results of objects."),
-        conflicts: counter("applyd.conflicts", "Fields that another manager owned with another value."),
-        api_requests: counter("applyd.api.requests", "Requests to the API server, each attempt counted."),
+        conflicts: counter(
+            "applyd.conflicts",
+            "Fields that another manager owned with another value.",
+        ),
+        api_requests: counter(
+            "applyd.api.requests",
+            "Requests to the API server, each attempt counted.",
+        ),
         api_request_duration: seconds(
             "applyd.api.request.duration",
             "From a request to its reply's headers.",
@@ -75,14 +93,22 @@ pub(super) fn provider(
 
 pub fn call(method: &'static str, code: &'static str, elapsed: Duration) {
     let method = KeyValue::new("method", method);
-    INSTRUMENTS.calls.add(1, &[method.clone(), KeyValue::new("code", code)]);
-    INSTRUMENTS.call_duration.record(elapsed.as_secs_f64(), &[method]);
+    INSTRUMENTS
+        .calls
+        .add(1, &[method.clone(), KeyValue::new("code", code)]);
+    INSTRUMENTS
+        .call_duration
+        .record(elapsed.as_secs_f64(), &[method]);
 }
 
 pub fn api_request(verb: &'static str, code: &str, elapsed: Duration) {
     let verb = KeyValue::new("verb", verb);
-    INSTRUMENTS.api_requests.add(1, &[verb.clone(), KeyValue::new("code", code.to_owned())]);
-    INSTRUMENTS.api_request_duration.record(elapsed.as_secs_f64(), &[verb]);
+    INSTRUMENTS
+        .api_requests
+        .add(1, &[verb.clone(), KeyValue::new("code", code.to_owned())]);
+    INSTRUMENTS
+        .api_request_duration
+        .record(elapsed.as_secs_f64(), &[verb]);
 }
 
 /// Counts the events of one call.
@@ -93,15 +119,31 @@ pub struct ObjectCounter {
 
 impl ObjectCounter {
     pub fn result(self, result: &ObjectResult) {
-        let action =
-            KeyValue::new("action", result.action().as_str_name().trim_start_matches("RESULT_ACTION_"));
-        let basis = KeyValue::new("basis", result.basis().as_str_name().trim_start_matches("BASIS_"));
-        INSTRUMENTS.objects.add(1, &[action, basis, KeyValue::new("dry_run", self.dry_run)]);
+        let action = KeyValue::new(
+            "action",
+            result
+                .action()
+                .as_str_name()
+                .trim_start_matches("RESULT_ACTION_"),
+        );
+        let basis = KeyValue::new(
+            "basis",
+            result.basis().as_str_name().trim_start_matches("BASIS_"),
+        );
+        INSTRUMENTS
+            .objects
+            .add(1, &[action, basis, KeyValue::new("dry_run", self.dry_run)]);
     }
 
     pub fn conflict(self, conflict: &Conflict) {
-        let resolution = conflict.resolution().as_str_name().trim_start_matches("RESOLUTION_");
-        let labels = [KeyValue::new("resolution", resolution), KeyValue::new("dry_run", self.dry_run)];
+        let resolution = conflict
+            .resolution()
+            .as_str_name()
+            .trim_start_matches("RESOLUTION_");
+        let labels = [
+            KeyValue::new("resolution", resolution),
+            KeyValue::new("dry_run", self.dry_run),
+        ];
         INSTRUMENTS.conflicts.add(1, &labels);
     }
 }

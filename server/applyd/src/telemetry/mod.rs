@@ -35,12 +35,20 @@ impl Telemetry {
     pub fn start(log: &LogOptions, scraper: Option<&Scraper>) -> anyhow::Result<Self> {
         let (span_exporter, metric_exporter) = (otlp::span_exporter(), otlp::metric_exporter());
         let mut problems = Vec::new();
-        let span_exporter = span_exporter.map_err(|error| problems.push(("traces", error))).ok().flatten();
-        let metric_exporter =
-            metric_exporter.map_err(|error| problems.push(("metrics", error))).ok().flatten();
+        let span_exporter = span_exporter
+            .map_err(|error| problems.push(("traces", error)))
+            .ok()
+            .flatten();
+        let metric_exporter = metric_exporter
+            .map_err(|error| problems.push(("metrics", error)))
+            .ok()
+            .flatten();
 
         let traces = span_exporter.map(|exporter| {
-            SdkTracerProvider::builder().with_resource(otlp::resource()).with_batch_exporter(exporter).build()
+            SdkTracerProvider::builder()
+                .with_resource(otlp::resource())
+                .with_batch_exporter(exporter)
+                .build()
         });
         let spans = traces.as_ref().map(|provider| {
             tracing_opentelemetry::layer()
@@ -49,15 +57,21 @@ impl Telemetry {
                 .with_threads(false)
                 .with_target(false)
                 .with_tracked_inactivity(false)
-                .with_filter(filter_fn(|metadata| is_ours(metadata) && *metadata.level() <= Level::INFO))
+                .with_filter(filter_fn(|metadata| {
+                    is_ours(metadata) && *metadata.level() <= Level::INFO
+                }))
         });
         // Without this, the registry would still make each span that no layer wants, and h2 has dozens a call.
         let is_tracing = spans.is_some();
         let heard = filter_fn(move |metadata| {
-            (is_ours(metadata) || is_export_failure(metadata)) && (is_tracing || metadata.is_event())
+            (is_ours(metadata) || is_export_failure(metadata))
+                && (is_tracing || metadata.is_event())
         });
         tracing::subscriber::set_global_default(
-            tracing_subscriber::registry().with(spans).with(log.layer()).with(heard),
+            tracing_subscriber::registry()
+                .with(spans)
+                .with(log.layer())
+                .with(heard),
         )?;
         for (signal, error) in problems {
             tracing::warn!(%error, "{signal} are not exported");
@@ -74,7 +88,10 @@ impl Telemetry {
     pub async fn flush(self) {
         let traces = spawn_blocking(|| self.traces.map(|provider| provider.shutdown()));
         let metrics = spawn_blocking(|| self.metrics.map(|provider| provider.shutdown()));
-        if tokio::time::timeout(FLUSH_TIMEOUT, futures::future::join(traces, metrics)).await.is_err() {
+        if tokio::time::timeout(FLUSH_TIMEOUT, futures::future::join(traces, metrics))
+            .await
+            .is_err()
+        {
             tracing::warn!("the collector did not take the last telemetry in time");
         }
     }

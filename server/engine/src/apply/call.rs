@@ -36,7 +36,11 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn parse(engine: &Engine, session: Session, request: ApplyRequest) -> Result<Self, ApplyError> {
+    pub fn parse(
+        engine: &Engine,
+        session: Session,
+        request: ApplyRequest,
+    ) -> Result<Self, ApplyError> {
         // No `..`: a field that is added to the API cannot be ignored by accident.
         let ApplyRequest {
             manifests: _,
@@ -56,19 +60,39 @@ impl Call {
             diff,
         } = request;
         check_field_manager(&field_manager)?;
-        let owner = owner.map(Owner::parse).transpose().map_err(|error| error.about("owner"))?;
+        let owner = owner
+            .map(Owner::parse)
+            .transpose()
+            .map_err(|error| error.about("owner"))?;
         let prune = prune.filter(|prune| prune.enabled);
-        if prune.as_ref().is_some_and(|prune| prune.set_name.is_empty()) && owner.is_none() {
-            return Err(invalid("prune needs an owner or a set_name, to tell its objects from all others"));
+        if prune
+            .as_ref()
+            .is_some_and(|prune| prune.set_name.is_empty())
+            && owner.is_none()
+        {
+            return Err(invalid(
+                "prune needs an owner or a set_name, to tell its objects from all others",
+            ));
         }
         if adopt && owner.is_none() && prune.is_none() {
-            return Err(invalid("adopt needs an owner or prune; without them, any object can be applied to"));
+            return Err(invalid(
+                "adopt needs an owner or prune; without them, any object can be applied to",
+            ));
         }
-        if migrate_from.iter().any(|name| name.trim_end_matches('*').is_empty()) {
-            return Err(invalid("migrate_from takes managers' names or prefixes, such as \"kubectl*\""));
+        if migrate_from
+            .iter()
+            .any(|name| name.trim_end_matches('*').is_empty())
+        {
+            return Err(invalid(
+                "migrate_from takes managers' names or prefixes, such as \"kubectl*\"",
+            ));
         }
         Ok(Self {
-            namespace: plan::default_namespace(&session, &namespace, owner.as_ref().map(Owner::namespace))?,
+            namespace: plan::default_namespace(
+                &session,
+                &namespace,
+                owner.as_ref().map(Owner::namespace),
+            )?,
             wait: plan::wait_limit(wait)?,
             diff: DiffDetail::try_from(diff)
                 .map_err(|_| invalid("diff has a value that this server lacks"))?,
@@ -95,7 +119,12 @@ impl Call {
             owner.resolve_scope(&self.session).await?;
         }
         let set = |prune: &Prune| {
-            ApplySet::new(self.owner.as_ref(), &self.manager, &prune.set_name, &self.namespace)
+            ApplySet::new(
+                self.owner.as_ref(),
+                &self.manager,
+                &prune.set_name,
+                &self.namespace,
+            )
         };
         self.set = self.prune.as_ref().map(set).map(Arc::new);
         Ok(())
@@ -104,9 +133,12 @@ impl Call {
     /// Refuses an object that nothing would ever clean up: the garbage collector deletes one that
     /// refers to an owner in another namespace, so it can have no reference.
     pub fn check_reach(&self, items: &[Item]) -> Result<(), ApplyError> {
-        let Some(owner) = self.owner.as_ref().filter(|_| self.set.is_none()) else { return Ok(()) };
+        let Some(owner) = self.owner.as_ref().filter(|_| self.set.is_none()) else {
+            return Ok(());
+        };
         let mut located = items.iter().filter(|item| item.address.is_ok());
-        let Some(item) = located.find(|item| self.is_member(item) && !owner.reaches(&item.name)) else {
+        let Some(item) = located.find(|item| self.is_member(item) && !owner.reaches(&item.name))
+        else {
             return Ok(());
         };
         let problem = format!(
@@ -117,7 +149,9 @@ impl Call {
     }
 
     pub fn is_owner(&self, item: &Item) -> bool {
-        self.owner.as_ref().is_some_and(|owner| owner.name.identity() == item.name.identity())
+        self.owner
+            .as_ref()
+            .is_some_and(|owner| owner.name.identity() == item.name.identity())
     }
 
     /// Whether ownership is checked and marked on it. A subresource and the owner itself are exempt.
@@ -133,13 +167,18 @@ impl Call {
     }
 
     pub fn migrates_from(&self, manager: &str) -> bool {
-        self.migrate_from.iter().any(|name| match name.strip_suffix('*') {
-            Some(prefix) => manager.starts_with(prefix),
-            None => manager == name,
-        })
+        self.migrate_from
+            .iter()
+            .any(|name| match name.strip_suffix('*') {
+                Some(prefix) => manager.starts_with(prefix),
+                None => manager == name,
+            })
     }
 
     pub fn writer(&self) -> Write<'_> {
-        Write { manager: &self.manager, dry_run: self.dry_run }
+        Write {
+            manager: &self.manager,
+            dry_run: self.dry_run,
+        }
     }
 }

@@ -44,10 +44,15 @@ pub async fn run(
     let survey = Survey::take(&call, &items).await?;
 
     let reporter = Reporter::start(events, call.writer(), items.iter()).await;
-    let (call, items) = (Arc::new(call), items.into_iter().map(Arc::new).collect::<Vec<_>>());
+    let (call, items) = (
+        Arc::new(call),
+        items.into_iter().map(Arc::new).collect::<Vec<_>>(),
+    );
     let mut applied = Vec::new();
     let ended = carry_out(&call, &items, survey, &reporter, &mut applied).await;
-    reporter.finish(ended, shortfall(&applied, ReadyState::Ready)).await
+    reporter
+        .finish(ended, shortfall(&applied, ReadyState::Ready))
+        .await
 }
 
 /// The error is one of the call as a whole; those of single objects go to the reporter.
@@ -63,19 +68,34 @@ async fn carry_out(
         let mut preflight = Pass::new(call, items, reporter, Mode::Preflight);
         preflight.run(&waves, survey.as_ref()).await;
         if preflight.has_failures() {
-            preflight.skip_rest("another object failed the preflight, so nothing was written").await;
+            preflight
+                .skip_rest("another object failed the preflight, so nothing was written")
+                .await;
             return Ok(());
         }
     }
 
-    let mut pass = Pass::new(call, items, reporter, if call.dry_run { Mode::DryRun } else { Mode::Real });
-    let (early, late) =
-        waves.split_at(survey.as_ref().map_or(0, |survey| survey.waves_before_parent(items, &waves)));
+    let mut pass = Pass::new(
+        call,
+        items,
+        reporter,
+        if call.dry_run {
+            Mode::DryRun
+        } else {
+            Mode::Real
+        },
+    );
+    let (early, late) = waves.split_at(
+        survey
+            .as_ref()
+            .map_or(0, |survey| survey.waves_before_parent(items, &waves)),
+    );
     pass.run(early, survey.as_ref()).await;
     if let Some(survey) = &mut survey
         && let Err(error) = survey.record_new_kinds(call).await
     {
-        pass.skip_rest("it is not applied, because prune could not record its kind").await;
+        pass.skip_rest("it is not applied, because prune could not record its kind")
+            .await;
         return Err(error);
     }
     pass.run(late, survey.as_ref()).await;

@@ -18,9 +18,14 @@ impl Owner {
     pub fn parse(reference: ObjectRef) -> Result<Self, ApplyError> {
         let name = Name::from_reference(&reference)?;
         if reference.uid.is_empty() {
-            return Err(invalid("its uid is required; pass the object as the cluster has it"));
+            return Err(invalid(
+                "its uid is required; pass the object as the cluster has it",
+            ));
         }
-        Ok(Self { name, uid: reference.uid })
+        Ok(Self {
+            name,
+            uid: reference.uid,
+        })
     }
 
     pub fn namespace(&self) -> &str {
@@ -31,11 +36,16 @@ impl Owner {
     /// namespaces would get their objects collected. An unserved kind, as in a unit test without
     /// its CRD, is taken at its word.
     pub async fn resolve_scope(&mut self, session: &Session) -> Result<(), ApplyError> {
-        match session.resource_as_of(&self.name.kind, Freshness::Recent).await? {
+        match session
+            .resource_as_of(&self.name.kind, Freshness::Recent)
+            .await?
+        {
             Some(resource) if !resource.namespaced => self.name.namespace.clear(),
             _ if !self.namespace().is_empty() => {}
             _ => {
-                let resource = session.resource_as_of(&self.name.kind, session.this_call()).await?;
+                let resource = session
+                    .resource_as_of(&self.name.kind, session.this_call())
+                    .await?;
                 if resource.is_some_and(|resource| resource.namespaced) {
                     return Err(invalid(format!(
                         "owner: {} is namespaced; give its namespace",

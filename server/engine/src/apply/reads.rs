@@ -37,23 +37,43 @@ impl<'a> Reads<'a> {
         for item in items.iter().filter(|_| items.len() >= FEWEST_FOR_A_LIST) {
             let Ok(address) = &item.address else { continue };
             let manager = applier(&call.manager, address.subresource.as_str());
-            let unread = call.engine.proofs.is_proven_at(address, &manager, &item.observed_resource_version);
+            let unread =
+                call.engine
+                    .proofs
+                    .is_proven_at(address, &manager, &item.observed_resource_version);
             if !unread && surveyed(survey, address).is_none() {
                 *wanted.entry(&address.collection).or_default() += 1;
             }
         }
-        let lists = wanted.into_iter().filter(|&(_, count)| count >= FEWEST_FOR_A_LIST);
-        let lists: Vec<_> =
-            lists.map(|(collection, count)| list_if_worthwhile(&call.session, collection, count)).collect();
-        let listings: Vec<_> = stream::iter(lists).buffer_unordered(call.engine.concurrency).collect().await;
-        let listings =
-            listings.into_iter().flatten().map(|listing| (listing.collection().clone(), listing)).collect();
-        Self { session: &call.session, listings, survey }
+        let lists = wanted
+            .into_iter()
+            .filter(|&(_, count)| count >= FEWEST_FOR_A_LIST);
+        let lists: Vec<_> = lists
+            .map(|(collection, count)| list_if_worthwhile(&call.session, collection, count))
+            .collect();
+        let listings: Vec<_> = stream::iter(lists)
+            .buffer_unordered(call.engine.concurrency)
+            .collect()
+            .await;
+        let listings = listings
+            .into_iter()
+            .flatten()
+            .map(|listing| (listing.collection().clone(), listing))
+            .collect();
+        Self {
+            session: &call.session,
+            listings,
+            survey,
+        }
     }
 
     /// The object itself, also for an address with a subresource.
     pub async fn live(&self, address: &Address) -> Answer<Option<Value>> {
-        match self.listings.get(&address.collection).or_else(|| surveyed(self.survey, address)) {
+        match self
+            .listings
+            .get(&address.collection)
+            .or_else(|| surveyed(self.survey, address))
+        {
             Some(listing) => listing.get(&address.name),
             None => self.session.get(&address.object()).await,
         }
@@ -62,16 +82,24 @@ impl<'a> Reads<'a> {
 
 /// The survey predates this call's writes, so it cannot serve a subresource, which follows its object.
 fn surveyed<'a>(survey: Option<&'a Survey>, address: &Address) -> Option<&'a Listing> {
-    let listing =
-        survey.filter(|_| address.subresource == Subresource::None)?.members_in(&address.collection)?;
+    let listing = survey
+        .filter(|_| address.subresource == Subresource::None)?
+        .members_in(&address.collection)?;
     listing.has(&address.name).then_some(listing)
 }
 
 /// Whatever stops a list, a missing right above all, leaves the objects to be read one by one.
-async fn list_if_worthwhile(session: &Session, collection: &Collection, wanted: usize) -> Option<Listing> {
+async fn list_if_worthwhile(
+    session: &Session,
+    collection: &Collection,
+    wanted: usize,
+) -> Option<Listing> {
     let size = session.count(collection).await.ok()??;
     if size > wanted * MOST_LISTED_PER_WANTED {
         return None;
     }
-    session.list(collection, "", SPARE_BYTES + wanted * BYTES_PER_WANTED).await.ok()
+    session
+        .list(collection, "", SPARE_BYTES + wanted * BYTES_PER_WANTED)
+        .await
+        .ok()
 }

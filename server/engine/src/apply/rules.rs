@@ -24,14 +24,15 @@ impl Rules {
         let mut policies = HashMap::new();
         let mut parsed = Vec::new();
         for rule in rules {
-            let path: Path = rule
-                .path
-                .parse()
-                .map_err(|error| invalid(shortened(format!("the rule for {:?}: {error}", rule.path))))?;
+            let path: Path = rule.path.parse().map_err(|error| {
+                invalid(shortened(format!("the rule for {:?}: {error}", rule.path)))
+            })?;
             let problem = match rule.policy() {
                 _ if path.steps().is_empty() => "names no field",
                 FieldPolicy::Unspecified => "needs a policy",
-                policy if *policies.entry(path.clone()).or_insert(policy) != policy => "has two policies",
+                policy if *policies.entry(path.clone()).or_insert(policy) != policy => {
+                    "has two policies"
+                }
                 policy => {
                     parsed.push((path, policy));
                     continue;
@@ -44,28 +45,44 @@ impl Rules {
 
     /// The rules as they bear on a normalised object.
     pub fn for_kind(&self, kind: &Kind) -> Self {
-        Self(self.0.iter().map(|(path, policy)| (stored_path(path, kind), *policy)).collect())
+        Self(
+            self.0
+                .iter()
+                .map(|(path, policy)| (stored_path(path, kind), *policy))
+                .collect(),
+        )
     }
 
     /// That of the longest rule that covers `path`; of equally long ones, the one with fewer wildcards.
     pub fn policy(&self, path: &Path) -> Option<FieldPolicy> {
         let precision = |rule: &Path| {
             let steps = rule.steps();
-            (steps.len(), steps.iter().filter(|step| **step != Step::AnyItem).count())
+            (
+                steps.len(),
+                steps.iter().filter(|step| **step != Step::AnyItem).count(),
+            )
         };
         let covering = self.0.iter().filter(|(rule, _)| rule.covers(path));
-        covering.max_by_key(|(rule, _)| precision(rule)).map(|&(_, policy)| policy)
+        covering
+            .max_by_key(|(rule, _)| precision(rule))
+            .map(|&(_, policy)| policy)
     }
 
     pub fn paths_with(&self, wanted: FieldPolicy) -> impl Iterator<Item = &Path> {
-        self.0.iter().filter(move |(_, policy)| *policy == wanted).map(|(path, _)| path)
+        self.0
+            .iter()
+            .filter(move |(_, policy)| *policy == wanted)
+            .map(|(path, _)| path)
     }
 }
 
 /// Refuses a rule that fits none of the objects that it is given for: a misspelt KEEP_LIVE would
 /// otherwise rotate a password in silence.
 pub async fn check_paths(session: &Session, items: &[Item]) -> Result<(), ApplyError> {
-    if check_against_schemas(session, items, Freshness::Recent).await.is_err() {
+    if check_against_schemas(session, items, Freshness::Recent)
+        .await
+        .is_err()
+    {
         check_against_schemas(session, items, session.this_call()).await?;
     }
     check_secret_keys(session, items).await
@@ -91,7 +108,9 @@ async fn check_against_schemas(
                 continue;
             }
             matched.insert(path);
-            if let Some(whole) = atomic_ancestor(schema, path).filter(|_| *policy != FieldPolicy::KeepLive) {
+            if let Some(whole) =
+                atomic_ancestor(schema, path).filter(|_| *policy != FieldPolicy::KeepLive)
+            {
                 return Err(misplaced(
                     item,
                     path,
@@ -101,7 +120,11 @@ async fn check_against_schemas(
         }
     }
     match missed.into_iter().find(|(_, path)| !matched.contains(path)) {
-        Some((item, path)) => Err(misplaced(item, path, format!("names no field of {}", item.name.kind))),
+        Some((item, path)) => Err(misplaced(
+            item,
+            path,
+            format!("names no field of {}", item.name.kind),
+        )),
         None => Ok(()),
     }
 }
@@ -110,19 +133,30 @@ async fn check_against_schemas(
 fn atomic_ancestor(schema: &Schema, path: &Path) -> Option<Path> {
     let ancestors = std::iter::successors(path.parent(), Path::parent);
     let is_atomic = |node: Node<'_>| node.is_atomic() && node.shape() != Shape::Any;
-    ancestors.filter(|ancestor| schema.at(ancestor).is_some_and(is_atomic)).last()
+    ancestors
+        .filter(|ancestor| schema.at(ancestor).is_some_and(is_atomic))
+        .last()
 }
 
 /// Any key fits a Secret's schema, so there a kept key has to be in a manifest or in the cluster.
 async fn check_secret_keys(session: &Session, items: &[Item]) -> Result<(), ApplyError> {
-    let has = |object: &Value, key: &str| object["data"].get(key).or(object["stringData"].get(key)).is_some();
+    let has = |object: &Value, key: &str| {
+        object["data"]
+            .get(key)
+            .or(object["stringData"].get(key))
+            .is_some()
+    };
     let mut keepers: BTreeMap<&str, (&Path, Vec<&Item>)> = BTreeMap::new();
     for item in items {
         for path in item.options.rules.paths_with(FieldPolicy::KeepLive) {
             if let [Step::Field(map), Step::Field(key)] = path.steps()
                 && matches!(map.as_str(), "data" | "stringData")
             {
-                keepers.entry(key).or_insert((path, Vec::new())).1.push(item);
+                keepers
+                    .entry(key)
+                    .or_insert((path, Vec::new()))
+                    .1
+                    .push(item);
             }
         }
     }
@@ -131,7 +165,10 @@ async fn check_secret_keys(session: &Session, items: &[Item]) -> Result<(), Appl
             continue;
         }
         let mut at_risk = None;
-        for item in items.into_iter().filter(|item| item.name.kind.group_kind() == SECRET) {
+        for item in items
+            .into_iter()
+            .filter(|item| item.name.kind.group_kind() == SECRET)
+        {
             let Ok(address) = &item.address else { continue };
             match session.get(&address.object()).await? {
                 Some(live) if has(&live, key) => continue 'keys,
@@ -140,14 +177,20 @@ async fn check_secret_keys(session: &Session, items: &[Item]) -> Result<(), Appl
             }
         }
         if let Some(item) = at_risk {
-            return Err(misplaced(item, path, format!("names a key that {} has nowhere", item.name)));
+            return Err(misplaced(
+                item,
+                path,
+                format!("names a key that {} has nowhere", item.name),
+            ));
         }
     }
     Ok(())
 }
 
 fn misplaced(item: &Item, path: &Path, problem: String) -> ApplyError {
-    invalid(format!("the rule for {path} {problem}")).at([path]).about(&item.origin)
+    invalid(format!("the rule for {path} {problem}"))
+        .at([path])
+        .about(&item.origin)
 }
 
 async fn schema_of(
@@ -157,11 +200,14 @@ async fn schema_of(
     freshness: Freshness,
 ) -> Result<Schema, ApplyError> {
     let kind = &item.name.kind;
-    let defines_it =
-        |crd: &&Item| crd.name.kind.group_kind() == CRD && defined_kind(&crd.object) == kind.group_kind();
+    let defines_it = |crd: &&Item| {
+        crd.name.kind.group_kind() == CRD && defined_kind(&crd.object) == kind.group_kind()
+    };
     // An object that cannot be located, or whose CRD is faulty, fails later with a better message.
     match items.iter().find(defines_it) {
-        Some(crd) => Ok(Schema::from_crd(&crd.object, &kind.version).unwrap_or_else(|_| Schema::untyped())),
+        Some(crd) => {
+            Ok(Schema::from_crd(&crd.object, &kind.version).unwrap_or_else(|_| Schema::untyped()))
+        }
         None if item.address.is_err() => Ok(Schema::untyped()),
         None => Ok(session.schema(kind, freshness).await?),
     }

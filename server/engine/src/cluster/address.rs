@@ -28,16 +28,20 @@ impl Resource {
     /// What a CustomResourceDefinition serves, a resource for each version.
     pub fn defined_by(crd: &Value) -> impl Iterator<Item = Self> {
         let spec = &crd["spec"];
-        spec["versions"].items().iter().filter(|version| version["served"] == true).filter_map(|version| {
-            let api_version = format!("{}/{}", spec["group"].text(), version["name"].text());
-            Some(Self {
-                kind: Kind::parse(&api_version, spec["names"]["kind"].text()).ok()?,
-                plural: spec["names"]["plural"].text().to_owned(),
-                namespaced: spec["scope"] != "Cluster",
-                has_status: version["subresources"]["status"].is_object(),
-                has_scale: version["subresources"]["scale"].is_object(),
+        spec["versions"]
+            .items()
+            .iter()
+            .filter(|version| version["served"] == true)
+            .filter_map(|version| {
+                let api_version = format!("{}/{}", spec["group"].text(), version["name"].text());
+                Some(Self {
+                    kind: Kind::parse(&api_version, spec["names"]["kind"].text()).ok()?,
+                    plural: spec["names"]["plural"].text().to_owned(),
+                    namespaced: spec["scope"] != "Cluster",
+                    has_status: version["subresources"]["status"].is_object(),
+                    has_scale: version["subresources"]["scale"].is_object(),
+                })
             })
-        })
     }
 
     pub fn require(&self, subresource: Subresource) -> Result<(), ApplyError> {
@@ -65,11 +69,18 @@ impl Collection {
     /// Scope comes from the resource: a cluster-scoped one drops the namespace.
     pub fn new(resource: Arc<Resource>, namespace: &str) -> Self {
         let namespace = if resource.namespaced { namespace } else { "" };
-        Self { resource, namespace: namespace.to_owned() }
+        Self {
+            resource,
+            namespace: namespace.to_owned(),
+        }
     }
 
     pub fn address(&self, name: &str) -> Address {
-        Address { collection: self.clone(), name: name.to_owned(), subresource: Subresource::None }
+        Address {
+            collection: self.clone(),
+            name: name.to_owned(),
+            subresource: Subresource::None,
+        }
     }
 
     pub(super) fn path(&self) -> String {
@@ -77,7 +88,11 @@ impl Collection {
         match self.namespace.as_str() {
             "" => format!("{root}/{}", segment(&self.resource.plural)),
             namespace => {
-                format!("{root}/namespaces/{}/{}", segment(namespace), segment(&self.resource.plural))
+                format!(
+                    "{root}/namespaces/{}/{}",
+                    segment(namespace),
+                    segment(&self.resource.plural)
+                )
             }
         }
     }
@@ -109,7 +124,10 @@ impl Address {
     }
 
     pub fn with(&self, subresource: Subresource) -> Self {
-        Self { subresource, ..self.clone() }
+        Self {
+            subresource,
+            ..self.clone()
+        }
     }
 
     /// The object itself, without the subresource.

@@ -32,34 +32,57 @@ impl Cause {
             _ => &self.message,
         };
         // A JSON parser's complaint quotes a character of what may be a credential.
-        let detail = if detail.starts_with("invalid character") { "is not valid JSON" } else { detail };
+        let detail = if detail.starts_with("invalid character") {
+            "is not valid JSON"
+        } else {
+            detail
+        };
         detail.lines().next().unwrap_or_default()
     }
 
     /// The objection, with the value if that is short.
     pub fn summary(&self) -> &str {
         let is_short = self.message.len().saturating_sub(self.detail().len()) < 80;
-        let has_value =
-            self.message.starts_with("Invalid value") || self.message.starts_with("Unsupported value");
+        let has_value = self.message.starts_with("Invalid value")
+            || self.message.starts_with("Unsupported value");
         let is_plain = !self.message.contains('\n') && !self.message.contains("invalid character");
-        if has_value && is_short && is_plain { &self.message } else { self.detail() }
+        if has_value && is_short && is_plain {
+            &self.message
+        } else {
+            self.detail()
+        }
     }
 
     pub fn is_immutability(&self) -> bool {
-        matches!(self.reason.as_str(), "FieldValueInvalid" | "FieldValueForbidden")
-            && IMMUTABLE.iter().any(|phrase| self.detail().contains(phrase))
-    }
-
-    /// The field may not be there at all, given the rest of the object.
-    pub fn rules_out_field(&self) -> bool {
-        ["may not be specified when", "only allowed for", "may not be set when", "may not be used when"]
+        matches!(
+            self.reason.as_str(),
+            "FieldValueInvalid" | "FieldValueForbidden"
+        ) && IMMUTABLE
             .iter()
             .any(|phrase| self.detail().contains(phrase))
     }
 
+    /// The field may not be there at all, given the rest of the object.
+    pub fn rules_out_field(&self) -> bool {
+        [
+            "may not be specified when",
+            "only allowed for",
+            "may not be set when",
+            "may not be used when",
+        ]
+        .iter()
+        .any(|phrase| self.detail().contains(phrase))
+    }
+
     /// The field may not be there together with one beside it.
     pub fn is_clash(&self) -> bool {
-        let phrases = ["more than 1", "more than one", "only one", "exactly one", "mutually exclusive"];
+        let phrases = [
+            "more than 1",
+            "more than one",
+            "only one",
+            "exactly one",
+            "mutually exclusive",
+        ];
         self.is_duplicate() || phrases.iter().any(|phrase| self.detail().contains(phrase))
     }
 
@@ -69,13 +92,17 @@ impl Cause {
 
     /// The merge left null where the schema wants a map or list.
     pub fn is_emptied(&self) -> bool {
-        ["object: \"null\"", "array: \"null\""].iter().any(|end| self.message.ends_with(end))
+        ["object: \"null\"", "array: \"null\""]
+            .iter()
+            .any(|end| self.message.ends_with(end))
     }
 
     /// The limit of a ConfigMap, a Secret or all annotations, as against that of one short string.
     pub(super) fn is_size_limit(&self) -> bool {
         self.reason == "FieldValueTooLong"
-            && ["1048576", "262144"].iter().any(|limit| self.message.contains(limit))
+            && ["1048576", "262144"]
+                .iter()
+                .any(|limit| self.message.contains(limit))
     }
 }
 
@@ -92,8 +119,10 @@ pub(super) fn after_value(text: &str) -> &str {
             '}' | ']' | ')' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        rest =
-            quoted_prefix(rest).map_or(rest.get(first.len_utf8()..).unwrap_or_default(), |(_, after)| after);
+        rest = quoted_prefix(rest).map_or(
+            rest.get(first.len_utf8()..).unwrap_or_default(),
+            |(_, after)| after,
+        );
     }
     text
 }

@@ -35,25 +35,51 @@ struct Listed {
 
 impl Session {
     /// The resource of a kind. What is remembered is trusted only if it has `subresource`.
-    pub async fn resource(&self, kind: &Kind, subresource: Subresource) -> Answer<Option<Arc<Resource>>> {
+    pub async fn resource(
+        &self,
+        kind: &Kind,
+        subresource: Subresource,
+    ) -> Answer<Option<Arc<Resource>>> {
         match self.resource_as_of(kind, Freshness::Recent).await? {
             Some(resource) if resource.require(subresource).is_ok() => Ok(Some(resource)),
             _ => self.resource_as_of(kind, self.this_call()).await,
         }
     }
 
-    pub async fn resource_as_of(&self, kind: &Kind, freshness: Freshness) -> Answer<Option<Arc<Resource>>> {
+    pub async fn resource_as_of(
+        &self,
+        kind: &Kind,
+        freshness: Freshness,
+    ) -> Answer<Option<Arc<Resource>>> {
         let path = group_version_path(kind);
         let fetch = || self.discover(&path, kind);
-        let resources = self.cluster.resources.get(&path, freshness, self.deadline, fetch).await?;
-        Ok(resources.iter().find(|resource| resource.kind == *kind).cloned())
+        let resources = self
+            .cluster
+            .resources
+            .get(&path, freshness, self.deadline, fetch)
+            .await?;
+        Ok(resources
+            .iter()
+            .find(|resource| resource.kind == *kind)
+            .cloned())
     }
 
     /// The resource of a kind at the most preferred version that has it.
-    pub async fn preferred_resource(&self, (group, kind): (&str, &str)) -> Answer<Option<Arc<Resource>>> {
-        let versions = if group.is_empty() { vec!["v1".to_owned()] } else { self.versions(group).await? };
+    pub async fn preferred_resource(
+        &self,
+        (group, kind): (&str, &str),
+    ) -> Answer<Option<Arc<Resource>>> {
+        let versions = if group.is_empty() {
+            vec!["v1".to_owned()]
+        } else {
+            self.versions(group).await?
+        };
         for version in versions {
-            let kind = Kind { group: group.to_owned(), version, name: kind.to_owned() };
+            let kind = Kind {
+                group: group.to_owned(),
+                version,
+                name: kind.to_owned(),
+            };
             if let Some(resource) = self.resource(&kind, Subresource::None).await? {
                 return Ok(Some(resource));
             }
@@ -62,13 +88,23 @@ impl Session {
     }
 
     /// The address of one object, for the verbs that take no plan.
-    pub async fn locate(&self, name: &Name, subresource: Subresource) -> Result<Address, ApplyError> {
+    pub async fn locate(
+        &self,
+        name: &Name,
+        subresource: Subresource,
+    ) -> Result<Address, ApplyError> {
         let Some(resource) = self.resource(&name.kind, subresource).await? else {
             return Err(self.unknown_kind(&name.kind).await);
         };
         resource.require(subresource)?;
-        let namespace = if name.namespace.is_empty() { self.default_namespace() } else { &name.namespace };
-        Ok(Collection::new(resource, namespace).address(&name.name).with(subresource))
+        let namespace = if name.namespace.is_empty() {
+            self.default_namespace()
+        } else {
+            &name.namespace
+        };
+        Ok(Collection::new(resource, namespace)
+            .address(&name.name)
+            .with(subresource))
     }
 
     pub async fn unknown_kind(&self, kind: &Kind) -> ApplyError {
@@ -76,7 +112,10 @@ impl Session {
             Ok(Some(other)) => format!("use apiVersion {}", other.kind.api_version()),
             _ => "check the spelling, or install its CRD".to_owned(),
         };
-        failure(ErrorKind::UnknownKind, format!("the cluster does not serve {kind}; {cure}"))
+        failure(
+            ErrorKind::UnknownKind,
+            format!("the cluster does not serve {kind}; {cure}"),
+        )
     }
 
     pub fn forget_resources(&self, kind: &Kind) {
@@ -86,22 +125,34 @@ impl Session {
     async fn versions(&self, group: &str) -> Answer<Vec<String>> {
         let request = Request::read("get", &format!("/apis/{}", segment(group)), &[]);
         let group: Value = found(self.fetch(&request).await)?.unwrap_or_default();
-        Ok(group["versions"].items().iter().map(|entry| entry["version"].text().to_owned()).collect())
+        Ok(group["versions"]
+            .items()
+            .iter()
+            .map(|entry| entry["version"].text().to_owned())
+            .collect())
     }
 
     async fn discover(&self, path: &str, like: &Kind) -> Answer<Arc<[Arc<Resource>]>> {
         let list: Option<ResourceList> = found(self.fetch(&Request::read("get", path, &[])).await)?;
         let listed = list.and_then(|list| list.resources).unwrap_or_default();
         let has = |plural: &str, subresource: &str| {
-            listed.iter().any(|other| other.name.split_once('/') == Some((plural, subresource)))
+            listed
+                .iter()
+                .any(|other| other.name.split_once('/') == Some((plural, subresource)))
         };
-        let resources = listed.iter().filter(|entry| !entry.name.contains('/')).map(|entry| Resource {
-            kind: Kind { name: entry.kind.clone(), ..like.clone() },
-            plural: entry.name.clone(),
-            namespaced: entry.namespaced,
-            has_status: has(&entry.name, "status"),
-            has_scale: has(&entry.name, "scale"),
-        });
+        let resources = listed
+            .iter()
+            .filter(|entry| !entry.name.contains('/'))
+            .map(|entry| Resource {
+                kind: Kind {
+                    name: entry.kind.clone(),
+                    ..like.clone()
+                },
+                plural: entry.name.clone(),
+                namespaced: entry.namespaced,
+                has_status: has(&entry.name, "status"),
+                has_scale: has(&entry.name, "scale"),
+            });
         Ok(resources.map(Arc::new).collect())
     }
 }

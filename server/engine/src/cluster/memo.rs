@@ -40,8 +40,9 @@ impl<K: Hash + Eq + Clone, V: Clone> Memo<K, V> {
     ) -> Answer<V> {
         let slot = Arc::clone(self.0.lock().get_or_insert_ref(key, Slot::default));
         // Another call, with a later deadline, may be the one that is fetching.
-        let mut slot =
-            tokio::time::timeout_at(deadline, slot.lock()).await.map_err(|_| Refusal::out_of_time())?;
+        let mut slot = tokio::time::timeout_at(deadline, slot.lock())
+            .await
+            .map_err(|_| Refusal::out_of_time())?;
         if let Some((fetched, value)) = &*slot
             && fetched.elapsed() < MAX_AGE
             && !matches!(freshness, Freshness::Since(moment) if *fetched < moment)
@@ -55,7 +56,9 @@ impl<K: Hash + Eq + Clone, V: Clone> Memo<K, V> {
     }
 
     pub fn insert(&self, key: K, value: V) {
-        self.0.lock().put(key, Arc::new(Some((Instant::now(), value)).into()));
+        self.0
+            .lock()
+            .put(key, Arc::new(Some((Instant::now(), value)).into()));
     }
 
     pub fn remove(&self, key: &K) {

@@ -82,7 +82,12 @@ pub struct Session {
 
 impl Session {
     pub fn new(cluster: Arc<Cluster>, deadline: Instant) -> Self {
-        Self { cluster, started: Instant::now(), deadline, unreachable: Arc::default() }
+        Self {
+            cluster,
+            started: Instant::now(),
+            deadline,
+            unreachable: Arc::default(),
+        }
     }
 
     pub fn deadline(&self) -> Instant {
@@ -91,7 +96,10 @@ impl Session {
 
     /// For work that must finish even if the caller's time is up: it gets at least `grace`.
     pub fn with_grace(&self, grace: Duration) -> Self {
-        Self::new(Arc::clone(&self.cluster), self.deadline.max(Instant::now() + grace))
+        Self::new(
+            Arc::clone(&self.cluster),
+            self.deadline.max(Instant::now() + grace),
+        )
     }
 
     /// The namespace of applyd's credentials.

@@ -21,7 +21,9 @@ impl Session {
     pub async fn schema(&self, kind: &Kind, freshness: Freshness) -> Answer<Schema> {
         self.cluster
             .schemas
-            .get(kind, freshness, self.deadline, || self.published_schema(kind, freshness))
+            .get(kind, freshness, self.deadline, || {
+                self.published_schema(kind, freshness)
+            })
             .await
     }
 
@@ -40,16 +42,24 @@ impl Session {
         let path = group_version_path(kind);
         let give_up = Instant::now() + PUBLICATION_LAG;
         loop {
-            let document =
-                self.cluster.documents.get(&path, freshness, self.deadline, || self.document(&path)).await?;
-            if let Some(schema) = document.and_then(|set| set.kind(&kind.group, &kind.version, &kind.name)) {
+            let document = self
+                .cluster
+                .documents
+                .get(&path, freshness, self.deadline, || self.document(&path))
+                .await?;
+            if let Some(schema) =
+                document.and_then(|set| set.kind(&kind.group, &kind.version, &kind.name))
+            {
                 return Ok(schema);
             }
             if Instant::now() >= give_up {
                 return Ok(Schema::untyped());
             }
             if self.resource_as_of(kind, self.this_call()).await?.is_none() {
-                return Err(Box::new(Refusal { code: 404, ..Refusal::default() }));
+                return Err(Box::new(Refusal {
+                    code: 404,
+                    ..Refusal::default()
+                }));
             }
             freshness = Freshness::Since(Instant::now());
             sleep(POLL).await;
@@ -57,7 +67,12 @@ impl Session {
     }
 
     async fn document(&self, path: &str) -> Answer<Option<Arc<SchemaSet>>> {
-        let response = found(self.send(&Request::read("get", &format!("/openapi/v3{path}"), &[])).await)?;
-        Ok(response.and_then(|response| SchemaSet::from_openapi(response.body()).ok()).map(Arc::new))
+        let response = found(
+            self.send(&Request::read("get", &format!("/openapi/v3{path}"), &[]))
+                .await,
+        )?;
+        Ok(response
+            .and_then(|response| SchemaSet::from_openapi(response.body()).ok())
+            .map(Arc::new))
     }
 }

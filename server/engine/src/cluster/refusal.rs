@@ -34,7 +34,11 @@ const BAD_INPUT: [&str; 13] = [
     "unable to convert unstructured",
 ];
 const TOO_LARGE: [&str; 2] = ["request is too large", "code = ResourceExhausted"];
-const DENIED: [&str; 3] = ["denied the request", "ValidatingAdmissionPolicy '", "violates PodSecurity"];
+const DENIED: [&str; 3] = [
+    "denied the request",
+    "ValidatingAdmissionPolicy '",
+    "violates PodSecurity",
+];
 
 #[derive(Debug, Default)]
 pub struct Refusal {
@@ -72,8 +76,10 @@ impl Refusal {
             message: String::from_utf8_lossy(response.body()).trim().to_owned(),
             ..Status::default()
         });
-        let seconds =
-            response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let seconds = response
+            .headers()
+            .get(header::RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
         let code = response.status().as_u16();
         Box::new(Self {
             code,
@@ -89,12 +95,19 @@ impl Refusal {
     }
 
     pub(super) fn unanswered(cause: impl Display) -> Box<Self> {
-        Box::new(Self { message: format!("cannot reach the API server: {cause}"), ..Self::default() })
+        Box::new(Self {
+            message: format!("cannot reach the API server: {cause}"),
+            ..Self::default()
+        })
     }
 
     pub fn out_of_time() -> Box<Self> {
         let message = "the API server did not answer in time".to_owned();
-        Box::new(Self { reason: "Timeout".to_owned(), message, ..Self::default() })
+        Box::new(Self {
+            reason: "Timeout".to_owned(),
+            message,
+            ..Self::default()
+        })
     }
 
     pub fn is_unanswered(&self) -> bool {
@@ -103,15 +116,21 @@ impl Refusal {
 
     /// Worth another attempt within the same call.
     pub fn is_passing(&self) -> bool {
-        let storage_hiccup = self.reason == "ServerTimeout" || self.message.contains("etcdserver: ");
-        let passing = matches!(self.code, 0 | 429 | 502..=504) || (self.code == 500 && storage_hiccup);
+        let storage_hiccup =
+            self.reason == "ServerTimeout" || self.message.contains("etcdserver: ");
+        let passing =
+            matches!(self.code, 0 | 429 | 502..=504) || (self.code == 500 && storage_hiccup);
         passing && !self.says_any(&DENIED) && !self.says_any(&TOO_LARGE)
     }
 
     /// A uid or resourceVersion that was sent no longer holds.
     pub fn is_stale(&self) -> bool {
         let precondition = self.code == 409 && self.causes.is_empty() && !self.says_any(&DENIED);
-        precondition || self.causes.iter().any(|cause| cause.field == "metadata.uid")
+        precondition
+            || self
+                .causes
+                .iter()
+                .any(|cause| cause.field == "metadata.uid")
     }
 
     pub fn is_absent(&self) -> bool {
@@ -129,18 +148,27 @@ impl Refusal {
         let message = Some(&self.message).filter(|_| matches!(self.code, 403 | 404))?;
         let (before, name) = match message.strip_suffix("\" not found") {
             Some(rest) => rest.rsplit_once(" \"")?,
-            None => message.strip_suffix(" was found")?.rsplit_once(" with name ")?,
+            None => message
+                .strip_suffix(" was found")?
+                .rsplit_once(" with name ")?,
         };
-        Some((before.rsplit(' ').next()?.split('.').next()?.to_lowercase(), name))
+        Some((
+            before.rsplit(' ').next()?.split('.').next()?.to_lowercase(),
+            name,
+        ))
     }
 
     /// The server could not fit a JSON patch to the object, which is all it says of a failed `test`.
     pub fn is_misfit_patch(&self) -> bool {
-        self.code == 422 && self.causes.iter().all(|cause| cause.field.is_empty()) && !self.says_any(&DENIED)
+        self.code == 422
+            && self.causes.iter().all(|cause| cause.field.is_empty())
+            && !self.says_any(&DENIED)
     }
 
     pub fn field_conflicts(&self) -> impl Iterator<Item = &Cause> {
-        self.causes.iter().filter(|cause| cause.reason == "FieldManagerConflict")
+        self.causes
+            .iter()
+            .filter(|cause| cause.reason == "FieldManagerConflict")
     }
 
     /// The causes that are about a field's value. Validation adds one that only says it stopped early.
@@ -155,12 +183,19 @@ impl Refusal {
     }
 
     pub fn forbids_resize(&self) -> bool {
-        self.code == 403 && self.message.contains("only dynamically provisioned pvc can be resized")
+        self.code == 403
+            && self
+                .message
+                .contains("only dynamically provisioned pvc can be resized")
     }
 
     /// The apiVersion of a managedFields entry that the object's CRD no longer has.
     pub fn removed_version(&self) -> Option<&str> {
-        self.message.split_once("convert CR to an invalid group/version: ")?.1.split_whitespace().next()
+        self.message
+            .split_once("convert CR to an invalid group/version: ")?
+            .1
+            .split_whitespace()
+            .next()
     }
 
     pub fn kind(&self) -> ErrorKind {
@@ -171,8 +206,12 @@ impl Refusal {
             _ if self.is_stale() => ErrorKind::Stale,
             _ if self.may_have_landed && self.is_passing() => ErrorKind::Timeout,
             _ if self.reason == "Timeout" => ErrorKind::Timeout,
-            _ if self.forbids_resize() || every_fault(Cause::is_immutability) => ErrorKind::Immutable,
-            _ if self.says_any(&TOO_LARGE) || every_fault(Cause::is_size_limit) => ErrorKind::TooLarge,
+            _ if self.forbids_resize() || every_fault(Cause::is_immutability) => {
+                ErrorKind::Immutable
+            }
+            _ if self.says_any(&TOO_LARGE) || every_fault(Cause::is_size_limit) => {
+                ErrorKind::TooLarge
+            }
             413 => ErrorKind::TooLarge,
             401 | 403 => ErrorKind::Forbidden,
             404 if self.is_unserved() => ErrorKind::UnknownKind,
@@ -190,14 +229,22 @@ impl Refusal {
     /// What the server said, without the objects and diffs that it likes to quote.
     fn summary(&self) -> String {
         if self.faults().next().is_some() && !self.says_any(&DENIED) {
-            return listed(self.faults().map(|cause| format!("{}: {}", cause.field, cause.summary())), "; ");
+            return listed(
+                self.faults()
+                    .map(|cause| format!("{}: {}", cause.field, cause.summary())),
+                "; ",
+            );
         }
         let message = self.message.split(", got &").next().unwrap_or_default();
         // A patch that does not decode is answered with the whole patched object.
-        let message = message.split_once("Invalid value: ").map_or(message, |(_, rest)| after_value(rest));
+        let message = message
+            .split_once("Invalid value: ")
+            .map_or(message, |(_, rest)| after_value(rest));
         match self.code {
             401 => "the API server does not accept applyd's credentials".to_owned(),
-            _ if self.may_have_landed && self.is_passing() => format!("{message}; the write may have landed"),
+            _ if self.may_have_landed && self.is_passing() => {
+                format!("{message}; the write may have landed")
+            }
             _ if self.is_unserved() => {
                 "the cluster does not serve this kind; install its CRD first".to_owned()
             }
@@ -217,7 +264,10 @@ impl Refusal {
         // A token is rotated, a quota is freed, and a terminating namespace or CRD can be made again.
         let lifts = self.code == 401
             || (self.code == 403 && self.says_any(&["exceeded quota", "is terminating"]))
-            || self.causes.iter().any(|cause| cause.reason == "NamespaceTerminating");
+            || self
+                .causes
+                .iter()
+                .any(|cause| cause.reason == "NamespaceTerminating");
         ApplyError {
             retryable: error.retryable || lifts,
             http_status: self.code.into(),

@@ -42,11 +42,17 @@ pub enum Effect {
 impl Request {
     pub fn read(verb: &'static str, path: &str, query: &[(&str, &str)]) -> Self {
         let pairs = query.iter().filter(|(_, value)| !value.is_empty());
-        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish();
+        let query = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(pairs)
+            .finish();
         Self {
             verb,
             method: Method::GET,
-            url: if query.is_empty() { path.to_owned() } else { format!("{path}?{query}") },
+            url: if query.is_empty() {
+                path.to_owned()
+            } else {
+                format!("{path}?{query}")
+            },
             accept: "application/json",
             content_type: "application/json",
             body: Bytes::new(),
@@ -83,7 +89,10 @@ impl Session {
 
     /// Sends a request whose reply goes on for long. Only its start takes a turn.
     pub(super) async fn stream(&self, request: &Request) -> Answer<Body> {
-        Ok(self.retrying(request, || self.open(request)).await?.into_body())
+        Ok(self
+            .retrying(request, || self.open(request))
+            .await?
+            .into_body())
     }
 
     async fn retrying<T, F: Future<Output = Answer<T>>>(
@@ -92,7 +101,11 @@ impl Session {
         attempt: impl Fn() -> F,
     ) -> Answer<T> {
         let mut may_have_landed = false;
-        let mut attempts_left = if self.unreachable.load(Ordering::Relaxed) { 1 } else { ATTEMPTS };
+        let mut attempts_left = if self.unreachable.load(Ordering::Relaxed) {
+            1
+        } else {
+            ATTEMPTS
+        };
         let mut pause = FIRST_PAUSE;
         loop {
             let mut refusal = match self.take_turn(Box::pin(attempt())).await {
@@ -110,10 +123,15 @@ impl Session {
             let next = Instant::now() + backoff.max(refusal.retry_after.unwrap_or_default());
             let repeatable = !(may_have_landed && request.effect == Effect::Once);
             if !refusal.is_passing() || !repeatable || attempts_left == 0 || next >= self.deadline {
-                self.unreachable.store(refusal.is_unanswered(), Ordering::Relaxed);
+                self.unreachable
+                    .store(refusal.is_unanswered(), Ordering::Relaxed);
                 return Err(refusal);
             }
-            tracing::debug!(verb = request.verb, code = refusal.code, "retrying a request");
+            tracing::debug!(
+                verb = request.verb,
+                code = refusal.code,
+                "retrying a request"
+            );
             sleep_until(next).await;
             pause *= 2;
         }
@@ -126,18 +144,28 @@ impl Session {
             return Err(Refusal::out_of_time());
         }
         let limit = now + self.cluster.request_timeout.min(self.deadline - now);
-        timeout_at(limit, attempt)
-            .await
-            .unwrap_or_else(|_| Err(Box::new(Refusal { may_have_landed: true, ..*Refusal::out_of_time() })))
+        timeout_at(limit, attempt).await.unwrap_or_else(|_| {
+            Err(Box::new(Refusal {
+                may_have_landed: true,
+                ..*Refusal::out_of_time()
+            }))
+        })
     }
 
     async fn open(&self, request: &Request) -> Answer<Response<Body>> {
         let request = request.to_http().map_err(|error| broken(&error))?;
-        let response = self.cluster.client.send(request).await.map_err(|error| broken(&error))?;
+        let response = self
+            .cluster
+            .client
+            .send(request)
+            .await
+            .map_err(|error| broken(&error))?;
         if response.status().is_success() {
             return Ok(response);
         }
-        Err(Refusal::from_response(&read_whole(response, usize::MAX).await?))
+        Err(Refusal::from_response(
+            &read_whole(response, usize::MAX).await?,
+        ))
     }
 }
 
@@ -145,9 +173,10 @@ async fn read_whole(response: Response<Body>, most_bytes: usize) -> Answer<Respo
     let (head, body) = response.into_parts();
     match Limited::new(body, most_bytes).collect().await {
         Ok(body) => Ok(Response::from_parts(head, body.to_bytes())),
-        Err(error) if error.is::<LengthLimitError>() => {
-            Err(Box::new(Refusal { code: 413, ..Refusal::default() }))
-        }
+        Err(error) if error.is::<LengthLimitError>() => Err(Box::new(Refusal {
+            code: 413,
+            ..Refusal::default()
+        })),
         Err(error) => Err(broken(&*error)),
     }
 }
@@ -155,13 +184,19 @@ async fn read_whole(response: Response<Body>, most_bytes: usize) -> Answer<Respo
 pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Answer<T> {
     // The parser's own message could quote the body.
     let unreadable = || Refusal::unanswered("its reply is not the JSON that was asked for");
-    let mut json = serde_json::Deserializer::from_str(str::from_utf8(body).map_err(|_| unreadable())?);
+    let mut json =
+        serde_json::Deserializer::from_str(str::from_utf8(body).map_err(|_| unreadable())?);
     // managedFields repeat an object's shape four levels down, so the reply for a manifest at our
     // depth limit is past the parser's own.
     json.disable_recursion_limit();
     if nesting(body) > DEEPEST_REPLY {
-        let message = format!("the object in the cluster is nested more than {DEEPEST_REPLY} levels deep");
-        return Err(Box::new(Refusal { code: 413, message, ..Refusal::default() }));
+        let message =
+            format!("the object in the cluster is nested more than {DEEPEST_REPLY} levels deep");
+        return Err(Box::new(Refusal {
+            code: 413,
+            message,
+            ..Refusal::default()
+        }));
     }
     T::deserialize(&mut json).map_err(|_| unreadable())
 }
@@ -186,15 +221,25 @@ fn nesting(json: &[u8]) -> usize {
 
 /// A failure below HTTP, told by its innermost cause.
 pub(super) fn broken(error: &(dyn Error + 'static)) -> Box<Refusal> {
-    let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    let never_sent =
-        cause.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == io::ErrorKind::ConnectionRefused);
-    Box::new(Refusal { may_have_landed: !never_sent, ..*Refusal::unanswered(cause) })
+    let cause = std::iter::successors(Some(error), |&error| error.source())
+        .last()
+        .unwrap_or(error);
+    let never_sent = cause
+        .downcast_ref::<io::Error>()
+        .is_some_and(|io| io.kind() == io::ErrorKind::ConnectionRefused);
+    Box::new(Refusal {
+        may_have_landed: !never_sent,
+        ..*Refusal::unanswered(cause)
+    })
 }
 
 /// The texts of headers such as `Warning: 299 - "text"`.
 pub(super) fn warnings(headers: &HeaderMap) -> Vec<String> {
-    let headers =
-        headers.get_all(header::WARNING).iter().map(|value| String::from_utf8_lossy(value.as_bytes()));
-    headers.filter_map(|line| Some(quoted_prefix(line.get(line.find('"')?..)?)?.0)).collect()
+    let headers = headers
+        .get_all(header::WARNING)
+        .iter()
+        .map(|value| String::from_utf8_lossy(value.as_bytes()));
+    headers
+        .filter_map(|line| Some(quoted_prefix(line.get(line.find('"')?..)?)?.0))
+        .collect()
 }

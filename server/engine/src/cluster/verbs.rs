@@ -12,7 +12,8 @@ use super::{
 };
 use crate::object::Object;
 
-const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+const METADATA: &str =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const PAGE_SIZE: &str = "500";
@@ -89,7 +90,9 @@ impl Listing {
     }
 
     pub fn get(&self, name: &str) -> Answer<Option<Value>> {
-        let Some(text) = self.items.get(name) else { return Ok(None) };
+        let Some(text) = self.items.get(name) else {
+            return Ok(None);
+        };
         let mut object: Value = parse(text.get().as_bytes())?;
         // The items of built-in kinds come without these two.
         if let Some(fields) = object.as_object_mut() {
@@ -108,7 +111,10 @@ impl Session {
     }
 
     pub async fn get(&self, address: &Address) -> Answer<Option<Value>> {
-        found(self.fetch(&Request::read("get", &address.path(), &[])).await)
+        found(
+            self.fetch(&Request::read("get", &address.path(), &[]))
+                .await,
+        )
     }
 
     /// The objects that match a label selector, or all for an empty one. A kind that is not served has none.
@@ -119,17 +125,30 @@ impl Session {
         labels: &str,
         mut most_bytes: usize,
     ) -> Answer<Listing> {
-        let mut listing = Listing { collection: collection.clone(), items: HashMap::new() };
+        let mut listing = Listing {
+            collection: collection.clone(),
+            items: HashMap::new(),
+        };
         let mut token = String::new();
         loop {
-            let query = [("labelSelector", labels), ("limit", PAGE_SIZE), ("continue", &token)];
-            let request =
-                Request { most_reply_bytes: most_bytes, ..Request::read("list", &collection.path(), &query) };
+            let query = [
+                ("labelSelector", labels),
+                ("limit", PAGE_SIZE),
+                ("continue", &token),
+            ];
+            let request = Request {
+                most_reply_bytes: most_bytes,
+                ..Request::read("list", &collection.path(), &query)
+            };
             let page = self.fetch::<Page>(&request).await;
-            let Some(page) = found(page)? else { return Ok(listing) };
+            let Some(page) = found(page)? else {
+                return Ok(listing);
+            };
             for item in page.items.unwrap_or_default() {
                 most_bytes = most_bytes.saturating_sub(item.get().len());
-                listing.items.insert(parse::<Named>(item.get().as_bytes())?.metadata.name, item);
+                listing
+                    .items
+                    .insert(parse::<Named>(item.get().as_bytes())?.metadata.name, item);
             }
             token = page.metadata.r#continue;
             if token.is_empty() {
@@ -140,12 +159,18 @@ impl Session {
 
     /// How many objects there are, for the price of one's metadata. None if the server does not say.
     pub async fn count(&self, collection: &Collection) -> Answer<Option<usize>> {
-        let request =
-            Request { accept: METADATA_LIST, ..Request::read("list", &collection.path(), &[("limit", "1")]) };
+        let request = Request {
+            accept: METADATA_LIST,
+            ..Request::read("list", &collection.path(), &[("limit", "1")])
+        };
         let page: Page = self.fetch(&request).await?;
-        let remaining =
-            if page.metadata.r#continue.is_empty() { Some(0) } else { page.metadata.remaining_item_count };
-        Ok(remaining.map(|remaining| remaining.saturating_add(page.items.map_or(0, |items| items.len()))))
+        let remaining = if page.metadata.r#continue.is_empty() {
+            Some(0)
+        } else {
+            page.metadata.remaining_item_count
+        };
+        Ok(remaining
+            .map(|remaining| remaining.saturating_add(page.items.map_or(0, |items| items.len()))))
     }
 
     pub async fn apply(
@@ -172,7 +197,8 @@ impl Session {
         patch: &Value,
         write: Write<'_>,
     ) -> Answer<Written> {
-        self.write(&patch_request(address, kind, patch, write)).await
+        self.write(&patch_request(address, kind, patch, write))
+            .await
     }
 
     /// A patch whose reply holds the object's metadata alone.
@@ -199,7 +225,11 @@ impl Session {
         self.write(&Request {
             method: Method::POST,
             body: object.to_string().into(),
-            ..Write { manager, dry_run: true }.request("create", &collection.path(), &[])
+            ..Write {
+                manager,
+                dry_run: true,
+            }
+            .request("create", &collection.path(), &[])
         })
         .await
     }
@@ -217,7 +247,11 @@ impl Session {
         let request = Request {
             method: Method::DELETE,
             body: options.to_string().into(),
-            ..Write { manager: "", dry_run: terms.dry_run }.request("delete", &address.path(), &[])
+            ..Write {
+                manager: "",
+                dry_run: terms.dry_run,
+            }
+            .request("delete", &address.path(), &[])
         };
         Ok(found(self.fetch::<Value>(&request).await)?.filter(Value::is_terminating))
     }
@@ -225,16 +259,24 @@ impl Session {
     /// Whether a StorageClass binds claims only once a pod uses them. None if we may not read it.
     pub async fn delays_binding(&self, class: &str, freshness: Freshness) -> Answer<Option<bool>> {
         let fetch = || async {
-            let path = format!("/apis/storage.k8s.io/v1/storageclasses/{}", super::address::segment(class));
+            let path = format!(
+                "/apis/storage.k8s.io/v1/storageclasses/{}",
+                super::address::segment(class)
+            );
             match found(self.fetch::<Value>(&Request::read("get", &path, &[])).await) {
                 Ok(class) => {
-                    Ok(Some(class.is_some_and(|it| it["volumeBindingMode"] == "WaitForFirstConsumer")))
+                    Ok(Some(class.is_some_and(|it| {
+                        it["volumeBindingMode"] == "WaitForFirstConsumer"
+                    })))
                 }
                 Err(refusal) if refusal.code == 403 => Ok(None),
                 Err(refusal) => Err(refusal),
             }
         };
-        self.cluster.delayed_binding.get(&class.to_owned(), freshness, self.deadline, fetch).await
+        self.cluster
+            .delayed_binding
+            .get(&class.to_owned(), freshness, self.deadline, fetch)
+            .await
     }
 
     pub fn forget_storage_class(&self, class: &str) {
@@ -243,15 +285,29 @@ impl Session {
 
     async fn write(&self, request: &Request) -> Answer<Written> {
         let response = self.send(request).await?;
-        Ok(Written { object: parse(response.body())?, warnings: warnings(response.headers()) })
+        Ok(Written {
+            object: parse(response.body())?,
+            warnings: warnings(response.headers()),
+        })
     }
 }
 
 impl Write<'_> {
     fn request(self, verb: &'static str, path: &str, query: &[(&str, &str)]) -> Request {
-        let (dry_run, effect) = if self.dry_run { ("All", Effect::None) } else { ("", Effect::Idempotent) };
-        let query = [&[("fieldManager", self.manager), ("dryRun", dry_run)], query].concat();
-        Request { effect, ..Request::read(verb, path, &query) }
+        let (dry_run, effect) = if self.dry_run {
+            ("All", Effect::None)
+        } else {
+            ("", Effect::Idempotent)
+        };
+        let query = [
+            &[("fieldManager", self.manager), ("dryRun", dry_run)],
+            query,
+        ]
+        .concat();
+        Request {
+            effect,
+            ..Request::read(verb, path, &query)
+        }
     }
 }
 
@@ -264,7 +320,13 @@ fn patch_request(address: &Address, kind: PatchType, patch: &Value, write: Write
         PatchType::Merge => ("application/merge-patch+json", request.effect),
         PatchType::Strategic => ("application/strategic-merge-patch+json", request.effect),
     };
-    Request { method: Method::PATCH, content_type, effect, body: patch.to_string().into(), ..request }
+    Request {
+        method: Method::PATCH,
+        content_type,
+        effect,
+        body: patch.to_string().into(),
+        ..request
+    }
 }
 
 pub(super) fn found<T>(answer: Answer<T>) -> Answer<Option<T>> {

@@ -27,10 +27,18 @@ impl Session {
         collection: &Collection,
         name: Option<&str>,
     ) -> Answer<impl Stream<Item = Answer<Sighting>> + use<>> {
-        let escape = |name: &str| name.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\=");
-        let fields = name.map(|name| format!("metadata.name={}", escape(name))).unwrap_or_default();
+        let escape = |name: &str| {
+            name.replace('\\', "\\\\")
+                .replace(',', "\\,")
+                .replace('=', "\\=")
+        };
+        let fields = name
+            .map(|name| format!("metadata.name={}", escape(name)))
+            .unwrap_or_default();
         let query = [("watch", "true"), ("fieldSelector", fields.as_str())];
-        let body = self.stream(&Request::read("watch", &collection.path(), &query)).await?;
+        let body = self
+            .stream(&Request::read("watch", &collection.path(), &query))
+            .await?;
         let bytes = StreamReader::new(body.into_data_stream().map_err(std::io::Error::other));
         let lines = FramedRead::new(bytes, LinesCodec::new()).map_err(|error| broken(&error));
         Ok(lines.try_filter_map(|line| future::ready(sighting(&line))))

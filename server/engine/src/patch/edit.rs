@@ -18,31 +18,50 @@ use crate::{
 };
 
 /// The object that both versions, and the request if it names one, are about.
-pub fn target(original: &Value, modified: &Value, object: Option<&ObjectRef>) -> Result<Name, ApplyError> {
+pub fn target(
+    original: &Value,
+    modified: &Value,
+    object: Option<&ObjectRef>,
+) -> Result<Name, ApplyError> {
     let name = match object {
         Some(object) => Name::from_reference(object)?,
         None => Name::of(original).map_err(|error| error.about("original"))?,
     };
     let bare = name.bare_manifest();
-    for pointer in ["/apiVersion", "/kind", "/metadata/name", "/metadata/namespace"] {
-        let mut given =
-            [&bare, original, modified].into_iter().filter_map(|it| it.pointer(pointer)?.as_str());
+    for pointer in [
+        "/apiVersion",
+        "/kind",
+        "/metadata/name",
+        "/metadata/namespace",
+    ] {
+        let mut given = [&bare, original, modified]
+            .into_iter()
+            .filter_map(|it| it.pointer(pointer)?.as_str());
         let first = given.next();
-        if !original.is_object() || !modified.is_object() || given.any(|other| Some(other) != first) {
+        if !original.is_object() || !modified.is_object() || given.any(|other| Some(other) != first)
+        {
             return Err(invalid(
                 "original and modified must be two versions of the one object that is patched",
             ));
         }
     }
-    let namespace = [&bare, original].into_iter().find_map(|it| it["metadata"]["namespace"].as_str());
+    let namespace = [&bare, original]
+        .into_iter()
+        .find_map(|it| it["metadata"]["namespace"].as_str());
     check_namespace(namespace.unwrap_or_default())?;
-    Ok(Name { namespace: namespace.unwrap_or_default().to_owned(), ..name })
+    Ok(Name {
+        namespace: namespace.unwrap_or_default().to_owned(),
+        ..name
+    })
 }
 
 impl Job<'_> {
     pub async fn edit(&mut self, original: Value, modified: Value) -> Result<(), ApplyError> {
         self.seen.extend([original.clone(), modified.clone()]);
-        let schema = self.session.schema(self.address.kind(), Freshness::Recent).await?;
+        let schema = self
+            .session
+            .schema(self.address.kind(), Freshness::Recent)
+            .await?;
         if self.preconditions.uid().is_empty() && !original.uid().is_empty() {
             self.preconditions.set_metadata("uid", original.uid());
         }
@@ -50,7 +69,9 @@ impl Job<'_> {
         let status_differs = original["status"] != modified["status"];
         let (original, _) = self.editable(original, &schema)?;
         let (modified, ignored) = self.editable(modified, &schema)?;
-        self.report.warnings.extend(ignored.filter(|_| status_differs && self.address.ignores_status()));
+        self.report
+            .warnings
+            .extend(ignored.filter(|_| status_differs && self.address.ignores_status()));
 
         let mut operations = Operations::between(schema.root(), &original, &modified);
         for _ in 0..ROUNDS {
@@ -66,7 +87,8 @@ impl Job<'_> {
             version = live.resource_version().to_owned();
             let (base, _) = self.editable(live, &schema)?;
             let merged = rebase(schema.root(), &original, &modified, &base).map_err(|path| {
-                let message = format!("{path} has changed since the object was read; read it again");
+                let message =
+                    format!("{path} has changed since the object was read; read it again");
                 failure(ErrorKind::Stale, message).at([&path])
             })?;
             operations = Operations::between(schema.root(), &base, &merged);
@@ -75,7 +97,11 @@ impl Job<'_> {
     }
 
     /// The part of an object that an edit can change, and a warning if that leaves something out.
-    fn editable(&self, mut object: Value, schema: &Schema) -> Result<(Value, Option<String>), ApplyError> {
+    fn editable(
+        &self,
+        mut object: Value,
+        schema: &Schema,
+    ) -> Result<(Value, Option<String>), ApplyError> {
         strip_server_metadata(&mut object);
         let ignored = strip_ignored_parts(&mut object, &self.address);
         normalise_values(&mut object, self.address.kind(), schema)?;
@@ -99,15 +125,26 @@ impl Job<'_> {
             "" if operations.needs_version => version,
             given => given,
         };
-        let guards = [("uid", self.preconditions.uid()), ("resourceVersion", version)];
+        let guards = [
+            ("uid", self.preconditions.uid()),
+            ("resourceVersion", version),
+        ];
         let guards = guards.into_iter().filter(|(_, value)| !value.is_empty());
         let tests = guards.map(
             |(field, value)| json!({"op": "test", "path": format!("/metadata/{field}"), "value": value}),
         );
         self.sent = tests.chain(operations.list).collect();
         let answer = match self.report.returns_object {
-            true => self.session.patch(&self.address, PatchType::Json, &self.sent, self.write).await,
-            false => self.session.patch_thinly(&self.address, &self.sent, self.write).await,
+            true => {
+                self.session
+                    .patch(&self.address, PatchType::Json, &self.sent, self.write)
+                    .await
+            }
+            false => {
+                self.session
+                    .patch_thinly(&self.address, &self.sent, self.write)
+                    .await
+            }
         };
         let configured = Ok((ResultAction::Configured, Basis::Server));
         match answer {

@@ -5,7 +5,8 @@ mod operations;
 mod rebase;
 
 use applyd_api::v1::{
-    ApplyError, Basis, ErrorKind, ObjectRef, PatchRequest, PatchResponse, ResultAction, patch_request::Patch,
+    ApplyError, Basis, ErrorKind, ObjectRef, PatchRequest, PatchResponse, ResultAction,
+    patch_request::Patch,
 };
 use applyd_merge::{Path, Schema};
 use serde_json::{Value, json};
@@ -45,18 +46,26 @@ pub async fn run(
     session: Session,
     request: PatchRequest,
 ) -> Result<PatchResponse, ApplyError> {
-    let PatchRequest { object, patch, field_manager, subresource, dry_run, return_object } = request;
+    let PatchRequest {
+        object,
+        patch,
+        field_manager,
+        subresource,
+        dry_run,
+        return_object,
+    } = request;
     check_field_manager(&field_manager)?;
     let subresource = Subresource::parse(&subresource)?;
     let read = |source: &str, text: &str| {
         applyd_manifest::read_value(text, engine.limits).map_err(|error| unreadable(source, error))
     };
-    let change = match patch
-        .ok_or_else(|| invalid("give one of edit, merge_patch, json_patch and strategic_merge_patch"))?
-    {
-        Patch::Edit(edit) => {
-            Change::Edit(read("original", &edit.original)?, read("modified", &edit.modified)?)
-        }
+    let change = match patch.ok_or_else(|| {
+        invalid("give one of edit, merge_patch, json_patch and strategic_merge_patch")
+    })? {
+        Patch::Edit(edit) => Change::Edit(
+            read("original", &edit.original)?,
+            read("modified", &edit.modified)?,
+        ),
         Patch::MergePatch(text) => Change::Given(PatchType::Merge, read("merge_patch", &text)?),
         Patch::JsonPatch(text) => Change::Given(PatchType::Json, read("json_patch", &text)?),
         Patch::StrategicMergePatch(text) => {
@@ -64,14 +73,27 @@ pub async fn run(
         }
     };
     let name = change.target(object.as_ref())?;
-    let address = session.locate(&name, subresource).await.map_err(|error| error.about(&name))?;
+    let address = session
+        .locate(&name, subresource)
+        .await
+        .map_err(|error| error.about(&name))?;
 
-    let unchanged = Report::new(address.to_name(), Ok((ResultAction::Unchanged, Basis::Server)));
+    let unchanged = Report::new(
+        address.to_name(),
+        Ok((ResultAction::Unchanged, Basis::Server)),
+    );
     let mut job = Job {
         session: &session,
         preconditions: name.with_preconditions(&object.unwrap_or_default()),
-        write: Write { manager: &field_manager, dry_run },
-        report: Report { subresource, returns_object: return_object, ..unchanged },
+        write: Write {
+            manager: &field_manager,
+            dry_run,
+        },
+        report: Report {
+            subresource,
+            returns_object: return_object,
+            ..unchanged
+        },
         sent: Value::Null,
         seen: Vec::new(),
         address,
@@ -97,7 +119,9 @@ impl Change {
             (Self::Given(PatchType::Json, patch), _) if !patch.is_array() => {
                 Err(invalid("json_patch must be a list"))
             }
-            (Self::Given(PatchType::Merge | PatchType::Strategic, patch), _) if !patch.is_object() => {
+            (Self::Given(PatchType::Merge | PatchType::Strategic, patch), _)
+                if !patch.is_object() =>
+            {
                 Err(invalid("a merge patch must be a map"))
             }
             (Self::Given(..), None) => Err(invalid("object is required")),
@@ -116,30 +140,47 @@ impl Job<'_> {
                 "a custom resource takes no strategic merge patch; use merge_patch, json_patch or edit",
             ));
         }
-        let has_test = patch.items().iter().any(|operation| operation["op"] == "test");
+        let has_test = patch
+            .items()
+            .iter()
+            .any(|operation| operation["op"] == "test");
         for field in ["uid", "resourceVersion"] {
-            let Some(value) = self.preconditions["metadata"].get(field) else { continue };
+            let Some(value) = self.preconditions["metadata"].get(field) else {
+                continue;
+            };
             match patch.as_array_mut() {
-                Some(operations) => operations
-                    .push(json!({"op": "replace", "path": format!("/metadata/{field}"), "value": value})),
+                Some(operations) => operations.push(
+                    json!({"op": "replace", "path": format!("/metadata/{field}"), "value": value}),
+                ),
                 None => patch.set_metadata(field, value.clone()),
             }
         }
         self.sent = patch;
-        let written = match self.session.patch(&self.address, kind, &self.sent, self.write).await {
+        let written = match self
+            .session
+            .patch(&self.address, kind, &self.sent, self.write)
+            .await
+        {
             Ok(written) => written,
             Err(refusal) if kind == PatchType::Json && refusal.is_misfit_patch() => {
                 let (kind, message) = match has_test {
-                    true => {
-                        (ErrorKind::Stale, "a test of the patch failed, or one of its paths does not exist")
-                    }
-                    false => {
-                        (ErrorKind::Invalid, "the patch is malformed, or one of its paths does not exist")
-                    }
+                    true => (
+                        ErrorKind::Stale,
+                        "a test of the patch failed, or one of its paths does not exist",
+                    ),
+                    false => (
+                        ErrorKind::Invalid,
+                        "the patch is malformed, or one of its paths does not exist",
+                    ),
                 };
-                return Err(ApplyError { http_status: refusal.code.into(), ..failure(kind, message) });
+                return Err(ApplyError {
+                    http_status: refusal.code.into(),
+                    ..failure(kind, message)
+                });
             }
-            Err(refusal) if refusal.may_have_landed => return Err(self.look_up(&refusal, &live).await),
+            Err(refusal) if refusal.may_have_landed => {
+                return Err(self.look_up(&refusal, &live).await);
+            }
             Err(refusal) => return Err(self.explain(&refusal, &live).await),
         };
         if content(&live, &self.address) != content(&written.object, &self.address) {
@@ -161,19 +202,24 @@ impl Job<'_> {
     /// After a patch of unknown fate: only an object that has not moved shows that it did not land.
     async fn look_up(&self, refusal: &Refusal, before: &Value) -> ApplyError {
         match self.session.get(&self.address).await {
-            Ok(Some(now)) if now.resource_version() == before.resource_version() => {
-                failure(ErrorKind::Unavailable, "the API server gave no answer, and the object is as it was")
-            }
+            Ok(Some(now)) if now.resource_version() == before.resource_version() => failure(
+                ErrorKind::Unavailable,
+                "the API server gave no answer, and the object is as it was",
+            ),
             _ => refusal.to_error(),
         }
     }
 
     async fn explain(&self, refusal: &Refusal, object: &Value) -> ApplyError {
-        let schema = self.session.schema(self.address.kind(), Freshness::Recent).await;
+        let schema = self
+            .session
+            .schema(self.address.kind(), Freshness::Recent)
+            .await;
         let schema = schema.unwrap_or_else(|_| Schema::untyped());
         let faults = refusal.faults().filter(|cause| cause.field != "patch");
-        let paths: Vec<Path> =
-            faults.filter_map(|cause| server_path::resolve(&schema, object, &cause.field)).collect();
+        let paths: Vec<Path> = faults
+            .filter_map(|cause| server_path::resolve(&schema, object, &cause.field))
+            .collect();
         refusal.to_error().at(&paths)
     }
 
@@ -182,20 +228,28 @@ impl Job<'_> {
             self.report.ending = Err(error);
         }
         // As one object's data, so that the report masks them all.
-        let secrets =
-            json!({"data": self.seen.iter().map(|it| [&it["data"], &it["stringData"]]).collect::<Vec<_>>()});
+        let secrets = json!({"data": self.seen.iter().map(|it| [&it["data"], &it["stringData"]]).collect::<Vec<_>>()});
         let result = self.report.conclude(&secrets, self.write);
         if let Some(error) = result.error {
             return Err(error);
         }
         let mask = Mask::new(self.address.kind(), [&secrets]);
         match self.sent.as_array_mut() {
-            Some(operations) => operations.iter_mut().for_each(|operation| hide_operation(&mask, operation)),
+            Some(operations) => operations
+                .iter_mut()
+                .for_each(|operation| hide_operation(&mask, operation)),
             None => drop(mask.hide(&Path::default(), &mut self.sent)),
         }
-        let echo = Some(self.sent).filter(|sent| !sent.is_null()).map(|sent| sent.to_string());
-        let sent_patch = echo.filter(|text| text.len() <= MOST_ECHOED_BYTES).unwrap_or_default();
-        Ok(PatchResponse { result: Some(result), sent_patch })
+        let echo = Some(self.sent)
+            .filter(|sent| !sent.is_null())
+            .map(|sent| sent.to_string());
+        let sent_patch = echo
+            .filter(|text| text.len() <= MOST_ECHOED_BYTES)
+            .unwrap_or_default();
+        Ok(PatchResponse {
+            result: Some(result),
+            sent_patch,
+        })
     }
 }
 
@@ -213,7 +267,9 @@ fn hide_operation(mask: &Mask<'_>, operation: &mut Value) {
 
 /// The parts of an object that a patch holds.
 fn secrets_in(patch: &Value) -> Vec<Value> {
-    let Some(operations) = patch.as_array() else { return vec![patch.clone()] };
+    let Some(operations) = patch.as_array() else {
+        return vec![patch.clone()];
+    };
     let part = |operation: &Value| match operation["path"].text().split('/').nth(1) {
         Some(field) => json!({field: operation["value"]}),
         None => operation["value"].clone(),

@@ -29,7 +29,10 @@ impl Operations {
             _ if old == new => {}
             (Value::Object(old), Value::Object(new)) => self.change_map(node, old, new, at),
             (Value::Array(old), Value::Array(new)) => self.change_list(node, old, new, at),
-            _ => self.list.extend([test(at, old), json!({"op": "replace", "path": at, "value": new})]),
+            _ => self.list.extend([
+                test(at, old),
+                json!({"op": "replace", "path": at, "value": new}),
+            ]),
         }
     }
 
@@ -50,7 +53,10 @@ impl Operations {
         for (key, value) in new.iter().filter(|(key, _)| !old.contains_key(*key)) {
             // The API server lets a test for null pass where the key is absent.
             let at = pointer_to(at, key);
-            self.list.extend([test(&at, &Value::Null), json!({"op": "add", "path": at, "value": value})]);
+            self.list.extend([
+                test(&at, &Value::Null),
+                json!({"op": "add", "path": at, "value": value}),
+            ]);
         }
     }
 
@@ -58,22 +64,33 @@ impl Operations {
     fn change_list(&mut self, node: Option<Node<'_>>, old: &[Value], new: &[Value], at: &str) {
         let (old_steps, new_steps) = (identities(node, old), identities(node, new));
         let item_node = node.and_then(|list| list.item());
-        for run in capture_diff_slices(Algorithm::Myers, &old_steps, &new_steps).iter().rev() {
+        for run in capture_diff_slices(Algorithm::Myers, &old_steps, &new_steps)
+            .iter()
+            .rev()
+        {
             let (from, to) = (run.old_range(), run.new_range());
-            let is_unkeyed = from.clone().all(|index| matches!(old_steps[index], Identity::Content(_)));
+            let is_unkeyed = from
+                .clone()
+                .all(|index| matches!(old_steps[index], Identity::Content(_)));
             if matches!(run, DiffOp::Equal { .. }) || (is_unkeyed && from.len() == to.len()) {
-                for (index, new) in from.zip(&new[to]).filter(|(index, new)| old[*index] != **new) {
+                for (index, new) in from
+                    .zip(&new[to])
+                    .filter(|(index, new)| old[*index] != **new)
+                {
                     let at = format!("{at}/{index}");
                     self.pin(&old_steps[index], &old[index], &at);
                     self.change(item_node, &old[index], new, &at);
                 }
                 continue;
             }
-            from.clone().rev().for_each(|index| self.remove(&old[index], &format!("{at}/{index}")));
+            from.clone()
+                .rev()
+                .for_each(|index| self.remove(&old[index], &format!("{at}/{index}")));
             for (index, value) in (from.start..).zip(&new[to]) {
                 // No test can say that nobody has added the same item meanwhile.
                 self.needs_version = true;
-                self.list.push(json!({"op": "add", "path": format!("{at}/{index}"), "value": value}));
+                self.list
+                    .push(json!({"op": "add", "path": format!("{at}/{index}"), "value": value}));
             }
         }
     }
@@ -82,14 +99,18 @@ impl Operations {
     fn pin(&mut self, identity: &Identity, item: &Value, at: &str) {
         match identity {
             Identity::Key(Step::Key(key)) => {
-                self.list.extend(key.iter().map(|(field, _)| test(&pointer_to(at, field), &item[field])));
+                self.list.extend(
+                    key.iter()
+                        .map(|(field, _)| test(&pointer_to(at, field), &item[field])),
+                );
             }
             _ => self.needs_version = true,
         }
     }
 
     fn remove(&mut self, old: &Value, at: &str) {
-        self.list.extend([test(at, old), json!({"op": "remove", "path": at})]);
+        self.list
+            .extend([test(at, old), json!({"op": "remove", "path": at})]);
     }
 }
 

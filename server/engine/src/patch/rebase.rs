@@ -8,8 +8,17 @@ use serde_json::{Map, Value};
 use super::operations::{Identity, identities};
 
 /// `live` with the changes from `original` to `modified`. The error is a field that both sides changed.
-pub fn rebase(root: Node<'_>, original: &Value, modified: &Value, live: &Value) -> Result<Value, Path> {
-    let versions = Versions { original: Some(original), modified: Some(modified), live: Some(live) };
+pub fn rebase(
+    root: Node<'_>,
+    original: &Value,
+    modified: &Value,
+    live: &Value,
+) -> Result<Value, Path> {
+    let versions = Versions {
+        original: Some(original),
+        modified: Some(modified),
+        live: Some(live),
+    };
     Ok(merge(Some(root), versions, &Path::default())?.unwrap_or_default())
 }
 
@@ -22,7 +31,11 @@ struct Versions<'a> {
 }
 
 fn merge(node: Option<Node<'_>>, versions: Versions<'_>, at: &Path) -> Result<Option<Value>, Path> {
-    let Versions { original, modified, live } = versions;
+    let Versions {
+        original,
+        modified,
+        live,
+    } = versions;
     if original == modified || modified == live {
         return Ok(live.cloned());
     }
@@ -34,7 +47,9 @@ fn merge(node: Option<Node<'_>>, versions: Versions<'_>, at: &Path) -> Result<Op
             merge_maps(node, versions, at).map(Some)
         }
         (None | Some(Value::Array(_)), Some(Value::Array(modified)), Some(Value::Array(live))) => {
-            let original = original.and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+            let original = original
+                .and_then(Value::as_array)
+                .map_or(&[][..], Vec::as_slice);
             merge_lists(node, [original, modified, live], at).map(|items| Some(items.into()))
         }
         _ => Err(at.clone()),
@@ -42,14 +57,25 @@ fn merge(node: Option<Node<'_>>, versions: Versions<'_>, at: &Path) -> Result<Op
 }
 
 fn merge_maps(node: Option<Node<'_>>, versions: Versions<'_>, at: &Path) -> Result<Value, Path> {
-    let Versions { original, modified, live } = versions;
-    let maps = [original, modified, live].into_iter().flatten().filter_map(Value::as_object);
+    let Versions {
+        original,
+        modified,
+        live,
+    } = versions;
+    let maps = [original, modified, live]
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_object);
     let mut merged = Map::new();
     for key in maps.flat_map(Map::keys).collect::<BTreeSet<_>>() {
         let [original, modified, live] = [original, modified, live].map(|map| map?.get(key));
         let field = merge(
             node.and_then(|map| map.field(key)),
-            Versions { original, modified, live },
+            Versions {
+                original,
+                modified,
+                live,
+            },
             &at.field(key),
         )?;
         merged.extend(field.map(|value| (key.clone(), value)));
@@ -57,16 +83,31 @@ fn merge_maps(node: Option<Node<'_>>, versions: Versions<'_>, at: &Path) -> Resu
     Ok(merged.into())
 }
 
-fn merge_lists(node: Option<Node<'_>>, lists: [&[Value]; 3], at: &Path) -> Result<Vec<Value>, Path> {
+fn merge_lists(
+    node: Option<Node<'_>>,
+    lists: [&[Value]; 3],
+    at: &Path,
+) -> Result<Vec<Value>, Path> {
     let keys = lists.map(|items| identities(node, items));
-    let by_key = [0, 1, 2].map(|side| keys[side].iter().zip(lists[side]).collect::<HashMap<_, _>>());
-    let is_keyed = keys.iter().flatten().all(|key| matches!(key, Identity::Key(_)));
+    let by_key = [0, 1, 2].map(|side| {
+        keys[side]
+            .iter()
+            .zip(lists[side])
+            .collect::<HashMap<_, _>>()
+    });
+    let is_keyed = keys
+        .iter()
+        .flatten()
+        .all(|key| matches!(key, Identity::Key(_)));
     if !is_keyed || (0..3).any(|side| by_key[side].len() != lists[side].len()) {
         return replace_items(lists, at);
     }
     let [original, modified, live] = &by_key;
     let shared = |side: usize| -> Vec<&Identity> {
-        keys[side].iter().filter(|key| by_key.iter().all(|items| items.contains_key(key))).collect()
+        keys[side]
+            .iter()
+            .filter(|key| by_key.iter().all(|items| items.contains_key(key)))
+            .collect()
     };
     // The side that reordered the list gives the order, and the other's new items follow.
     let order = match (shared(1) != shared(0), shared(2) != shared(0)) {
@@ -79,12 +120,21 @@ fn merge_lists(node: Option<Node<'_>>, lists: [&[Value]; 3], at: &Path) -> Resul
     let mut merged = Vec::new();
     for key in order.into_iter().flatten().filter(|key| seen.insert(*key)) {
         let Identity::Key(step) = key else { continue };
-        let [original, modified, live] = [original, modified, live].map(|items| items.get(key).copied());
+        let [original, modified, live] =
+            [original, modified, live].map(|items| items.get(key).copied());
         let at = at.child(step.clone());
         if original.is_none() && modified.is_some() && live.is_some() && modified != live {
             return Err(at);
         }
-        merged.extend(merge(node.and_then(|list| list.item()), Versions { original, modified, live }, &at)?);
+        merged.extend(merge(
+            node.and_then(|list| list.item()),
+            Versions {
+                original,
+                modified,
+                live,
+            },
+            &at,
+        )?);
     }
     Ok(merged)
 }
@@ -97,7 +147,11 @@ fn replace_items([original, modified, live]: [&[Value]; 3], at: &Path) -> Result
     }
     let (before, now) = (unique_places(original), unique_places(live));
     let mut merged = live.to_vec();
-    for (index, (old, new)) in original.iter().zip(modified).enumerate().filter(|(_, (old, new))| old != new)
+    for (index, (old, new)) in original
+        .iter()
+        .zip(modified)
+        .enumerate()
+        .filter(|(_, (old, new))| old != new)
     {
         match now.get(old).filter(|_| before[old].is_some()) {
             Some(&Some(place)) => merged[place] = new.clone(),
@@ -111,7 +165,10 @@ fn replace_items([original, modified, live]: [&[Value]; 3], at: &Path) -> Result
 fn unique_places(items: &[Value]) -> HashMap<&Value, Option<usize>> {
     let mut places = HashMap::new();
     for (index, item) in items.iter().enumerate() {
-        places.entry(item).and_modify(|place| *place = None).or_insert(Some(index));
+        places
+            .entry(item)
+            .and_modify(|place| *place = None)
+            .or_insert(Some(index));
     }
     places
 }

@@ -17,14 +17,24 @@ use crate::{
 };
 
 pub fn readiness(state: ReadyState, reason: impl Into<String>) -> Readiness {
-    Readiness { state: state.into(), reason: reason.into() }
+    Readiness {
+        state: state.into(),
+        reason: reason.into(),
+    }
 }
 
 /// Judges by the object alone. Only a pending claim needs more: its StorageClass, which is remembered.
-pub async fn assess(session: &Session, kind: &Kind, object: &Value, freshness: Freshness) -> Readiness {
+pub async fn assess(
+    session: &Session,
+    kind: &Kind,
+    object: &Value,
+    freshness: Freshness,
+) -> Readiness {
     match obstacle(kind, Observed(object)) {
         None => readiness(ReadyState::Ready, ""),
-        Some(_) if kind.group_kind() == CLAIM && awaits_consumer(session, object, freshness).await => {
+        Some(_)
+            if kind.group_kind() == CLAIM && awaits_consumer(session, object, freshness).await =>
+        {
             readiness(ReadyState::Ready, "it binds when a pod first uses it")
         }
         Some(not_ready) => not_ready,
@@ -34,16 +44,32 @@ pub async fn assess(session: &Session, kind: &Kind, object: &Value, freshness: F
 fn obstacle(kind: &Kind, it: Observed) -> Option<Readiness> {
     // A status that is out of date, or still being worked on, cannot show a failure.
     let signs = [
-        (ReadyState::Terminating, it.0.is_terminating().then(|| "it is being deleted".to_owned())),
-        (ReadyState::InProgress, it.lag().or_else(|| it.reports("Reconciling", "True"))),
-        (ReadyState::Failed, it.reports("Stalled", "True").or_else(|| kinds::failure(kind, it))),
+        (
+            ReadyState::Terminating,
+            it.0.is_terminating()
+                .then(|| "it is being deleted".to_owned()),
+        ),
+        (
+            ReadyState::InProgress,
+            it.lag().or_else(|| it.reports("Reconciling", "True")),
+        ),
+        (
+            ReadyState::Failed,
+            it.reports("Stalled", "True")
+                .or_else(|| kinds::failure(kind, it)),
+        ),
         (ReadyState::InProgress, kinds::shortfall(kind, it)),
     ];
-    signs.into_iter().find_map(|(state, reason)| Some(readiness(state, reason?)))
+    signs
+        .into_iter()
+        .find_map(|(state, reason)| Some(readiness(state, reason?)))
 }
 
 async fn awaits_consumer(session: &Session, claim: &Value, freshness: Freshness) -> bool {
-    let (class, annotations) = (claim["spec"]["storageClassName"].text(), &claim["metadata"]["annotations"]);
+    let (class, annotations) = (
+        claim["spec"]["storageClassName"].text(),
+        &claim["metadata"]["annotations"],
+    );
     let under_way = !claim["spec"]["volumeName"].text().is_empty()
         || !annotations["volume.kubernetes.io/selected-node"].is_null()
         || !annotations["volume.kubernetes.io/storage-provisioner"].is_null();

@@ -26,24 +26,35 @@ impl<'a> Observed<'a> {
     }
 
     pub fn has_had_time(self) -> bool {
-        let created = self.0["metadata"]["creationTimestamp"].text().parse::<Timestamp>();
+        let created = self.0["metadata"]["creationTimestamp"]
+            .text()
+            .parse::<Timestamp>();
         created.is_ok_and(|created| Timestamp::now().duration_since(created) > REACTION_TIME)
     }
 
     pub fn lag(self) -> Option<String> {
-        let (latest, seen) =
-            (self.0["metadata"]["generation"].as_i64()?, self.status()["observedGeneration"].as_i64()?);
-        unless(latest == seen, "its controller has not seen the latest spec")
+        let (latest, seen) = (
+            self.0["metadata"]["generation"].as_i64()?,
+            self.status()["observedGeneration"].as_i64()?,
+        );
+        unless(
+            latest == seen,
+            "its controller has not seen the latest spec",
+        )
     }
 
     /// The condition, in words, if it has this status.
     pub fn reports(self, name: &str, status: &str) -> Option<String> {
-        Some(self.condition(name)).filter(|condition| condition["status"] == status).map(describe)
+        Some(self.condition(name))
+            .filter(|condition| condition["status"] == status)
+            .map(describe)
     }
 
     /// The condition, in words, if it gives this reason.
     pub fn cites(self, name: &str, reason: &str) -> Option<String> {
-        Some(self.condition(name)).filter(|condition| condition["reason"] == reason).map(describe)
+        Some(self.condition(name))
+            .filter(|condition| condition["reason"] == reason)
+            .map(describe)
     }
 
     /// The condition, in words, unless it is true.
@@ -56,13 +67,17 @@ impl<'a> Observed<'a> {
 
     pub fn condition(self, name: &str) -> &'a Value {
         let mut conditions = self.status()["conditions"].items().iter();
-        conditions.find(|condition| condition["type"] == name).unwrap_or(&Value::Null)
+        conditions
+            .find(|condition| condition["type"] == name)
+            .unwrap_or(&Value::Null)
     }
 
     /// The lowest of these counts, each given with its adjective, if it is below `wanted`.
     pub fn lacks(self, wanted: i64, counts: &[(&str, &str)]) -> Option<String> {
-        let (fewest, adjective) =
-            counts.iter().map(|(field, adjective)| (self.count(field), adjective)).min_by_key(|it| it.0)?;
+        let (fewest, adjective) = counts
+            .iter()
+            .map(|(field, adjective)| (self.count(field), adjective))
+            .min_by_key(|it| it.0)?;
         (fewest < wanted).then(|| format!("{fewest} of {wanted} pods are {adjective}"))
     }
 }
@@ -72,7 +87,21 @@ pub fn unless(holds: bool, reason: &str) -> Option<String> {
 }
 
 fn describe(condition: &Value) -> String {
-    let state = format!("{} is {}", condition["type"].text(), condition["status"].text());
-    let parts = [state.as_str(), condition["reason"].text(), condition["message"].text()];
-    shortened(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": "))
+    let state = format!(
+        "{} is {}",
+        condition["type"].text(),
+        condition["status"].text()
+    );
+    let parts = [
+        state.as_str(),
+        condition["reason"].text(),
+        condition["message"].text(),
+    ];
+    shortened(
+        parts
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(": "),
+    )
 }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use applyd_api::{
     MAX_EVENT_BYTES,
-    v1::{self, ApplyError, Diff, DiffDetail, Drift, FieldChange, ObjectResult, apply_response::Event},
+    v1::{
+        self, ApplyError, Diff, DiffDetail, Drift, FieldChange, ObjectResult, apply_response::Event,
+    },
 };
 use applyd_merge::{Change, ChangeKind, Path, Step};
 use prost::Message;
@@ -51,9 +53,16 @@ pub fn shortened(mut text: String) -> String {
 
 pub fn result(report: &Report, mask: &Mask<'_>) -> ObjectResult {
     let safe = |text: &str| shortened(mask.text(text));
-    let mut warnings: Vec<String> =
-        report.warnings.iter().take(MAX_WARNINGS).map(|text| safe(text)).collect();
-    let returned = report.live.as_ref().filter(|_| report.returns_object && report.ending.is_ok());
+    let mut warnings: Vec<String> = report
+        .warnings
+        .iter()
+        .take(MAX_WARNINGS)
+        .map(|text| safe(text))
+        .collect();
+    let returned = report
+        .live
+        .as_ref()
+        .filter(|_| report.returns_object && report.ending.is_ok());
     let mut object_json = returned.map(Value::to_string).unwrap_or_default();
     if object_json.len() > PAYLOAD_BYTES {
         object_json.clear();
@@ -61,7 +70,12 @@ pub fn result(report: &Report, mask: &Mask<'_>) -> ObjectResult {
     }
     let error = report.ending.as_ref().err().map(|error| {
         let paths = error.paths.iter().cloned().map(shortened).collect();
-        ApplyError { message: safe(&error.message), paths, ..error.clone() }.about(&report.name)
+        ApplyError {
+            message: safe(&error.message),
+            paths,
+            ..error.clone()
+        }
+        .about(&report.name)
     });
     ObjectResult {
         object: Some(report.reference()),
@@ -78,7 +92,10 @@ pub fn result(report: &Report, mask: &Mask<'_>) -> ObjectResult {
 
 /// The events that precede an object's result.
 pub fn details(report: &Report, mask: &Mask<'_>, detail: DiffDetail) -> Vec<Event> {
-    let conflicts = report.conflicts.iter().map(|found| Event::Conflict(conflict(report, found, mask)));
+    let conflicts = report
+        .conflicts
+        .iter()
+        .map(|found| Event::Conflict(conflict(report, found, mask)));
     let mut events: Vec<Event> = conflicts.collect();
     if let Some(comparison) = &report.comparison
         && detail != DiffDetail::None
@@ -91,7 +108,11 @@ pub fn details(report: &Report, mask: &Mask<'_>, detail: DiffDetail) -> Vec<Even
     }
     if !report.drift.is_empty() {
         let (fields, truncated) = fitting(report.drift.iter().cloned());
-        events.push(Event::Drift(Drift { object: Some(report.reference()), fields, truncated }));
+        events.push(Event::Drift(Drift {
+            object: Some(report.reference()),
+            fields,
+            truncated,
+        }));
     }
     events
 }
@@ -114,18 +135,30 @@ impl Pair {
             ["", ""]
         };
         let [old, new] = [(old, marks[0]), (new, marks[1])].map(|(value, mark)| {
-            let Some(mut value) = value.cloned() else { return String::new() };
+            let Some(mut value) = value.cloned() else {
+                return String::new();
+            };
             redacted |= mask.hide_with(path, &mut value, &|_| format!("{HIDDEN}{mark}"));
             let json = Some(value.to_string()).filter(|json| json.len() <= VALUE_BYTES);
             truncated |= json.is_none();
             json.unwrap_or_default()
         });
-        Self { old, new, redacted, truncated }
+        Self {
+            old,
+            new,
+            redacted,
+            truncated,
+        }
     }
 }
 
 fn conflict(report: &Report, conflict: &Conflict, mask: &Mask<'_>) -> v1::Conflict {
-    let values = Pair::new(&conflict.path, conflict.live.as_ref(), conflict.wanted.as_ref(), mask);
+    let values = Pair::new(
+        &conflict.path,
+        conflict.live.as_ref(),
+        conflict.wanted.as_ref(),
+        mask,
+    );
     v1::Conflict {
         object: Some(report.reference()),
         path: conflict.path.to_string(),
@@ -139,8 +172,13 @@ fn conflict(report: &Report, conflict: &Conflict, mask: &Mask<'_>) -> v1::Confli
 
 fn diff(report: &Report, comparison: &Comparison, mask: &Mask<'_>, detail: DiffDetail) -> Diff {
     let mut values_cut = false;
-    let (changes, changes_cut) =
-        fitting(comparison.changes.iter().map(|Change { path, kind, before, after }| {
+    let (changes, changes_cut) = fitting(comparison.changes.iter().map(
+        |Change {
+             path,
+             kind,
+             before,
+             after,
+         }| {
             let values = Pair::new(path, before.as_ref(), after.as_ref(), mask);
             values_cut |= values.truncated;
             let kind = match kind {
@@ -149,10 +187,26 @@ fn diff(report: &Report, comparison: &Comparison, mask: &Mask<'_>, detail: DiffD
                 ChangeKind::Removed => v1::ChangeKind::Removed,
                 ChangeKind::Reordered => v1::ChangeKind::Reordered,
             };
-            let Pair { old: before_json, new: after_json, redacted, .. } = values;
-            FieldChange { path: path.to_string(), kind: kind.into(), before_json, after_json, redacted }
-        }));
-    let mut diff = Diff { changes, truncated: values_cut || changes_cut, ..Diff::default() };
+            let Pair {
+                old: before_json,
+                new: after_json,
+                redacted,
+                ..
+            } = values;
+            FieldChange {
+                path: path.to_string(),
+                kind: kind.into(),
+                before_json,
+                after_json,
+                redacted,
+            }
+        },
+    ));
+    let mut diff = Diff {
+        changes,
+        truncated: values_cut || changes_cut,
+        ..Diff::default()
+    };
     if detail == DiffDetail::Unified {
         let mut text = unified(report, comparison, mask);
         let room = PAYLOAD_BYTES.saturating_sub(diff.encoded_len());
@@ -163,7 +217,11 @@ fn diff(report: &Report, comparison: &Comparison, mask: &Mask<'_>, detail: DiffD
     diff
 }
 
-fn unified(report: &Report, Comparison { before, after, .. }: &Comparison, mask: &Mask<'_>) -> String {
+fn unified(
+    report: &Report,
+    Comparison { before, after, .. }: &Comparison,
+    mask: &Mask<'_>,
+) -> String {
     // A secret that changes must still show as a changed line.
     let side = |object: &Value, other: Option<&Value>, when: &str| {
         let placeholder = |path: &Path| match other.and_then(|other| at(other, path)) {
@@ -174,16 +232,26 @@ fn unified(report: &Report, Comparison { before, after, .. }: &Comparison, mask:
         mask.hide_with(&Path::default(), &mut shown, &placeholder);
         applyd_manifest::to_yaml(&shown)
     };
-    let old = before.as_ref().map(|before| side(before, Some(after), "before")).unwrap_or_default();
+    let old = before
+        .as_ref()
+        .map(|before| side(before, Some(after), "before"))
+        .unwrap_or_default();
     let new = side(after, before.as_ref(), "after");
-    let lines = TextDiff::configure().timeout(TEXT_DIFF_TIME).diff_lines(&old, &new);
+    let lines = TextDiff::configure()
+        .timeout(TEXT_DIFF_TIME)
+        .diff_lines(&old, &new);
     let name = &report.name;
-    lines.unified_diff().header(&format!("{name} (live)"), &format!("{name} (applied)")).to_string()
+    lines
+        .unified_diff()
+        .header(&format!("{name} (live)"), &format!("{name} (applied)"))
+        .to_string()
 }
 
 fn at<'a>(object: &'a Value, path: &Path) -> Option<&'a Value> {
-    path.steps().iter().try_fold(object, |value, step| match step {
-        Step::Field(name) => value.get(name),
-        _ => None,
-    })
+    path.steps()
+        .iter()
+        .try_fold(object, |value, step| match step {
+            Step::Field(name) => value.get(name),
+            _ => None,
+        })
 }

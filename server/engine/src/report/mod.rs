@@ -4,8 +4,9 @@ mod events;
 mod tally;
 
 use applyd_api::v1::{
-    ApplyError, ApplyResponse, Basis, DeleteResponse, DiffDetail, ObjectRef, ObjectResult, OwnedField, Plan,
-    Progress, Readiness, Resolution, ResultAction, Summary, apply_response, delete_response,
+    ApplyError, ApplyResponse, Basis, DeleteResponse, DiffDetail, ObjectRef, ObjectResult,
+    OwnedField, Plan, Progress, Readiness, Resolution, ResultAction, Summary, apply_response,
+    delete_response,
 };
 use applyd_merge::{Manager, Path};
 use parking_lot::Mutex;
@@ -35,19 +36,27 @@ macro_rules! impl_event {
     ($response:ty, $events:ident) => {
         impl Event for $response {
             fn plan(plan: Plan) -> Self {
-                Self { event: Some($events::Event::Plan(plan)) }
+                Self {
+                    event: Some($events::Event::Plan(plan)),
+                }
             }
 
             fn result(result: ObjectResult) -> Self {
-                Self { event: Some($events::Event::Result(result)) }
+                Self {
+                    event: Some($events::Event::Result(result)),
+                }
             }
 
             fn progress(progress: Progress) -> Self {
-                Self { event: Some($events::Event::Progress(progress)) }
+                Self {
+                    event: Some($events::Event::Progress(progress)),
+                }
             }
 
             fn summary(summary: Summary) -> Self {
-                Self { event: Some($events::Event::Summary(summary)) }
+                Self {
+                    event: Some($events::Event::Summary(summary)),
+                }
             }
         }
     };
@@ -119,18 +128,32 @@ impl Report {
     }
 
     pub fn action(&self) -> ResultAction {
-        self.ending.as_ref().map_or(ResultAction::Failed, |&(action, _)| action)
+        self.ending
+            .as_ref()
+            .map_or(ResultAction::Failed, |&(action, _)| action)
     }
 
     fn reference(&self) -> ObjectRef {
         // The uid of an object that a dry run creates is made up, and it has no resourceVersion.
-        self.name.reference(self.live.as_ref().filter(|live| !live.resource_version().is_empty()))
+        self.name.reference(
+            self.live
+                .as_ref()
+                .filter(|live| !live.resource_version().is_empty()),
+        )
     }
 
     /// `sent` is what the caller gave for this object.
     fn mask<'a>(&'a self, sent: &'a Value) -> Mask<'a> {
-        let before = self.comparison.as_ref().and_then(|comparison| comparison.before.as_ref());
-        Mask::new(&self.name.kind, [Some(sent), self.live.as_ref(), before].into_iter().flatten())
+        let before = self
+            .comparison
+            .as_ref()
+            .and_then(|comparison| comparison.before.as_ref());
+        Mask::new(
+            &self.name.kind,
+            [Some(sent), self.live.as_ref(), before]
+                .into_iter()
+                .flatten(),
+        )
     }
 
     /// The masked result, logged if it stands for a write by `writer`.
@@ -138,7 +161,10 @@ impl Report {
         use ResultAction::{Configured, Created, Deleted, Recreated};
         let action = self.action();
         if !writer.dry_run && matches!(action, Created | Configured | Recreated | Deleted) {
-            let action = action.as_str_name().trim_start_matches("RESULT_ACTION_").to_lowercase();
+            let action = action
+                .as_str_name()
+                .trim_start_matches("RESULT_ACTION_")
+                .to_lowercase();
             let [subresource, manager] = [self.subresource.as_str(), writer.manager]
                 .map(|text| Some(text).filter(|text| !text.is_empty()));
             tracing::info!(object = %self.name, subresource, action, manager, "wrote an object");
@@ -163,7 +189,12 @@ impl<R: Event> Reporter<R> {
     ) -> Self {
         let (objects, truncated) = fitting(items.map(|item| item.name.reference(None)));
         let (manager, dry_run) = (writer.manager.to_owned(), writer.dry_run);
-        let reporter = Self { events, manager, dry_run, tally: Mutex::default() };
+        let reporter = Self {
+            events,
+            manager,
+            dry_run,
+            tally: Mutex::default(),
+        };
         reporter.send(R::plan(Plan { objects, truncated })).await;
         reporter
     }
@@ -174,7 +205,13 @@ impl<R: Event> Reporter<R> {
     }
 
     pub async fn result(&self, report: &Report, sent: &Value) {
-        let result = report.conclude(sent, Write { manager: &self.manager, dry_run: self.dry_run });
+        let result = report.conclude(
+            sent,
+            Write {
+                manager: &self.manager,
+                dry_run: self.dry_run,
+            },
+        );
         self.tally.lock().count(&result, report.position);
         self.send(R::result(result)).await;
     }

@@ -24,7 +24,11 @@ pub fn answer(catalog: &Catalog, request: &Request, path: &[&str]) -> Result<Res
             .accepted()
             .any(|choice| choice.contains(&"as=APIGroupDiscoveryList") && choice.contains(&"v=v2"))
         {
-            reply::bytes(StatusCode::OK, AGGREGATED, Json::of(&catalog.aggregated(root)).0)
+            reply::bytes(
+                StatusCode::OK,
+                AGGREGATED,
+                Json::of(&catalog.aggregated(root)).0,
+            )
         } else {
             json(catalog.legacy(root))
         }
@@ -38,15 +42,22 @@ pub fn answer(catalog: &Catalog, request: &Request, path: &[&str]) -> Result<Res
         ["apis", group] => catalog.legacy_group(group).map(json),
         ["apis", group, version] => catalog.legacy_resources(group, version).map(json),
         // kubectl fetches this before it applies a List. No bytes are a protobuf document without schemas.
-        ["openapi", "v2"] if request.accepted().flatten().any(|it| it.ends_with("+protobuf")) => {
+        ["openapi", "v2"]
+            if request
+                .accepted()
+                .flatten()
+                .any(|it| it.ends_with("+protobuf")) =>
+        {
             Some(found("application/octet-stream", Vec::new()))
         }
         ["openapi", "v2"] => return Err(Status::not_modelled("OpenAPI v2: use /openapi/v3")),
         ["openapi", "v3"] => Some(json(catalog.openapi_index())),
-        ["openapi", "v3", "api", version] => catalog.openapi("", version).map(|text| found(JSON, text)),
-        ["openapi", "v3", "apis", group, version] => {
-            catalog.openapi(group, version).map(|text| found(JSON, text))
+        ["openapi", "v3", "api", version] => {
+            catalog.openapi("", version).map(|text| found(JSON, text))
         }
+        ["openapi", "v3", "apis", group, version] => catalog
+            .openapi(group, version)
+            .map(|text| found(JSON, text)),
         _ => None,
     };
     Ok(response.unwrap_or_else(reply::page_not_found))

@@ -20,7 +20,9 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
     let page = Page::read(&fake.cluster.lock().store, target, &options)?;
     let remaining = page.remaining;
     let mut list = page.into_list(target)?;
-    let is_filtered = ["labelSelector", "fieldSelector"].iter().any(|it| !request.parameter(it).is_empty());
+    let is_filtered = ["labelSelector", "fieldSelector"]
+        .iter()
+        .any(|it| !request.parameter(it).is_empty());
     if remaining > 0 && !is_filtered {
         list.set("metadata.remainingItemCount", remaining);
     }
@@ -40,15 +42,28 @@ impl Page {
         let Target { resource, key, .. } = target;
         Status::check_reached(options.revision, store.revision())?;
         let (revision, start) = match options.token {
-            "" => (if options.is_exact { options.revision } else { store.revision() }, key.clone()),
-            token => {
-                read_token(token, resource).ok_or_else(|| Status::bad_request("continue key is not valid"))?
-            }
+            "" => (
+                if options.is_exact {
+                    options.revision
+                } else {
+                    store.revision()
+                },
+                key.clone(),
+            ),
+            token => read_token(token, resource)
+                .ok_or_else(|| Status::bad_request("continue key is not valid"))?,
         };
-        let rest = store.list_at(revision, &key.collection, &key.namespace)?.split_off(&start);
+        let rest = store
+            .list_at(revision, &key.collection, &key.namespace)?
+            .split_off(&start);
         let count = rest.len();
-        let mut matching = rest.into_iter().filter(|(_, object)| options.filter.matches(object));
-        let items: Vec<_> = matching.by_ref().take(options.limit.unwrap_or(count)).collect();
+        let mut matching = rest
+            .into_iter()
+            .filter(|(_, object)| options.filter.matches(object));
+        let items: Vec<_> = matching
+            .by_ref()
+            .take(options.limit.unwrap_or(count))
+            .collect();
         Ok(Self {
             revision,
             next: matching.next().map(|(key, _)| key),
@@ -64,13 +79,18 @@ impl Page {
             Form::Whole | Form::Yaml => {
                 json!({"apiVersion": resource.api_version, "kind": resource.list_kind()})
             }
-            Form::Metadata => json!({"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList"}),
+            Form::Metadata => {
+                json!({"apiVersion": "meta.k8s.io/v1", "kind": "PartialObjectMetadataList"})
+            }
         };
         list.set("metadata.resourceVersion", revision.to_string());
         if resource.definition().is_some() {
             list.set("metadata.continue", "");
         }
-        if let Some(Key { namespace, name, .. }) = self.next {
+        if let Some(Key {
+            namespace, name, ..
+        }) = self.next
+        {
             list.set(
                 "metadata.continue",
                 BASE64_URL_SAFE_NO_PAD.encode(json!([revision, namespace, name]).to_string()),

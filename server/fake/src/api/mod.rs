@@ -33,7 +33,8 @@ struct Target<'a> {
 
 pub fn answer(fake: &Fake, request: &Request) -> Response<Body> {
     let mut warnings = Vec::new();
-    let mut response = route(fake, request, &mut warnings).unwrap_or_else(|status| refusal(&status));
+    let mut response =
+        route(fake, request, &mut warnings).unwrap_or_else(|status| refusal(&status));
     reply::warn(&mut response, &warnings);
     response
 }
@@ -42,7 +43,9 @@ fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<R
     let segments: Vec<_> = request.segments.iter().map(String::as_str).collect();
     let (api_version, rest) = match segments.as_slice() {
         ["api", version, rest @ ..] if !rest.is_empty() => ((*version).to_owned(), rest),
-        ["apis", group, version, rest @ ..] if !rest.is_empty() => (format!("{group}/{version}"), rest),
+        ["apis", group, version, rest @ ..] if !rest.is_empty() => {
+            (format!("{group}/{version}"), rest)
+        }
         path => return documents::answer(&fake.cluster.lock().catalog, request, path),
     };
     let (is_watch_path, rest) = match rest {
@@ -57,7 +60,9 @@ fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<R
     let (plural, name, subresource) = match *rest {
         [plural] => (plural, "", ""),
         [plural, name] => (plural, name, ""),
-        [plural, name, subresource] if !name.is_empty() && !is_watch_path => (plural, name, subresource),
+        [plural, name, subresource] if !name.is_empty() && !is_watch_path => {
+            (plural, name, subresource)
+        }
         _ => return Err(Status::no_such_path()),
     };
     let Some(resource) = fake.cluster.lock().catalog.find(&api_version, plural) else {
@@ -66,8 +71,11 @@ fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<R
     // A client that is given no namespace may write an empty one, which also stands for all.
     let namespace = scope.unwrap_or_default();
     let reads_collection = request.method == Method::GET && name.is_empty();
-    let fits_scope =
-        if resource.namespaced { !namespace.is_empty() || reads_collection } else { scope.is_none() };
+    let fits_scope = if resource.namespaced {
+        !namespace.is_empty() || reads_collection
+    } else {
+        scope.is_none()
+    };
     if !fits_scope {
         return Err(Status::no_such_path());
     }
@@ -79,13 +87,26 @@ fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<R
     };
     warnings.extend(resource.deprecation());
     if !fake.cluster.lock().faults.is_empty() {
-        let name = if name.is_empty() { &name_outside_path(request, &resource) } else { name };
-        if let Some(fault) = fake.cluster.lock().faults.take(verb, &resource.kind, namespace, name) {
+        let name = if name.is_empty() {
+            &name_outside_path(request, &resource)
+        } else {
+            name
+        };
+        if let Some(fault) = fake
+            .cluster
+            .lock()
+            .faults
+            .take(verb, &resource.kind, namespace, name)
+        {
             return Err(fault.refusal(verb));
         }
     }
-    let target =
-        Target { resource: &resource, key: resource.key(namespace, name), part, form: Form::asked(request)? };
+    let target = Target {
+        resource: &resource,
+        key: resource.key(namespace, name),
+        part,
+        form: Form::asked(request)?,
+    };
     match verb {
         "get" => objects::get(fake, request, &target),
         "list" => list::answer(fake, request, &target),
@@ -98,9 +119,12 @@ fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<R
 /// The one object that a request to a collection is about, or empty.
 fn name_outside_path(request: &Request, resource: &Resource) -> String {
     let name = if request.method == Method::POST {
-        request.value().map(|body| body.text("metadata.name").to_owned())
+        request
+            .value()
+            .map(|body| body.text("metadata.name").to_owned())
     } else {
-        FieldSelector::parse(request.parameter("fieldSelector"), resource).map(|it| it.name().to_owned())
+        FieldSelector::parse(request.parameter("fieldSelector"), resource)
+            .map(|it| it.name().to_owned())
     };
     name.unwrap_or_default()
 }
@@ -116,7 +140,10 @@ fn part(resource: &Resource, name: &str, subresource: &str) -> Result<Part> {
         "status" => Ok(Part::Status),
         "scale" => Ok(Part::Scale),
         "finalize" => Ok(Part::Finalize),
-        _ => Err(Status::not_modelled(format!("the subresource {}/{subresource}", resource.plural))),
+        _ => Err(Status::not_modelled(format!(
+            "the subresource {}/{subresource}",
+            resource.plural
+        ))),
     }
 }
 
@@ -127,15 +154,23 @@ fn verb(request: &Request, resource: &Resource, name: &str) -> Result<&'static s
         return Err(Status::not_modelled(&resource.collection));
     }
     if resource.api_version == "autoscaling/v1" {
-        return Err(Status::not_modelled("conversion to and from autoscaling/v1: use autoscaling/v2"));
+        return Err(Status::not_modelled(
+            "conversion to and from autoscaling/v1: use autoscaling/v2",
+        ));
     }
     match (&request.method, name.is_empty()) {
-        (&Method::GET, true) => Ok(if request.flag("watch") { "watch" } else { "list" }),
+        (&Method::GET, true) => Ok(if request.flag("watch") {
+            "watch"
+        } else {
+            "list"
+        }),
         (&Method::GET, false) => Ok("get"),
         (&Method::POST, true) => Ok("create"),
         (&Method::PUT, false) => Ok("update"),
         (&Method::PATCH, false) => Ok("patch"),
-        (&Method::DELETE, is_collection) if !is_collection || offers("deletecollection") => Ok("delete"),
+        (&Method::DELETE, is_collection) if !is_collection || offers("deletecollection") => {
+            Ok("delete")
+        }
         _ => Err(Status::method_not_allowed()),
     }
 }

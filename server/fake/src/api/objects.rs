@@ -19,14 +19,28 @@ const APPLY: &str = "application/apply-patch+yaml";
 const MANAGER_LIMIT: usize = 128;
 
 pub fn get(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
-    let Target { resource, key, part, form } = target;
+    let Target {
+        resource,
+        key,
+        part,
+        form,
+    } = target;
     let stored = {
         let store = &fake.cluster.lock().store;
-        Status::check_reached(request.number("resourceVersion")?.unwrap_or(0), store.revision())?;
-        store.get(key).ok_or_else(|| Status::not_found(resource, &key.name))?
+        Status::check_reached(
+            request.number("resourceVersion")?.unwrap_or(0),
+            store.revision(),
+        )?;
+        store
+            .get(key)
+            .ok_or_else(|| Status::not_found(resource, &key.name))?
     };
     let object = resource.view(&stored)?;
-    let object = if *part == Part::Scale { scale::view(resource, &object).into() } else { object };
+    let object = if *part == Part::Scale {
+        scale::view(resource, &object).into()
+    } else {
+        object
+    };
     Ok(form.reply(StatusCode::OK, &object))
 }
 
@@ -36,20 +50,46 @@ pub fn write(
     target: &Target,
     warnings: &mut Vec<String>,
 ) -> Result<Response<Body>> {
-    let Target { resource, key, part, form } = target;
+    let Target {
+        resource,
+        key,
+        part,
+        form,
+    } = target;
     let change = change(request, target)?;
     let options = &options(request)?;
     let change = change(request.value()?);
-    if matches!(&change, Change::MergePatch(patch) | Change::StrategicPatch(patch) if !patch.is_object()) {
-        return Err(Status::bad_request("error decoding patch: it must be a JSON object"));
+    if matches!(&change, Change::MergePatch(patch) | Change::StrategicPatch(patch) if !patch.is_object())
+    {
+        return Err(Status::bad_request(
+            "error decoding patch: it must be a JSON object",
+        ));
     }
-    let write = Write { resource, key, part: *part, options, warnings };
+    let write = Write {
+        resource,
+        key,
+        part: *part,
+        options,
+        warnings,
+    };
     let written = fake.change(|cluster| write.run(cluster, change))?;
-    Ok(form.reply(if written.created { StatusCode::CREATED } else { StatusCode::OK }, &written.object))
+    Ok(form.reply(
+        if written.created {
+            StatusCode::CREATED
+        } else {
+            StatusCode::OK
+        },
+        &written.object,
+    ))
 }
 
 pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
-    let Target { resource, key, part, form } = target;
+    let Target {
+        resource,
+        key,
+        part,
+        form,
+    } = target;
     if *part != Part::Whole {
         return Err(Status::method_not_allowed());
     }
@@ -74,7 +114,11 @@ pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
 /// The server reads them from the body, or from the query if there is no body.
 fn delete_options(request: &Request) -> Result<Value> {
     if request.has_body() {
-        return if is_plain(request) { request.value() } else { Err(unsupported_media(request)) };
+        return if is_plain(request) {
+            request.value()
+        } else {
+            Err(unsupported_media(request))
+        };
     }
     let given = |name| request.parameters(name).next();
     Ok(json!({
@@ -122,7 +166,10 @@ fn options(request: &Request) -> Result<Options> {
         Method::PUT => "UpdateOptions",
         _ => "PatchOptions",
     };
-    let (manager, validation) = (request.parameter("fieldManager"), request.parameter("fieldValidation"));
+    let (manager, validation) = (
+        request.parameter("fieldManager"),
+        request.parameter("fieldValidation"),
+    );
     let given = json!({"fieldManager": manager, "fieldValidation": validation});
     let mut causes = Causes::default();
     let mut check = causes.at("", &given);
@@ -144,8 +191,12 @@ fn options(request: &Request) -> Result<Options> {
     check.one_of("fieldValidation", &["", "Ignore", "Strict", "Warn"]);
     causes.refuse("meta.k8s.io", kind, "")?;
 
-    let agent =
-        request.header(USER_AGENT).split('/').next().filter(|agent| !agent.is_empty()).unwrap_or("unknown");
+    let agent = request
+        .header(USER_AGENT)
+        .split('/')
+        .next()
+        .filter(|agent| !agent.is_empty())
+        .unwrap_or("unknown");
     Ok(Options {
         manager: if manager.is_empty() {
             agent.chars().take(MANAGER_LIMIT).collect()

@@ -41,19 +41,25 @@ impl<'a> ListOptions<'a> {
     }
 
     fn read(request: &'a Request, target: &Target, check: fn(&mut Check)) -> Result<Self> {
-        let [version, matching, token] = [VERSION, MATCH, "continue"].map(|name| request.parameter(name));
+        let [version, matching, token] =
+            [VERSION, MATCH, "continue"].map(|name| request.parameter(name));
         let initial_events = request.optional_flag(INITIAL_EVENTS);
         let given = json!({VERSION: version, MATCH: matching, INITIAL_EVENTS: initial_events});
         let mut causes = Causes::default();
         check(&mut causes.at("", &given));
         if !matching.is_empty() && !token.is_empty() {
-            causes
-                .at("", &given)
-                .forbidden(MATCH, "resourceVersionMatch is forbidden when continue is provided");
+            causes.at("", &given).forbidden(
+                MATCH,
+                "resourceVersionMatch is forbidden when continue is provided",
+            );
         }
         causes.refuse("meta.k8s.io", "ListOptions", "")?;
 
-        let positive = |name| request.number::<i64>(name).map(|number| number.filter(|it| *it > 0));
+        let positive = |name| {
+            request
+                .number::<i64>(name)
+                .map(|number| number.filter(|it| *it > 0))
+        };
         // The real server answers "any version" from its cache, in one piece.
         let limit = positive("limit")?.filter(|_| version != "0" || !token.is_empty());
         let revision = request.number(VERSION)?.unwrap_or(0);
@@ -62,7 +68,8 @@ impl<'a> ListOptions<'a> {
             limit: limit.and_then(|limit| limit.try_into().ok()),
             token,
             revision,
-            is_exact: revision > 0 && (matching == "Exact" || (matching.is_empty() && limit.is_some())),
+            is_exact: revision > 0
+                && (matching == "Exact" || (matching.is_empty() && limit.is_some())),
             initial_events,
             timeout_seconds: positive("timeoutSeconds")?.map(i64::unsigned_abs),
         })
@@ -72,11 +79,15 @@ impl<'a> ListOptions<'a> {
 fn check_list(given: &mut Check) {
     match (given.value.text(MATCH), given.value.text(VERSION)) {
         ("", _) => {}
-        (_, "") => {
-            given.forbidden(MATCH, "resourceVersionMatch is forbidden unless resourceVersion is provided")
-        }
+        (_, "") => given.forbidden(
+            MATCH,
+            "resourceVersionMatch is forbidden unless resourceVersion is provided",
+        ),
         ("Exact", "0") => {
-            given.forbidden(MATCH, r#"resourceVersionMatch "exact" is forbidden for resourceVersion "0""#);
+            given.forbidden(
+                MATCH,
+                r#"resourceVersionMatch "exact" is forbidden for resourceVersion "0""#,
+            );
         }
         _ => {}
     }
@@ -90,7 +101,10 @@ fn check_watch(given: &mut Check) {
     match (given.value.has(INITIAL_EVENTS), given.value.text(MATCH)) {
         (true, "NotOlderThan") | (false, "") => {}
         (true, _) => {
-            given.forbidden(MATCH, "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan");
+            given.forbidden(
+                MATCH,
+                "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan",
+            );
         }
         (false, _) => {
             given.forbidden(

@@ -35,16 +35,22 @@ pub enum Form {
 impl Form {
     /// The first that the client accepts. kubectl asks for a table first, and does without.
     pub fn asked(request: &Request) -> Result<Self> {
-        let offered =
-            |choice: Vec<&str>| match (*choice.first()?, choice.iter().find_map(|it| it.strip_prefix("as=")))
-            {
-                (JSON, Some("PartialObjectMetadata" | "PartialObjectMetadataList")) => Some(Self::Metadata),
-                (JSON | "application/*" | "*/*" | "", None) => Some(Self::Whole),
-                (YAML, None) => Some(Self::Yaml),
-                _ => None,
-            };
+        let offered = |choice: Vec<&str>| match (
+            *choice.first()?,
+            choice.iter().find_map(|it| it.strip_prefix("as=")),
+        ) {
+            (JSON, Some("PartialObjectMetadata" | "PartialObjectMetadataList")) => {
+                Some(Self::Metadata)
+            }
+            (JSON | "application/*" | "*/*" | "", None) => Some(Self::Whole),
+            (YAML, None) => Some(Self::Yaml),
+            _ => None,
+        };
         let message = "applyd's fake API server answers only in JSON and YAML, and has no tables";
-        request.accepted().find_map(offered).ok_or_else(|| Status::new(StatusCode::NOT_ACCEPTABLE, message))
+        request
+            .accepted()
+            .find_map(offered)
+            .ok_or_else(|| Status::new(StatusCode::NOT_ACCEPTABLE, message))
     }
 
     pub fn of(self, object: Value) -> Value {
@@ -77,11 +83,17 @@ impl Form {
 pub fn with_body(code: StatusCode, content_type: &'static str, body: Body) -> Response<Body> {
     let mut response = Response::new(body);
     *response.status_mut() = code;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+        .headers_mut()
+        .insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
     response
 }
 
-pub fn bytes(code: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response<Body> {
+pub fn bytes(
+    code: StatusCode,
+    content_type: &'static str,
+    body: impl Into<Bytes>,
+) -> Response<Body> {
     with_body(code, content_type, Full::new(body.into()).boxed_unsync())
 }
 
@@ -93,7 +105,9 @@ pub fn refusal(status: &Status) -> Response<Body> {
     let body = status.to_value();
     let mut response = json(status.code, &body);
     let delay = body.at("details.retryAfterSeconds").as_u64();
-    response.headers_mut().extend(delay.map(|seconds| (RETRY_AFTER, seconds.into())));
+    response
+        .headers_mut()
+        .extend(delay.map(|seconds| (RETRY_AFTER, seconds.into())));
     response
 }
 
@@ -106,7 +120,11 @@ pub fn unknown_resource(api_version: &str) -> Result<Response<Body>> {
 }
 
 pub fn page_not_found() -> Response<Body> {
-    bytes(StatusCode::NOT_FOUND, "text/plain; charset=utf-8", "404 page not found\n")
+    bytes(
+        StatusCode::NOT_FOUND,
+        "text/plain; charset=utf-8",
+        "404 page not found\n",
+    )
 }
 
 pub fn warn(response: &mut Response<Body>, warnings: &[String]) {

@@ -29,20 +29,29 @@ impl Request {
         B: http_body::Body<Error: Into<BoxError>>,
     {
         let (head, body) = request.into_parts();
-        let body = Limited::new(body, BODY_LIMIT).collect().await.map_err(|error| {
-            if error.is::<LengthLimitError>() {
-                Status::new(
-                    StatusCode::PAYLOAD_TOO_LARGE,
-                    format!("Request entity too large: limit is {BODY_LIMIT}"),
-                )
-            } else {
-                Status::bad_request(error)
-            }
-        })?;
-        let path = percent_decode_str(head.uri.path()).decode_utf8().map_err(Status::bad_request)?;
+        let body = Limited::new(body, BODY_LIMIT)
+            .collect()
+            .await
+            .map_err(|error| {
+                if error.is::<LengthLimitError>() {
+                    Status::new(
+                        StatusCode::PAYLOAD_TOO_LARGE,
+                        format!("Request entity too large: limit is {BODY_LIMIT}"),
+                    )
+                } else {
+                    Status::bad_request(error)
+                }
+            })?;
+        let path = percent_decode_str(head.uri.path())
+            .decode_utf8()
+            .map_err(Status::bad_request)?;
         Ok(Self {
             method: head.method,
-            segments: path.trim_matches('/').split('/').map(str::to_owned).collect(),
+            segments: path
+                .trim_matches('/')
+                .split('/')
+                .map(str::to_owned)
+                .collect(),
             query: form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
                 .into_owned()
                 .collect(),
@@ -52,7 +61,10 @@ impl Request {
     }
 
     pub fn parameters(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.query.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.query
+            .iter()
+            .filter(move |(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 
     /// Empty if it was not given.
@@ -65,28 +77,41 @@ impl Request {
     }
 
     pub fn optional_flag(&self, name: &str) -> Option<bool> {
-        self.parameters(name).next().map(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
+        self.parameters(name)
+            .next()
+            .map(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
     }
 
     pub fn number<T: FromStr>(&self, name: &str) -> Result<Option<T>> {
         let text = Some(self.parameter(name)).filter(|text| !text.is_empty());
-        let refusal = |text| Status::bad_request(format!("{name} must be a whole number, and is {text:?}"));
-        text.map(|text| text.parse().map_err(|_| refusal(text))).transpose()
+        let refusal =
+            |text| Status::bad_request(format!("{name} must be a whole number, and is {text:?}"));
+        text.map(|text| text.parse().map_err(|_| refusal(text)))
+            .transpose()
     }
 
     /// Empty if it was not sent.
     pub fn header(&self, name: HeaderName) -> &str {
-        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+        self.headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
     }
 
     /// The body's type without its parameters.
     pub fn media_type(&self) -> &str {
-        self.header(CONTENT_TYPE).split(';').next().unwrap_or_default().trim()
+        self.header(CONTENT_TYPE)
+            .split(';')
+            .next()
+            .unwrap_or_default()
+            .trim()
     }
 
     /// The accepted types with their parameters, in the client's order.
     pub fn accepted(&self) -> impl Iterator<Item = Vec<&str>> {
-        self.header(ACCEPT).split(',').map(|choice| choice.split(';').map(str::trim).collect())
+        self.header(ACCEPT)
+            .split(',')
+            .map(|choice| choice.split(';').map(str::trim).collect())
     }
 
     pub fn has_body(&self) -> bool {
@@ -95,7 +120,11 @@ impl Request {
 
     /// The body, which is JSON or YAML.
     pub fn value(&self) -> Result<Value> {
-        let limits = Limits { max_bytes: BODY_LIMIT, max_depth: DEPTH_LIMIT, ..Limits::default() };
+        let limits = Limits {
+            max_bytes: BODY_LIMIT,
+            max_depth: DEPTH_LIMIT,
+            ..Limits::default()
+        };
         let text = str::from_utf8(&self.body).map_err(Status::bad_request)?;
         read_value(text, limits)
             .map_err(|error| Status::bad_request(format!("error decoding the body: {error}")))

@@ -35,13 +35,23 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
         // A finished 200 declines the upgrade, and makes fabric8 try plain HTTP at once.
         return Ok(reply::bytes(StatusCode::OK, JSON, ""));
     }
-    let ListOptions { filter, revision, initial_events, timeout_seconds, .. } =
-        ListOptions::of_watch(request, target)?;
+    let ListOptions {
+        filter,
+        revision,
+        initial_events,
+        timeout_seconds,
+        ..
+    } = ListOptions::of_watch(request, target)?;
     let lifetime = timeout_seconds.map_or(LONGEST_WATCH, Duration::from_secs);
     let wants_present = initial_events.unwrap_or(revision == 0);
 
     let cluster = fake.cluster.lock();
-    let Target { resource, key, form, .. } = target;
+    let Target {
+        resource,
+        key,
+        form,
+        ..
+    } = target;
     let mut watch = Watch {
         cluster: Arc::downgrade(&fake.cluster),
         changes: cluster.store.subscribe(),
@@ -52,7 +62,11 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
             .ok_or_else(Status::no_such_path)?,
         scope: key.clone(),
         form: *form,
-        seen: if wants_present || revision == 0 { cluster.store.revision() } else { revision },
+        seen: if wants_present || revision == 0 {
+            cluster.store.revision()
+        } else {
+            revision
+        },
         pending: VecDeque::new(),
         bookmarks: request.flag("allowWatchBookmarks"),
         deadline: Instant::now() + lifetime.min(LONGEST_WATCH),
@@ -105,7 +119,11 @@ impl Watch {
             if !self.pending.is_empty() || self.is_over {
                 break;
             }
-            let wake = if self.bookmarks { idle_until } else { self.deadline };
+            let wake = if self.bookmarks {
+                idle_until
+            } else {
+                self.deadline
+            };
             match timeout_at(wake, self.changes.changed()).await {
                 Ok(changed) => changed.ok()?,
                 Err(_) if self.bookmarks => self.bookmark(json!({})),
@@ -116,16 +134,23 @@ impl Watch {
     }
 
     fn catch_up(&mut self) -> Result<()> {
-        let Some(cluster) = self.cluster.upgrade() else { return Ok(()) };
+        let Some(cluster) = self.cluster.upgrade() else {
+            return Ok(());
+        };
         let events: Vec<_> = {
             let cluster = cluster.lock();
             // As on the real server, a watch does not outlive a change to its CRD.
-            let served = cluster.catalog.find(&self.resource.api_version, &self.resource.plural);
-            self.is_over =
-                Instant::now() >= self.deadline || served.is_none_or(|it| !Arc::ptr_eq(&it, &self.resource));
+            let served = cluster
+                .catalog
+                .find(&self.resource.api_version, &self.resource.plural);
+            self.is_over = Instant::now() >= self.deadline
+                || served.is_none_or(|it| !Arc::ptr_eq(&it, &self.resource));
             let events = cluster.store.history.since(self.seen)?;
             self.seen = self.seen.max(cluster.store.revision());
-            events.filter(|it| it.key.is_in(&self.scope.collection, &self.scope.namespace)).cloned().collect()
+            events
+                .filter(|it| it.key.is_in(&self.scope.collection, &self.scope.namespace))
+                .cloned()
+                .collect()
         };
         events.iter().try_for_each(|event| self.report(event))
     }
@@ -133,7 +158,11 @@ impl Watch {
     /// To a watch, an object that starts or stops matching its selectors comes or goes.
     fn report(&mut self, event: &Event<Json>) -> Result<()> {
         let matching = |version: &Option<Json>| -> Result<_> {
-            Ok(version.as_ref().map(Json::parse).transpose()?.filter(|it| self.filter.matches(it)))
+            Ok(version
+                .as_ref()
+                .map(Json::parse)
+                .transpose()?
+                .filter(|it| self.filter.matches(it)))
         };
         let (old, new) = (matching(&event.old)?, matching(&event.new)?);
         let (kind, stored) = match (old, new) {
@@ -150,8 +179,13 @@ impl Watch {
 
     fn bookmark(&mut self, mut metadata: Value) {
         metadata.set("resourceVersion", self.seen.to_string());
-        let Resource { api_version, kind, .. } = &*self.resource;
-        self.send("BOOKMARK", json!({"apiVersion": api_version, "kind": kind, "metadata": metadata}));
+        let Resource {
+            api_version, kind, ..
+        } = &*self.resource;
+        self.send(
+            "BOOKMARK",
+            json!({"apiVersion": api_version, "kind": kind, "metadata": metadata}),
+        );
     }
 
     fn send(&mut self, kind: &str, object: Value) {

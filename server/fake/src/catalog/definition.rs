@@ -31,7 +31,11 @@ impl Definition {
         let versions = crd.items("spec.versions").iter().filter_map(|declared| {
             let name = declared.text("name");
             let schema = Schema::from_crd(crd, name).ok()?;
-            Some(Version { api_version: api_version(group, name), declared: declared.clone(), schema })
+            Some(Version {
+                api_version: api_version(group, name),
+                declared: declared.clone(),
+                schema,
+            })
         });
         let definition = Arc::new(Self {
             list_kind: crd.text("spec.names.listKind").to_owned(),
@@ -39,13 +43,21 @@ impl Definition {
             converts_by_webhook: crd.text("spec.conversion.strategy") == "Webhook",
             versions: versions.collect(),
         });
-        let served = definition.versions.iter().map(|it| &it.declared).filter(|it| it.is_true("served"));
+        let served = definition
+            .versions
+            .iter()
+            .map(|it| &it.declared)
+            .filter(|it| it.is_true("served"));
         let model = || Model::Custom(definition.clone());
-        served.map(|it| Resource::new(group, it.text("name"), &discovery(crd, it), model()).into()).collect()
+        served
+            .map(|it| Resource::new(group, it.text("name"), &discovery(crd, it), model()).into())
+            .collect()
     }
 
     pub fn version(&self, api_version: &str) -> Option<&Version> {
-        self.versions.iter().find(|version| version.api_version == api_version)
+        self.versions
+            .iter()
+            .find(|version| version.api_version == api_version)
     }
 
     /// A stored object in another version, with the defaults that its schema has by now.
@@ -60,7 +72,10 @@ impl Definition {
     }
 
     pub fn convert_for_storage(&self, object: &mut Value) -> Result<()> {
-        let storage = self.versions.iter().find(|version| version.declared.is_true("storage"));
+        let storage = self
+            .versions
+            .iter()
+            .find(|version| version.declared.is_true("storage"));
         storage.map_or(Ok(()), |version| self.convert(object, &version.api_version))
     }
 
@@ -69,7 +84,9 @@ impl Definition {
             return Ok(());
         }
         if self.converts_by_webhook {
-            return Err(Status::not_modelled("conversion webhooks: use the CRD's storage version"));
+            return Err(Status::not_modelled(
+                "conversion webhooks: use the CRD's storage version",
+            ));
         }
         object.set("apiVersion", api_version);
         if let Some(version) = self.version(api_version) {
@@ -81,8 +98,7 @@ impl Definition {
 
 fn discovery(crd: &Value, version: &Value) -> Value {
     let names = crd.at("spec.names");
-    let kind =
-        json!({"group": crd.at("spec.group"), "version": version.at("name"), "kind": names.at("kind")});
+    let kind = json!({"group": crd.at("spec.group"), "version": version.at("name"), "kind": names.at("kind")});
     let scale = json!({"group": "autoscaling", "version": "v1", "kind": "Scale"});
     let mut entry = json!({
         "resource": names.at("plural"), "singularResource": names.at("singular"),
@@ -94,7 +110,10 @@ fn discovery(crd: &Value, version: &Value) -> Value {
     for (name, kind) in [("status", kind), ("scale", scale)] {
         if version.at("subresources").has(name) {
             let verbs = ["get", "patch", "update"];
-            entry.push("subresources", json!({"subresource": name, "responseKind": kind, "verbs": verbs}));
+            entry.push(
+                "subresources",
+                json!({"subresource": name, "responseKind": kind, "verbs": verbs}),
+            );
         }
     }
     entry

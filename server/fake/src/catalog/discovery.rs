@@ -18,10 +18,15 @@ impl Catalog {
     pub fn aggregated(&self, root: Root) -> Value {
         let group = |name: &str| {
             let version = |version: &str| {
-                let resources: Vec<_> = self.served(name, version).map(|it| &it.discovery).collect();
+                let resources: Vec<_> =
+                    self.served(name, version).map(|it| &it.discovery).collect();
                 json!({"version": version, "resources": resources, "freshness": "Current"})
             };
-            let metadata = if name.is_empty() { json!({}) } else { json!({"name": name}) };
+            let metadata = if name.is_empty() {
+                json!({})
+            } else {
+                json!({"name": name})
+            };
             json!({"metadata": metadata, "versions": self.versions(name).into_iter().map(version).collect::<Value>()})
         };
         let items: Value = self.groups(root).into_iter().map(group).collect();
@@ -34,8 +39,11 @@ impl Catalog {
                 json!({"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": []})
             }
             Root::Named => {
-                let groups: Value =
-                    self.groups(root).into_iter().filter_map(|it| self.group_entry(it)).collect();
+                let groups: Value = self
+                    .groups(root)
+                    .into_iter()
+                    .filter_map(|it| self.group_entry(it))
+                    .collect();
                 json!({"kind": "APIGroupList", "apiVersion": "v1", "groups": groups})
             }
         }
@@ -49,7 +57,10 @@ impl Catalog {
     }
 
     pub fn legacy_resources(&self, group: &str, version: &str) -> Option<Value> {
-        let resources: Vec<_> = self.served(group, version).flat_map(legacy_entries).collect();
+        let resources: Vec<_> = self
+            .served(group, version)
+            .flat_map(legacy_entries)
+            .collect();
         let group_version = api_version(group, version);
         (!resources.is_empty()).then(|| {
             json!({"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": group_version, "resources": resources})
@@ -57,11 +68,14 @@ impl Catalog {
     }
 
     pub(super) fn served(&self, group: &str, version: &str) -> impl Iterator<Item = &Resource> {
-        self.resources().map(|it| &**it).filter(move |it| it.group == group && it.version == version)
+        self.resources()
+            .map(|it| &**it)
+            .filter(move |it| it.group == group && it.version == version)
     }
 
     fn group_entry(&self, group: &str) -> Option<Value> {
-        let entry = |version| json!({"groupVersion": api_version(group, version), "version": version});
+        let entry =
+            |version| json!({"groupVersion": api_version(group, version), "version": version});
         let versions: Vec<_> = self.versions(group).into_iter().map(entry).collect();
         Some(json!({"name": group, "preferredVersion": versions.first()?, "versions": versions}))
     }
@@ -113,7 +127,14 @@ fn legacy_entries(resource: &Resource) -> Vec<Value> {
         entry
     };
     let subresources = resource.discovery.items("subresources").iter();
-    let subresources =
-        subresources.map(|it| entry(format!("{}/{}", resource.plural, it.text("subresource")), it));
-    [entry(resource.plural.clone(), &resource.discovery)].into_iter().chain(subresources).collect()
+    let subresources = subresources.map(|it| {
+        entry(
+            format!("{}/{}", resource.plural, it.text("subresource")),
+            it,
+        )
+    });
+    [entry(resource.plural.clone(), &resource.discovery)]
+        .into_iter()
+        .chain(subresources)
+        .collect()
 }

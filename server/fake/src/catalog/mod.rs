@@ -22,8 +22,9 @@ static BUILTIN: LazyLock<Vec<Arc<Resource>>> = LazyLock::new(|| {
         for version in group.items("versions") {
             let (name, served) = (group.text("metadata.name"), version.text("version"));
             let described = version.items("resources").iter();
-            resources
-                .extend(described.map(|entry| Resource::new(name, served, entry, Model::Builtin).into()));
+            resources.extend(
+                described.map(|entry| Resource::new(name, served, entry, Model::Builtin).into()),
+            );
         }
     }
     resources
@@ -41,16 +42,23 @@ impl Catalog {
     }
 
     pub fn find(&self, api_version: &str, plural: &str) -> Option<Arc<Resource>> {
-        self.resources().find(|it| it.plural == plural && it.api_version == api_version).cloned()
+        self.resources()
+            .find(|it| it.plural == plural && it.api_version == api_version)
+            .cloned()
     }
 
     pub fn find_kind(&self, api_version: &str, kind: &str) -> Option<Arc<Resource>> {
-        self.resources().find(|it| it.kind == kind && it.api_version == api_version).cloned()
+        self.resources()
+            .find(|it| it.kind == kind && it.api_version == api_version)
+            .cloned()
     }
 
     /// Serves a CRD's kind, in place of what an earlier form of that CRD defined.
     pub fn define(&mut self, crd: &Value) {
-        self.custom.insert(crd.text("metadata.name").to_owned(), Definition::resources(crd));
+        self.custom.insert(
+            crd.text("metadata.name").to_owned(),
+            Definition::resources(crd),
+        );
     }
 
     pub fn forget(&mut self, crd_name: &str) {
@@ -59,5 +67,9 @@ impl Catalog {
 }
 
 pub fn api_version(group: &str, version: &str) -> String {
-    if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }
+    if group.is_empty() {
+        version.to_owned()
+    } else {
+        format!("{group}/{version}")
+    }
 }

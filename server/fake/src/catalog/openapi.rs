@@ -44,27 +44,54 @@ impl Catalog {
 }
 
 fn prefix(resource: &Resource) -> String {
-    format!("{}/{}", if resource.group.is_empty() { "api" } else { "apis" }, resource.api_version)
+    format!(
+        "{}/{}",
+        if resource.group.is_empty() {
+            "api"
+        } else {
+            "apis"
+        },
+        resource.api_version
+    )
 }
 
 fn metadata_schemas() -> Option<Value> {
-    let document: Value = serde_json::from_slice(&Package::find("coordination.k8s.io/v1")?.openapi()).ok()?;
-    let shared = document.entries("components.schemas").filter(|(name, _)| name.starts_with(META));
-    Some(shared.map(|(name, schema)| (name, schema.clone())).collect())
+    let document: Value =
+        serde_json::from_slice(&Package::find("coordination.k8s.io/v1")?.openapi()).ok()?;
+    let shared = document
+        .entries("components.schemas")
+        .filter(|(name, _)| name.starts_with(META));
+    Some(
+        shared
+            .map(|(name, schema)| (name, schema.clone()))
+            .collect(),
+    )
 }
 
 fn describe(resource: &Resource, document: &mut Value) -> Option<()> {
-    let declared = &resource.definition()?.version(&resource.api_version)?.declared;
+    let declared = &resource
+        .definition()?
+        .version(&resource.api_version)?
+        .declared;
     let kind = json!({"group": resource.group, "version": resource.version, "kind": resource.kind});
     let mut schema = declared.at("schema.openAPIV3Schema").clone();
     add_object_fields(&mut schema);
     type_embedded_objects(&mut schema);
     schema.set("x-kubernetes-group-version-kind", json!([kind]));
     let package: Vec<_> = resource.group.rsplit('.').collect();
-    let name = format!("{}.{}.{}", package.join("."), resource.version, resource.kind);
+    let name = format!(
+        "{}.{}.{}",
+        package.join("."),
+        resource.version,
+        resource.kind
+    );
     document.insert_at("components.schemas", &name, schema);
 
-    let scope = if resource.namespaced { "/namespaces/{namespace}" } else { "" };
+    let scope = if resource.namespaced {
+        "/namespaces/{namespace}"
+    } else {
+        ""
+    };
     let parameter = |name| json!({"name": name, "in": "query", "schema": {"type": "string"}});
     let patch = json!({
         "parameters": (["dryRun", "fieldManager", "fieldValidation", "force"].map(parameter)),

@@ -83,20 +83,33 @@ impl Resource {
 
     /// The kind for the rules of built-in kinds to match on. A CRD may reuse their names, so it has none.
     pub fn builtin_kind(&self) -> &str {
-        if self.definition().is_some() { "" } else { &self.kind }
+        if self.definition().is_some() {
+            ""
+        } else {
+            &self.kind
+        }
     }
 
     pub fn list_kind(&self) -> Cow<'_, str> {
-        self.definition()
-            .map_or_else(|| format!("{}List", self.kind).into(), |it| it.list_kind.as_str().into())
+        self.definition().map_or_else(
+            || format!("{}List", self.kind).into(),
+            |it| it.list_kind.as_str().into(),
+        )
     }
 
     pub fn key(&self, namespace: &str, name: &str) -> Key {
-        Key::new(&self.collection, if self.namespaced { namespace } else { "" }, name)
+        Key::new(
+            &self.collection,
+            if self.namespaced { namespace } else { "" },
+            name,
+        )
     }
 
     pub fn has_subresource(&self, name: &str) -> bool {
-        self.discovery.items("subresources").iter().any(|it| it.text("subresource") == name)
+        self.discovery
+            .items("subresources")
+            .iter()
+            .any(|it| it.text("subresource") == name)
     }
 
     /// The warning for every request to a version that its CRD calls deprecated.
@@ -104,11 +117,16 @@ impl Resource {
         let declared = &self.definition()?.version(&self.api_version)?.declared;
         let standard = || format!("{} {} is deprecated", self.api_version, self.kind);
         let own = declared.at("deprecationWarning").as_str();
-        declared.is_true("deprecated").then(|| own.map_or_else(standard, str::to_owned))
+        declared
+            .is_true("deprecated")
+            .then(|| own.map_or_else(standard, str::to_owned))
     }
 
     pub fn scale_paths(&self) -> ScalePaths<'_> {
-        let Some(version) = self.definition().and_then(|it| it.version(&self.api_version)) else {
+        let Some(version) = self
+            .definition()
+            .and_then(|it| it.version(&self.api_version))
+        else {
             let selector = Some("spec.selector");
             return ScalePaths {
                 spec_replicas: "spec.replicas",
@@ -127,14 +145,27 @@ impl Resource {
     pub fn typing(&self) -> Result<Typing> {
         let mut blank = json!({"apiVersion": self.api_version, "kind": self.kind});
         let typing = match self.definition() {
-            None => self.package().map(Package::parsed).and_then(|(schemas, types)| {
-                let schema = schemas.kind(&self.group, &self.version, &self.kind)?;
-                let go = types.named(&self.kind)?;
-                Decoder::new(Overflow::Refuse).decode(go, "", &mut blank).ok()?;
-                Some(Typing { schema: schema.with_blank(blank.clone()), go, blank })
-            }),
+            None => self
+                .package()
+                .map(Package::parsed)
+                .and_then(|(schemas, types)| {
+                    let schema = schemas.kind(&self.group, &self.version, &self.kind)?;
+                    let go = types.named(&self.kind)?;
+                    Decoder::new(Overflow::Refuse)
+                        .decode(go, "", &mut blank)
+                        .ok()?;
+                    Some(Typing {
+                        schema: schema.with_blank(blank.clone()),
+                        go,
+                        blank,
+                    })
+                }),
             Some(definition) => definition.version(&self.api_version).and_then(|version| {
-                Some(Typing { schema: version.schema.clone(), go: meta_type("ObjectMeta")?, blank })
+                Some(Typing {
+                    schema: version.schema.clone(),
+                    go: meta_type("ObjectMeta")?,
+                    blank,
+                })
             }),
         };
         typing.ok_or_else(|| Status::not_modelled(format!("the schema of {}", self.collection)))
@@ -142,7 +173,11 @@ impl Resource {
 
     /// A Scale is described by the packages that have a scale subresource, and not by its own.
     fn package(&self) -> Option<&'static Package> {
-        Package::find(if self.kind == "Scale" { "apps/v1" } else { &self.api_version })
+        Package::find(if self.kind == "Scale" {
+            "apps/v1"
+        } else {
+            &self.api_version
+        })
     }
 
     /// A stored object as a request for this version gets it.

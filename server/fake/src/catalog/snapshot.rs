@@ -62,7 +62,9 @@ static PACKAGES: [Package; 22] = packages![
 impl Package {
     pub fn find(api_version: &str) -> Option<&'static Self> {
         let name = api_version.split_once('/').unwrap_or(("core", api_version));
-        PACKAGES.iter().find(|package| (package.group, package.version) == name)
+        PACKAGES
+            .iter()
+            .find(|package| (package.group, package.version) == name)
     }
 
     pub fn openapi(&self) -> Vec<u8> {
@@ -73,18 +75,26 @@ impl Package {
         self.parsed.get_or_init(|| {
             let document = self.openapi();
             let schemas = SchemaSet::from_openapi(&document).expect("the snapshot is OpenAPI");
-            (schemas, Types::from_openapi(&document).expect("the snapshot is OpenAPI"))
+            (
+                schemas,
+                Types::from_openapi(&document).expect("the snapshot is OpenAPI"),
+            )
         })
     }
 }
 
 /// A struct that every package has, such as ObjectMeta, from one that is quick to unpack.
 pub fn meta_type(name: &str) -> Option<GoType> {
-    Package::find("coordination.k8s.io/v1")?.parsed().1.named(name)
+    Package::find("coordination.k8s.io/v1")?
+        .parsed()
+        .1
+        .named(name)
 }
 
 fn unpack(compressed: &[u8]) -> Vec<u8> {
     let mut text = Vec::new();
-    GzDecoder::new(compressed).read_to_end(&mut text).expect("the snapshot is gzip");
+    GzDecoder::new(compressed)
+        .read_to_end(&mut text)
+        .expect("the snapshot is gzip");
     text
 }

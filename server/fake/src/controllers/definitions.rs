@@ -15,7 +15,12 @@ impl Cluster {
     pub(super) fn serve_definition(&mut self, event: &Event) {
         let name = &event.key.name;
         if event.new.is_none() || event.starts_deletion() {
-            self.delete_all(self.store.list(name, "").map(|(key, _)| key.clone()).collect());
+            self.delete_all(
+                self.store
+                    .list(name, "")
+                    .map(|(key, _)| key.clone())
+                    .collect(),
+            );
         }
         match (&event.old, &event.new) {
             (_, None) => self.catalog.forget(name),
@@ -26,7 +31,11 @@ impl Cluster {
 
     /// Lets the CRD go that `changed` is, or was the last object of.
     pub(super) fn finish_definition(&mut self, changed: &Key) {
-        let name = if changed.collection == DEFINITIONS { &changed.name } else { &changed.collection };
+        let name = if changed.collection == DEFINITIONS {
+            &changed.name
+        } else {
+            &changed.collection
+        };
         let key = Key::new(DEFINITIONS, "", name);
         if self.awaits(&key, DEFINITION_CLEANUP) && self.store.list(name, "").next().is_none() {
             self.drop_finalizer(&key, DEFINITION_CLEANUP);
@@ -40,9 +49,14 @@ impl Cluster {
             .resources()
             .any(|it| it.group == group && it.kind == kind && it.collection != key.name);
         let condition = |kind: &str, reason: &str, message: &str| {
-            let mut earlier = crd.items("status.conditions").iter().filter(|it| it.text("reason") == reason);
-            let since =
-                earlier.next().map_or_else(|| clock::now().into(), |it| it.at("lastTransitionTime").clone());
+            let mut earlier = crd
+                .items("status.conditions")
+                .iter()
+                .filter(|it| it.text("reason") == reason);
+            let since = earlier.next().map_or_else(
+                || clock::now().into(),
+                |it| it.at("lastTransitionTime").clone(),
+            );
             let status = if is_taken { "False" } else { "True" };
             json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": since})
         };
@@ -58,7 +72,10 @@ impl Cluster {
                 condition("Established", "InitialNamesAccepted", "the initial names have been accepted"),
             ]})
         };
-        if let Some(resource) = self.catalog.find_kind(crd.text("apiVersion"), crd.text("kind")) {
+        if let Some(resource) = self
+            .catalog
+            .find_kind(crd.text("apiVersion"), crd.text("kind"))
+        {
             let patch = Change::MergePatch(json!({"status": status}));
             // This fails only for a CRD that has gone already.
             let _ = self.write_as("kube-apiserver", &resource, key, Part::Status, patch);

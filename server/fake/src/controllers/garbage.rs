@@ -25,7 +25,9 @@ enum Owner {
 
 impl Cluster {
     pub(super) fn collect_garbage(&mut self, event: &Event) {
-        let Some(object) = event.new.as_deref().or(event.old.as_deref()) else { return };
+        let Some(object) = event.new.as_deref().or(event.old.as_deref()) else {
+            return;
+        };
         let uid = object.text("metadata.uid");
         let dependents = |cluster: &Self| cluster.store.owned_by(uid).cloned().collect::<Vec<_>>();
         if event.new.is_none() {
@@ -37,7 +39,9 @@ impl Cluster {
             }
             self.drop_finalizer(&event.key, ORPHAN);
         } else if event.new.is_none() || self.awaits(&event.key, FOREGROUND) {
-            dependents(self).iter().for_each(|dependent| self.reconsider(dependent));
+            dependents(self)
+                .iter()
+                .for_each(|dependent| self.reconsider(dependent));
         }
         self.reconsider(&event.key);
         for owner in event.old.iter().flat_map(|old| owners(old)).chain([uid]) {
@@ -50,7 +54,8 @@ impl Cluster {
     fn owner(&self, dependent: &Key, reference: &Value) -> Option<Owner> {
         let [api_version, kind, name, uid] =
             ["apiVersion", "kind", "name", "uid"].map(|it| reference.text(it));
-        let is_named = |it: &Resource| it.api_version == api_version && it.kind.eq_ignore_ascii_case(kind);
+        let is_named =
+            |it: &Resource| it.api_version == api_version && it.kind.eq_ignore_ascii_case(kind);
         let resource = self.catalog.resources().find(|it| is_named(it))?;
         if resource.namespaced && dependent.namespace.is_empty() {
             return None;
@@ -66,14 +71,20 @@ impl Cluster {
 
     /// Deletes an object whose owners are all leaving, or else drops its references to those that are.
     fn reconsider(&mut self, key: &Key) {
-        let Some(object) = self.store.get(key).filter(|object| !is_terminating(object)) else { return };
-        let references = object.items("metadata.ownerReferences").iter();
-        // One reference that cannot be followed keeps the object for good.
-        let Some(found) = references.map(|it| self.owner(key, it)).collect::<Option<Vec<_>>>() else {
+        let Some(object) = self.store.get(key).filter(|object| !is_terminating(object)) else {
             return;
         };
-        let leaving =
-            owners(&object).zip(&found).filter(|(_, it)| matches!(it, Owner::Waiting | Owner::Absent));
+        let references = object.items("metadata.ownerReferences").iter();
+        // One reference that cannot be followed keeps the object for good.
+        let Some(found) = references
+            .map(|it| self.owner(key, it))
+            .collect::<Option<Vec<_>>>()
+        else {
+            return;
+        };
+        let leaving = owners(&object)
+            .zip(&found)
+            .filter(|(_, it)| matches!(it, Owner::Waiting | Owner::Absent));
         let leaving: Vec<_> = leaving.map(|(uid, _)| uid).collect();
         if leaving.is_empty() {
             return;
@@ -82,25 +93,48 @@ impl Cluster {
             return self.disown(key, &leaving);
         }
         let is_awaited = found.contains(&Owner::Waiting);
-        let has_dependents = self.store.owned_by(object.text("metadata.uid")).next().is_some();
-        let propagation =
-            if is_awaited && has_dependents { Propagation::Foreground } else { Propagation::Background };
+        let has_dependents = self
+            .store
+            .owned_by(object.text("metadata.uid"))
+            .next()
+            .is_some();
+        let propagation = if is_awaited && has_dependents {
+            Propagation::Foreground
+        } else {
+            Propagation::Background
+        };
         Deletion::cascade(&mut self.store, key, propagation);
     }
 
     fn disown(&mut self, key: &Key, uids: &[&str]) {
         let keep = |reference: &Value| !uids.contains(&reference.text("uid"));
-        self.attempt(key, Part::Whole, |object| object.retain("metadata.ownerReferences", keep));
+        self.attempt(key, Part::Whole, |object| {
+            object.retain("metadata.ownerReferences", keep)
+        });
     }
 
     fn finish_foreground(&mut self, uid: &str) {
-        let Some(key) = self.store.with_uid(uid).filter(|key| self.awaits(key, FOREGROUND)).cloned() else {
+        let Some(key) = self
+            .store
+            .with_uid(uid)
+            .filter(|key| self.awaits(key, FOREGROUND))
+            .cloned()
+        else {
             return;
         };
-        let blocks =
-            |reference: &Value| reference.text("uid") == uid && reference.is_true("blockOwnerDeletion");
-        let is_blocked = (self.store.owned_by(uid).filter_map(|dependent| self.store.get(dependent)))
-            .any(|dependent| dependent.items("metadata.ownerReferences").iter().any(blocks));
+        let blocks = |reference: &Value| {
+            reference.text("uid") == uid && reference.is_true("blockOwnerDeletion")
+        };
+        let is_blocked = (self
+            .store
+            .owned_by(uid)
+            .filter_map(|dependent| self.store.get(dependent)))
+        .any(|dependent| {
+            dependent
+                .items("metadata.ownerReferences")
+                .iter()
+                .any(blocks)
+        });
         if !is_blocked {
             self.drop_finalizer(&key, FOREGROUND);
         }

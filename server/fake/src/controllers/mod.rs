@@ -20,7 +20,9 @@ impl Cluster {
     pub fn settle(&mut self) {
         while let Some(event) = self.store.next_unhandled() {
             match event.key.collection.as_str() {
-                SERVICES => self.allocations.track(event.old.as_deref(), event.new.as_deref()),
+                SERVICES => self
+                    .allocations
+                    .track(event.old.as_deref(), event.new.as_deref()),
                 DEFINITIONS => self.serve_definition(&event),
                 CLUSTER_ROLES => self.aggregate_roles(),
                 NAMESPACES if event.starts_deletion() => {
@@ -45,10 +47,15 @@ impl Cluster {
 
     /// Lets the namespace go that `changed` is, or was the last object in.
     fn finish_namespace(&mut self, changed: &Key) {
-        let name = if changed.collection == NAMESPACES { &changed.name } else { &changed.namespace };
+        let name = if changed.collection == NAMESPACES {
+            &changed.name
+        } else {
+            &changed.namespace
+        };
         let key = Key::new(NAMESPACES, "", name);
-        let is_held =
-            |namespace: &Value| is_terminating(namespace) && namespace.lists("spec.finalizers", "kubernetes");
+        let is_held = |namespace: &Value| {
+            is_terminating(namespace) && namespace.lists("spec.finalizers", "kubernetes")
+        };
         if self.store.get(&key).is_some_and(|it| is_held(&it))
             && self.store.in_namespace(name).next().is_none()
         {
@@ -66,7 +73,9 @@ impl Cluster {
     }
 
     fn drop_finalizer(&mut self, key: &Key, finalizer: &str) {
-        self.attempt(key, Part::Whole, |it| it.retain("metadata.finalizers", |name| name != finalizer));
+        self.attempt(key, Part::Whole, |it| {
+            it.retain("metadata.finalizers", |name| name != finalizer)
+        });
     }
 
     /// A write that is refused leaves the object as it is, as it would for a real controller.
@@ -77,7 +86,8 @@ impl Cluster {
 
 impl Event {
     fn starts_deletion(&self) -> bool {
-        self.new.as_deref().is_some_and(is_terminating) && !self.old.as_deref().is_some_and(is_terminating)
+        self.new.as_deref().is_some_and(is_terminating)
+            && !self.old.as_deref().is_some_and(is_terminating)
     }
 }
 

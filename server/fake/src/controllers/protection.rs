@@ -20,8 +20,14 @@ impl Cluster {
     pub(super) fn release_volume_of(&mut self, claim: &Event) {
         let Some(claim) = &claim.old else { return };
         let key = Key::new(VOLUMES, "", claim.text("spec.volumeName"));
-        if self.store.get(&key).is_some_and(|it| it.at("spec.claimRef.uid") == claim.at("metadata.uid")) {
-            self.attempt(&key, Part::Status, |volume| volume.set("status.phase", "Released"));
+        if self
+            .store
+            .get(&key)
+            .is_some_and(|it| it.at("spec.claimRef.uid") == claim.at("metadata.uid"))
+        {
+            self.attempt(&key, Part::Status, |volume| {
+                volume.set("status.phase", "Released")
+            });
         }
     }
 
@@ -29,7 +35,11 @@ impl Cluster {
         if key.collection == CLAIMS && self.awaits(key, CLAIM_PROTECTION) && !self.is_mounted(key) {
             self.drop_finalizer(key, CLAIM_PROTECTION);
         }
-        let is_bound = || self.store.get(key).is_some_and(|volume| volume.text("status.phase") == "Bound");
+        let is_bound = || {
+            self.store
+                .get(key)
+                .is_some_and(|volume| volume.text("status.phase") == "Bound")
+        };
         if key.collection == VOLUMES && self.awaits(key, VOLUME_PROTECTION) && !is_bound() {
             self.drop_finalizer(key, VOLUME_PROTECTION);
         }
@@ -37,8 +47,10 @@ impl Cluster {
 
     /// Only a Pod that has a node holds a claim.
     fn is_mounted(&self, claim: &Key) -> bool {
-        let mut scheduled =
-            self.store.list(PODS, &claim.namespace).filter(|(_, pod)| pod.has("spec.nodeName"));
+        let mut scheduled = self
+            .store
+            .list(PODS, &claim.namespace)
+            .filter(|(_, pod)| pod.has("spec.nodeName"));
         scheduled.any(|(_, pod)| claims(pod).any(|name| name == claim.name))
     }
 }

@@ -27,7 +27,10 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn new(overflow: Overflow) -> Self {
-        Self { overflow, unknown: Vec::new() }
+        Self {
+            overflow,
+            unknown: Vec::new(),
+        }
     }
 
     /// Turns `value`, which is at `path` in its object, into what the struct would give back.
@@ -45,7 +48,9 @@ impl Decoder {
         if value.is_null() {
             *value = Map::new().into();
         }
-        let Value::Object(map) = value else { return Err(mismatch(path, value, &structure.name)) };
+        let Value::Object(map) = value else {
+            return Err(mismatch(path, value, &structure.name));
+        };
         for name in &structure.never_omitted {
             if !map.contains_key(name) {
                 map.insert(name.clone(), Value::Null);
@@ -98,7 +103,9 @@ impl Decoder {
             | (Type::Float, Value::Number(_)) => {}
             (Type::Int64, Value::Number(number)) if number.is_i64() => {}
             (Type::Int32 | Type::IntOrString, Value::Number(number)) => match number.as_i64() {
-                Some(number) if i32::try_from(number).is_ok() || self.overflow == Overflow::Wrap => {
+                Some(number)
+                    if i32::try_from(number).is_ok() || self.overflow == Overflow::Wrap =>
+                {
                     *value = (number as i32).into();
                 }
                 _ => return Err(mismatch(path, value, "int32")),
@@ -112,7 +119,9 @@ impl Decoder {
             (Type::Quantity, Value::String(text)) => *value = quantity(text.trim())?,
             (Type::Quantity, Value::Number(number)) => *value = quantity(&number.to_string())?,
             (Type::Time, Value::String(text)) => *text = clock::seconds(time(text, None)?),
-            (Type::MicroTime, Value::String(text)) => *text = clock::microseconds(time(text, Some(6))?),
+            (Type::MicroTime, Value::String(text)) => {
+                *text = clock::microseconds(time(text, Some(6))?)
+            }
             _ => return Err(mismatch(path, value, name(ty))),
         }
         Ok(())
@@ -128,11 +137,19 @@ fn mismatch(path: &FieldPath, value: &Value, expected: &str) -> String {
         Value::Array(_) => "array",
         Value::Object(_) => "object",
     };
-    format!("json: cannot unmarshal {found} into Go struct field {} of type {expected}", path.as_str())
+    format!(
+        "json: cannot unmarshal {found} into Go struct field {} of type {expected}",
+        path.as_str()
+    )
 }
 
 fn is_omitted(field: &Field, value: &Value) -> bool {
-    field.omits_zero() && if field.pointer { value.is_null() } else { is_empty(value) }
+    field.omits_zero()
+        && if field.pointer {
+            value.is_null()
+        } else {
+            is_empty(value)
+        }
 }
 
 pub fn is_empty(value: &Value) -> bool {
@@ -171,19 +188,27 @@ fn name(ty: &Type) -> &'static str {
 fn quantity(text: &str) -> Result<Value, String> {
     let pattern = "^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$";
     let refusal = || format!("quantities must match the regular expression '{pattern}'");
-    canonical_quantity(text).map(Value::from).ok_or_else(refusal)
+    canonical_quantity(text)
+        .map(Value::from)
+        .ok_or_else(refusal)
 }
 
 /// RFC 3339 and none of ISO 8601's other forms, with exactly that many `decimals` if it is given.
 fn time(text: &str, decimals: Option<usize>) -> Result<Timestamp, String> {
-    let rest = text.split_at_checked("2006-01-02T15:04:05".len()).filter(|(start, _)| {
-        matches!(start.as_bytes(), [.., b'-', _, _, b'T', _, _, b':', _, _, b':', b'0'..=b'5', _])
-    });
+    let rest = text
+        .split_at_checked("2006-01-02T15:04:05".len())
+        .filter(|(start, _)| {
+            matches!(
+                start.as_bytes(),
+                [.., b'-', _, _, b'T', _, _, b':', _, _, b':', b'0'..=b'5', _]
+            )
+        });
     let fraction = rest.and_then(|(_, rest)| match rest.as_bytes() {
         [fraction @ .., b'Z'] | [fraction @ .., b'+' | b'-', _, _, b':', _, _] => Some(fraction),
         _ => None,
     });
-    let fits = fraction.is_some_and(|it| decimals.is_none_or(|decimals| it.len() == ".".len() + decimals));
+    let fits =
+        fraction.is_some_and(|it| decimals.is_none_or(|decimals| it.len() == ".".len() + decimals));
     text.parse().ok().filter(|_| fits).ok_or_else(|| {
         let fraction = decimals.map(|decimals| format!(".{}", "0".repeat(decimals))).unwrap_or_default();
         format!("parsing time {text:?} as \"2006-01-02T15:04:05{fraction}Z07:00\": it has another format")

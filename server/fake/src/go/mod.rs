@@ -66,16 +66,28 @@ enum Type {
 
 impl Types {
     pub fn from_openapi(document: &[u8]) -> serde_json::Result<Self> {
-        let Document { components: Components { mut schemas } } = serde_json::from_slice(document)?;
+        let Document {
+            components: Components { mut schemas },
+        } = serde_json::from_slice(document)?;
         schemas.retain(|_, schema| !schema.properties.is_empty());
-        let positions =
-            schemas.keys().enumerate().map(|(position, name)| (name.as_str(), position)).collect();
-        let structs = schemas.iter().map(|(name, schema)| Struct::new(short(name), schema, &positions));
-        Ok(Self { structs: structs.collect() })
+        let positions = schemas
+            .keys()
+            .enumerate()
+            .map(|(position, name)| (name.as_str(), position))
+            .collect();
+        let structs = schemas
+            .iter()
+            .map(|(name, schema)| Struct::new(short(name), schema, &positions));
+        Ok(Self {
+            structs: structs.collect(),
+        })
     }
 
     pub fn named(&'static self, name: &str) -> Option<GoType> {
-        self.structs.iter().find(|it| it.name == name).map(|root| GoType { types: self, root })
+        self.structs
+            .iter()
+            .find(|it| it.name == name)
+            .map(|root| GoType { types: self, root })
     }
 }
 
@@ -85,14 +97,29 @@ impl Struct {
             ty: property.ty(positions),
             pointer: property.pointer,
             omit_empty: !property.always,
-            choices: property.items.as_deref().unwrap_or(property).choices.clone(),
+            choices: property
+                .items
+                .as_deref()
+                .unwrap_or(property)
+                .choices
+                .clone(),
         };
         let properties = || schema.properties.iter();
-        let fields: BTreeMap<_, _> = properties().map(|(name, it)| (name.clone(), field(it))).collect();
-        let is_string = |name: &&String| fields.get(*name).is_some_and(|it| matches!(it.ty, Type::String));
+        let fields: BTreeMap<_, _> = properties()
+            .map(|(name, it)| (name.clone(), field(it)))
+            .collect();
+        let is_string = |name: &&String| {
+            fields
+                .get(*name)
+                .is_some_and(|it| matches!(it.ty, Type::String))
+        };
         Self {
             name: name.to_owned(),
-            never_omitted: fields.iter().filter(|(_, it)| !it.omits_zero()).map(|it| it.0.clone()).collect(),
+            never_omitted: fields
+                .iter()
+                .filter(|(_, it)| !it.omits_zero())
+                .map(|it| it.0.clone())
+                .collect(),
             defaults: properties()
                 .filter(|(_, it)| !is_empty(&it.default))
                 .map(|(name, it)| (name.clone(), it.default.clone()))
@@ -107,7 +134,10 @@ impl Field {
     /// `omitempty` has no effect on a struct, and these types are structs in Go.
     fn omits_zero(&self) -> bool {
         use Type::{IntOrString, MicroTime, Quantity, Raw, Struct, Time};
-        let is_struct = matches!(self.ty, Struct(_) | IntOrString | Quantity | Time | MicroTime | Raw);
+        let is_struct = matches!(
+            self.ty,
+            Struct(_) | IntOrString | Quantity | Time | MicroTime | Raw
+        );
         self.omit_empty && (self.pointer || !is_struct)
     }
 }
@@ -149,8 +179,9 @@ struct Property {
 
 impl Property {
     fn ty(&self, positions: &HashMap<&str, usize>) -> Type {
-        let inner =
-            |of: &Option<Box<Property>>| Box::new(of.as_ref().map_or(Type::Raw, |it| it.ty(positions)));
+        let inner = |of: &Option<Box<Property>>| {
+            Box::new(of.as_ref().map_or(Type::Raw, |it| it.ty(positions)))
+        };
         match (self.r#type.as_str(), self.format.as_str()) {
             ("string", "byte") => Type::Bytes,
             ("string", _) => Type::String,
@@ -172,9 +203,11 @@ fn referenced(reference: &str, positions: &HashMap<&str, usize>) -> Type {
         ("Quantity", _) => Type::Quantity,
         ("Time", _) => Type::Time,
         ("MicroTime", _) => Type::MicroTime,
-        ("JSONSchemaPropsOrArray" | "JSONSchemaPropsOrBool", Some((schema, _))) => {
-            positions.get(schema).map_or(Type::Raw, |at| Type::StructOrRaw(*at))
-        }
-        _ => positions.get(name).map_or(Type::Raw, |at| Type::Struct(*at)),
+        ("JSONSchemaPropsOrArray" | "JSONSchemaPropsOrBool", Some((schema, _))) => positions
+            .get(schema)
+            .map_or(Type::Raw, |at| Type::StructOrRaw(*at)),
+        _ => positions
+            .get(name)
+            .map_or(Type::Raw, |at| Type::Struct(*at)),
     }
 }

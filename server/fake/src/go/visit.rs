@@ -10,10 +10,15 @@ impl GoType {
     /// Lets `edit` change each struct. What it adds is visited too.
     pub fn edit_each(self, value: &mut Value, edit: &mut impl FnMut(&Struct, &mut Value)) {
         edit(self.root, value);
-        for (name, child) in
-            value.as_object_mut().into_iter().flatten().filter(|(_, child)| may_hold_structs(child))
+        for (name, child) in value
+            .as_object_mut()
+            .into_iter()
+            .flatten()
+            .filter(|(_, child)| may_hold_structs(child))
         {
-            let Some((inner, holder)) = self.inside(name) else { continue };
+            let Some((inner, holder)) = self.inside(name) else {
+                continue;
+            };
             match (holder, child) {
                 (Holder::List, Value::Array(items)) => {
                     items.iter_mut().for_each(|it| inner.edit_each(it, edit))
@@ -25,7 +30,11 @@ impl GoType {
     }
 
     /// Shows `inspect` each struct with its path. It answers whether to look inside that struct.
-    pub fn inspect_each(self, value: &Value, inspect: &mut impl FnMut(&Struct, &str, &Value) -> bool) {
+    pub fn inspect_each(
+        self,
+        value: &Value,
+        inspect: &mut impl FnMut(&Struct, &str, &Value) -> bool,
+    ) {
         self.inspect_at(&mut FieldPath::default(), value, inspect);
     }
 
@@ -38,10 +47,15 @@ impl GoType {
         if !inspect(self.root, path.as_str(), value) {
             return;
         }
-        for (name, child) in
-            value.as_object().into_iter().flatten().filter(|(_, child)| may_hold_structs(child))
+        for (name, child) in value
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, child)| may_hold_structs(child))
         {
-            let Some((inner, holder)) = self.inside(name) else { continue };
+            let Some((inner, holder)) = self.inside(name) else {
+                continue;
+            };
             path.in_field(name, |path| match (holder, child) {
                 (Holder::List, Value::Array(items)) => {
                     for (index, item) in items.iter().enumerate() {
@@ -60,7 +74,13 @@ impl GoType {
             ty => (ty, Holder::Field),
         };
         let Type::Struct(at) = ty else { return None };
-        Some((Self { root: self.types.structs.get(*at)?, ..self }, holder))
+        Some((
+            Self {
+                root: self.types.structs.get(*at)?,
+                ..self
+            },
+            holder,
+        ))
     }
 }
 
@@ -77,7 +97,10 @@ impl Struct {
     /// Storage cannot tell an empty list from none, and gives both back as null.
     pub fn forget_empty_lists(&self, value: &mut Value) {
         for name in &self.never_omitted {
-            if let Some(list) = value.get_mut(name).filter(|it| it.as_array().is_some_and(Vec::is_empty)) {
+            if let Some(list) = value
+                .get_mut(name)
+                .filter(|it| it.as_array().is_some_and(Vec::is_empty))
+            {
                 *list = Value::Null;
             }
         }

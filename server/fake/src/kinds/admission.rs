@@ -56,30 +56,49 @@ pub fn complete_change(resource: &Resource, object: &mut Value, live: &Value) {
 }
 
 /// Refuses a valid change that the plugins would.
-pub fn admit_change(store: &Store, resource: &Resource, object: &Value, live: &Value) -> Result<()> {
+pub fn admit_change(
+    store: &Store,
+    resource: &Resource,
+    object: &Value,
+    live: &Value,
+) -> Result<()> {
     if resource.builtin_kind() != "PersistentVolumeClaim"
-        || compare_quantities(object.text(CLAIM_SIZE), live.text(CLAIM_SIZE)) != Some(Ordering::Greater)
+        || compare_quantities(object.text(CLAIM_SIZE), live.text(CLAIM_SIZE))
+            != Some(Ordering::Greater)
     {
         return Ok(());
     }
-    let class = store.get(&Key::new(STORAGE_CLASSES, "", live.text("spec.storageClassName")));
+    let class = store.get(&Key::new(
+        STORAGE_CLASSES,
+        "",
+        live.text("spec.storageClassName"),
+    ));
     if class.is_some_and(|class| class.is_true("allowVolumeExpansion")) {
         return Ok(());
     }
     let why = "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc \
                must support resize";
-    Err(Status::forbidden(resource, object.text("metadata.name"), why))
+    Err(Status::forbidden(
+        resource,
+        object.text("metadata.name"),
+        why,
+    ))
 }
 
 fn check_namespace(store: &Store, resource: &Resource, namespace: &str, name: &str) -> Result<()> {
     let Some(found) = store.get(&Key::new(NAMESPACES, "", namespace)) else {
-        let status = Status::new(StatusCode::NOT_FOUND, format!("namespaces {namespace:?} not found"));
+        let status = Status::new(
+            StatusCode::NOT_FOUND,
+            format!("namespaces {namespace:?} not found"),
+        );
         return Err(status.details(subject("", NAMESPACES, namespace)));
     };
     if found.text("status.phase") != "Terminating" {
         return Ok(());
     }
-    let why = format!("unable to create new content in namespace {namespace} because it is being terminated");
+    let why = format!(
+        "unable to create new content in namespace {namespace} because it is being terminated"
+    );
     Err(Status::forbidden(resource, name, why).causes(&[Invalid {
         field: "metadata.namespace".to_owned(),
         reason: "NamespaceTerminating",
@@ -95,10 +114,14 @@ pub fn add_finalizer(object: &mut Value, finalizer: &str) {
 
 fn default_storage_class(store: &Store) -> Option<&str> {
     let is_default = |class: &Value| {
-        let mark = class.at("metadata.annotations").get("storageclass.kubernetes.io/is-default-class");
+        let mark = class
+            .at("metadata.annotations")
+            .get("storageclass.kubernetes.io/is-default-class");
         mark.is_some_and(|mark| mark == "true")
     };
-    let defaults = store.list(STORAGE_CLASSES, "").filter(|(_, class)| is_default(class));
+    let defaults = store
+        .list(STORAGE_CLASSES, "")
+        .filter(|(_, class)| is_default(class));
     defaults
         .max_by_key(|(_, class)| class.text("metadata.creationTimestamp"))
         .map(|(key, _)| key.name.as_str())
@@ -106,11 +129,13 @@ fn default_storage_class(store: &Store) -> Option<&str> {
 
 /// A Pod has the priority of its class, or of the default class, and may not ask for another.
 fn set_priority(store: &Store, resource: &Resource, pod: &mut Value) -> Result<()> {
-    let refusal = |pod: &Value, why: String| Status::forbidden(resource, pod.text("metadata.name"), why);
+    let refusal =
+        |pod: &Value, why: String| Status::forbidden(resource, pod.text("metadata.name"), why);
     let class = match pod.text("spec.priorityClassName") {
         "" => {
-            let defaults =
-                store.list(PRIORITY_CLASSES, "").filter(|(_, class)| class.is_true("globalDefault"));
+            let defaults = store
+                .list(PRIORITY_CLASSES, "")
+                .filter(|(_, class)| class.is_true("globalDefault"));
             let lowest = defaults.min_by_key(|(_, class)| class.number("value"));
             lowest.map_or(Value::Null, |(_, class)| Value::clone(class))
         }
@@ -118,13 +143,22 @@ fn set_priority(store: &Store, resource: &Resource, pod: &mut Value) -> Result<(
         "system-node-critical" => json!({"value": 2_000_001_000}),
         name => match store.get(&Key::new(PRIORITY_CLASSES, "", name)) {
             Some(class) => Value::clone(&class),
-            None => return Err(refusal(pod, format!("no PriorityClass with name {name} was found"))),
+            None => {
+                return Err(refusal(
+                    pod,
+                    format!("no PriorityClass with name {name} was found"),
+                ));
+            }
         },
     };
-    let policy = class.at("preemptionPolicy").as_str().unwrap_or("PreemptLowerPriority");
-    for (field, computed) in
-        [("spec.priority", json!(class.number("value"))), ("spec.preemptionPolicy", json!(policy))]
-    {
+    let policy = class
+        .at("preemptionPolicy")
+        .as_str()
+        .unwrap_or("PreemptLowerPriority");
+    for (field, computed) in [
+        ("spec.priority", json!(class.number("value"))),
+        ("spec.preemptionPolicy", json!(policy)),
+    ] {
         let given = pod.at(field);
         if !given.is_null() && *given != computed {
             let why = format!(
@@ -142,13 +176,15 @@ fn set_priority(store: &Store, resource: &Resource, pod: &mut Value) -> Result<(
 }
 
 fn tolerate_node_trouble(pod: &mut Value) {
-    for key in ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"] {
+    for key in [
+        "node.kubernetes.io/not-ready",
+        "node.kubernetes.io/unreachable",
+    ] {
         let covers = |it: &Value| {
             [key, ""].contains(&it.text("key")) && ["NoExecute", ""].contains(&it.text("effect"))
         };
         if !pod.items("spec.tolerations").iter().any(covers) {
-            let toleration =
-                json!({"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300});
+            let toleration = json!({"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300});
             pod.push("spec.tolerations", toleration);
         }
     }

@@ -47,13 +47,19 @@ static CONSTANT: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
         ("ProjectedVolumeSource", mode.clone()),
         ("SecretVolumeSource", mode),
         ("HostPathVolumeSource", json!({"type": ""})),
-        ("ServiceAccountTokenProjection", json!({"expirationSeconds": 3600})),
+        (
+            "ServiceAccountTokenProjection",
+            json!({"expirationSeconds": 3600}),
+        ),
         (
             "DeploymentSpec",
             json!({"replicas": 1, "revisionHistoryLimit": 10, "progressDeadlineSeconds": 600}),
         ),
         ("DeploymentStrategy", json!({"type": rolling})),
-        ("RollingUpdateDeployment", json!({"maxSurge": "25%", "maxUnavailable": "25%"})),
+        (
+            "RollingUpdateDeployment",
+            json!({"maxSurge": "25%", "maxUnavailable": "25%"}),
+        ),
         ("ReplicaSetSpec", json!({"replicas": 1})),
         (
             "StatefulSetSpec",
@@ -68,7 +74,10 @@ static CONSTANT: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
         ),
         ("DaemonSetSpec", json!({"revisionHistoryLimit": 10})),
         ("DaemonSetUpdateStrategy", json!({"type": rolling})),
-        ("RollingUpdateDaemonSet", json!({"maxSurge": 0, "maxUnavailable": 1})),
+        (
+            "RollingUpdateDaemonSet",
+            json!({"maxSurge": 0, "maxUnavailable": 1}),
+        ),
         (
             "CronJobSpec",
             json!({
@@ -76,18 +85,30 @@ static CONSTANT: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
                 "successfulJobsHistoryLimit": 3, "failedJobsHistoryLimit": 1,
             }),
         ),
-        ("ServiceSpec", json!({"type": "ClusterIP", "sessionAffinity": "None"})),
+        (
+            "ServiceSpec",
+            json!({"type": "ClusterIP", "sessionAffinity": "None"}),
+        ),
         ("EndpointPort", json!({"protocol": "TCP"})),
         ("NetworkPolicyPort", json!({"protocol": "TCP"})),
-        ("PersistentVolumeClaimSpec", json!({"volumeMode": "Filesystem"})),
+        (
+            "PersistentVolumeClaimSpec",
+            json!({"volumeMode": "Filesystem"}),
+        ),
         ("PersistentVolumeClaimStatus", json!({"phase": "Pending"})),
         (
             "PersistentVolumeSpec",
             json!({"volumeMode": "Filesystem", "persistentVolumeReclaimPolicy": "Retain"}),
         ),
         ("PersistentVolumeStatus", json!({"phase": "Pending"})),
-        ("StorageClass", json!({"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate"})),
-        ("PriorityClass", json!({"preemptionPolicy": "PreemptLowerPriority"})),
+        (
+            "StorageClass",
+            json!({"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate"}),
+        ),
+        (
+            "PriorityClass",
+            json!({"preemptionPolicy": "PreemptLowerPriority"}),
+        ),
         ("HorizontalPodAutoscalerSpec", json!({"minReplicas": 1})),
         ("NamespaceStatus", json!({"phase": "Active"})),
         ("Secret", json!({"type": "Opaque"})),
@@ -95,7 +116,10 @@ static CONSTANT: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
         ("ValidatingWebhook", webhook),
         ("RuleWithOperations", json!({"scope": "*"})),
         ("ServiceReference", json!({"port": 443})),
-        ("CustomResourceDefinitionSpec", json!({"conversion": {"strategy": "None"}})),
+        (
+            "CustomResourceDefinitionSpec",
+            json!({"conversion": {"strategy": "None"}}),
+        ),
     ])
 });
 
@@ -113,9 +137,16 @@ pub fn as_stored(ty: GoType, object: &mut Value) {
 }
 
 fn fill_struct(structure: &Struct, value: &mut Value) {
-    let constant = CONSTANT.get(structure.name.as_str()).into_iter().flat_map(|it| it.entries(""));
-    for (field, default) in constant.chain(structure.defaults.iter().map(|(field, default)| (field, default)))
-    {
+    let constant = CONSTANT
+        .get(structure.name.as_str())
+        .into_iter()
+        .flat_map(|it| it.entries(""));
+    for (field, default) in constant.chain(
+        structure
+            .defaults
+            .iter()
+            .map(|(field, default)| (field, default)),
+    ) {
         if !value.has(field) {
             value.set(field, default.clone());
         }
@@ -127,13 +158,24 @@ fn fill_struct(structure: &Struct, value: &mut Value) {
             round_up(value, &["overhead"]);
         }
         "PodStatus" => pod_addresses(value),
-        "ResourceRequirements" | "VolumeResourceRequirements" => round_up(value, &["limits", "requests"]),
+        "ResourceRequirements" | "VolumeResourceRequirements" => {
+            round_up(value, &["limits", "requests"])
+        }
         "Container" => value.set_if_absent("imagePullPolicy", pull_policy(value.text("image"))),
-        "Volume" if value.entries("").all(|(field, _)| field == "name") => value.set("emptyDir", json!({})),
-        "DeploymentStrategy" | "DaemonSetUpdateStrategy" if value.text("type") == "RollingUpdate" => {
+        "Volume" if value.entries("").all(|(field, _)| field == "name") => {
+            value.set("emptyDir", json!({}))
+        }
+        "DeploymentStrategy" | "DaemonSetUpdateStrategy"
+            if value.text("type") == "RollingUpdate" =>
+        {
             value.set_if_absent("rollingUpdate", json!({}));
         }
-        "DaemonSet" if value.at("metadata.annotations").get(TEMPLATE_GENERATION).is_none() => {
+        "DaemonSet"
+            if value
+                .at("metadata.annotations")
+                .get(TEMPLATE_GENERATION)
+                .is_none() =>
+        {
             value.insert_at("metadata.annotations", TEMPLATE_GENERATION, "0");
         }
         "StatefulSetSpec" => stateful_set(value),
@@ -159,13 +201,20 @@ fn fill_struct(structure: &Struct, value: &mut Value) {
             value.set_if_absent("apiGroup", RBAC);
         }
         "NetworkPolicySpec" if !value.has("policyTypes") => {
-            let types: &[&str] = if value.has("egress") { &["Ingress", "Egress"] } else { &["Ingress"] };
+            let types: &[&str] = if value.has("egress") {
+                &["Ingress", "Egress"]
+            } else {
+                &["Ingress"]
+            };
             value.set("policyTypes", types);
         }
         "MutatingWebhook" => value.set_if_absent("reinvocationPolicy", "Never"),
         "CustomResourceDefinitionSpec" if !value.text("names.kind").is_empty() => {
             value.set_if_absent("names.singular", value.text("names.kind").to_lowercase());
-            value.set_if_absent("names.listKind", format!("{}List", value.text("names.kind")));
+            value.set_if_absent(
+                "names.listKind",
+                format!("{}List", value.text("names.kind")),
+            );
         }
         _ => {}
     }
@@ -173,7 +222,11 @@ fn fill_struct(structure: &Struct, value: &mut Value) {
 
 fn pull_policy(image: &str) -> &'static str {
     let (name, digest) = image.split_once('@').unwrap_or((image, ""));
-    let tag = name.rsplit('/').next().and_then(|last| last.split_once(':')).map(|(_, tag)| tag);
+    let tag = name
+        .rsplit('/')
+        .next()
+        .and_then(|last| last.split_once(':'))
+        .map(|(_, tag)| tag);
     let is_latest = tag.map_or(digest.is_empty() && !name.is_empty(), |tag| tag == "latest");
     if is_latest { "Always" } else { "IfNotPresent" }
 }
@@ -189,7 +242,11 @@ fn pod(pod: &mut Value) {
                     container.insert_at("resources.requests", resource, limit.clone());
                 }
             }
-            for port in container.items_mut("ports").iter_mut().filter(|_| on_host_network) {
+            for port in container
+                .items_mut("ports")
+                .iter_mut()
+                .filter(|_| on_host_network)
+            {
                 port.set_if_absent("hostPort", port.number("containerPort"));
             }
         }
@@ -198,7 +255,11 @@ fn pod(pod: &mut Value) {
 
 /// The old field and the new one are always given the same value.
 fn service_account(spec: &mut Value) {
-    if let Some(name) = spec.get("serviceAccountName").or(spec.get("serviceAccount")).cloned() {
+    if let Some(name) = spec
+        .get("serviceAccountName")
+        .or(spec.get("serviceAccount"))
+        .cloned()
+    {
         spec.set("serviceAccount", name.clone());
         spec.set("serviceAccountName", name);
     }
@@ -219,7 +280,9 @@ fn stateful_set(spec: &mut Value) {
         spec.set("updateStrategy.type", "RollingUpdate");
         spec.set_if_absent("updateStrategy.rollingUpdate", json!({}));
     }
-    if spec.text("updateStrategy.type") == "RollingUpdate" && spec.has("updateStrategy.rollingUpdate") {
+    if spec.text("updateStrategy.type") == "RollingUpdate"
+        && spec.has("updateStrategy.rollingUpdate")
+    {
         spec.set_if_absent("updateStrategy.rollingUpdate.partition", 0);
     }
     for claim in spec.items_mut("volumeClaimTemplates") {
@@ -234,14 +297,28 @@ fn job(job: &mut Value) {
         job.set("spec.parallelism", 1);
         job.set_if_absent("spec.completions", 1);
     }
-    job.set_if_absent("spec.backoffLimit", if job.has("spec.backoffLimitPerIndex") { i32::MAX } else { 6 });
+    job.set_if_absent(
+        "spec.backoffLimit",
+        if job.has("spec.backoffLimitPerIndex") {
+            i32::MAX
+        } else {
+            6
+        },
+    );
     job.set_if_absent("spec.completionMode", "NonIndexed");
     job.set_if_absent("spec.suspend", false);
     job.set_if_absent("spec.manualSelector", false);
-    let replacement = if job.has("spec.podFailurePolicy") { "Failed" } else { "TerminatingOrFailed" };
+    let replacement = if job.has("spec.podFailurePolicy") {
+        "Failed"
+    } else {
+        "TerminatingOrFailed"
+    };
     job.set_if_absent("spec.podReplacementPolicy", replacement);
     if job.has("spec.template.metadata.labels") {
-        job.set_if_absent("metadata.labels", job.at("spec.template.metadata.labels").clone());
+        job.set_if_absent(
+            "metadata.labels",
+            job.at("spec.template.metadata.labels").clone(),
+        );
     }
 }
 

@@ -29,7 +29,12 @@ fn plainly_immutable(kind: &str) -> &'static [&'static str] {
         "PriorityClass" => &["preemptionPolicy"],
         "IngressClass" => &["spec.controller"],
         "RuntimeClass" => &["handler"],
-        "CustomResourceDefinition" => &["spec.scope", "spec.names.kind", "spec.group", "spec.names.plural"],
+        "CustomResourceDefinition" => &[
+            "spec.scope",
+            "spec.names.kind",
+            "spec.group",
+            "spec.names.plural",
+        ],
         _ => &[],
     }
 }
@@ -40,16 +45,24 @@ pub fn check(kind: &str, object: &mut Check, live: &Value) {
     let changed = |field: &&str| new.at(field) != live.at(field);
     match kind {
         "ConfigMap" | "Secret" if live.is_true("immutable") => {
-            for field in ["immutable", "data", "binaryData"].into_iter().filter(changed) {
+            for field in ["immutable", "data", "binaryData"]
+                .into_iter()
+                .filter(changed)
+            {
                 object.forbidden(field, "field is immutable when `immutable` is set");
             }
         }
         "StorageClass" => {
-            for field in ["parameters", "provisioner", "reclaimPolicy"].into_iter().filter(changed) {
+            for field in ["parameters", "provisioner", "reclaimPolicy"]
+                .into_iter()
+                .filter(changed)
+            {
                 object.forbidden(field, format!("updates to {field} are forbidden."));
             }
         }
-        "PriorityClass" if changed(&"value") => object.forbidden("value", "may not be changed in an update."),
+        "PriorityClass" if changed(&"value") => {
+            object.forbidden("value", "may not be changed in an update.")
+        }
         "RoleBinding" | "ClusterRoleBinding" if changed(&"roleRef") => {
             object.invalid("roleRef", "cannot change roleRef");
         }
@@ -84,10 +97,15 @@ fn differs_beyond(new: &Value, live: &Value, path: &str, mutable: &[&str]) -> bo
 
 fn service(object: &mut Check, live: &Value) {
     let (new, old) = (object.value.at("spec"), live.at("spec"));
-    let changed =
-        |feature: Feature, field| feature.is_in(new) && feature.is_in(old) && new.at(field) != old.at(field);
+    let changed = |feature: Feature, field| {
+        feature.is_in(new) && feature.is_in(old) && new.at(field) != old.at(field)
+    };
     if changed(Feature::Address, "clusterIPs") {
-        object.invalid_value("spec.clusterIPs[0]", new.at("clusterIPs"), "may not change once set");
+        object.invalid_value(
+            "spec.clusterIPs[0]",
+            new.at("clusterIPs"),
+            "may not change once set",
+        );
     }
     if changed(Feature::Balancer, "loadBalancerClass") {
         object.invalid("spec.loadBalancerClass", "may not change once set");
@@ -121,9 +139,16 @@ fn job(object: &mut Check, live: &Value) {
     if object.value.text("spec.completionMode") != "Indexed" {
         object.immutable(live, &["spec.completions"]);
     } else if let completions @ Value::Number(_) = object.value.at("spec.completions")
-        && ![live.at("spec.completions"), object.value.at("spec.parallelism")].contains(&completions)
+        && ![
+            live.at("spec.completions"),
+            object.value.at("spec.parallelism"),
+        ]
+        .contains(&completions)
     {
-        object.invalid("spec.completions", "can only be modified in tandem with spec.parallelism");
+        object.invalid(
+            "spec.completions",
+            "can only be modified in tandem with spec.parallelism",
+        );
     }
     let before_start = [
         "metadata.labels",
@@ -134,15 +159,23 @@ fn job(object: &mut Check, live: &Value) {
         "spec.tolerations",
     ];
     let is_waiting = live.is_true("spec.suspend") && !live.has("status.startTime");
-    if differs_beyond(object.value, live, "spec.template", if is_waiting { &before_start } else { &[] }) {
+    if differs_beyond(
+        object.value,
+        live,
+        "spec.template",
+        if is_waiting { &before_start } else { &[] },
+    ) {
         object.invalid("spec.template", "field is immutable");
     }
 }
 
 fn claim(object: &mut Check, live: &Value) {
     let mut mutable = Vec::new();
-    mutable
-        .extend(["volumeName", "storageClassName"].into_iter().filter(|field| !live.at("spec").has(field)));
+    mutable.extend(
+        ["volumeName", "storageClassName"]
+            .into_iter()
+            .filter(|field| !live.at("spec").has(field)),
+    );
     if live.text("status.phase") == "Bound" {
         mutable.extend(["resources.requests.storage", "volumeAttributesClassName"]);
     }

@@ -88,7 +88,10 @@ fn out_of_reach(resource: &Resource, part: Part) -> &'static [&'static str] {
 }
 
 pub fn unowned(resource: &Resource, part: Part) -> Vec<Path> {
-    out_of_reach(resource, part).iter().map(|path| Path::fields(path.split('.'))).collect()
+    out_of_reach(resource, part)
+        .iter()
+        .map(|path| Path::fields(path.split('.')))
+        .collect()
 }
 
 /// `blank` is the kind's object with nothing set.
@@ -127,19 +130,26 @@ pub fn prepare_changed(resource: &Resource, part: Part, object: &mut Value, live
         "PersistentVolumeClaim" => mirror_data_source(object, live),
         "DaemonSet" => {
             let changed = !is_same(object.at("spec.template"), live.at("spec.template"));
-            set_template_generation(object, template_generation(live).saturating_add(changed.into()));
+            set_template_generation(
+                object,
+                template_generation(live).saturating_add(changed.into()),
+            );
         }
         "CustomResourceDefinition" if part == Part::Whole => note_storage_version(object),
         _ => {}
     }
     object.copy_from(live, "metadata.generation");
-    if part != Part::Status && has_generation(resource) && is_new_generation(resource, object, live) {
+    if part != Part::Status && has_generation(resource) && is_new_generation(resource, object, live)
+    {
         next_generation(object);
     }
 }
 
 pub fn next_generation(object: &mut Value) {
-    object.set("metadata.generation", object.number("metadata.generation").saturating_add(1));
+    object.set(
+        "metadata.generation",
+        object.number("metadata.generation").saturating_add(1),
+    );
 }
 
 fn is_new_generation(resource: &Resource, object: &Value, live: &Value) -> bool {
@@ -147,11 +157,16 @@ fn is_new_generation(resource: &Resource, object: &Value, live: &Value) -> bool 
     let kind = resource.builtin_kind();
     let is_unchanged = |((field, new), (other, old))| {
         field == other
-            && if matches!(kind, "" | "CustomResourceDefinition") { new == old } else { is_same(new, old) }
+            && if matches!(kind, "" | "CustomResourceDefinition") {
+                new == old
+            } else {
+                is_same(new, old)
+            }
     };
     content(object).count() != content(live).count()
         || !content(object).zip(content(live)).all(is_unchanged)
-        || (kind == "Deployment" && object.at("metadata.annotations") != live.at("metadata.annotations"))
+        || (kind == "Deployment"
+            && object.at("metadata.annotations") != live.at("metadata.annotations"))
 }
 
 /// A claim names its source in an old field and a new one, and either fills the other. Given alone, the
@@ -163,8 +178,10 @@ fn mirror_data_source(claim: &mut Value, live: &Value) {
         claim.unset(new);
     }
     let source = (claim.at(old).text("apiGroup"), claim.at(old).text("kind"));
-    let is_known =
-        matches!(source, ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot"));
+    let is_known = matches!(
+        source,
+        ("", "PersistentVolumeClaim") | ("snapshot.storage.k8s.io", "VolumeSnapshot")
+    );
     if claim.has(new) {
         claim.set_if_absent(old, claim.at(new).clone());
     } else if is_known || (claim.has(old) && live.has(old)) {
@@ -175,30 +192,56 @@ fn mirror_data_source(claim: &mut Value, live: &Value) {
 }
 
 fn generate_selector(job: &mut Value) {
-    let (name, uid) = (job.at("metadata.name").clone(), job.at("metadata.uid").clone());
+    let (name, uid) = (
+        job.at("metadata.name").clone(),
+        job.at("metadata.uid").clone(),
+    );
     let mut add = |labels: &str, key: &str, value: &Value| {
         if job.at(labels).get(key).is_none() {
             job.insert_at(labels, key, value.clone());
         }
     };
     for prefix in ["", "batch.kubernetes.io/"] {
-        add("spec.template.metadata.labels", &format!("{prefix}job-name"), &name);
-        add("spec.template.metadata.labels", &format!("{prefix}controller-uid"), &uid);
+        add(
+            "spec.template.metadata.labels",
+            &format!("{prefix}job-name"),
+            &name,
+        );
+        add(
+            "spec.template.metadata.labels",
+            &format!("{prefix}controller-uid"),
+            &uid,
+        );
     }
-    add("spec.selector.matchLabels", "batch.kubernetes.io/controller-uid", &uid);
+    add(
+        "spec.selector.matchLabels",
+        "batch.kubernetes.io/controller-uid",
+        &uid,
+    );
 }
 
 fn template_generation(daemon_set: &Value) -> i64 {
-    let annotation = daemon_set.at("metadata.annotations").get(TEMPLATE_GENERATION);
-    annotation.and_then(|it| it.text("").parse().ok()).unwrap_or_default()
+    let annotation = daemon_set
+        .at("metadata.annotations")
+        .get(TEMPLATE_GENERATION);
+    annotation
+        .and_then(|it| it.text("").parse().ok())
+        .unwrap_or_default()
 }
 
 fn set_template_generation(daemon_set: &mut Value, generation: i64) {
-    daemon_set.insert_at("metadata.annotations", TEMPLATE_GENERATION, generation.to_string());
+    daemon_set.insert_at(
+        "metadata.annotations",
+        TEMPLATE_GENERATION,
+        generation.to_string(),
+    );
 }
 
 fn note_storage_version(crd: &mut Value) {
-    let storage = crd.items("spec.versions").iter().find(|version| version.is_true("storage"));
+    let storage = crd
+        .items("spec.versions")
+        .iter()
+        .find(|version| version.is_true("storage"));
     if let Some(name) = storage.map(|version| version.text("name").to_owned())
         && !crd.lists("status.storedVersions", &name)
     {
@@ -220,19 +263,25 @@ fn first_pod_status(pod: &Value) -> Value {
 }
 
 fn quality_of_service(pod: &Value) -> &'static str {
-    let containers = pod.items("spec.containers").iter().chain(pod.items("spec.initContainers"));
+    let containers = pod
+        .items("spec.containers")
+        .iter()
+        .chain(pod.items("spec.initContainers"));
     let amounts: Vec<_> = containers
-        .flat_map(|container| ["cpu", "memory"].map(|resource| (container.at("resources"), resource)))
+        .flat_map(|container| {
+            ["cpu", "memory"].map(|resource| (container.at("resources"), resource))
+        })
         .map(|(all, resource)| {
             ["requests", "limits"].map(|bound| all.at(bound).get(resource).filter(|it| *it != "0"))
         })
         .collect();
     if amounts.iter().flatten().all(Option::is_none) {
         "BestEffort"
-    } else if amounts
-        .iter()
-        .all(|[request, limit]| request.zip(*limit).is_some_and(|(a, b)| is_same_amount(a, b)))
-    {
+    } else if amounts.iter().all(|[request, limit]| {
+        request
+            .zip(*limit)
+            .is_some_and(|(a, b)| is_same_amount(a, b))
+    }) {
         "Guaranteed"
     } else {
         "Burstable"

@@ -57,16 +57,27 @@ pub fn service_name(name: &str) -> Verdict {
 
 pub fn port_name(name: &str) -> Verdict {
     ensure(name.len() <= 15, "must be no more than 15 characters")?;
-    ensure(is_dns_label(name), "must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)")?;
-    ensure(name.contains(|it: char| it.is_ascii_lowercase()), "must contain at least one letter (a-z)")?;
+    ensure(
+        is_dns_label(name),
+        "must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)",
+    )?;
+    ensure(
+        name.contains(|it: char| it.is_ascii_lowercase()),
+        "must contain at least one letter (a-z)",
+    )?;
     ensure(!name.contains("--"), "must not contain consecutive hyphens")
 }
 
 /// A label's or annotation's key, or a finalizer: `app`, `example.com/app`.
 pub fn qualified_name(name: &str) -> Verdict {
-    let (prefix, name) = name.split_once('/').map_or((None, name), |(prefix, name)| (Some(prefix), name));
+    let (prefix, name) = name
+        .split_once('/')
+        .map_or((None, name), |(prefix, name)| (Some(prefix), name));
     prefix.map_or(Ok(()), dns_subdomain)?;
-    ensure(name.len() <= 63, "name part must be no more than 63 characters")?;
+    ensure(
+        name.len() <= 63,
+        "name part must be no more than 63 characters",
+    )?;
     ensure(
         is_label_text(name),
         "name part must consist of alphanumeric characters, '-', '_' or '.', \
@@ -90,7 +101,10 @@ pub fn config_key(key: &str) -> Verdict {
         !key.is_empty() && key.chars().all(is_label_character),
         "a valid config key must consist of alphanumeric characters, '-', '_' or '.'",
     )?;
-    ensure(key != "." && !key.starts_with(".."), "must not be '.' or start with '..'")
+    ensure(
+        key != "." && !key.starts_with(".."),
+        "must not be '.' or start with '..'",
+    )
 }
 
 fn ensure(holds: bool, otherwise: &'static str) -> Verdict {
@@ -98,7 +112,10 @@ fn ensure(holds: bool, otherwise: &'static str) -> Verdict {
 }
 
 fn is_dns_label(text: &str) -> bool {
-    has_plain_ends(text) && text.chars().all(|it| matches!(it, 'a'..='z' | '0'..='9' | '-'))
+    has_plain_ends(text)
+        && text
+            .chars()
+            .all(|it| matches!(it, 'a'..='z' | '0'..='9' | '-'))
 }
 
 fn is_label_text(text: &str) -> bool {

@@ -16,13 +16,19 @@ fn is_same_at(place @ [_, field]: [&str; 2], left: &Value, right: &Value) -> boo
     match (left, right) {
         (Value::Object(left), Value::Object(right)) => {
             left.len() == right.len()
-                && left.iter().zip(right).all(|((name, left), (other, right))| {
-                    name == other && is_same_at([field, name], left, right)
-                })
+                && left
+                    .iter()
+                    .zip(right)
+                    .all(|((name, left), (other, right))| {
+                        name == other && is_same_at([field, name], left, right)
+                    })
         }
         (Value::Array(left), Value::Array(right)) => {
             left.len() == right.len()
-                && left.iter().zip(right).all(|(left, right)| is_same_at(place, left, right))
+                && left
+                    .iter()
+                    .zip(right)
+                    .all(|(left, right)| is_same_at(place, left, right))
         }
         _ => left == right || (holds_quantity(place) && is_same_amount(left, right)),
     }
@@ -32,7 +38,9 @@ fn is_same_at(place @ [_, field]: [&str; 2], left: &Value, right: &Value) -> boo
 fn holds_quantity(place: [&str; 2]) -> bool {
     matches!(
         place,
-        ["limits" | "requests" | "overhead", _] | ["emptyDir", "sizeLimit"] | ["resourceFieldRef", "divisor"]
+        ["limits" | "requests" | "overhead", _]
+            | ["emptyDir", "sizeLimit"]
+            | ["resourceFieldRef", "divisor"]
     )
 }
 
@@ -43,9 +51,15 @@ pub fn is_same_amount(left: &Value, right: &Value) -> bool {
 /// Rounds the amounts in these maps of resources up to thousandths.
 pub fn round_up(holder: &mut Value, maps: &[&str]) {
     for map in maps {
-        let amounts = holder.get_mut(map).and_then(Value::as_object_mut).into_iter().flatten();
+        let amounts = holder
+            .get_mut(map)
+            .and_then(Value::as_object_mut)
+            .into_iter()
+            .flatten();
         // Any other spelling is of whole thousandths, and need not be parsed.
-        for (_, amount) in amounts.filter(|(_, amount)| amount.text("").contains(['n', 'u', '.', '-'])) {
+        for (_, amount) in
+            amounts.filter(|(_, amount)| amount.text("").contains(['n', 'u', '.', '-']))
+        {
             if let Some(rounded) = rounded_quantity(amount.text("")) {
                 *amount = rounded.into();
             }

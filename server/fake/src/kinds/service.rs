@@ -35,16 +35,30 @@ pub enum Allocate {
 
 impl Allocations {
     pub fn track(&mut self, old: Option<&Value>, new: Option<&Value>) {
-        for released in old.into_iter().flat_map(|service| holdings(service.at("spec"))) {
+        for released in old
+            .into_iter()
+            .flat_map(|service| holdings(service.at("spec")))
+        {
             self.held.remove(released);
         }
-        self.held.extend(new.into_iter().flat_map(|service| holdings(service.at("spec"))).cloned());
+        self.held.extend(
+            new.into_iter()
+                .flat_map(|service| holdings(service.at("spec")))
+                .cloned(),
+        );
     }
 
     /// Completes a Service that is new, or that replaces `live`.
-    pub fn assign(&self, service: &mut Value, live: Option<&Value>, allocate: Allocate) -> Result<()> {
+    pub fn assign(
+        &self,
+        service: &mut Value,
+        live: Option<&Value>,
+        allocate: Allocate,
+    ) -> Result<()> {
         let name = service.text("metadata.name").to_owned();
-        let Some(spec) = service.at_mut("spec") else { return Ok(()) };
+        let Some(spec) = service.at_mut("spec") else {
+            return Ok(());
+        };
         let old = live.map_or(&Value::Null, |live| live.at("spec"));
         if live.is_some() {
             service_type::succeed(spec, old);
@@ -67,23 +81,32 @@ impl Allocations {
     }
 
     fn check_requested(&self, spec: &mut Check, old: &Value) {
-        let is_taken = |wanted: &Value| self.held.contains(wanted) && !holdings(old).any(|it| it == wanted);
+        let is_taken =
+            |wanted: &Value| self.held.contains(wanted) && !holdings(old).any(|it| it == wanted);
         let address = spec.value.at("clusterIP");
         if !old.has("clusterIP") && is_taken(address) {
-            let detail =
-                format!("failed to allocate IP {}: provided IP is already allocated", address.text(""));
+            let detail = format!(
+                "failed to allocate IP {}: provided IP is already allocated",
+                address.text("")
+            );
             spec.invalid_value("clusterIPs", &json!([address]), detail);
         }
         let mut first_users = HashMap::new();
-        let ports =
-            spec.value.items("ports").iter().enumerate().filter(|_| Feature::NodePorts.is_in(spec.value));
+        let ports = spec
+            .value
+            .items("ports")
+            .iter()
+            .enumerate()
+            .filter(|_| Feature::NodePorts.is_in(spec.value));
         for (index, user) in ports {
-            let Some(port) = user.get("nodePort") else { continue };
-            let serves_another = *first_users.entry(port).or_insert(user.at("port")) != user.at("port");
+            let Some(port) = user.get("nodePort") else {
+                continue;
+            };
+            let serves_another =
+                *first_users.entry(port).or_insert(user.at("port")) != user.at("port");
             let field = format!("ports[{index}].nodePort");
             if !u32::try_from(port.number("")).is_ok_and(|port| NODE_PORTS.contains(&port)) {
-                let detail =
-                    "provided port is not in the valid range. The range of valid ports is 30000-32767";
+                let detail = "provided port is not in the valid range. The range of valid ports is 30000-32767";
                 spec.invalid_value(&field, port, detail);
             } else if is_taken(port) || (serves_another && old.is_null()) {
                 spec.invalid_value(&field, port, "provided port is already allocated");
@@ -92,7 +115,11 @@ impl Allocations {
     }
 
     fn assign_address(&self, spec: &mut Value, allocate: Allocate) -> Result<()> {
-        let address = |host: u32| Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits() + host).to_string().into();
+        let address = |host: u32| {
+            Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits() + host)
+                .to_string()
+                .into()
+        };
         if !spec.has("clusterIP") {
             let chosen = match (spec.items("clusterIPs").first(), allocate) {
                 (Some(requested), _) => requested.clone(),
@@ -103,9 +130,23 @@ impl Allocations {
         }
         spec.set_if_absent("clusterIPs", json!([spec.at("clusterIP")]));
         let is_unbound = is_unbound(spec);
-        spec.set_if_absent("ipFamilyPolicy", if is_unbound { "RequireDualStack" } else { "SingleStack" });
+        spec.set_if_absent(
+            "ipFamilyPolicy",
+            if is_unbound {
+                "RequireDualStack"
+            } else {
+                "SingleStack"
+            },
+        );
         let has_both = is_unbound && spec.text("ipFamilyPolicy") != "SingleStack";
-        spec.set_if_absent("ipFamilies", if has_both { json!(["IPv4", "IPv6"]) } else { json!(["IPv4"]) });
+        spec.set_if_absent(
+            "ipFamilies",
+            if has_both {
+                json!(["IPv4", "IPv6"])
+            } else {
+                json!(["IPv4"])
+            },
+        );
         Ok(())
     }
 
@@ -123,8 +164,14 @@ impl Allocations {
             || (Feature::NodePorts.is_in(spec) && spec.is_true("allocateLoadBalancerNodePorts"))
         {
             let mut by_number = HashMap::new();
-            for port in spec.items_mut("ports").iter_mut().filter(|port| !port.has("nodePort")) {
-                let shared = by_number.remove(&port.number("port")).filter(|_| old.is_null());
+            for port in spec
+                .items_mut("ports")
+                .iter_mut()
+                .filter(|port| !port.has("nodePort"))
+            {
+                let shared = by_number
+                    .remove(&port.number("port"))
+                    .filter(|_| old.is_null());
                 let chosen = shared.map_or_else(&mut choose, Ok)?;
                 by_number.insert(port.number("port"), chosen.clone());
                 port.set("nodePort", chosen);
@@ -143,7 +190,9 @@ impl Allocations {
         own: &HashSet<Value>,
     ) -> Result<Value> {
         let start = fastrand::u32(range.clone());
-        let mut candidates = (start..=*range.end()).chain(*range.start()..start).map(spell);
+        let mut candidates = (start..=*range.end())
+            .chain(*range.start()..start)
+            .map(spell);
         let free = candidates.find(|it| !self.held.contains(it) && !own.contains(it));
         free.ok_or_else(|| Status::unclassified("failed to allocate: range is full"))
     }
@@ -151,9 +200,14 @@ impl Allocations {
 
 /// In a new Service, ports that differ only in protocol have one node port.
 fn share_node_ports(spec: &mut Value) {
-    let served = spec.items("ports").iter().rev().filter(|_| Feature::NodePorts.is_in(spec));
-    let known: HashMap<_, _> =
-        served.filter_map(|it| Some((it.number("port"), it.get("nodePort")?.clone()))).collect();
+    let served = spec
+        .items("ports")
+        .iter()
+        .rev()
+        .filter(|_| Feature::NodePorts.is_in(spec));
+    let known: HashMap<_, _> = served
+        .filter_map(|it| Some((it.number("port"), it.get("nodePort")?.clone())))
+        .collect();
     for port in spec.items_mut("ports") {
         if let Some(shared) = known.get(&port.number("port")) {
             port.set_if_absent("nodePort", shared.clone());
@@ -163,16 +217,24 @@ fn share_node_ports(spec: &mut Value) {
 
 fn refuse_repeated_node_port(spec: &Value) -> Result<()> {
     let mut seen = HashSet::new();
-    let ports = spec.items("ports").iter().filter(|it| it.has("nodePort") && Feature::NodePorts.is_in(spec));
-    match ports.map(|it| (it.text("protocol"), it.number("nodePort"))).find(|it| !seen.insert(*it)) {
-        Some((protocol, port)) => {
-            Err(Status::unclassified(format!("duplicate nodePort: {{{protocol} {port}}}")))
-        }
+    let ports = spec
+        .items("ports")
+        .iter()
+        .filter(|it| it.has("nodePort") && Feature::NodePorts.is_in(spec));
+    match ports
+        .map(|it| (it.text("protocol"), it.number("nodePort")))
+        .find(|it| !seen.insert(*it))
+    {
+        Some((protocol, port)) => Err(Status::unclassified(format!(
+            "duplicate nodePort: {{{protocol} {port}}}"
+        ))),
         None => Ok(()),
     }
 }
 
 fn holdings(spec: &Value) -> impl Iterator<Item = &Value> {
     let fields = [spec.at("clusterIP"), spec.at("healthCheckNodePort")].into_iter();
-    fields.chain(node_ports(spec)).filter(|value| !value.is_null() && *value != "None")
+    fields
+        .chain(node_ports(spec))
+        .filter(|value| !value.is_null() && *value != "None")
 }

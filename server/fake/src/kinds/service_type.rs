@@ -37,11 +37,23 @@ enum Omitted {
 }
 
 const FIELDS: [(&str, Feature, Omitted); 9] = [
-    ("allocateLoadBalancerNodePorts", Feature::Balancer, Omitted::Clears),
+    (
+        "allocateLoadBalancerNodePorts",
+        Feature::Balancer,
+        Omitted::Clears,
+    ),
     ("clusterIP", Feature::Address, Omitted::Inherits),
     ("clusterIPs", Feature::Address, Omitted::Inherits),
-    ("externalTrafficPolicy", Feature::ExternalTraffic, Omitted::Clears),
-    ("healthCheckNodePort", Feature::HealthCheck, Omitted::Inherits),
+    (
+        "externalTrafficPolicy",
+        Feature::ExternalTraffic,
+        Omitted::Clears,
+    ),
+    (
+        "healthCheckNodePort",
+        Feature::HealthCheck,
+        Omitted::Inherits,
+    ),
     ("internalTrafficPolicy", Feature::Address, Omitted::Clears),
     ("ipFamilies", Feature::Address, Omitted::Clears),
     ("ipFamilyPolicy", Feature::Address, Omitted::Inherits),
@@ -70,7 +82,10 @@ pub fn succeed(spec: &mut Value, stored: &Value) {
     let ports = spec.items_mut("ports").iter_mut();
     if remains(Feature::NodePorts) {
         for port in ports.filter(|port| !port.has("nodePort")) {
-            let namesake = stored.items("ports").iter().find(|it| it.text("name") == port.text("name"));
+            let namesake = stored
+                .items("ports")
+                .iter()
+                .find(|it| it.text("name") == port.text("name"));
             if let Some(namesake) = namesake.filter(|it| !asked.contains(it.at("nodePort"))) {
                 port.copy_from(namesake, "nodePort");
             }
@@ -81,5 +96,7 @@ pub fn succeed(spec: &mut Value, stored: &Value) {
 }
 
 pub fn node_ports(spec: &Value) -> impl Iterator<Item = &Value> {
-    spec.items("ports").iter().filter_map(|port| port.get("nodePort"))
+    spec.items("ports")
+        .iter()
+        .filter_map(|port| port.get("nodePort"))
 }

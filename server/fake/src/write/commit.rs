@@ -25,7 +25,12 @@ impl Write<'_> {
         typing: &Typing,
         proposal: Proposal,
     ) -> Result<Stored> {
-        let Proposal { mut object, labels_defaulted, by_create, .. } = proposal;
+        let Proposal {
+            mut object,
+            labels_defaulted,
+            by_create,
+            ..
+        } = proposal;
         let resource = self.resource;
         admission::admit_new(&cluster.store, resource, &mut object)?;
         let version = match resource_version(&object) {
@@ -39,7 +44,10 @@ impl Write<'_> {
         object.set("metadata.uid", uuid::Uuid::new_v4().to_string());
         object.set("metadata.creationTimestamp", clock::now());
         if !object.has("metadata.name") && object.has("metadata.generateName") {
-            object.set("metadata.name", self.generate_name(cluster, object.text("metadata.generateName")));
+            object.set(
+                "metadata.name",
+                self.generate_name(cluster, object.text("metadata.generateName")),
+            );
         }
         lifecycle::prepare_new(resource, &mut object, &typing.blank);
         // A Job's default labels are its template's, and that has just gained some.
@@ -51,7 +59,9 @@ impl Write<'_> {
 
         let key = resource.key(&self.key.namespace, object.text("metadata.name"));
         if by_create && version != 0 && !self.options.dry_run {
-            return Err(Status::unclassified("resourceVersion should not be set on objects to be created"));
+            return Err(Status::unclassified(
+                "resourceVersion should not be set on objects to be created",
+            ));
         }
         if let Some(existing) = cluster.store.get(&key) {
             let mut status = Status::already_exists(resource, &key.name);
@@ -108,10 +118,17 @@ impl Write<'_> {
         live: Option<&Value>,
     ) -> Result<()> {
         let mut seen = HashSet::new();
-        let references = object.items("metadata.ownerReferences").iter().filter(|it| seen.insert(*it));
+        let references = object
+            .items("metadata.ownerReferences")
+            .iter()
+            .filter(|it| seen.insert(*it));
         object.set_items("metadata.ownerReferences", references.cloned().collect());
         if self.key.collection == kinds::SERVICES && self.part == Part::Whole {
-            let allocate = if self.options.dry_run { Allocate::Placeholders } else { Allocate::Free };
+            let allocate = if self.options.dry_run {
+                Allocate::Placeholders
+            } else {
+                Allocate::Free
+            };
             cluster.allocations.assign(object, live, allocate)?;
         }
         if self.resource.definition().is_none() {
@@ -125,7 +142,12 @@ impl Write<'_> {
         if let Some(definition) = self.resource.definition() {
             definition.convert_for_storage(&mut object)?;
         }
-        if self.options.dry_run || cluster.store.get(&key).is_some_and(|stored| *stored == object) {
+        if self.options.dry_run
+            || cluster
+                .store
+                .get(&key)
+                .is_some_and(|stored| *stored == object)
+        {
             return self.resource.view_owned(object).map(Stored::from);
         }
         self.resource.view(&cluster.store.put(key, object)?)
@@ -137,12 +159,19 @@ impl Write<'_> {
             0 if lifecycle::needs_resource_version(resource) => {
                 let mut causes = Causes::default();
                 let detail = "must be specified for an update";
-                causes.at("", object).invalid_value("metadata.resourceVersion", &0.into(), detail);
+                causes
+                    .at("", object)
+                    .invalid_value("metadata.resourceVersion", &0.into(), detail);
                 causes.refuse(&resource.group, &resource.plural, name)
             }
             version if version != 0 && version != resource_version(live)? => {
                 let why = "the object has been modified; please apply your changes to the latest version and try again";
-                Err(Status::conflict(&resource.group, &resource.plural, name, why))
+                Err(Status::conflict(
+                    &resource.group,
+                    &resource.plural,
+                    name,
+                    why,
+                ))
             }
             _ => Ok(()),
         }
@@ -152,8 +181,15 @@ impl Write<'_> {
         let prefix: String = prefix.chars().take(58).collect();
         loop {
             let suffix = (0..5).filter_map(|_| fastrand::choice(b"bcdfghjklmnpqrstvwxz2456789"));
-            let name: String = prefix.chars().chain(suffix.map(|byte| char::from(*byte))).collect();
-            if cluster.store.get(&self.resource.key(&self.key.namespace, &name)).is_none() {
+            let name: String = prefix
+                .chars()
+                .chain(suffix.map(|byte| char::from(*byte)))
+                .collect();
+            if cluster
+                .store
+                .get(&self.resource.key(&self.key.namespace, &name))
+                .is_none()
+            {
                 return name;
             }
         }
@@ -165,7 +201,9 @@ fn resource_version(object: &Value) -> Result<u64> {
     match object.text("metadata.resourceVersion") {
         "" => Ok(0),
         text => text.parse().map_err(|_| {
-            Status::unclassified(format!("strconv.ParseUint: parsing {text:?}: invalid syntax"))
+            Status::unclassified(format!(
+                "strconv.ParseUint: parsing {text:?}: invalid syntax"
+            ))
         }),
     }
 }
@@ -179,7 +217,10 @@ fn differs_in_times_alone(object: &Value, live: &Value) -> bool {
     }
     let [new, old] = [object, live].map(|it| it.items("metadata.managedFields"));
     new.len() == old.len()
-        && new.iter().zip(old).all(|(new, old)| same_but("time", new, old))
+        && new
+            .iter()
+            .zip(old)
+            .all(|(new, old)| same_but("time", new, old))
         && same_but("managedFields", object.at("metadata"), live.at("metadata"))
         && same_but("metadata", object, live)
 }

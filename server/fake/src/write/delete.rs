@@ -44,35 +44,60 @@ impl Deletion {
         let mut check = causes.at("", &options);
         check.one_of("propagationPolicy", &["Foreground", "Background", "Orphan"]);
         if options.has("propagationPolicy") && options.has("orphanDependents") {
-            check.invalid("propagationPolicy", "orphanDependents and deletionPropagation cannot be both set");
+            check.invalid(
+                "propagationPolicy",
+                "orphanDependents and deletionPropagation cannot be both set",
+            );
         }
         causes.refuse("meta.k8s.io", "DeleteOptions", "")?;
-        let propagation = match (options.text("propagationPolicy"), options.at("orphanDependents").as_bool())
-        {
+        let propagation = match (
+            options.text("propagationPolicy"),
+            options.at("orphanDependents").as_bool(),
+        ) {
             ("Orphan", _) | (_, Some(true)) => Some(Propagation::Orphan),
             ("Foreground", _) => Some(Propagation::Foreground),
             ("Background", _) | (_, Some(false)) => Some(Propagation::Background),
             _ => None,
         };
         let dry_run = super::is_dry_run("DeleteOptions", options.at("dryRun"))?;
-        Ok(Self { propagation, dry_run, preconditions: options.at("preconditions").clone() })
+        Ok(Self {
+            propagation,
+            dry_run,
+            preconditions: options.at("preconditions").clone(),
+        })
     }
 
     /// Deletes as a request does, and gives the reply's body.
     pub fn answer(&self, store: &mut Store, resource: &Resource, key: &Key) -> Result<Value> {
-        let live = store.get(key).ok_or_else(|| Status::not_found(resource, &key.name))?;
+        let live = store
+            .get(key)
+            .ok_or_else(|| Status::not_found(resource, &key.name))?;
         if key.collection == NAMESPACES
             && matches!(key.name.as_str(), "default" | "kube-system" | "kube-public")
         {
-            return Err(Status::forbidden(resource, &key.name, "this namespace may not be deleted"));
+            return Err(Status::forbidden(
+                resource,
+                &key.name,
+                "this namespace may not be deleted",
+            ));
         }
         for (field, label) in [("uid", "UID"), ("resourceVersion", "ResourceVersion")] {
             let actual = live.at("metadata").text(field);
-            if let Some(wanted) = self.preconditions.at(field).as_str().filter(|wanted| *wanted != actual) {
+            if let Some(wanted) = self
+                .preconditions
+                .at(field)
+                .as_str()
+                .filter(|wanted| *wanted != actual)
+            {
                 let why = format!(
                     "the {label} in the precondition ({wanted}) does not match the {label} in record ({actual})"
                 );
-                return Err(Status::conflict(&resource.group, &resource.kind, &key.name, why));
+                return Err(Status::conflict(
+                    &resource.group,
+                    &resource.kind,
+                    &key.name,
+                    why,
+                ));
             }
         }
         let orphans_by_default = matches!(resource.builtin_kind(), "Job" | "ReplicationController");
@@ -91,10 +116,16 @@ impl Deletion {
 
     /// Deletes as a controller does.
     pub fn cascade(store: &mut Store, key: &Key, propagation: Propagation) {
-        if let Some(live) = store.get(key).filter(|live| !live.has("metadata.deletionTimestamp")) {
-            let is_chosen =
-                live.lists("metadata.finalizers", ORPHAN) || live.lists("metadata.finalizers", FOREGROUND);
-            let deletion = Self { propagation: (!is_chosen).then_some(propagation), ..Self::default() };
+        if let Some(live) = store
+            .get(key)
+            .filter(|live| !live.has("metadata.deletionTimestamp"))
+        {
+            let is_chosen = live.lists("metadata.finalizers", ORPHAN)
+                || live.lists("metadata.finalizers", FOREGROUND);
+            let deletion = Self {
+                propagation: (!is_chosen).then_some(propagation),
+                ..Self::default()
+            };
             // An object that has no room for its mark stays, as it would for a real controller.
             let _ = deletion.run(store, key, &live, None);
         }
@@ -120,10 +151,16 @@ impl Deletion {
         }
         match (is_released, self.dry_run) {
             (true, false) => store.remove(key),
-            (false, false) if object != *live => object = store.put(key.clone(), object)?.into_value(),
+            (false, false) if object != *live => {
+                object = store.put(key.clone(), object)?.into_value()
+            }
             _ => {}
         }
-        Ok(if is_released { Deleted::Gone(object) } else { Deleted::Terminating(object) })
+        Ok(if is_released {
+            Deleted::Gone(object)
+        } else {
+            Deleted::Terminating(object)
+        })
     }
 }
 
@@ -133,7 +170,9 @@ fn decode_options(options: &mut Value) -> Result<(), String> {
     Decoder::new(Overflow::Refuse).decode(go, "", options)?;
     match options.text("kind") {
         "" | "DeleteOptions" => Ok(()),
-        kind => Err(format!("the body's kind is {kind:?}, where \"DeleteOptions\" is expected")),
+        kind => Err(format!(
+            "the body's kind is {kind:?}, where \"DeleteOptions\" is expected"
+        )),
     }
 }
 
@@ -145,7 +184,9 @@ pub fn is_released(key: &Key, object: &Value) -> bool {
 
 /// The garbage collector learns the policy from a finalizer.
 fn set_propagation(object: &mut Value, asked: Option<Propagation>, default: Option<Propagation>) {
-    let current = [ORPHAN, FOREGROUND].into_iter().find(|it| object.lists("metadata.finalizers", it));
+    let current = [ORPHAN, FOREGROUND]
+        .into_iter()
+        .find(|it| object.lists("metadata.finalizers", it));
     let wanted = match asked.or(default.filter(|_| current.is_none())) {
         None => current,
         Some(Propagation::Background) => None,
@@ -153,8 +194,12 @@ fn set_propagation(object: &mut Value, asked: Option<Propagation>, default: Opti
         Some(Propagation::Orphan) => Some(ORPHAN),
     };
     if wanted != current {
-        object.retain("metadata.finalizers", |finalizer| finalizer != ORPHAN && finalizer != FOREGROUND);
-        wanted.into_iter().for_each(|finalizer| add_finalizer(object, finalizer));
+        object.retain("metadata.finalizers", |finalizer| {
+            finalizer != ORPHAN && finalizer != FOREGROUND
+        });
+        wanted
+            .into_iter()
+            .for_each(|finalizer| add_finalizer(object, finalizer));
     }
 }
 

@@ -13,7 +13,8 @@ pub fn apply(mut object: Value, patch: Value) -> Result<Value> {
     let operations: Vec<Option<Map<String, Value>>> = serde_json::from_value(patch)
         .map_err(|error| Status::bad_request(format!("error decoding patch: {error}")))?;
     if operations.len() > OPERATIONS_LIMIT {
-        let message = format!("The allowed maximum operations in a JSON patch is {OPERATIONS_LIMIT}");
+        let message =
+            format!("The allowed maximum operations in a JSON patch is {OPERATIONS_LIMIT}");
         return Err(Status::new(StatusCode::PAYLOAD_TOO_LARGE, message));
     }
     let mut copied = 0;
@@ -55,14 +56,24 @@ fn run(object: &mut Value, operation: Value) -> Result<()> {
 
 /// One of an operation's pointers, without the negative indices that count from the end of a list.
 fn locate(object: &Value, operation: &Value, field: &str) -> Result<String> {
-    let mut steps = operation.at(field).as_str().ok_or_else(rejected)?.split('/').peekable();
+    let mut steps = operation
+        .at(field)
+        .as_str()
+        .ok_or_else(rejected)?
+        .split('/')
+        .peekable();
     let mut pointer = steps.next().unwrap_or_default().to_owned();
     let mut parent = object;
     while let Some(step) = steps.next() {
         let inserts = operation.text("op") == "add" && steps.peek().is_none();
-        let from_end = step.parse::<isize>().ok().filter(|index| *index < 0).zip(parent.as_array());
-        let index = from_end
-            .and_then(|(index, items)| (items.len() + usize::from(inserts)).checked_add_signed(index));
+        let from_end = step
+            .parse::<isize>()
+            .ok()
+            .filter(|index| *index < 0)
+            .zip(parent.as_array());
+        let index = from_end.and_then(|(index, items)| {
+            (items.len() + usize::from(inserts)).checked_add_signed(index)
+        });
         let step = index.map_or_else(|| format!("/{step}"), |index| format!("/{index}"));
         parent = parent.pointer(&step).unwrap_or(&Value::Null);
         pointer.push_str(&step);
@@ -71,7 +82,9 @@ fn locate(object: &Value, operation: &Value, field: &str) -> Result<String> {
 }
 
 fn is_absent_key(object: &Value, path: &str) -> bool {
-    let parent = path.rsplit_once('/').and_then(|(parent, _)| object.pointer(parent));
+    let parent = path
+        .rsplit_once('/')
+        .and_then(|(parent, _)| object.pointer(parent));
     parent.is_some_and(Value::is_object) && object.pointer(path).is_none()
 }
 

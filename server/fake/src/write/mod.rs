@@ -52,9 +52,13 @@ pub enum UnknownFields {
 pub fn is_dry_run(options_kind: &str, values: &Value) -> Result<bool> {
     let mut causes = Causes::default();
     if values.items("").iter().any(|value| value != "All") {
-        causes.at("", values).unsupported("dryRun", values, &["All"]);
+        causes
+            .at("", values)
+            .unsupported("dryRun", values, &["All"]);
     }
-    causes.refuse("meta.k8s.io", options_kind, "").map(|()| !values.items("").is_empty())
+    causes
+        .refuse("meta.k8s.io", options_kind, "")
+        .map(|()| !values.items("").is_empty())
 }
 
 pub struct Write<'a> {
@@ -92,13 +96,19 @@ impl Write<'_> {
                 return Err(Status::not_found(self.resource, &self.key.name));
             }
             let proposal = self.propose(&typing, None, change)?;
-            return Ok(Written { object: self.commit_new(cluster, &typing, proposal)?, created: true });
+            return Ok(Written {
+                object: self.commit_new(cluster, &typing, proposal)?,
+                created: true,
+            });
         };
         let live = self.resource.view(&stored)?;
         if self.part == Part::Scale {
             let wanted = self.propose_scale(&live, change)?;
             let parent = self.commit_change(cluster, &typing, wanted, &live)?;
-            return Ok(Written { object: scale::view(self.resource, &parent).into(), created: false });
+            return Ok(Written {
+                object: scale::view(self.resource, &parent).into(),
+                created: false,
+            });
         }
         let proposal = self.propose(&typing, Some(&live), change)?;
         let mut object = self.commit_change(cluster, &typing, proposal.object, &live)?;
@@ -110,6 +120,9 @@ impl Write<'_> {
             }
             object = answer.into();
         }
-        Ok(Written { object, created: false })
+        Ok(Written {
+            object,
+            created: false,
+        })
     }
 }

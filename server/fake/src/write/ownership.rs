@@ -22,7 +22,9 @@ impl Write<'_> {
         let (api_version, kind) = (config.text("apiVersion"), config.text("kind"));
         if api_version != self.resource.api_version || kind != self.resource.kind {
             let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-            return Err(Status::bad_request(format!("invalid object type: {group}/{version}, Kind={kind}")));
+            return Err(Status::bad_request(format!(
+                "invalid object type: {group}/{version}, Kind={kind}"
+            )));
         }
         if let Some(gone) = live.and_then(|live| self.version_that_is_gone(live)) {
             return Err(unconvertible(gone));
@@ -48,7 +50,12 @@ impl Write<'_> {
     }
 
     /// The object that a create, replace or patch wants, with its new managedFields.
-    pub(super) fn record_update(&self, typing: &Typing, live: Option<&Value>, object: Value) -> Value {
+    pub(super) fn record_update(
+        &self,
+        typing: &Typing,
+        live: Option<&Value>,
+        object: Value,
+    ) -> Value {
         let mut recorded = typing.schema.update(UpdateParams {
             live,
             object: &object,
@@ -67,22 +74,33 @@ impl Write<'_> {
     /// How the server names an object in the errors of an apply.
     pub(super) fn label(&self, namespace: &str, name: &str) -> String {
         let resource = self.resource;
-        format!("{namespace}/{name}; {}/{}, Kind={}", resource.group, resource.version, resource.kind)
+        format!(
+            "{namespace}/{name}; {}/{}, Kind={}",
+            resource.group, resource.version, resource.kind
+        )
     }
 
     /// The apiVersion of an entry whose version has been removed from the CRD.
     fn version_that_is_gone<'a>(&self, object: &'a Value) -> Option<&'a str> {
         let definition = self.resource.definition()?;
-        let mut versions =
-            object.items("metadata.managedFields").iter().map(|entry| entry.text("apiVersion"));
+        let mut versions = object
+            .items("metadata.managedFields")
+            .iter()
+            .map(|entry| entry.text("apiVersion"));
         versions.find(|version| definition.version(version).is_none())
     }
 
     fn mistyped(&self, typing: &Typing, config: &Value, violations: &[Violation]) -> Status {
         let values = typing.schema.finder(config);
-        let lines: Vec<_> = violations.iter().map(|it| it.server_message(&typing.schema, &values)).collect();
+        let lines: Vec<_> = violations
+            .iter()
+            .map(|it| it.server_message(&typing.schema, &values))
+            .collect();
         let list = if lines.len() > 1 { "errors:\n  " } else { "" };
-        let label = self.label(config.text("metadata.namespace"), config.text("metadata.name"));
+        let label = self.label(
+            config.text("metadata.namespace"),
+            config.text("metadata.name"),
+        );
         Status::unclassified(format!(
             "failed to create typed patch object ({label}): {list}{}",
             lines.join("\n  ")
@@ -91,7 +109,9 @@ impl Write<'_> {
 }
 
 pub fn unconvertible(api_version: &str) -> Status {
-    Status::unclassified(format!("request to convert CR to an invalid group/version: {api_version}"))
+    Status::unclassified(format!(
+        "request to convert CR to an invalid group/version: {api_version}"
+    ))
 }
 
 fn cause(conflict: &Conflict) -> Invalid {

@@ -38,10 +38,14 @@ impl Write<'_> {
         let by_create = matches!(change, Change::Create(_));
         let (mut object, origin) = self.combine(typing, live, change)?;
         let keeps_hollow = origin == Origin::Apply && self.resource.definition().is_some();
-        let hollow = object.entries("metadata").filter(|(_, value)| keeps_hollow && go::is_empty(value));
-        let hollow_metadata = hollow.map(|(field, value)| (field.clone(), value.clone())).collect();
-        let emptied =
-            live.and_then(|live| immutable::emptied_map(self.resource.builtin_kind(), &object, live));
+        let hollow = object
+            .entries("metadata")
+            .filter(|(_, value)| keeps_hollow && go::is_empty(value));
+        let hollow_metadata = hollow
+            .map(|(field, value)| (field.clone(), value.clone()))
+            .collect();
+        let emptied = live
+            .and_then(|live| immutable::emptied_map(self.resource.builtin_kind(), &object, live));
         self.decode(typing, &mut object, origin)?;
         let labels_defaulted = !object.has("metadata.labels");
         match self.resource.definition() {
@@ -58,16 +62,27 @@ impl Write<'_> {
         if let Some(field) = emptied {
             object.set_if_absent(field, json!({}));
         }
-        Ok(Proposal { object, labels_defaulted, by_create, hollow_metadata })
+        Ok(Proposal {
+            object,
+            labels_defaulted,
+            by_create,
+            hollow_metadata,
+        })
     }
 
-    fn combine(&self, typing: &Typing, live: Option<&Value>, change: Change) -> Result<(Value, Origin)> {
+    fn combine(
+        &self,
+        typing: &Typing,
+        live: Option<&Value>,
+        change: Change,
+    ) -> Result<(Value, Origin)> {
         Ok(match change {
             Change::Create(body) | Change::Replace(body) => (body, Origin::Body),
             Change::Apply(config) => (self.merge_applied(typing, live, &config)?, Origin::Apply),
-            Change::JsonPatch(patch) => {
-                (json_patch::apply(live.cloned().unwrap_or_default(), patch)?, Origin::Patch)
-            }
+            Change::JsonPatch(patch) => (
+                json_patch::apply(live.cloned().unwrap_or_default(), patch)?,
+                Origin::Patch,
+            ),
             Change::MergePatch(patch) => {
                 let mut object = live.cloned().unwrap_or_default();
                 ::json_patch::merge(&mut object, &patch);
@@ -84,9 +99,14 @@ impl Write<'_> {
     /// Brings an object into the form that its kind has in the server.
     fn decode(&mut self, typing: &Typing, object: &mut Value, origin: Origin) -> Result<()> {
         self.check_custom_kind(object)?;
-        self.check_type(object).map_err(|why| self.undecodable(origin, &why))?;
+        self.check_type(object)
+            .map_err(|why| self.undecodable(origin, &why))?;
         let wraps = matches!(origin, Origin::Apply | Origin::StrategicPatch);
-        let mut decoder = Decoder::new(if wraps { Overflow::Wrap } else { Overflow::Refuse });
+        let mut decoder = Decoder::new(if wraps {
+            Overflow::Wrap
+        } else {
+            Overflow::Refuse
+        });
         let decoded = if self.resource.definition().is_some() {
             let mut metadata = object.unset("metadata").unwrap_or_default();
             // An apply's result is not decoded again, so its nulls stay for validation to find.
@@ -98,7 +118,10 @@ impl Write<'_> {
             decoded
         } else {
             // Both ask to clear the list, and only this one survives decoding.
-            if object.at("metadata.managedFields").as_array().is_some_and(Vec::is_empty)
+            if object
+                .at("metadata.managedFields")
+                .as_array()
+                .is_some_and(Vec::is_empty)
                 && origin != Origin::Apply
             {
                 object.set("metadata.managedFields", json!([{}]));
@@ -106,12 +129,17 @@ impl Write<'_> {
             decoder.decode(typing.go, "", object)
         };
         decoded.map_err(|why| self.undecodable(origin, &why))?;
-        let unknown: Vec<_> = decoder.unknown.iter().map(|path| format!("unknown field {path:?}")).collect();
+        let unknown: Vec<_> = decoder
+            .unknown
+            .iter()
+            .map(|path| format!("unknown field {path:?}"))
+            .collect();
         match self.options.unknown_fields {
             UnknownFields::Refuse if !unknown.is_empty() => {
-                return Err(
-                    self.undecodable(origin, &format!("strict decoding error: {}", unknown.join(", ")))
-                );
+                return Err(self.undecodable(
+                    origin,
+                    &format!("strict decoding error: {}", unknown.join(", ")),
+                ));
             }
             UnknownFields::Warn => self.warnings.extend(unknown),
             _ => {}
@@ -122,7 +150,10 @@ impl Write<'_> {
     fn prune(&self, typing: &Typing, object: &mut Value) -> Vec<String> {
         let unknown = typing.schema.prune_unknown(object);
         typing.schema.drop_nulls(object);
-        unknown.iter().map(|path| path.server_spelling().trim_start_matches('.').to_owned()).collect()
+        unknown
+            .iter()
+            .map(|path| path.server_spelling().trim_start_matches('.').to_owned())
+            .collect()
     }
 
     /// A custom resource of another kind can be decoded, so it is validation that refuses it.
@@ -132,7 +163,9 @@ impl Write<'_> {
             resource.definition().is_some() && object.text("apiVersion") == resource.api_version;
         let mut causes = Causes::default();
         if is_decodable && !kind.is_empty() && kind != resource.kind {
-            causes.at("", object).invalid("kind", format!("must be {}", resource.kind));
+            causes
+                .at("", object)
+                .invalid("kind", format!("must be {}", resource.kind));
         }
         causes.refuse(&resource.group, kind, object.text("metadata.name"))
     }
@@ -142,12 +175,20 @@ impl Write<'_> {
         if !object.is_object() {
             return Err("the body is not an object".to_owned());
         }
-        for (field, expected) in [("apiVersion", &self.resource.api_version), ("kind", &self.resource.kind)] {
-            if self.resource.definition().is_none() && (!object.has(field) || object.at(field) == "") {
+        for (field, expected) in [
+            ("apiVersion", &self.resource.api_version),
+            ("kind", &self.resource.kind),
+        ] {
+            if self.resource.definition().is_none()
+                && (!object.has(field) || object.at(field) == "")
+            {
                 object.set(field, expected.as_str());
             }
             if object.text(field) != expected {
-                return Err(format!("its {field} is {}, where {expected:?} is expected", object.at(field)));
+                return Err(format!(
+                    "its {field} is {}, where {expected:?} is expected",
+                    object.at(field)
+                ));
             }
         }
         Ok(())
@@ -167,7 +208,9 @@ impl Write<'_> {
             }
             Origin::Patch | Origin::StrategicPatch => {
                 let mut causes = Causes::default();
-                causes.at("patch", &Value::Null).invalid_value("", &"".into(), why);
+                causes
+                    .at("patch", &Value::Null)
+                    .invalid_value("", &"".into(), why);
                 causes.into_status("", "", "")
             }
         }
@@ -175,26 +218,36 @@ impl Write<'_> {
 
     /// A uid is a precondition of a replace, and of an apply that would create.
     fn check_uid(&self, object: &Value, live: Option<&Value>, origin: Origin) -> Result<()> {
-        let (wanted, actual) =
-            (object.text("metadata.uid"), live.map_or("", |live| live.text("metadata.uid")));
+        let (wanted, actual) = (
+            object.text("metadata.uid"),
+            live.map_or("", |live| live.text("metadata.uid")),
+        );
         let why = match origin {
             _ if wanted.is_empty() || wanted == actual => return Ok(()),
             Origin::Body => {
-                format!("Precondition failed: UID in precondition: {wanted}, UID in object meta: {actual}")
+                format!(
+                    "Precondition failed: UID in precondition: {wanted}, UID in object meta: {actual}"
+                )
             }
             _ if live.is_some() => return Ok(()),
             _ => format!(
                 "uid mismatch: the provided object specified uid {wanted}, and no existing object was found"
             ),
         };
-        Err(Status::conflict(&self.resource.group, &self.resource.plural, &self.key.name, why))
+        Err(Status::conflict(
+            &self.resource.group,
+            &self.resource.plural,
+            &self.key.name,
+            why,
+        ))
     }
 
     fn check_identity(&self, object: &mut Value) -> Result<()> {
         let (name, url_name) = (object.text("metadata.name"), &self.key.name);
         if !url_name.is_empty() && name != url_name {
-            let message =
-                format!("the name of the object ({name}) does not match the name on the URL ({url_name})");
+            let message = format!(
+                "the name of the object ({name}) does not match the name on the URL ({url_name})"
+            );
             return Err(Status::bad_request(message));
         }
         if self.key.namespace.is_empty() {
@@ -203,8 +256,7 @@ impl Write<'_> {
         }
         object.set_if_absent("metadata.namespace", self.key.namespace.as_str());
         if object.text("metadata.namespace") != self.key.namespace {
-            let message =
-                "the namespace of the provided object does not match the namespace sent on the request";
+            let message = "the namespace of the provided object does not match the namespace sent on the request";
             return Err(Status::bad_request(message));
         }
         Ok(())

@@ -20,8 +20,15 @@ const NO_COUNT: i32 = i32::MIN;
 pub fn view(resource: &Resource, parent: &Value) -> Value {
     let paths = resource.scale_paths();
     let status = json!({"replicas": parent.number(paths.status_replicas)});
-    let mut scale = json!({"apiVersion": "autoscaling/v1", "kind": "Scale", "spec": {}, "status": status});
-    for field in ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"] {
+    let mut scale =
+        json!({"apiVersion": "autoscaling/v1", "kind": "Scale", "spec": {}, "status": status});
+    for field in [
+        "name",
+        "namespace",
+        "uid",
+        "resourceVersion",
+        "creationTimestamp",
+    ] {
         scale.copy_from(parent, &format!("metadata.{field}"));
     }
     if parent.number(paths.spec_replicas) != 0 {
@@ -49,7 +56,10 @@ impl Write<'_> {
         let mut managed = ManagedFields::of(parent).unwrap_or_default();
 
         let mut before = view(self.resource, parent);
-        let entries = in_parent.owners(&managed).map(|owner| in_scale.entry_for(owner)).collect();
+        let entries = in_parent
+            .owners(&managed)
+            .map(|owner| in_scale.entry_for(owner))
+            .collect();
         ManagedFields { entries }.write_to(&mut before);
         let must_set_count = !parent.has(count_path) && !matches!(change, Change::Replace(_));
         if must_set_count {
@@ -71,7 +81,10 @@ impl Write<'_> {
         if after.has("metadata.resourceVersion") {
             wanted.copy_from(&after, "metadata.resourceVersion");
         }
-        in_parent.give_to(in_scale.owners(&ManagedFields::of(&after).unwrap_or_default()), &mut managed);
+        in_parent.give_to(
+            in_scale.owners(&ManagedFields::of(&after).unwrap_or_default()),
+            &mut managed,
+        );
         managed.write_to(&mut wanted);
         Ok(wanted)
     }
@@ -80,12 +93,19 @@ impl Write<'_> {
     fn change_scale(&mut self, before: &Value, change: Change) -> Result<Value> {
         let resource = Resource::scale();
         // On a custom resource, the real server fails any apply that does more than join the count's owners.
-        let may_only_join = self.resource.definition().is_some() && matches!(change, Change::Apply(_));
+        let may_only_join =
+            self.resource.definition().is_some() && matches!(change, Change::Apply(_));
         if may_only_join && !before.has("metadata.managedFields") {
             return Err(unconvertible(&resource.api_version));
         }
-        let mut write = Write { resource, warnings: self.warnings, ..*self };
-        let after = write.propose(&resource.typing()?, Some(before), change)?.object;
+        let mut write = Write {
+            resource,
+            warnings: self.warnings,
+            ..*self
+        };
+        let after = write
+            .propose(&resource.typing()?, Some(before), change)?
+            .object;
         if may_only_join && !(after.has(REPLICAS) && after.at("spec") == before.at("spec")) {
             return Err(unconvertible(&resource.api_version));
         }
@@ -101,7 +121,10 @@ struct Count<'a> {
 
 impl<'a> Count<'a> {
     fn at(dotted: &str, api_version: &'a str) -> Self {
-        Self { path: Path::fields(dotted.trim_start_matches('.').split('.')), api_version }
+        Self {
+            path: Path::fields(dotted.trim_start_matches('.').split('.')),
+            api_version,
+        }
     }
 
     fn alone(&self) -> FieldSet {
@@ -109,12 +132,19 @@ impl<'a> Count<'a> {
     }
 
     fn owners<'m>(&self, managed: &'m ManagedFields) -> impl Iterator<Item = &'m Entry> {
-        managed.entries.iter().filter(|entry| entry.fields.contains(&self.path))
+        managed
+            .entries
+            .iter()
+            .filter(|entry| entry.fields.contains(&self.path))
     }
 
     /// An entry by which `owner` owns the count and nothing else.
     fn entry_for(&self, owner: &Entry) -> Entry {
-        Entry { api_version: self.api_version.to_owned(), fields: self.alone(), ..owner.clone() }
+        Entry {
+            api_version: self.api_version.to_owned(),
+            fields: self.alone(),
+            ..owner.clone()
+        }
     }
 
     /// Makes `owners` the count's only ones.
@@ -124,10 +154,17 @@ impl<'a> Count<'a> {
             entry.fields = take(&mut entry.fields).difference(&self.alone());
         }
         for owner in owners {
-            let mut entry = Entry { time: None, ..self.entry_for(owner) };
+            let mut entry = Entry {
+                time: None,
+                ..self.entry_for(owner)
+            };
             if owner.manager.operation == Operation::Apply {
                 managed.entries.retain(|it| it.manager != owner.manager);
-                entry = self.owners(&before).find(|it| it.manager == owner.manager).cloned().unwrap_or(entry);
+                entry = self
+                    .owners(&before)
+                    .find(|it| it.manager == owner.manager)
+                    .cloned()
+                    .unwrap_or(entry);
             }
             managed.entries.push(entry);
         }

@@ -26,7 +26,8 @@ pub fn merge(node: Option<Node>, target: &mut Value, patch: &Value) -> Result<()
 }
 
 fn merges_items(list: Node) -> bool {
-    list.patch_strategy().is_some_and(|strategy| strategy.contains("merge"))
+    list.patch_strategy()
+        .is_some_and(|strategy| strategy.contains("merge"))
 }
 
 fn merge_map(node: Option<Node>, target: &mut Value, patch: &Map<String, Value>) -> Result<()> {
@@ -37,14 +38,20 @@ fn merge_map(node: Option<Node>, target: &mut Value, patch: &Map<String, Value>)
             *target = Map::new().into();
             return Ok(());
         }
-        (Some(other), _) => return Err(Status::bad_request(format!("unknown patch type: {other}"))),
+        (Some(other), _) => {
+            return Err(Status::bad_request(format!("unknown patch type: {other}")));
+        }
     };
     if let Some(retained) = patch.get(RETAIN_KEYS) {
         map.retain(|key, _| retained.lists("", key));
     }
     let child = |field: &str| node.and_then(|node| node.field(field));
-    let orders = patch.iter().filter_map(|(key, order)| Some((key.strip_prefix(SET_ORDER)?, order)));
-    let orders: Vec<_> = orders.map(|(field, order)| (field, order, map.get(field).cloned())).collect();
+    let orders = patch
+        .iter()
+        .filter_map(|(key, order)| Some((key.strip_prefix(SET_ORDER)?, order)));
+    let orders: Vec<_> = orders
+        .map(|(field, order)| (field, order, map.get(field).cloned()))
+        .collect();
     for (key, value) in patch {
         if let Some(field) = key.strip_prefix(DELETE_MEMBERS) {
             if let Some(Value::Array(members)) = map.get_mut(field) {
@@ -58,10 +65,15 @@ fn merge_map(node: Option<Node>, target: &mut Value, patch: &Map<String, Value>)
     }
     for (field, order, before) in orders {
         if let Some(Value::Array(items)) = map.get_mut(field) {
-            let key =
-                child(field).and_then(|list| list.patch_merge_key().map(str::to_owned)).unwrap_or_default();
-            *items =
-                arrange(std::mem::take(items), &key, order.items(""), before.unwrap_or_default().items(""));
+            let key = child(field)
+                .and_then(|list| list.patch_merge_key().map(str::to_owned))
+                .unwrap_or_default();
+            *items = arrange(
+                std::mem::take(items),
+                &key,
+                order.items(""),
+                before.unwrap_or_default().items(""),
+            );
         }
     }
     *target = map.into();
@@ -70,8 +82,11 @@ fn merge_map(node: Option<Node>, target: &mut Value, patch: &Map<String, Value>)
 
 fn merge_list(node: Option<Node>, target: &mut Value, patch: &[Value]) -> Result<()> {
     // A list of scalars has no merge key: each item is its own.
-    let key = node.and_then(|list| list.patch_merge_key().map(str::to_owned)).unwrap_or_default();
-    let (directives, changes): (Vec<_>, Vec<_>) = patch.iter().cloned().partition(|item| item.has(DIRECTIVE));
+    let key = node
+        .and_then(|list| list.patch_merge_key().map(str::to_owned))
+        .unwrap_or_default();
+    let (directives, changes): (Vec<_>, Vec<_>) =
+        patch.iter().cloned().partition(|item| item.has(DIRECTIVE));
     if target.is_null() {
         // With nothing to merge into, even items that share a key are taken as they are.
         *target = vec![Value::Null; changes.len()].into();
@@ -114,15 +129,18 @@ fn merge_list(node: Option<Node>, target: &mut Value, patch: &[Value]) -> Result
 /// items that it was ahead of `before`, but not of new ones.
 fn arrange(items: Vec<Value>, key: &str, order: &[Value], before: &[Value]) -> Vec<Value> {
     let (wanted, original) = (positions(order, key), positions(before, key));
-    let (mut named, mut others): (Vec<_>, Vec<_>) =
-        items.into_iter().partition(|it| wanted.contains_key(it.at(key)));
+    let (mut named, mut others): (Vec<_>, Vec<_>) = items
+        .into_iter()
+        .partition(|it| wanted.contains_key(it.at(key)));
     named.sort_by_key(|item| wanted.get(item.at(key)).copied());
     others.sort_by_key(|item| original.get(item.at(key)).copied());
     let mut others = others.into_iter().peekable();
     let mut arranged = Vec::new();
     for item in named {
         let place = original.get(item.at(key));
-        arranged.extend(std::iter::from_fn(|| others.next_if(|other| original.get(other.at(key)) < place)));
+        arranged.extend(std::iter::from_fn(|| {
+            others.next_if(|other| original.get(other.at(key)) < place)
+        }));
         arranged.push(item);
     }
     arranged.extend(others);
@@ -131,5 +149,10 @@ fn arrange(items: Vec<Value>, key: &str, order: &[Value], before: &[Value]) -> V
 
 /// Where each key first occurs.
 fn positions(items: &[Value], key: &str) -> HashMap<Value, usize> {
-    items.iter().enumerate().rev().map(|(position, item)| (item.at(key).clone(), position)).collect()
+    items
+        .iter()
+        .enumerate()
+        .rev()
+        .map(|(position, item)| (item.at(key).clone(), position))
+        .collect()
 }

@@ -19,8 +19,13 @@ pub async fn open(
     body: Vec<u8>,
 ) -> Response<Body> {
     let request = Request::builder().method(method).uri(uri);
-    let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-    fake.clone().oneshot(request.body(Full::new(Bytes::from(body))).unwrap()).await.unwrap()
+    let request = headers.iter().fold(request, |request, (name, value)| {
+        request.header(*name, *value)
+    });
+    fake.clone()
+        .oneshot(request.body(Full::new(Bytes::from(body))).unwrap())
+        .await
+        .unwrap()
 }
 
 pub async fn finish(response: Response<Body>) -> (u16, Value) {
@@ -29,8 +34,24 @@ pub async fn finish(response: Response<Body>) -> (u16, Value) {
     (status, serde_json::from_slice(&body).unwrap_or_default())
 }
 
-pub async fn send(fake: &Fake, method: &str, uri: &str, content_type: &str, body: &Value) -> (u16, Value) {
-    finish(open(fake, method, uri, &[("content-type", content_type)], body.to_string().into()).await).await
+pub async fn send(
+    fake: &Fake,
+    method: &str,
+    uri: &str,
+    content_type: &str,
+    body: &Value,
+) -> (u16, Value) {
+    finish(
+        open(
+            fake,
+            method,
+            uri,
+            &[("content-type", content_type)],
+            body.to_string().into(),
+        )
+        .await,
+    )
+    .await
 }
 
 pub async fn get(fake: &Fake, uri: &str) -> (u16, Value) {
@@ -64,8 +85,14 @@ pub async fn define_lamps(fake: &Fake, schema: Value) {
         "schema": {"openAPIV3Schema": schema}, "subresources": {"status": {}},
     });
     let names = json!({"kind": "Lamp", "plural": "lamps"});
-    let spec = json!({"group": "example.com", "scope": "Cluster", "names": names, "versions": [version]});
-    create(fake, DEFINITIONS, json!({"metadata": {"name": "lamps.example.com"}, "spec": spec})).await;
+    let spec =
+        json!({"group": "example.com", "scope": "Cluster", "names": names, "versions": [version]});
+    create(
+        fake,
+        DEFINITIONS,
+        json!({"metadata": {"name": "lamps.example.com"}, "spec": spec}),
+    )
+    .await;
 }
 
 pub fn anything() -> Value {

@@ -10,12 +10,20 @@ const LAMPS: &str = "/apis/example.com/v1/lamps";
 #[tokio::test]
 async fn a_body_and_a_stored_object_have_the_real_servers_limits() {
     let fake = Fake::new();
-    assert_eq!(open(&fake, "POST", MAPS, &[], vec![b' '; 3 * 1024 * 1024 + 1]).await.status(), 413);
+    assert_eq!(
+        open(&fake, "POST", MAPS, &[], vec![b' '; 3 * 1024 * 1024 + 1])
+            .await
+            .status(),
+        413
+    );
     define_lamps(&fake, anything()).await;
     let mut large = lamp("a");
     large["text"] = "x".repeat(1600 * 1024).into();
     let (status, refusal) = send(&fake, "POST", LAMPS, "application/json", &large).await;
-    assert_eq!((status, &refusal["message"]), (500, &json!("etcdserver: request is too large")));
+    assert_eq!(
+        (status, &refusal["message"]),
+        (500, &json!("etcdserver: request is too large"))
+    );
 }
 
 #[tokio::test]
@@ -25,11 +33,21 @@ async fn a_json_patch_cannot_grow_an_object_without_bound() {
     let mut seed = lamp("a");
     seed["spec"] = json!({"text": "x".repeat(1024)});
     create(&fake, LAMPS, seed).await;
-    let wider = (0..64).map(|step| json!({"op": "copy", "from": "/spec", "path": format!("/spec/{step}")}));
-    let deeper = (0..200).map(|step| json!({"op": "add", "path": "/a".repeat(step + 1), "value": {}}));
+    let wider =
+        (0..64).map(|step| json!({"op": "copy", "from": "/spec", "path": format!("/spec/{step}")}));
+    let deeper =
+        (0..200).map(|step| json!({"op": "add", "path": "/a".repeat(step + 1), "value": {}}));
     for patch in [wider.collect::<Value>(), deeper.collect()] {
         assert_eq!(
-            send(&fake, "PATCH", &format!("{LAMPS}/a"), "application/json-patch+json", &patch).await.0,
+            send(
+                &fake,
+                "PATCH",
+                &format!("{LAMPS}/a"),
+                "application/json-patch+json",
+                &patch
+            )
+            .await
+            .0,
             422
         );
     }
@@ -40,10 +58,19 @@ async fn a_watch_from_before_the_history_is_told_to_start_again() {
     let fake = Fake::new();
     // Each reset is eight changes.
     (0..513).for_each(|_| fake.reset());
-    let mut watch =
-        open(&fake, "GET", &format!("{MAPS}?watch=true&resourceVersion=1"), &[], Vec::new()).await;
+    let mut watch = open(
+        &fake,
+        "GET",
+        &format!("{MAPS}?watch=true&resourceVersion=1"),
+        &[],
+        Vec::new(),
+    )
+    .await;
     let event = next_event(&mut watch).await;
-    assert_eq!((&event["type"], &event["object"]["code"]), (&json!("ERROR"), &json!(410)));
+    assert_eq!(
+        (&event["type"], &event["object"]["code"]),
+        (&json!("ERROR"), &json!(410))
+    );
 }
 
 #[tokio::test]
@@ -53,9 +80,20 @@ async fn large_objects_shorten_the_history() {
         let data = json!({"text": "x".repeat(1_000_000), "round": round.to_string()});
         let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": data});
         let url = format!("{MAPS}/a?fieldManager=test");
-        assert!(send(&fake, "PATCH", &url, "application/apply-patch+yaml", &map).await.0 < 300);
+        assert!(
+            send(&fake, "PATCH", &url, "application/apply-patch+yaml", &map)
+                .await
+                .0
+                < 300
+        );
     }
-    let mut watch =
-        open(&fake, "GET", &format!("{MAPS}?watch=true&resourceVersion=5"), &[], Vec::new()).await;
+    let mut watch = open(
+        &fake,
+        "GET",
+        &format!("{MAPS}?watch=true&resourceVersion=5"),
+        &[],
+        Vec::new(),
+    )
+    .await;
     assert_eq!(next_event(&mut watch).await["object"]["code"], 410);
 }

@@ -82,7 +82,10 @@ fn graft(value: &mut Value, route: &[usize], part: Value) {
         _ => Vec::new(),
     };
     let count = children.len().max(1);
-    match route.split_first().and_then(|(turn, rest)| Some((children.into_iter().nth(turn % count)?, rest))) {
+    match route
+        .split_first()
+        .and_then(|(turn, rest)| Some((children.into_iter().nth(turn % count)?, rest)))
+    {
         Some((child, rest)) => graft(child, rest, part),
         None => *value = part,
     }

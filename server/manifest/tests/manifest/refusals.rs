@@ -13,7 +13,11 @@ fn a_refusal_names_line_and_cause_and_never_the_text() {
         ("{{- if .hunter2 }}\na: 1\n{{- end }}", 1, "template"),
         ("a:\n  {{- include hunter2 . }}\nb: 1", 2, "template"),
         ("{\"a\":\n{{ hunter2 }}}", 2, "template"),
-        ("a: 1\n<<<<<<< HEAD\nb: hunter2\n=======\n", 2, "merge conflict"),
+        (
+            "a: 1\n<<<<<<< HEAD\nb: hunter2\n=======\n",
+            2,
+            "merge conflict",
+        ),
         ("a: 1\nb: *hunter2", 2, "starts with *"),
         ("```yaml\na: hunter2\n```", 1, "Markdown"),
         ("a:\u{a0}hunter2\nb: 1", 2, "no-break"),
@@ -37,9 +41,17 @@ fn a_refusal_names_line_and_cause_and_never_the_text() {
         ("<<: hunter2", 1, "merge key"),
         ("a: 1\n---\nhunter2", 3, "found plain text"),
         ("kind: List\nitems:\n- {}\n- 42", 4, "found a number"),
-        ("a: 1\n---\n{\"a\": 1\n\"b\": \"hunter2\"}", 4, "invalid JSON: expected `,` or `}`"),
+        (
+            "a: 1\n---\n{\"a\": 1\n\"b\": \"hunter2\"}",
+            4,
+            "invalid JSON: expected `,` or `}`",
+        ),
         ("{\"a\":\n\"hunter2", 2, "ends in the middle"),
-        ("apiVersion: v1\nkind: A\nmetadata: {}\napiVersion: v1\nkind: B\nmetadata: {}", 4, "--- between"),
+        (
+            "apiVersion: v1\nkind: A\nmetadata: {}\napiVersion: v1\nkind: B\nmetadata: {}",
+            4,
+            "--- between",
+        ),
     ];
     let wrong: Vec<_> = cases
         .into_iter()
@@ -57,7 +69,17 @@ fn a_refusal_names_line_and_cause_and_never_the_text() {
 
 #[test]
 fn a_single_value_is_neither_none_nor_two() {
-    for (text, cause) in [("# nothing", "empty"), ("a\n---\nb", "second"), ("{} {}", "second")] {
-        assert!(read_value(text, Limits::default()).unwrap_err().message.contains(cause), "{text}");
+    for (text, cause) in [
+        ("# nothing", "empty"),
+        ("a\n---\nb", "second"),
+        ("{} {}", "second"),
+    ] {
+        assert!(
+            read_value(text, Limits::default())
+                .unwrap_err()
+                .message
+                .contains(cause),
+            "{text}"
+        );
     }
 }

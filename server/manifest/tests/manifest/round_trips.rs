@@ -7,13 +7,15 @@ use crate::{objects, value};
 
 /// Pieces that mean something to YAML.
 const PIECES: &[&str] = &[
-    " ", "\n", "\n", "\t", "\r", ":", "#", "-", "---", "...", "?", ",", "[", "]", "{", "}", "&a", "*a", "!",
-    "|", ">", "'", "\"", "\\", "/", "%", "@", "<<", "~", "=", "_", ".", "0", "1", "e", "x", "a", "no",
-    "null", "é", "🚀", "\0", "\u{7f}", "\u{85}", "\u{a0}", "\u{2028}", "\u{feff}", "\u{ffff}",
+    " ", "\n", "\n", "\t", "\r", ":", "#", "-", "---", "...", "?", ",", "[", "]", "{", "}", "&a",
+    "*a", "!", "|", ">", "'", "\"", "\\", "/", "%", "@", "<<", "~", "=", "_", ".", "0", "1", "e",
+    "x", "a", "no", "null", "é", "🚀", "\0", "\u{7f}", "\u{85}", "\u{a0}", "\u{2028}", "\u{feff}",
+    "\u{ffff}",
 ];
 
 fn texts(pieces: usize) -> impl Strategy<Value = String> {
-    prop::collection::vec(prop::sample::select(PIECES), 0..pieces).prop_map(|pieces| pieces.concat())
+    prop::collection::vec(prop::sample::select(PIECES), 0..pieces)
+        .prop_map(|pieces| pieces.concat())
 }
 
 fn values() -> impl Strategy<Value = Value> {
@@ -26,7 +28,8 @@ fn values() -> impl Strategy<Value = Value> {
         8 => texts(6).prop_map(Value::from),
     ];
     leaves.prop_recursive(4, 24, 4, |inner| {
-        let keys = prop_oneof![20 => texts(4), 1 => texts(4).prop_map(|text| text + &"k".repeat(1020))];
+        let keys =
+            prop_oneof![20 => texts(4), 1 => texts(4).prop_map(|text| text + &"k".repeat(1020))];
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
             prop::collection::vec((keys, inner), 0..4).prop_map(Value::from_iter),
@@ -67,9 +70,15 @@ proptest! {
 #[test]
 fn an_apply_body_avoids_the_json_that_the_api_server_misreads() {
     let body = apply_body(&json!({"a": "🚀/\u{7f}\u{85}\u{2028}\u{fffe}\u{1b}"}));
-    assert_eq!(String::from_utf8(body).unwrap(), r#"{"a":"🚀/\u007f\u0085\u2028\ufffe\u001b"}"#);
+    assert_eq!(
+        String::from_utf8(body).unwrap(),
+        r#"{"a":"🚀/\u007f\u0085\u2028\ufffe\u001b"}"#
+    );
     let key = "k".repeat(1023);
-    assert_eq!(apply_body(&json!({&key: 1})), format!("{{? \"{key}\":1}}").into_bytes());
+    assert_eq!(
+        apply_body(&json!({&key: 1})),
+        format!("{{? \"{key}\":1}}").into_bytes()
+    );
 }
 
 #[test]

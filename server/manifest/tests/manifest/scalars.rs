@@ -6,7 +6,10 @@ use crate::value;
 
 #[track_caller]
 fn assert_reads(text: &str, expected: &str) {
-    assert_eq!(value(&format!("v: {text}"))["v"], serde_json::from_str::<Value>(expected).unwrap());
+    assert_eq!(
+        value(&format!("v: {text}"))["v"],
+        serde_json::from_str::<Value>(expected).unwrap()
+    );
 }
 
 #[test]
@@ -31,12 +34,16 @@ fn whole_floats_become_integers() {
         "[1.0, 1e3, 1E+3, 1., 1.e3, .5e3, 1234e5, -0.0, 1e-400, 1.10, 1_0.5, 08.5, .5, -.5, .5_0, 1e21]",
         "[1, 1000, 1000, 1, 1000, 500, 123400000, 0, 0, 1.1, 10.5, 8.5, 0.5, -0.5, 0.5, 1e21]",
     );
-    assert_eq!(value("[1.0, 1e3, -0.0, -0, 1.5]"), json!([1, 1000, 0, 0, 1.5]));
+    assert_eq!(
+        value("[1.0, 1e3, -0.0, -0, 1.5]"),
+        json!([1, 1000, 0, 0, 1.5])
+    );
 }
 
 #[test]
 fn integers_are_exact_within_64_bits_and_rounded_beyond() {
-    let text = "[9007199254740993, 9223372036854775807, -9223372036854775808, 9223372036854775808, 1e19]";
+    let text =
+        "[9007199254740993, 9223372036854775807, -9223372036854775808, 9223372036854775808, 1e19]";
     let stored = "[9007199254740993, 9223372036854775807, -9223372036854775808, 9223372036854776000, 10000000000000000000]";
     assert_reads(text, stored);
     assert_eq!(value(text), serde_json::from_str::<Value>(stored).unwrap());
@@ -77,7 +84,10 @@ fn merge_keys_act_in_order() {
 
 #[test]
 fn an_alias_is_a_value_or_a_key() {
-    assert_reads("[&a 0x10, *a, {*a : &b [x]}, *b]", r#"[16, 16, {"16": ["x"]}, ["x"]]"#);
+    assert_reads(
+        "[&a 0x10, *a, {*a : &b [x]}, *b]",
+        r#"[16, 16, {"16": ["x"]}, ["x"]]"#,
+    );
 }
 
 #[test]
@@ -89,5 +99,8 @@ fn a_block_of_text_ends_with_a_line_break_even_if_the_file_does_not() {
 #[test]
 fn json_escapes_and_raw_controls_are_read_exactly() {
     let text = "[\"\\ud83d\\ude80\", \"a\\/b\", \"a\u{7f}b\", \"a\u{85}b\", \"a \u{2028} b\"]";
-    assert_eq!(value(text), json!(["🚀", "a/b", "a\u{7f}b", "a\u{85}b", "a \u{2028} b"]));
+    assert_eq!(
+        value(text),
+        json!(["🚀", "a/b", "a\u{7f}b", "a\u{85}b", "a \u{2028} b"])
+    );
 }

@@ -52,8 +52,10 @@ impl Step {
         match self {
             Self::Field(name) => format!(".{name}"),
             Self::Key(key) => {
-                let fields: Vec<_> =
-                    key.iter().map(|(name, value)| format!("{name}={}", spell(value))).collect();
+                let fields: Vec<_> = key
+                    .iter()
+                    .map(|(name, value)| format!("{name}={}", spell(value)))
+                    .collect();
                 format!("[{}]", fields.join(","))
             }
             Self::Member(value) => format!("[={}]", spell(value)),
@@ -91,7 +93,10 @@ fn order(a: &Value, b: &Value) -> Ordering {
         (Value::String(a), Value::String(b)) => a.cmp(b),
         _ if a == b => Ordering::Equal,
         (Value::Number(x), Value::Number(y)) => {
-            let by_size = x.as_f64().partial_cmp(&y.as_f64()).unwrap_or(Ordering::Equal);
+            let by_size = x
+                .as_f64()
+                .partial_cmp(&y.as_f64())
+                .unwrap_or(Ordering::Equal);
             by_size.then_with(|| x.as_i128().cmp(&y.as_i128()))
         }
         _ => {
@@ -111,7 +116,10 @@ pub struct Path(Vec<Step>);
 impl Path {
     /// The path through these map fields.
     pub fn fields(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        names.into_iter().map(|name| Step::field(name.as_ref())).collect()
+        names
+            .into_iter()
+            .map(|name| Step::field(name.as_ref()))
+            .collect()
     }
 
     /// The steps, from the root.
@@ -138,7 +146,11 @@ impl Path {
     /// may leave out some of its fields.
     pub fn covers(&self, other: &Self) -> bool {
         self.0.len() <= other.0.len()
-            && self.0.iter().zip(&other.0).all(|(ours, theirs)| ours.matches(theirs))
+            && self
+                .0
+                .iter()
+                .zip(&other.0)
+                .all(|(ours, theirs)| ours.matches(theirs))
     }
 
     /// The path as the API server writes it in a conflict. Field names are not escaped there, so

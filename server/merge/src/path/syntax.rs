@@ -28,7 +28,9 @@ fn needs_quotes(name: &str) -> bool {
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Field(name) if needs_quotes(name) => write!(f, "[{}]", Value::from(name.as_str())),
+            Self::Field(name) if needs_quotes(name) => {
+                write!(f, "[{}]", Value::from(name.as_str()))
+            }
             Self::Field(name) => write!(f, ".{name}"),
             Self::Key(key) => {
                 for (position, (name, value)) in key.iter().enumerate() {
@@ -91,15 +93,25 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn expected(&self, expected: &'static str) -> PathError {
-        PathError { expected, position: self.text.chars().count() - self.rest.chars().count() + 1 }
+        PathError {
+            expected,
+            position: self.text.chars().count() - self.rest.chars().count() + 1,
+        }
     }
 
     fn eat(&mut self, character: char) -> bool {
-        self.rest.strip_prefix(character).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(character)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn require(&mut self, character: char, expected: &'static str) -> Result<(), PathError> {
-        if self.eat(character) { Ok(()) } else { Err(self.expected(expected)) }
+        if self.eat(character) {
+            Ok(())
+        } else {
+            Err(self.expected(expected))
+        }
     }
 
     fn plain_name(&mut self) -> Result<&'a str, PathError> {
@@ -122,7 +134,11 @@ impl<'a> Parser<'a> {
 
     fn key_name(&mut self) -> Result<String, PathError> {
         self.rest = self.rest.trim_start();
-        if self.rest.starts_with('"') { self.json() } else { self.plain_name().map(str::to_owned) }
+        if self.rest.starts_with('"') {
+            self.json()
+        } else {
+            self.plain_name().map(str::to_owned)
+        }
     }
 
     /// What follows a `[`, up to and including its `]`.
@@ -140,7 +156,8 @@ impl<'a> Parser<'a> {
                 Step::Field(name)
             } else {
                 Step::Index(
-                    name.parse().map_err(|_| self.expected("`=`, or double quotes around the name,"))?,
+                    name.parse()
+                        .map_err(|_| self.expected("`=`, or double quotes around the name,"))?,
                 )
             }
         };

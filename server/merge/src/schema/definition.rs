@@ -83,12 +83,14 @@ impl Definition {
     /// One of a document's `components.schemas`. The server knows a few of them by name.
     pub(super) fn named(name: &str, mut schema: OpenApiSchema, names: &Names) -> Self {
         match name {
-            "io.k8s.apimachinery.pkg.api.resource.Quantity" => {
-                Self { shape: Shape::Quantity, ..Self::default() }
-            }
-            "io.k8s.apimachinery.pkg.runtime.RawExtension" => {
-                Self { atomic_map: Some(true), ..Self::default() }
-            }
+            "io.k8s.apimachinery.pkg.api.resource.Quantity" => Self {
+                shape: Shape::Quantity,
+                ..Self::default()
+            },
+            "io.k8s.apimachinery.pkg.runtime.RawExtension" => Self {
+                atomic_map: Some(true),
+                ..Self::default()
+            },
             _ => {
                 schema.is_metadata = name == "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
                 schema.preserve_unknown_fields |= schema.properties.is_none();
@@ -98,8 +100,12 @@ impl Definition {
     }
 
     pub(super) fn new(mut schema: OpenApiSchema, scope: Scope) -> Self {
-        let reference = take_reference(&mut schema)
-            .and_then(|target| scope.names.get(target.strip_prefix("#/components/schemas/")?).copied());
+        let reference = take_reference(&mut schema).and_then(|target| {
+            scope
+                .names
+                .get(target.strip_prefix("#/components/schemas/")?)
+                .copied()
+        });
         if schema.embedded_resource {
             schema.add_object_fields();
         }
@@ -121,7 +127,10 @@ impl Definition {
             embedded_resource: schema.embedded_resource,
             is_metadata: schema.is_metadata,
             nullable: schema.nullable,
-            atomic_map: schema.map_type.as_ref().map(|map_type| map_type == "atomic"),
+            atomic_map: schema
+                .map_type
+                .as_ref()
+                .map(|map_type| map_type == "atomic"),
             details: details(&mut schema),
             constraints: constraints(schema, scope),
         }
@@ -152,11 +161,20 @@ fn shape(schema: &OpenApiSchema) -> Shape {
 }
 
 fn details(schema: &mut OpenApiSchema) -> Option<Box<Details>> {
-    let merges = schema.patch_strategy.as_ref().is_some_and(|strategy| strategy.contains("merge"));
+    let merges = schema
+        .patch_strategy
+        .as_ref()
+        .is_some_and(|strategy| strategy.contains("merge"));
     let list_keys = match schema.list_type.as_deref() {
         Some("map") => Some(take(&mut schema.list_map_keys).into()),
         Some("set") => Some(Box::default()),
-        None if merges => Some(schema.patch_merge_key.iter().map(|key| key.to_string()).collect()),
+        None if merges => Some(
+            schema
+                .patch_merge_key
+                .iter()
+                .map(|key| key.to_string())
+                .collect(),
+        ),
         _ => None,
     };
     let details = Details {
@@ -170,9 +188,16 @@ fn details(schema: &mut OpenApiSchema) -> Option<Box<Details>> {
 }
 
 fn constraints(schema: OpenApiSchema, scope: Scope) -> Option<Box<Constraints>> {
-    let define = |schemas: Vec<_>| schemas.into_iter().map(|schema| Definition::new(schema, scope)).collect();
+    let define = |schemas: Vec<_>| {
+        schemas
+            .into_iter()
+            .map(|schema| Definition::new(schema, scope))
+            .collect()
+    };
     let has_logic = schema.not.is_some()
-        || [&schema.all_of, &schema.any_of, &schema.one_of].iter().any(|schemas| !schemas.is_empty());
+        || [&schema.all_of, &schema.any_of, &schema.one_of]
+            .iter()
+            .any(|schemas| !schemas.is_empty());
     let range = Range {
         minimum: schema.minimum,
         maximum: schema.maximum,
@@ -185,8 +210,14 @@ fn constraints(schema: OpenApiSchema, scope: Scope) -> Option<Box<Constraints>> 
         allowed: schema.allowed.unwrap_or_default(),
         pattern: schema.pattern.map(|source| Box::new(Pattern::new(source))),
         range: (range != Range::default()).then(|| Box::new(range)),
-        min_size: schema.min_length.or(schema.min_items).or(schema.min_properties),
-        max_size: schema.max_length.or(schema.max_items).or(schema.max_properties),
+        min_size: schema
+            .min_length
+            .or(schema.min_items)
+            .or(schema.min_properties),
+        max_size: schema
+            .max_length
+            .or(schema.max_items)
+            .or(schema.max_properties),
         logic: has_logic.then(|| {
             Box::new(Logic {
                 all_of: define(schema.all_of),

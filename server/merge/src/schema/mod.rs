@@ -55,7 +55,9 @@ impl SchemaSet {
             schemas: BTreeMap<String, &'a RawValue>,
         }
 
-        let schemas = serde_json::from_slice::<Document>(document)?.components.schemas;
+        let schemas = serde_json::from_slice::<Document>(document)?
+            .components
+            .schemas;
         let names: Names = schemas.keys().map(String::as_str).zip(0..).collect();
         let mut definitions = Vec::with_capacity(schemas.len());
         let mut kinds = HashMap::new();
@@ -64,13 +66,24 @@ impl SchemaSet {
             kinds.extend(schema.kinds.drain(..).map(|kind| (kind, definitions.len())));
             definitions.push(Definition::named(name, schema, &names));
         }
-        Ok(Self { definitions: definitions.into(), kinds })
+        Ok(Self {
+            definitions: definitions.into(),
+            kinds,
+        })
     }
 
     /// The schema of one kind. The core group is `""`.
     pub fn kind(&self, group: &str, version: &str, kind: &str) -> Option<Schema> {
-        let key = GroupVersionKind { group: group.into(), version: version.into(), kind: kind.into() };
-        Some(Schema { definitions: self.definitions.clone(), root: *self.kinds.get(&key)?, blank: None })
+        let key = GroupVersionKind {
+            group: group.into(),
+            version: version.into(),
+            kind: kind.into(),
+        };
+        Some(Schema {
+            definitions: self.definitions.clone(),
+            root: *self.kinds.get(&key)?,
+            blank: None,
+        })
     }
 }
 
@@ -102,26 +115,44 @@ impl Schema {
 
     /// The schema for a kind of which only the metadata is known.
     pub fn untyped() -> Self {
-        Self::of_resource(OpenApiSchema { preserve_unknown_fields: true, ..OpenApiSchema::default() })
+        Self::of_resource(OpenApiSchema {
+            preserve_unknown_fields: true,
+            ..OpenApiSchema::default()
+        })
     }
 
     fn of_resource(mut schema: OpenApiSchema) -> Self {
         schema.json_type = Some("object".to_owned());
         schema.add_object_fields();
-        let root = Definition::new(schema, Scope { names: &Names::new(), open: false });
-        Self { definitions: Arc::new([root]), root: 0, blank: None }
+        let root = Definition::new(
+            schema,
+            Scope {
+                names: &Names::new(),
+                open: false,
+            },
+        );
+        Self {
+            definitions: Arc::new([root]),
+            root: 0,
+            blank: None,
+        }
     }
 
     /// Sets what the server starts from when it creates an object. For a built-in kind that is its
     /// Go type's zero value, such as `{"spec": {}, "status": {}}`, whose parts a creator does not
     /// come to own. Without this it is an empty object, as for custom resources.
     pub fn with_blank(self, blank: Value) -> Self {
-        Self { blank: Some(Arc::new(blank)), ..self }
+        Self {
+            blank: Some(Arc::new(blank)),
+            ..self
+        }
     }
 
     /// The schema of the whole object.
     pub fn root(&self) -> Node<'_> {
-        self.definitions.get(self.root).map_or_else(Node::any, |root| Node::new(&self.definitions, root))
+        self.definitions
+            .get(self.root)
+            .map_or_else(Node::any, |root| Node::new(&self.definitions, root))
     }
 }
 

@@ -64,14 +64,22 @@ pub struct Node<'a> {
 
 impl<'a> Node<'a> {
     pub(super) fn new(document: &'a [Definition], site: &'a Definition) -> Self {
-        let target = site.reference.and_then(|position| document.get(position as usize));
-        Self { document, site, definition: target.unwrap_or(site) }
+        let target = site
+            .reference
+            .and_then(|position| document.get(position as usize));
+        Self {
+            document,
+            site,
+            definition: target.unwrap_or(site),
+        }
     }
 
     /// The schema of unknown content.
     pub(crate) fn any() -> Self {
-        static ANY: LazyLock<Definition> =
-            LazyLock::new(|| Definition { nullable: true, ..Definition::default() });
+        static ANY: LazyLock<Definition> = LazyLock::new(|| Definition {
+            nullable: true,
+            ..Definition::default()
+        });
         Self::new(&[], &ANY)
     }
 
@@ -87,23 +95,30 @@ impl<'a> Node<'a> {
 
     /// The schema of a field: a declared one, a map's value, or unknown content where that is allowed.
     pub fn field(self, name: &str) -> Option<Node<'a>> {
-        let open = self.shape() == Shape::Any || (self.shape() == Shape::Object && self.definition.open);
+        let open =
+            self.shape() == Shape::Any || (self.shape() == Shape::Object && self.definition.open);
         self.described_field(name).or_else(|| open.then(Self::any))
     }
 
     /// The schema of a field that is declared or is a map's value.
     pub(crate) fn described_field(self, name: &str) -> Option<Self> {
-        self.declared_field(name).or_else(|| self.element().filter(|_| self.shape() != Shape::List))
+        self.declared_field(name)
+            .or_else(|| self.element().filter(|_| self.shape() != Shape::List))
     }
 
     pub(crate) fn declared_field(self, name: &str) -> Option<Self> {
         let fields = &self.definition.fields;
-        let position = fields.binary_search_by(|(candidate, _)| (**candidate).cmp(name)).ok()?;
+        let position = fields
+            .binary_search_by(|(candidate, _)| (**candidate).cmp(name))
+            .ok()?;
         fields.get(position).map(|(_, field)| self.nested(field))
     }
 
     pub(crate) fn declared_fields(self) -> impl Iterator<Item = (&'a str, Self)> {
-        self.definition.fields.iter().map(move |(name, field)| (&**name, self.nested(field)))
+        self.definition
+            .fields
+            .iter()
+            .map(move |(name, field)| (&**name, self.nested(field)))
     }
 
     /// The names of the declared fields, in order.
@@ -112,12 +127,16 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn element(self) -> Option<Self> {
-        self.definition.element.as_deref().map(|element| self.nested(element))
+        self.definition
+            .element
+            .as_deref()
+            .map(|element| self.nested(element))
     }
 
     /// The schema of a list's items.
     pub fn item(self) -> Option<Node<'a>> {
-        matches!(self.shape(), Shape::List | Shape::Any).then(|| self.element().unwrap_or_else(Self::any))
+        matches!(self.shape(), Shape::List | Shape::Any)
+            .then(|| self.element().unwrap_or_else(Self::any))
     }
 
     /// Like [`Node::field`], for walks that cope with content which the schema lacks.
@@ -130,7 +149,9 @@ impl<'a> Node<'a> {
     }
 
     fn detail<T: ?Sized>(self, pick: fn(&Details) -> Option<&T>) -> Option<&'a T> {
-        [self.site, self.definition].into_iter().find_map(|definition| pick(definition.details.as_deref()?))
+        [self.site, self.definition]
+            .into_iter()
+            .find_map(|definition| pick(definition.details.as_deref()?))
     }
 
     /// How a list's items are told apart.
@@ -149,19 +170,29 @@ impl<'a> Node<'a> {
                 Step::Member(item.clone())
             }
             (ListType::Map(names), Value::Object(_)) => {
-                let field = |name: &String| Some((name.clone(), self.key_value(item, name)?.clone()));
+                let field =
+                    |name: &String| Some((name.clone(), self.key_value(item, name)?.clone()));
                 let mut key: Vec<_> = names.iter().filter_map(field).collect();
                 key.sort_by(|a, b| a.0.cmp(&b.0));
-                if key.is_empty() { Step::Index(index) } else { Step::Key(key) }
+                if key.is_empty() {
+                    Step::Index(index)
+                } else {
+                    Step::Key(key)
+                }
             }
             _ => Step::Index(index),
         }
     }
 
     /// Each item of this list with its step. A value that is no list has none.
-    pub(crate) fn items<'v>(self, list: &'v Value) -> impl Iterator<Item = (Step, &'v Value)> + use<'a, 'v> {
+    pub(crate) fn items<'v>(
+        self,
+        list: &'v Value,
+    ) -> impl Iterator<Item = (Step, &'v Value)> + use<'a, 'v> {
         let items = list.as_array().into_iter().flatten();
-        items.enumerate().map(move |(index, item)| (self.item_step(item, index), item))
+        items
+            .enumerate()
+            .map(move |(index, item)| (self.item_step(item, index), item))
     }
 
     /// A key field of one of this list's items, or the default that stands in for it.
@@ -180,7 +211,11 @@ impl<'a> Node<'a> {
     pub fn is_atomic(self) -> bool {
         match self.shape() {
             Shape::List => self.list_type() == ListType::Atomic,
-            _ => self.site.atomic_map.or(self.definition.atomic_map).unwrap_or(false),
+            _ => self
+                .site
+                .atomic_map
+                .or(self.definition.atomic_map)
+                .unwrap_or(false),
         }
     }
 
@@ -189,9 +224,8 @@ impl<'a> Node<'a> {
         match (self.shape(), value) {
             _ if self.is_atomic() => Form::Whole,
             (Shape::List, _) => Form::Items,
-            (Shape::Object, _) | (Shape::Any | Shape::IntOrString, Value::Object(_) | Value::Null) => {
-                Form::Fields
-            }
+            (Shape::Object, _)
+            | (Shape::Any | Shape::IntOrString, Value::Object(_) | Value::Null) => Form::Fields,
             _ => Form::Whole,
         }
     }
@@ -222,7 +256,10 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn constraints(self) -> Option<&'a Constraints> {
-        self.site.constraints.as_deref().or(self.definition.constraints.as_deref())
+        self.site
+            .constraints
+            .as_deref()
+            .or(self.definition.constraints.as_deref())
     }
 }
 

@@ -84,9 +84,12 @@ impl OpenApiSchema {
     /// limits that it puts on names.
     pub fn add_object_fields(&mut self) {
         let standard: BTreeMap<Box<str>, Box<Self>> =
-            serde_json::from_str(include_str!("object_fields.json")).expect("the file holds valid schemas");
+            serde_json::from_str(include_str!("object_fields.json"))
+                .expect("the file holds valid schemas");
         let properties = self.properties.get_or_insert_default();
-        let own_metadata = properties.remove("metadata").and_then(|metadata| metadata.properties);
+        let own_metadata = properties
+            .remove("metadata")
+            .and_then(|metadata| metadata.properties);
         for (name, schema) in standard {
             properties.entry(name).or_insert(schema);
         }
@@ -94,7 +97,8 @@ impl OpenApiSchema {
             metadata.is_metadata = true;
             let fields = metadata.properties.get_or_insert_default();
             let own_fields = own_metadata.into_iter().flatten();
-            fields.extend(own_fields.filter(|(name, _)| matches!(&**name, "name" | "generateName")));
+            fields
+                .extend(own_fields.filter(|(name, _)| matches!(&**name, "name" | "generateName")));
         }
     }
 }
@@ -113,7 +117,12 @@ fn additional_properties<'de, D: Deserializer<'de>>(
         }
 
         fn visit_bool<E: de::Error>(self, allowed: bool) -> Result<Self::Value, E> {
-            Ok(allowed.then(|| Box::new(OpenApiSchema { nullable: true, ..OpenApiSchema::default() })))
+            Ok(allowed.then(|| {
+                Box::new(OpenApiSchema {
+                    nullable: true,
+                    ..OpenApiSchema::default()
+                })
+            }))
         }
 
         fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {

@@ -32,8 +32,15 @@ impl Node<'_> {
 }
 
 /// A list that preserves unknown fields passes that on to its items, as `in_preserving_list`.
-fn prune(node: Node, value: &mut Value, trail: Trail, in_preserving_list: bool, pruned: &mut Vec<Path>) {
-    let preserves = in_preserving_list || node.definition.preserves_unknown || node.shape() == Shape::Any;
+fn prune(
+    node: Node,
+    value: &mut Value,
+    trail: Trail,
+    in_preserving_list: bool,
+    pruned: &mut Vec<Path>,
+) {
+    let preserves =
+        in_preserving_list || node.definition.preserves_unknown || node.shape() == Shape::Any;
     match value {
         Value::Object(fields) => fields.retain(|name, value| {
             let trail = Trail::Field(&trail, name);
@@ -49,7 +56,13 @@ fn prune(node: Node, value: &mut Value, trail: Trail, in_preserving_list: bool, 
         }),
         Value::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
-                prune(node.item_or_any(), item, Trail::Step(&trail, &Step::Index(index)), preserves, pruned);
+                prune(
+                    node.item_or_any(),
+                    item,
+                    Trail::Step(&trail, &Step::Index(index)),
+                    preserves,
+                    pruned,
+                );
             }
         }
         _ => {}
@@ -59,17 +72,24 @@ fn prune(node: Node, value: &mut Value, trail: Trail, in_preserving_list: bool, 
 fn drop_nulls(node: Node, value: &mut Value) {
     match value {
         Value::Object(fields) => fields.retain(|name, value| {
-            let Some(field) = node.described_field(name) else { return true };
+            let Some(field) = node.described_field(name) else {
+                return true;
+            };
             drop_nulls(field, value);
             !value.is_null() || field.nullable() || field.default_value().is_some()
         }),
-        Value::Array(items) => items.iter_mut().for_each(|item| drop_nulls(node.item_or_any(), item)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| drop_nulls(node.item_or_any(), item)),
         _ => {}
     }
 }
 
 fn fill_defaults(node: Node, value: &mut Value) {
-    if let Some(default) = node.default_value().filter(|_| value.is_null() && !node.nullable()) {
+    if let Some(default) = node
+        .default_value()
+        .filter(|_| value.is_null() && !node.nullable())
+    {
         *value = default.clone();
     }
     match value {
@@ -85,7 +105,9 @@ fn fill_defaults(node: Node, value: &mut Value) {
                 }
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| fill_defaults(node.item_or_any(), item)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| fill_defaults(node.item_or_any(), item)),
         _ => {}
     }
 }

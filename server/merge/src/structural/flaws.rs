@@ -14,7 +14,12 @@ impl Schema {
     pub fn flaws(&self) -> Vec<Invalid> {
         on_deep_stack(|| {
             let mut flaws = Vec::new();
-            Site { node: self.root(), prefix: String::new(), has_old_value: true }.check(&mut flaws);
+            Site {
+                node: self.root(),
+                prefix: String::new(),
+                has_old_value: true,
+            }
+            .check(&mut flaws);
             flaws
         })
     }
@@ -30,11 +35,22 @@ struct Site<'a> {
 
 impl Site<'_> {
     fn check(&self, flaws: &mut Vec<Invalid>) {
-        let Self { node, ref prefix, has_old_value } = *self;
+        let Self {
+            node,
+            ref prefix,
+            has_old_value,
+        } = *self;
         if let Some(constraints) = node.constraints() {
             flaws.extend(constraints.pattern.as_ref().and_then(|pattern| {
-                let detail = format!("must be a valid regular expression, but isn't: {}", pattern.fault()?);
-                Some(Invalid::value(&format!("{prefix}pattern"), &pattern.source.as_str().into(), &detail))
+                let detail = format!(
+                    "must be a valid regular expression, but isn't: {}",
+                    pattern.fault()?
+                );
+                Some(Invalid::value(
+                    &format!("{prefix}pattern"),
+                    &pattern.source.as_str().into(),
+                    &detail,
+                ))
             }));
             for (index, rule) in constraints.rules.iter().enumerate() {
                 let field = format!("{prefix}x-kubernetes-validations[{index}]");
@@ -48,7 +64,12 @@ impl Site<'_> {
             flaws.extend(check_default(node, default, format!("{prefix}default")));
         }
         for (name, node) in node.declared_fields() {
-            Site { node, prefix: format!("{prefix}properties[{name}]."), has_old_value }.check(flaws);
+            Site {
+                node,
+                prefix: format!("{prefix}properties[{name}]."),
+                has_old_value,
+            }
+            .check(flaws);
         }
         if let Some(element) = node.element() {
             let (keyword, is_matched) = match node.shape() {
@@ -56,18 +77,40 @@ impl Site<'_> {
                 _ => ("additionalProperties", true),
             };
             let prefix = format!("{prefix}{keyword}.");
-            Site { node: element, prefix, has_old_value: has_old_value && is_matched }.check(flaws);
+            Site {
+                node: element,
+                prefix,
+                has_old_value: has_old_value && is_matched,
+            }
+            .check(flaws);
         }
     }
 }
 
 fn check_default(node: Node, default: &Value, field: String) -> Vec<Invalid> {
     let is_in_metadata = |path: &Path| path.steps().contains(&Step::Field("metadata".into()));
-    if !node.prune_unknown(&mut default.clone()).iter().all(is_in_metadata) {
-        return vec![Invalid::value(&field, default, "must not have unknown fields")];
+    if !node
+        .prune_unknown(&mut default.clone())
+        .iter()
+        .all(is_in_metadata)
+    {
+        return vec![Invalid::value(
+            &field,
+            default,
+            "must not have unknown fields",
+        )];
     }
-    let place = Place { node, value: default, old: None, field };
+    let place = Place {
+        node,
+        value: default,
+        old: None,
+        field,
+    };
     let mut causes = Vec::new();
     place.check_values(&mut causes);
-    if causes.is_empty() { place.broken_rules() } else { causes }
+    if causes.is_empty() {
+        place.broken_rules()
+    } else {
+        causes
+    }
 }

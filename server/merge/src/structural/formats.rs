@@ -34,7 +34,9 @@ fn is_date_time(text: &str) -> bool {
 
 /// The server takes `1h30m` and `3 days` alike, so this asks only for a number and then a unit.
 fn is_duration(text: &str) -> bool {
-    let mut from_number = text.chars().skip_while(|character| !character.is_ascii_digit());
+    let mut from_number = text
+        .chars()
+        .skip_while(|character| !character.is_ascii_digit());
     text == "0" || from_number.any(char::is_alphabetic)
 }
 
@@ -43,7 +45,9 @@ fn is_date(text: &str) -> bool {
 }
 
 fn is_cidr(text: &str) -> bool {
-    let Some((address, prefix)) = text.split_once('/') else { return false };
+    let Some((address, prefix)) = text.split_once('/') else {
+        return false;
+    };
     match (parse_address(address), prefix.parse::<u8>()) {
         (Some(IpAddr::V4(_)), Ok(prefix)) => prefix <= 32,
         (Some(IpAddr::V6(_)), Ok(prefix)) => prefix <= 128,
@@ -53,6 +57,14 @@ fn is_cidr(text: &str) -> bool {
 
 /// The server allows leading zeros.
 fn parse_address(text: &str) -> Option<IpAddr> {
-    let parts = text.split('.').map(|part| part.parse::<u8>().map_or(part.to_owned(), |it| it.to_string()));
-    parts.collect::<Vec<_>>().join(".").parse().ok().filter(|_| !text.contains('+'))
+    let parts = text.split('.').map(|part| {
+        part.parse::<u8>()
+            .map_or(part.to_owned(), |it| it.to_string())
+    });
+    parts
+        .collect::<Vec<_>>()
+        .join(".")
+        .parse()
+        .ok()
+        .filter(|_| !text.contains('+'))
 }

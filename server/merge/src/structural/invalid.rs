@@ -22,17 +22,26 @@ pub struct Invalid {
 
 impl Invalid {
     pub(super) fn new(field: &str, reason: &'static str, message: String) -> Self {
-        Self { field: if field.is_empty() { NO_FIELD } else { field }.to_owned(), reason, message }
+        Self {
+            field: if field.is_empty() { NO_FIELD } else { field }.to_owned(),
+            reason,
+            message,
+        }
     }
 
     pub(super) fn value(field: &str, value: &Value, detail: &str) -> Self {
-        Self::new(field, "FieldValueInvalid", format!("Invalid value: {}: {detail}", show(value)))
+        Self::new(
+            field,
+            "FieldValueInvalid",
+            format!("Invalid value: {}: {detail}", show(value)),
+        )
     }
 
     /// `found` is the value's type, or the text that does not have the format.
     pub(super) fn wrong_type(field: &str, expected: &str, found: &str) -> Self {
         let found = go::quote(found);
-        let message = format!("Invalid value: {found}: {field} in body must be of type {expected}: {found}");
+        let message =
+            format!("Invalid value: {found}: {field} in body must be of type {expected}: {found}");
         Self::new(field, "FieldValueTypeInvalid", message)
     }
 
@@ -41,7 +50,11 @@ impl Invalid {
     }
 
     pub(super) fn duplicate(field: &str, value: &Value) -> Self {
-        Self::new(field, "FieldValueDuplicate", format!("Duplicate value: {}", show(value)))
+        Self::new(
+            field,
+            "FieldValueDuplicate",
+            format!("Duplicate value: {}", show(value)),
+        )
     }
 
     /// Whether the object is too far from its schema for rules to be run on it.

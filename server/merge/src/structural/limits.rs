@@ -34,11 +34,15 @@ pub(super) fn shape_name(shape: Shape) -> &'static str {
 
 pub(super) fn check_type(node: Node, value: &Value, field: &str) -> Option<Invalid> {
     let found = type_name(value);
-    let known_format = node.format().filter(|format| has_format("", format).is_some());
+    let known_format = node
+        .format()
+        .filter(|format| has_format("", format).is_some());
     let (expected, found) = match (node.shape(), value, known_format) {
         (Shape::Any | Shape::Quantity, ..) | (Shape::Number, Value::Number(_), _) => return None,
         (_, Value::Null, _) if node.nullable() => return None,
-        (Shape::Integer | Shape::IntOrString, ..) if value.as_f64().is_some_and(is_whole) => return None,
+        (Shape::Integer | Shape::IntOrString, ..) if value.as_f64().is_some_and(is_whole) => {
+            return None;
+        }
         (Shape::IntOrString, ..) if matches!(found, "integer" | "string") => return None,
         (Shape::IntOrString, ..) => ("integer,string", found),
         (Shape::String, Value::Number(_), Some(format)) => (format, go::type_name(value)),
@@ -67,12 +71,16 @@ pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut 
                         .then(|| breach(&format!("should match '{}'", pattern.source)))
                 })
             }));
-            let unmet_format = node.format().filter(|format| has_format(text, format) == Some(false));
+            let unmet_format = node
+                .format()
+                .filter(|format| has_format(text, format) == Some(false));
             causes.extend(unmet_format.map(|format| Invalid::wrong_type(field, format, text)));
         }
-        Value::Number(number) => {
-            causes.extend(range_breaches(node, number).iter().map(|detail| breach(detail)))
-        }
+        Value::Number(number) => causes.extend(
+            range_breaches(node, number)
+                .iter()
+                .map(|detail| breach(detail)),
+        ),
         Value::Array(items) => {
             causes.extend(constraints.and_then(|c| check_size(c, value, items.len(), field)))
         }
@@ -81,11 +89,18 @@ pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut 
         }
         Value::Null | Value::Bool(_) => {}
     }
-    causes
-        .extend(node.constraints().and_then(|constraints| check_allowed(&constraints.allowed, value, field)));
+    causes.extend(
+        node.constraints()
+            .and_then(|constraints| check_allowed(&constraints.allowed, value, field)),
+    );
 }
 
-fn check_size(constraints: &Constraints, value: &Value, size: usize, field: &str) -> Option<Invalid> {
+fn check_size(
+    constraints: &Constraints,
+    value: &Value,
+    size: usize,
+    field: &str,
+) -> Option<Invalid> {
     if let Some(most) = constraints.max_size.filter(|most| size > *most) {
         let plural = if most == 1 { "" } else { "s" };
         return Some(if value.is_string() {
@@ -108,32 +123,64 @@ fn check_size(constraints: &Constraints, value: &Value, size: usize, field: &str
         Value::Array(_) => (size.into(), format!("have at least {least} items")),
         _ => (size.into(), format!("have at least {least} properties")),
     };
-    Some(Invalid::value(field, &shown, &format!("{field} in body should {detail}")))
+    Some(Invalid::value(
+        field,
+        &shown,
+        &format!("{field} in body should {detail}"),
+    ))
 }
 
 fn check_allowed(allowed: &[Value], value: &Value, field: &str) -> Option<Invalid> {
     let is_same_float =
         |choice: &Value| (choice.is_f64() || value.is_f64()) && choice.as_f64() == value.as_f64();
-    if allowed.is_empty() || allowed.iter().any(|choice| choice == value || is_same_float(choice)) {
+    if allowed.is_empty()
+        || allowed
+            .iter()
+            .any(|choice| choice == value || is_same_float(choice))
+    {
         return None;
     }
-    let quoted = |choice: &Value| choice.as_str().map_or_else(|| go::quote(&choice.to_string()), go::quote);
+    let quoted = |choice: &Value| {
+        choice
+            .as_str()
+            .map_or_else(|| go::quote(&choice.to_string()), go::quote)
+    };
     let choices = allowed.iter().map(quoted).collect::<Vec<_>>().join(", ");
-    let message = format!("Unsupported value: {}: supported values: {choices}", show(value));
+    let message = format!(
+        "Unsupported value: {}: supported values: {choices}",
+        show(value)
+    );
     Some(Invalid::new(field, "FieldValueNotSupported", message))
 }
 
 fn range_breaches(node: Node, number: &Number) -> Vec<String> {
-    let Some(range) = node.constraints().and_then(|constraints| constraints.range.as_ref()) else {
+    let Some(range) = node
+        .constraints()
+        .and_then(|constraints| constraints.range.as_ref())
+    else {
         return Vec::new();
     };
     let mut breaches = Vec::new();
-    if let Some(factor) = range.multiple_of.as_ref().filter(|factor| !is_multiple(number, factor)) {
+    if let Some(factor) = range
+        .multiple_of
+        .as_ref()
+        .filter(|factor| !is_multiple(number, factor))
+    {
         breaches.push(format!("should be a multiple of {factor}"));
     }
     let bounds = [
-        (&range.minimum, range.exclusive_minimum, Ordering::Greater, "greater"),
-        (&range.maximum, range.exclusive_maximum, Ordering::Less, "less"),
+        (
+            &range.minimum,
+            range.exclusive_minimum,
+            Ordering::Greater,
+            "greater",
+        ),
+        (
+            &range.maximum,
+            range.exclusive_maximum,
+            Ordering::Less,
+            "less",
+        ),
     ];
     for (bound, is_exclusive, inside, word) in bounds {
         let Some(bound) = bound else { continue };
@@ -155,6 +202,9 @@ fn is_multiple(number: &Number, factor: &Number) -> bool {
     if let Some((number, factor)) = number.as_i64().zip(factor.as_i64()) {
         return number.checked_rem(factor) == Some(0);
     }
-    let times = number.as_f64().zip(factor.as_f64()).map(|(number, factor)| number / factor);
+    let times = number
+        .as_f64()
+        .zip(factor.as_f64())
+        .map(|(number, factor)| number / factor);
     times.is_some_and(|times| (times - times.round()).abs() <= 1e-9 * times.abs())
 }

@@ -26,12 +26,17 @@ pub(crate) struct Pattern {
 
 impl Pattern {
     pub fn new(source: String) -> Self {
-        Self { source, compiled: OnceLock::new() }
+        Self {
+            source,
+            compiled: OnceLock::new(),
+        }
     }
 
     /// The expression, compiled on first use. `None` if it cannot be run here.
     pub fn regex(&self) -> Option<&Regex> {
-        self.compiled.get_or_init(|| Regex::new(&translate(&self.source).ok()?).ok()).as_ref()
+        self.compiled
+            .get_or_init(|| Regex::new(&translate(&self.source).ok()?).ok())
+            .as_ref()
     }
 
     /// Why the server would not compile the expression, where that is certain.
@@ -42,7 +47,10 @@ impl Pattern {
         };
         use ErrorKind::*;
         let kind = error.kind();
-        let is_unbalanced = matches!(kind, ClassUnclosed | GroupUnclosed | GroupUnopened | RepetitionMissing);
+        let is_unbalanced = matches!(
+            kind,
+            ClassUnclosed | GroupUnclosed | GroupUnopened | RepetitionMissing
+        );
         (is_unbalanced || matches!(kind, UnsupportedBackreference | UnsupportedLookAround))
             .then(|| kind.to_string())
     }
@@ -52,7 +60,10 @@ impl Pattern {
 /// punctuation has a meaning.
 fn translate(source: &str) -> Result<String, String> {
     let mut translated = String::new();
-    let mut tokens = TOKEN.find_iter(source).map(|token| token.as_str()).peekable();
+    let mut tokens = TOKEN
+        .find_iter(source)
+        .map(|token| token.as_str())
+        .peekable();
     while let Some(token) = tokens.next() {
         if token == "[" {
             translated.push('[');
@@ -76,8 +87,14 @@ fn translate(source: &str) -> Result<String, String> {
             }
             continue;
         }
-        let counts = token.strip_prefix('{').into_iter().flat_map(|counts| counts.split([',', '}']));
-        if counts.filter_map(|count| count.parse::<u32>().ok()).any(|count| count > MAX_REPEATS) {
+        let counts = token
+            .strip_prefix('{')
+            .into_iter()
+            .flat_map(|counts| counts.split([',', '}']));
+        if counts
+            .filter_map(|count| count.parse::<u32>().ok())
+            .any(|count| count > MAX_REPEATS)
+        {
             return Err(format!("invalid repeat count: `{token}`"));
         }
         match (token, class(token)) {
@@ -104,7 +121,9 @@ fn class(token: &str) -> Option<&str> {
 
 /// Text that stands for itself, or an escape that both syntaxes share.
 fn literal(token: &str) -> String {
-    let Some(escaped) = token.strip_prefix('\\') else { return regex::escape(token) };
+    let Some(escaped) = token.strip_prefix('\\') else {
+        return regex::escape(token);
+    };
     if let Some(quoted) = escaped.strip_prefix('Q') {
         return regex::escape(quoted.strip_suffix(r"\E").unwrap_or(quoted));
     }

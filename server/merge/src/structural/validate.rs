@@ -45,10 +45,20 @@ impl Schema {
 fn has_rules(root: Node) -> bool {
     let mut pending = vec![root.definition];
     while let Some(definition) = pending.pop() {
-        if definition.constraints.as_ref().is_some_and(|constraints| !constraints.rules.is_empty()) {
+        if definition
+            .constraints
+            .as_ref()
+            .is_some_and(|constraints| !constraints.rules.is_empty())
+        {
             return true;
         }
-        pending.extend(definition.fields.iter().map(|(_, field)| field).chain(definition.element.as_deref()));
+        pending.extend(
+            definition
+                .fields
+                .iter()
+                .map(|(_, field)| field)
+                .chain(definition.element.as_deref()),
+        );
     }
     false
 }
@@ -73,7 +83,12 @@ pub(super) enum MapKeys {
 
 impl<'a> Place<'a> {
     fn root(schema: &'a Schema, value: &'a Value, old: Option<&'a Value>) -> Self {
-        Self { node: schema.root(), value, old, field: String::new() }
+        Self {
+            node: schema.root(),
+            value,
+            old,
+            field: String::new(),
+        }
     }
 
     pub fn is_unchanged(&self) -> bool {
@@ -90,7 +105,9 @@ impl<'a> Place<'a> {
 
     /// The fields and items that the schema describes.
     pub fn parts(&self, map_keys: MapKeys) -> Vec<Self> {
-        let Self { node, value, old, .. } = *self;
+        let Self {
+            node, value, old, ..
+        } = *self;
         let mut parts: Vec<_> = fields(value)
             .filter_map(|(name, value)| {
                 let field = self.field_named(name, map_keys);
@@ -105,25 +122,33 @@ impl<'a> Place<'a> {
         if let (Value::Array(_), Some(item_node)) = (value, node.element()) {
             let keyed = old.filter(|_| matches!(node.list_type(), ListType::Map(_)));
             let old_items: HashMap<_, _> = node.items(keyed.unwrap_or(&Value::Null)).collect();
-            parts.extend(node.items(value).enumerate().map(|(index, (step, value))| Self {
-                node: item_node,
-                value,
-                old: old_items.get(&step).copied(),
-                field: format!("{}[{index}]", self.field),
-            }));
+            parts.extend(
+                node.items(value)
+                    .enumerate()
+                    .map(|(index, (step, value))| Self {
+                        node: item_node,
+                        value,
+                        old: old_items.get(&step).copied(),
+                        field: format!("{}[{index}]", self.field),
+                    }),
+            );
         }
         parts
     }
 
     pub fn check_values(&self, causes: &mut Vec<Invalid>) {
-        let Self { node, value, field, .. } = self;
+        let Self {
+            node, value, field, ..
+        } = self;
         if self.is_unchanged() {
             return;
         }
         // Metadata has a validator of its own, and a schema can only add limits on its names.
         if node.definition.is_metadata {
-            let names =
-                self.parts(MapKeys::Dotted).into_iter().filter(|part| part.node.constraints().is_some());
+            let names = self
+                .parts(MapKeys::Dotted)
+                .into_iter()
+                .filter(|part| part.node.constraints().is_some());
             return names.for_each(|name| name.check_values(causes));
         }
         causes.extend(check_type(*node, value, field));
@@ -131,26 +156,47 @@ impl<'a> Place<'a> {
             self.check_logic(causes);
         }
         check_limits(*node, value, field, causes);
-        self.parts(MapKeys::Dotted).iter().for_each(|part| part.check_values(causes));
+        self.parts(MapKeys::Dotted)
+            .iter()
+            .for_each(|part| part.check_values(causes));
         if let (Some(constraints), Value::Object(fields)) = (node.constraints(), value) {
-            let missing = constraints.required.iter().filter(|name| !fields.contains_key(*name));
-            causes.extend(missing.map(|name| Invalid::required(&self.field_named(name, MapKeys::Dotted))));
+            let missing = constraints
+                .required
+                .iter()
+                .filter(|name| !fields.contains_key(*name));
+            causes.extend(
+                missing.map(|name| Invalid::required(&self.field_named(name, MapKeys::Dotted))),
+            );
         }
     }
 
     fn check_logic(&self, causes: &mut Vec<Invalid>) {
-        let Some(logic) = self.node.constraints().and_then(|constraints| constraints.logic.as_ref()) else {
+        let Some(logic) = self
+            .node
+            .constraints()
+            .and_then(|constraints| constraints.logic.as_ref())
+        else {
             return;
         };
         let outcome = |definition| {
             let mut causes = Vec::new();
-            Self { node: self.node.nested(definition), old: None, ..self.clone() }.check_values(&mut causes);
+            Self {
+                node: self.node.nested(definition),
+                old: None,
+                ..self.clone()
+            }
+            .check_values(&mut causes);
             causes
         };
         let outcomes = |definitions: &'a [_]| definitions.iter().map(outcome).collect::<Vec<_>>();
-        let passed = |outcomes: &[Vec<Invalid>]| outcomes.iter().filter(|causes| causes.is_empty()).count();
-        let closest =
-            |outcomes: Vec<Vec<Invalid>>| outcomes.into_iter().min_by_key(Vec::len).unwrap_or_default();
+        let passed =
+            |outcomes: &[Vec<Invalid>]| outcomes.iter().filter(|causes| causes.is_empty()).count();
+        let closest = |outcomes: Vec<Vec<Invalid>>| {
+            outcomes
+                .into_iter()
+                .min_by_key(Vec::len)
+                .unwrap_or_default()
+        };
         let mut fail = |demand: &str, details: Vec<Invalid>| {
             causes.push(Invalid::value(
                 NO_FIELD,
@@ -168,25 +214,45 @@ impl<'a> Place<'a> {
         let exactly_one = "validate one and only one schema (oneOf). Found";
         match passed(&one_of) {
             0 if !one_of.is_empty() => fail(&format!("{exactly_one} none valid"), closest(one_of)),
-            count @ 2.. => fail(&format!("{exactly_one} {count} valid alternatives"), Vec::new()),
+            count @ 2.. => fail(
+                &format!("{exactly_one} {count} valid alternatives"),
+                Vec::new(),
+            ),
             _ => {}
         }
         let all_of = outcomes(&logic.all_of);
         if passed(&all_of) < all_of.len() {
-            let none = if passed(&all_of) == 0 { ". None validated" } else { "" };
-            fail(&format!("validate all the schemas (allOf){none}"), all_of.concat());
+            let none = if passed(&all_of) == 0 {
+                ". None validated"
+            } else {
+                ""
+            };
+            fail(
+                &format!("validate all the schemas (allOf){none}"),
+                all_of.concat(),
+            );
         }
-        if logic.not.as_ref().is_some_and(|not| outcome(not).is_empty()) {
+        if logic
+            .not
+            .as_ref()
+            .is_some_and(|not| outcome(not).is_empty())
+        {
             fail("not validate the schema (not)", Vec::new());
         }
     }
 
     fn check_embedded_resources(&self, causes: &mut Vec<Invalid>) {
         if self.node.definition.embedded_resource && self.value.is_object() {
-            let missing = ["apiVersion", "kind"].into_iter().filter(|name| self.value.get(name).is_none());
-            causes.extend(missing.map(|name| Invalid::required(&self.field_named(name, MapKeys::Dotted))));
+            let missing = ["apiVersion", "kind"]
+                .into_iter()
+                .filter(|name| self.value.get(name).is_none());
+            causes.extend(
+                missing.map(|name| Invalid::required(&self.field_named(name, MapKeys::Dotted))),
+            );
         }
-        self.parts(MapKeys::Bracketed).iter().for_each(|part| part.check_embedded_resources(causes));
+        self.parts(MapKeys::Bracketed)
+            .iter()
+            .for_each(|part| part.check_embedded_resources(causes));
     }
 
     /// A cause for the first repeat of each key or member.
@@ -203,10 +269,17 @@ impl<'a> Place<'a> {
                 _ => continue,
             };
             if !seen.insert(identity.clone()) && reported.insert(identity.clone()) {
-                causes.push(Invalid::duplicate(&format!("{}[{index}]", self.field), &identity));
+                causes.push(Invalid::duplicate(
+                    &format!("{}[{index}]", self.field),
+                    &identity,
+                ));
             }
         }
-        causes.extend(self.parts(MapKeys::Bracketed).iter().flat_map(Self::duplicates));
+        causes.extend(
+            self.parts(MapKeys::Bracketed)
+                .iter()
+                .flat_map(Self::duplicates),
+        );
         causes
     }
 }

@@ -5,10 +5,12 @@ use std::fmt;
 use serde_json::Value;
 
 use super::{
-    Comparison, NEVER_OWNED, UpdateParams, api_version, last_applied, merge::merge, release::release,
-    without_managed_fields,
+    Comparison, NEVER_OWNED, UpdateParams, api_version, last_applied, merge::merge,
+    release::release, without_managed_fields,
 };
-use crate::{Entry, FieldSet, FieldsError, ManagedFields, Manager, Operation, Path, Schema, Violation, go};
+use crate::{
+    Entry, FieldSet, FieldsError, ManagedFields, Manager, Operation, Path, Schema, Violation, go,
+};
 
 /// One apply.
 #[derive(Clone, Copy, Debug)]
@@ -75,14 +77,32 @@ pub enum ApplyFailure {
 fn describe_conflicts(conflicts: &[Conflict], f: &mut fmt::Formatter<'_>) -> fmt::Result {
     if let [only] = conflicts {
         let (owner, path) = (only.owner(), only.path.server_spelling());
-        return write!(f, "Apply failed with 1 conflict: conflict with {owner}: {path}");
+        return write!(
+            f,
+            "Apply failed with 1 conflict: conflict with {owner}: {path}"
+        );
     }
     let mut lines = Vec::new();
-    for group in conflicts.chunk_by(|a, b| (&a.manager, &a.api_version) == (&b.manager, &b.api_version)) {
-        lines.extend(group.first().map(|first| format!("conflicts with {}:", first.owner())));
-        lines.extend(group.iter().map(|conflict| format!("- {}", conflict.path.server_spelling())));
+    for group in
+        conflicts.chunk_by(|a, b| (&a.manager, &a.api_version) == (&b.manager, &b.api_version))
+    {
+        lines.extend(
+            group
+                .first()
+                .map(|first| format!("conflicts with {}:", first.owner())),
+        );
+        lines.extend(
+            group
+                .iter()
+                .map(|conflict| format!("- {}", conflict.path.server_spelling())),
+        );
     }
-    write!(f, "Apply failed with {} conflicts: {}", conflicts.len(), lines.join("\n"))
+    write!(
+        f,
+        "Apply failed with {} conflicts: {}",
+        conflicts.len(),
+        lines.join("\n")
+    )
 }
 
 impl Schema {
@@ -97,7 +117,9 @@ impl Schema {
             return Err(ApplyFailure::Violations(violations));
         }
 
-        let live = params.live.map_or_else(|| self.blank(), without_managed_fields);
+        let live = params
+            .live
+            .map_or_else(|| self.blank(), without_managed_fields);
         let ignored: FieldSet = params.ignored.iter().cloned().collect();
         let mut others = self.owners_before(params)?;
         let mut entry = Entry {
@@ -143,15 +165,29 @@ impl Schema {
 
     /// The live object's owners. One that has none is all `before-first-apply`'s.
     fn owners_before(&self, params: ApplyParams) -> Result<ManagedFields, FieldsError> {
-        let Some(live) = params.live else { return Ok(ManagedFields::default()) };
+        let Some(live) = params.live else {
+            return Ok(ManagedFields::default());
+        };
         let mut owners = ManagedFields::of(live)?;
         owners.adapt_to(self);
         if owners.entries.is_empty() {
-            let ApplyParams { subresource, now, ignored, .. } = params;
+            let ApplyParams {
+                subresource,
+                now,
+                ignored,
+                ..
+            } = params;
             let manager = "before-first-apply";
             self.record_update(
                 &mut owners,
-                UpdateParams { live: None, object: live, manager, subresource, now, ignored },
+                UpdateParams {
+                    live: None,
+                    object: live,
+                    manager,
+                    subresource,
+                    now,
+                    ignored,
+                },
             );
         }
         Ok(owners)
@@ -166,10 +202,20 @@ fn conflicts(owners: &ManagedFields, contested: &FieldSet) -> Vec<Conflict> {
         let mut paths = entry.fields.intersection(contested).paths();
         paths.sort_by_cached_key(|path| {
             let steps = path.steps().iter().cloned().zip(1..);
-            steps.map(|(step, depth)| (depth < path.steps().len(), step)).collect::<Vec<_>>()
+            steps
+                .map(|(step, depth)| (depth < path.steps().len(), step))
+                .collect::<Vec<_>>()
         });
-        let Entry { manager, api_version, .. } = entry;
-        let conflict = |path| Conflict { manager: manager.clone(), api_version: api_version.clone(), path };
+        let Entry {
+            manager,
+            api_version,
+            ..
+        } = entry;
+        let conflict = |path| Conflict {
+            manager: manager.clone(),
+            api_version: api_version.clone(),
+            path,
+        };
         paths.into_iter().map(conflict).collect::<Vec<_>>()
     };
     entries.into_iter().flat_map(of_entry).collect()

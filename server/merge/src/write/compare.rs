@@ -19,7 +19,11 @@ impl Comparison {
     pub fn new(schema: &Schema, old: &Value, new: &Value, ignored: &FieldSet) -> Self {
         let Self { written, removed } = compare(schema.root(), Some(old), Some(new));
         Self {
-            written: FieldSet { member: false, ..written }.outside(ignored),
+            written: FieldSet {
+                member: false,
+                ..written
+            }
+            .outside(ignored),
             removed: removed.outside(ignored),
         }
     }
@@ -31,7 +35,11 @@ impl Comparison {
 }
 
 fn compare(node: Node, old: Option<&Value>, new: Option<&Value>) -> Comparison {
-    if old == new { Comparison::default() } else { compare_unequal(node, old, new) }
+    if old == new {
+        Comparison::default()
+    } else {
+        compare_unequal(node, old, new)
+    }
 }
 
 fn compare_unequal(node: Node, old: Option<&Value>, new: Option<&Value>) -> Comparison {
@@ -41,13 +49,18 @@ fn compare_unequal(node: Node, old: Option<&Value>, new: Option<&Value>) -> Comp
     let is_change = old.is_some() && new.is_some();
     // Unknown content can change its form, and is then compared in both.
     let [old_form, new_form] = [old, new].map(|value| value.map(|value| node.form(value)));
-    let forms = old_form.into_iter().chain(new_form.filter(|_| new_form != old_form));
+    let forms = old_form
+        .into_iter()
+        .chain(new_form.filter(|_| new_form != old_form));
     let (old, new) = (old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
     for form in forms {
         match form {
             Form::Fields if fields(old).chain(fields(new)).next().is_some() => {
                 for (name, old, new) in changed_fields(old, new) {
-                    comparison.add(Step::field(name), compare_unequal(node.field_or_any(name), old, new));
+                    comparison.add(
+                        Step::field(name),
+                        compare_unequal(node.field_or_any(name), old, new),
+                    );
                 }
             }
             Form::Items if old.get(0).or(new.get(0)).is_some() => {

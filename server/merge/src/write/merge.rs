@@ -43,15 +43,21 @@ fn merge_items(node: Node, live: Vec<Value>, config: &Value) -> Vec<Value> {
         slots.push(match named.get(&node.item_step(&item, index)) {
             Some(&step) => {
                 // Items that share a key are replaced, not merged.
-                bases.entry(step).and_modify(|base| *base = Value::Null).or_insert(item);
+                bases
+                    .entry(step)
+                    .and_modify(|base| *base = Value::Null)
+                    .or_insert(item);
                 Slot::Named(step)
             }
             None => Slot::Other(item),
         });
     }
 
-    let mut halts: VecDeque<&Step> =
-        config.iter().map(|(step, _)| step).filter(|step| bases.contains_key(step)).collect();
+    let mut halts: VecDeque<&Step> = config
+        .iter()
+        .map(|(step, _)| step)
+        .filter(|step| bases.contains_key(step))
+        .collect();
     let mut merged = |(step, wanted): &(Step, &Value)| {
         let mut item = bases.remove(step).unwrap_or_default();
         merge(node.item_or_any(), &mut item, wanted);

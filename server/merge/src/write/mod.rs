@@ -32,7 +32,9 @@ static NEVER_OWNED: LazyLock<FieldSet> = LazyLock::new(|| {
         "selfLink",
         "uid",
     ];
-    top.into_iter().chain(metadata.map(|name| Path::fields(["metadata", name]))).collect()
+    top.into_iter()
+        .chain(metadata.map(|name| Path::fields(["metadata", name])))
+        .collect()
 });
 
 impl Schema {
@@ -62,7 +64,9 @@ impl ManagedFields {
     /// Removes and returns the entry that has the same owner as `like`.
     fn take(&mut self, like: &Entry) -> Option<Entry> {
         let owner = like.owner();
-        self.entries.extract_if(.., |entry| entry.owner() == owner).last()
+        self.entries
+            .extract_if(.., |entry| entry.owner() == owner)
+            .last()
     }
 }
 
@@ -70,7 +74,9 @@ fn collapse_atomic(node: Node, owned: &mut FieldSet) {
     // The server does not look into maps of which it knows nothing.
     let is_free_form = node.shape() != Shape::List
         && node.field_names().next().is_none()
-        && node.element().is_none_or(|element| element.shape() == Shape::Any);
+        && node
+            .element()
+            .is_none_or(|element| element.shape() == Shape::Any);
     if is_free_form {
         return;
     }
@@ -90,9 +96,14 @@ fn api_version(object: &Value) -> String {
 fn without_managed_fields(object: &Value) -> Value {
     let copy = |(name, value): (&String, &Value)| (name.clone(), value.clone());
     let field = |(name, value): (&String, &Value)| match (name.as_str(), value) {
-        ("metadata", Value::Object(metadata)) => {
-            (name.clone(), metadata.iter().filter(|(name, _)| *name != "managedFields").map(copy).collect())
-        }
+        ("metadata", Value::Object(metadata)) => (
+            name.clone(),
+            metadata
+                .iter()
+                .filter(|(name, _)| *name != "managedFields")
+                .map(copy)
+                .collect(),
+        ),
         _ => copy((name, value)),
     };
     fields(object).map(field).collect()

@@ -26,7 +26,10 @@ pub(super) fn release(
     if before.is_subset(now) && !has_empty_list(object) {
         return;
     }
-    let owned = others.entries.iter().fold(now.clone(), |all, other| all.union(&other.fields));
+    let owned = others
+        .entries
+        .iter()
+        .fold(now.clone(), |all, other| all.union(&other.fields));
     let root = Place {
         node: schema.root(),
         before: Some(before),
@@ -62,7 +65,8 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn below(self, step: &Step) -> Self {
-        let is_declared = matches!(step, Step::Field(name) if self.node.declared_field(name).is_some());
+        let is_declared =
+            matches!(step, Step::Field(name) if self.node.declared_field(name).is_some());
         let is_claim = |set: Option<&FieldSet>| set.is_some_and(|set| set.member || is_declared);
         let [before, owned] = [self.before, self.owned].map(|set| set?.children.get(step));
         let was_ours = is_claim(before);
@@ -84,12 +88,19 @@ impl Place<'_> {
     fn item(self, step: &Step, item: &Value, shares_key: bool) -> Self {
         let place = self.below(step);
         if shares_key || place.node.is_atomic() {
-            return Self { before: None, ..place };
+            return Self {
+                before: None,
+                ..place
+            };
         }
         let loses_key = self.node.key_fields(item).any(|(name, value)| {
-            place.below(&Step::field(name)).is_abandoned && self.node.key_default(name) != Some(value)
+            place.below(&Step::field(name)).is_abandoned
+                && self.node.key_default(name) != Some(value)
         });
-        Self { is_abandoned: place.is_abandoned || loses_key, ..place }
+        Self {
+            is_abandoned: place.is_abandoned || loses_key,
+            ..place
+        }
     }
 
     /// Removes a value's released parts. A map or list that loses its last part turns null, as it does
@@ -103,13 +114,20 @@ impl Place<'_> {
                 map.retain(|name, field| self.below(&Step::field(name)).survives(field));
             }
             (Form::Items, Value::Array(items)) => {
-                let steps: Vec<_> =
-                    items.iter().enumerate().map(|(index, item)| self.node.item_step(item, index)).collect();
+                let steps: Vec<_> = items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, item)| self.node.item_step(item, index))
+                    .collect();
                 let mut counts = HashMap::<&Step, usize>::with_capacity(steps.len());
-                steps.iter().for_each(|step| *counts.entry(step).or_default() += 1);
+                steps
+                    .iter()
+                    .for_each(|step| *counts.entry(step).or_default() += 1);
                 let mut steps = steps.iter();
                 items.retain_mut(|item| {
-                    steps.next().is_some_and(|step| self.item(step, item, counts[step] > 1).survives(item))
+                    steps
+                        .next()
+                        .is_some_and(|step| self.item(step, item, counts[step] > 1).survives(item))
                 });
             }
             _ => {}
@@ -121,7 +139,8 @@ impl Place<'_> {
 
     /// Whether the part stays, and if so thins it.
     fn survives(self, part: &mut Value) -> bool {
-        let goes = self.was_ours && (self.is_abandoned || self.is_hollowed(part)) && self.is_ownable(part);
+        let goes =
+            self.was_ours && (self.is_abandoned || self.is_hollowed(part)) && self.is_ownable(part);
         if !goes {
             self.thin(part);
         }
@@ -134,9 +153,9 @@ impl Place<'_> {
         match (self.node.form(value), value) {
             _ if !self.is_declared => true,
             (Form::Items, Value::Array(items)) => !items.is_empty(),
-            (Form::Fields, Value::Object(map)) if !map.is_empty() => {
-                self.fields(value).any(|(place, field)| place.is_ownable(field))
-            }
+            (Form::Fields, Value::Object(map)) if !map.is_empty() => self
+                .fields(value)
+                .any(|(place, field)| place.is_ownable(field)),
             _ => true,
         }
     }

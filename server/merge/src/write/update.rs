@@ -46,9 +46,18 @@ impl Schema {
 
     pub(super) fn record_update(&self, owners: &mut ManagedFields, params: UpdateParams) {
         let ignored = params.ignored.iter().cloned().collect();
-        let comparison = Comparison::new(self, params.live.unwrap_or(&self.blank()), params.object, &ignored);
+        let comparison = Comparison::new(
+            self,
+            params.live.unwrap_or(&self.blank()),
+            params.object,
+            &ignored,
+        );
 
-        let name = if params.manager.is_empty() { "unknown" } else { params.manager };
+        let name = if params.manager.is_empty() {
+            "unknown"
+        } else {
+            params.manager
+        };
         let mut entry = Entry {
             manager: updater(name, params.subresource),
             api_version: api_version(params.object),
@@ -66,7 +75,11 @@ impl Schema {
 }
 
 fn updater(name: &str, subresource: &str) -> Manager {
-    Manager { name: name.to_owned(), operation: Operation::Update, subresource: subresource.to_owned() }
+    Manager {
+        name: name.to_owned(),
+        operation: Operation::Update,
+        subresource: subresource.to_owned(),
+    }
 }
 
 fn starting_owners(params: UpdateParams) -> ManagedFields {
@@ -81,15 +94,22 @@ fn starting_owners(params: UpdateParams) -> ManagedFields {
             return sent;
         }
     }
-    params.live.and_then(|live| ManagedFields::of(live).ok()).unwrap_or_default()
+    params
+        .live
+        .and_then(|live| ManagedFields::of(live).ok())
+        .unwrap_or_default()
 }
 
 /// Keeps the Update entries within their limit by folding the oldest into one `ancient-changes`
 /// entry for each version. A version's oldest entry waits for a second, since alone it saves nothing.
 fn fold_oldest_updates(owners: &mut ManagedFields) {
     let is_update = |entry: &Entry| entry.manager.operation == Operation::Update;
-    let mut excess =
-        owners.entries.iter().filter(|entry| is_update(entry)).count().saturating_sub(MAX_UPDATE_ENTRIES);
+    let mut excess = owners
+        .entries
+        .iter()
+        .filter(|entry| is_update(entry))
+        .count()
+        .saturating_sub(MAX_UPDATE_ENTRIES);
     if excess == 0 {
         return;
     }
@@ -97,7 +117,10 @@ fn fold_oldest_updates(owners: &mut ManagedFields) {
     let ancient = updater("ancient-changes", "");
     let mut oldest: HashMap<String, Entry> = HashMap::new();
     // An earlier fold is the place for the next, whatever its age.
-    for entry in owners.entries.extract_if(.., |entry| entry.manager == ancient) {
+    for entry in owners
+        .entries
+        .extract_if(.., |entry| entry.manager == ancient)
+    {
         oldest.insert(entry.api_version.clone(), entry);
     }
     for entry in take(&mut owners.entries) {
@@ -105,7 +128,11 @@ fn fold_oldest_updates(owners: &mut ManagedFields) {
             owners.entries.push(entry);
         } else if let Some(fold) = oldest.get_mut(&entry.api_version) {
             let fields = take(&mut fold.fields).union(&entry.fields);
-            *fold = Entry { manager: ancient.clone(), fields, ..entry };
+            *fold = Entry {
+                manager: ancient.clone(),
+                fields,
+                ..entry
+            };
             excess -= 1;
         } else {
             oldest.insert(entry.api_version.clone(), entry);

@@ -152,12 +152,19 @@ fn only_kubectl_takes_over_from_client_side_apply_without_force() {
     let mut created = shop(json!({"image": "a", "replicas": 5}));
     created["metadata"]["annotations"] =
         json!({annotation: shop(json!({"image": "a", "replicas": 1})).to_string()});
-    let conflict =
-        |field| format!(r#"Apply failed with 1 conflict: conflict with "old" using example.com/v1: {field}"#);
+    let conflict = |field| {
+        format!(
+            r#"Apply failed with 1 conflict: conflict with "old" using example.com/v1: {field}"#
+        )
+    };
     let scenario = Scenario::new()
         .update_object("old", created)
         .expect_refusal("web", json!({"image": "b"}), &conflict(".spec.image"))
-        .expect_refusal("kubectl", json!({"image": "b", "replicas": 1}), &conflict(".spec.replicas"))
+        .expect_refusal(
+            "kubectl",
+            json!({"image": "b", "replicas": 1}),
+            &conflict(".spec.replicas"),
+        )
         .apply("kubectl", json!({"image": "b"}))
         .expect_owners(".spec.image", ["kubectl"]);
     assert_eq!(

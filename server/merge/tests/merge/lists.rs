@@ -19,7 +19,8 @@ fn an_atomic_list_is_replaced_whole() {
 
 #[test]
 fn applied_items_take_the_manifests_order_and_the_rest_keep_theirs() {
-    let tags = |letters: &str| json!({"tags": letters.chars().map(String::from).collect::<Vec<_>>()});
+    let tags =
+        |letters: &str| json!({"tags": letters.chars().map(String::from).collect::<Vec<_>>()});
     for (live, applied, merged) in [
         ("abc", "x", "abcx"),
         ("abc", "xb", "axbc"),
@@ -29,14 +30,20 @@ fn applied_items_take_the_manifests_order_and_the_rest_keep_theirs() {
         ("abcde", "dxby", "acdexby"),
         ("abc", "", "abc"),
     ] {
-        Scenario::new().apply("first", tags(live)).apply("second", tags(applied)).expect_spec(tags(merged));
+        Scenario::new()
+            .apply("first", tags(live))
+            .apply("second", tags(applied))
+            .expect_spec(tags(merged));
     }
 }
 
 #[test]
 fn an_item_stays_while_another_manager_has_applied_it() {
     Scenario::new()
-        .apply("a", json!({"env": [{"name": "A", "value": "1"}, {"name": "B", "value": "2"}]}))
+        .apply(
+            "a",
+            json!({"env": [{"name": "A", "value": "1"}, {"name": "B", "value": "2"}]}),
+        )
         .apply("b", json!({"env": [{"name": "A"}]}))
         .apply("a", json!({}))
         .expect_spec(json!({"env": [{"name": "A"}]}))
@@ -47,7 +54,10 @@ fn an_item_stays_while_another_manager_has_applied_it() {
 fn a_removed_item_takes_an_updaters_fields_with_it() {
     Scenario::new()
         .apply("web", json!({"env": [{"name": "A"}, {"name": "B"}]}))
-        .update("editor", json!({"env": [{"name": "A", "value": "1"}, {"name": "B"}]}))
+        .update(
+            "editor",
+            json!({"env": [{"name": "A", "value": "1"}, {"name": "B"}]}),
+        )
         .apply("web", json!({"env": [{"name": "B"}]}))
         .expect_spec(json!({"env": [{"name": "B"}]}))
         .expect_entries([("web", Some(2))]);
@@ -95,7 +105,9 @@ fn a_repeated_apply_keeps_an_atomic_item_of_a_keyed_list() {
     let owners = json!({"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["uid"], "items": item});
     let spec = json!({"owners": [{"uid": "1"}]});
     let scenario = Scenario::new()
-        .with_schema(schema_with(json!({"type": "object", "properties": {"owners": owners}})))
+        .with_schema(schema_with(
+            json!({"type": "object", "properties": {"owners": owners}}),
+        ))
         .force("web", spec.clone())
         .force("web", spec.clone());
     assert_eq!(scenario.live.unwrap()["spec"], spec);
@@ -103,13 +115,19 @@ fn a_repeated_apply_keeps_an_atomic_item_of_a_keyed_list() {
 
 #[test]
 fn a_struct_that_is_left_with_only_empty_sets_goes() {
-    let tags = json!({"type": "array", "items": {"type": "string"}, "x-kubernetes-list-type": "set"});
-    let inner = json!({"type": "object", "properties": {"size": {"type": "integer"}, "tags": tags}});
-    let spec = json!({"type": "object", "properties": {"image": {"type": "string"}, "inner": inner}});
+    let tags =
+        json!({"type": "array", "items": {"type": "string"}, "x-kubernetes-list-type": "set"});
+    let inner =
+        json!({"type": "object", "properties": {"size": {"type": "integer"}, "tags": tags}});
+    let spec =
+        json!({"type": "object", "properties": {"image": {"type": "string"}, "inner": inner}});
     let scenario = Scenario::new()
         .with_schema(schema_with(spec))
         .force("web", json!({"image": "a", "inner": {"size": 1}}))
-        .update("editor", json!({"image": "a", "inner": {"size": 1, "tags": []}}))
+        .update(
+            "editor",
+            json!({"image": "a", "inner": {"size": 1, "tags": []}}),
+        )
         .force("web", json!({"image": "a"}));
     assert_eq!(scenario.live.unwrap()["spec"], json!({"image": "a"}));
 }

@@ -40,11 +40,20 @@ fn schemas() -> SchemaSet {
 fn references_resolve_and_a_field_overrides_its_type() {
     let schema = schemas().kind("", "v1", "Volume").unwrap();
     let at = |text| schema.at(&path(text)).unwrap();
-    assert_eq!(at(".parent.parent.capacity.storage").shape(), Shape::Quantity);
+    assert_eq!(
+        at(".parent.parent.capacity.storage").shape(),
+        Shape::Quantity
+    );
     assert_eq!(at(".description").format(), Some("byte"));
     assert!(at(".secret").is_atomic() && at(".raw").is_atomic() && !at(".claim").is_atomic());
-    assert_eq!(at(".users").list_type(), ListType::Map(&["name".to_owned()]));
-    assert_eq!(at(".users").item_step(&json!({}), 0).to_string(), r#"[name=""]"#);
+    assert_eq!(
+        at(".users").list_type(),
+        ListType::Map(&["name".to_owned()])
+    );
+    assert_eq!(
+        at(".users").item_step(&json!({}), 0).to_string(),
+        r#"[name=""]"#
+    );
     assert_eq!(
         (at(".history").list_type(), at(".history").patch_merge_key()),
         (ListType::Atomic, Some("name"))
@@ -55,25 +64,38 @@ fn references_resolve_and_a_field_overrides_its_type() {
 fn pruning_keeps_raw_content() {
     let mut object = json!({"raw": {"a": {"b": 1}}, "secret": {"name": "a", "nmae": "b"}});
     assert_eq!(
-        schemas().kind("", "v1", "Volume").unwrap().prune_unknown(&mut object),
+        schemas()
+            .kind("", "v1", "Volume")
+            .unwrap()
+            .prune_unknown(&mut object),
         [path(".secret.nmae")]
     );
-    assert_eq!(object, json!({"raw": {"a": {"b": 1}}, "secret": {"name": "a"}}));
+    assert_eq!(
+        object,
+        json!({"raw": {"a": {"b": 1}}, "secret": {"name": "a"}})
+    );
 }
 
 #[test]
 fn what_is_missing_or_unreadable_is_said_so() {
     assert!(schemas().kind("", "v2", "Volume").is_none());
     assert!(SchemaSet::from_openapi(b"404 page not found").is_err());
-    let error = Schema::from_crd(&json!({"spec": {"versions": [{"name": "v1"}]}}), "v1").unwrap_err();
-    assert_eq!(error.to_string(), r#"the CustomResourceDefinition has no schema for version "v1""#);
+    let error =
+        Schema::from_crd(&json!({"spec": {"versions": [{"name": "v1"}]}}), "v1").unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        r#"the CustomResourceDefinition has no schema for version "v1""#
+    );
 }
 
 #[test]
 fn an_untyped_kind_still_has_typed_metadata() {
     let violations = Schema::untyped().check(&json!({"anything": [1], "metadata": {"lables": {}}}));
     assert_eq!(
-        violations.into_iter().map(|violation| violation.path).collect::<Vec<_>>(),
+        violations
+            .into_iter()
+            .map(|violation| violation.path)
+            .collect::<Vec<_>>(),
         [path(".metadata.lables")]
     );
 }

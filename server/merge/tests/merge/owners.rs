@@ -7,8 +7,10 @@ use crate::scenario::{Scenario, path, shop, shop_schema};
 
 #[test]
 fn an_entry_is_stored_as_the_server_stores_it() {
-    let scenario =
-        Scenario::new().apply("web", json!({"ports": [{"port": 80}], "tags": ["a<b"], "args": []}));
+    let scenario = Scenario::new().apply(
+        "web",
+        json!({"ports": [{"port": 80}], "tags": ["a<b"], "args": []}),
+    );
     let fields = json!({"f:spec": {
         "f:args": {},
         "f:ports": {r#"k:{"port":80,"protocol":"TCP"}"#: {".": {}, "f:port": {}}},
@@ -43,21 +45,33 @@ fn time_moves_only_when_the_manager_changes_a_value() {
         .update("editor", json!({"replicas": 3, "image": "a"}))
         .update("editor", json!({"replicas": 3, "image": "a"}))
         .apply("added", json!({"args": ["x"]}))
-        .expect_entries([("sharer", None), ("web", Some(0)), ("added", Some(5)), ("editor", Some(3))]);
+        .expect_entries([
+            ("sharer", None),
+            ("web", Some(0)),
+            ("added", Some(5)),
+            ("editor", Some(3)),
+        ]);
 }
 
 #[test]
 fn each_endpoint_owns_only_what_it_can_write() {
     let mut both = shop(json!({"replicas": 1}));
     both["status"] = json!({"phase": "Open"});
-    let scenario =
-        Scenario::new().apply_object("web", both.clone()).through("status").apply_object("web", both);
+    let scenario = Scenario::new()
+        .apply_object("web", both.clone())
+        .through("status")
+        .apply_object("web", both);
     let entries = scenario.owners().entries.into_iter();
-    let mut owned: Vec<_> = entries.map(|entry| (entry.manager.subresource, entry.fields.paths())).collect();
+    let mut owned: Vec<_> = entries
+        .map(|entry| (entry.manager.subresource, entry.fields.paths()))
+        .collect();
     owned.sort();
     assert_eq!(
         owned,
-        [("".into(), vec![path(".spec.replicas")]), ("status".into(), vec![path(".status.phase")])]
+        [
+            ("".into(), vec![path(".spec.replicas")]),
+            ("status".into(), vec![path(".status.phase")])
+        ]
     );
 }
 
@@ -97,12 +111,16 @@ fn an_update_can_rewrite_the_owners() {
     let scenario = Scenario::new().apply("old", json!({"image": "a"}));
     let mut rewritten = scenario.object().clone();
     rewritten["metadata"]["managedFields"][0]["manager"] = json!("new");
-    scenario.update_object("editor", rewritten).expect_entries([("new", Some(0))]);
+    scenario
+        .update_object("editor", rewritten)
+        .expect_entries([("new", Some(0))]);
 }
 
 #[test]
 fn a_creator_does_not_own_the_parts_that_a_blank_object_has() {
-    Scenario::new().update("maker", json!({"image": "a"})).expect_owners(".spec", ["maker"]);
+    Scenario::new()
+        .update("maker", json!({"image": "a"}))
+        .expect_owners(".spec", ["maker"]);
     Scenario::new()
         .with_schema(shop_schema().with_blank(json!({"spec": {}})))
         .update("maker", json!({"image": "a"}))
@@ -129,12 +147,26 @@ fn updaters_past_ten_are_folded_from_the_oldest() {
 
 #[test]
 fn damaged_ownership_is_an_error_and_unknown_sorts_of_step_are_skipped() {
-    for fields in [json!([]), json!({"f:a": 1}), json!({"name": {}}), json!({"k:[": {}}), json!({"i:x": {}})]
-    {
+    for fields in [
+        json!([]),
+        json!({"f:a": 1}),
+        json!({"name": {}}),
+        json!({"k:[": {}}),
+        json!({"i:x": {}}),
+    ] {
         assert!(FieldSet::from_fields_v1(&fields).is_err(), "{fields}");
     }
-    assert_eq!(FieldSet::from_fields_v1(&json!({"z:a": {}, "f:b": {}})).unwrap().paths(), [path(".b")]);
+    assert_eq!(
+        FieldSet::from_fields_v1(&json!({"z:a": {}, "f:b": {}}))
+            .unwrap()
+            .paths(),
+        [path(".b")]
+    );
     let error =
-        ManagedFields::of(&json!({"metadata": {"managedFields": [{"operation": "Patch"}]}})).unwrap_err();
-    assert_eq!(error.to_string(), "invalid managedFields: operation must be Apply or Update");
+        ManagedFields::of(&json!({"metadata": {"managedFields": [{"operation": "Patch"}]}}))
+            .unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "invalid managedFields: operation must be Apply or Update"
+    );
 }

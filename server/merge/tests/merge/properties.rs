@@ -16,7 +16,9 @@ use crate::scenario::{Scenario, shop, shop_schema};
 
 /// Text of the characters that mean something to one parser or another.
 fn text() -> impl Strategy<Value = String> {
-    let characters: Vec<_> = ".[]\"=,*\\{}:<-+ \n01999aefikvMGé\u{2028}😀".chars().collect();
+    let characters: Vec<_> = ".[]\"=,*\\{}:<-+ \n01999aefikvMGé\u{2028}😀"
+        .chars()
+        .collect();
     vec(select(characters), 0..10).prop_map(String::from_iter)
 }
 
@@ -42,12 +44,26 @@ fn any_path() -> impl Strategy<Value = Path> {
 
 /// Sets of so few possible paths that they overlap.
 fn crowded_paths() -> impl Strategy<Value = BTreeSet<Path>> {
-    vec(vec(select(vec!["a", "b"]), 1..4).prop_map(Path::fields), 0..8).prop_map(BTreeSet::from_iter)
+    vec(
+        vec(select(vec!["a", "b"]), 1..4).prop_map(Path::fields),
+        0..8,
+    )
+    .prop_map(BTreeSet::from_iter)
 }
 
 /// Values that use the schema's names and ignore its types.
 fn junk() -> impl Strategy<Value = Value> {
-    let names = vec!["metadata", "managedFields", "env", "ports", "tags", "name", "port", "extra", "backup"];
+    let names = vec![
+        "metadata",
+        "managedFields",
+        "env",
+        "ports",
+        "tags",
+        "name",
+        "port",
+        "extra",
+        "backup",
+    ];
     scalar().prop_recursive(4, 24, 4, move |inner| {
         prop_oneof![
             vec(inner.clone(), 0..4).prop_map(Value::from),
@@ -60,8 +76,12 @@ fn spec() -> impl Strategy<Value = Value> {
     let word = || select(vec!["a", "b"]);
     let names = || subsequence(vec!["a", "b", "c", "d"], 1..4).prop_shuffle();
     let map = || btree_map(word(), word(), 1..3).prop_map(Value::from_iter);
-    let env = (names(), word())
-        .prop_map(|(names, value)| names.iter().map(|name| json!({"name": name, "value": value})).collect());
+    let env = (names(), word()).prop_map(|(names, value)| {
+        names
+            .iter()
+            .map(|name| json!({"name": name, "value": value}))
+            .collect()
+    });
     let parts = [
         ("replicas", (1..3).prop_map(Value::from).boxed()),
         ("settings", map().boxed()),
@@ -70,7 +90,10 @@ fn spec() -> impl Strategy<Value = Value> {
         ("args", names().prop_map(Value::from).boxed()),
         ("tags", names().prop_map(Value::from).boxed()),
         ("env", env.boxed()),
-        ("ports", (80..82).prop_map(|port| json!([{"port": port}])).boxed()),
+        (
+            "ports",
+            (80..82).prop_map(|port| json!([{"port": port}])).boxed(),
+        ),
     ];
     let parts = parts.map(|(name, value)| option::of(value.prop_map(move |value| (name, value))));
     parts.prop_map(|parts| {
@@ -86,10 +109,12 @@ fn history() -> impl Strategy<Value = Vec<(&'static str, Value)>> {
 }
 
 fn replay(history: Vec<(&str, Value)>) -> Scenario {
-    history.into_iter().fold(Scenario::new(), |scenario, (manager, spec)| match manager {
-        "editor" => scenario.update(manager, spec).fill_defaults(),
-        _ => scenario.force(manager, spec).fill_defaults(),
-    })
+    history
+        .into_iter()
+        .fold(Scenario::new(), |scenario, (manager, spec)| match manager {
+            "editor" => scenario.update(manager, spec).fill_defaults(),
+            _ => scenario.force(manager, spec).fill_defaults(),
+        })
 }
 
 proptest! {

@@ -22,7 +22,11 @@ fn a_quantity_is_spelt_as_the_server_stores_it() {
         ("8.250", "8.250"),
         ("+46", "+46"),
     ] {
-        assert_eq!(canonical_quantity(written).as_deref(), Some(stored), "{written}");
+        assert_eq!(
+            canonical_quantity(written).as_deref(),
+            Some(stored),
+            "{written}"
+        );
     }
     for text in ["", "3K", "7e+", "64 Mi", "12KB", "4..2", "plenty"] {
         assert_eq!(canonical_quantity(text), None, "{text}");
@@ -42,6 +46,10 @@ fn quantities_compare_by_their_exact_amount() {
         ("7e1900000000", Greater, "8E"),
     ] {
         assert_eq!(compare_quantities(a, b), Some(order), "{a} against {b}");
-        assert_eq!(compare_quantities(b, a), Some(order.reverse()), "{b} against {a}");
+        assert_eq!(
+            compare_quantities(b, a),
+            Some(order.reverse()),
+            "{b} against {a}"
+        );
     }
 }

@@ -12,7 +12,8 @@ pub fn schema_with(spec: Value) -> Schema {
         "spec": spec,
         "status": {"type": "object", "properties": {"phase": {"type": "string"}}},
     }});
-    let crd = json!({"spec": {"versions": [{"name": "v1", "schema": {"openAPIV3Schema": schema}}]}});
+    let crd =
+        json!({"spec": {"versions": [{"name": "v1", "schema": {"openAPIV3Schema": schema}}]}});
     Schema::from_crd(&crd, "v1").unwrap()
 }
 
@@ -54,7 +55,12 @@ pub struct Scenario {
 
 impl Scenario {
     pub fn new() -> Self {
-        Self { schema: shop_schema(), live: None, subresource: "", second: 0 }
+        Self {
+            schema: shop_schema(),
+            live: None,
+            subresource: "",
+            second: 0,
+        }
     }
 
     pub fn with_schema(self, schema: Schema) -> Self {
@@ -62,7 +68,10 @@ impl Scenario {
     }
 
     pub fn through(self, subresource: &'static str) -> Self {
-        Self { subresource, ..self }
+        Self {
+            subresource,
+            ..self
+        }
     }
 
     fn now(&self) -> String {
@@ -70,21 +79,43 @@ impl Scenario {
     }
 
     fn ignored(&self) -> [Path; 1] {
-        [path(if self.subresource == "status" { ".spec" } else { ".status" })]
+        [path(if self.subresource == "status" {
+            ".spec"
+        } else {
+            ".status"
+        })]
     }
 
     fn store(self, object: Value) -> Self {
-        Self { live: Some(object), second: self.second + 1, ..self }
+        Self {
+            live: Some(object),
+            second: self.second + 1,
+            ..self
+        }
     }
 
     pub fn attempt(&self, manager: &str, config: &Value) -> Result<Value, ApplyFailure> {
-        self.send(config, |params| self.schema.apply(ApplyParams { manager, ..params }))
+        self.send(config, |params| {
+            self.schema.apply(ApplyParams { manager, ..params })
+        })
     }
 
     fn send<T>(&self, config: &Value, apply: impl FnOnce(ApplyParams) -> T) -> T {
-        let (live, subresource, now, ignored) =
-            (self.live.as_ref(), self.subresource, &self.now(), &self.ignored());
-        apply(ApplyParams { live, config, manager: "", subresource, force: false, now, ignored })
+        let (live, subresource, now, ignored) = (
+            self.live.as_ref(),
+            self.subresource,
+            &self.now(),
+            &self.ignored(),
+        );
+        apply(ApplyParams {
+            live,
+            config,
+            manager: "",
+            subresource,
+            force: false,
+            now,
+            ignored,
+        })
     }
 
     #[track_caller]
@@ -99,16 +130,31 @@ impl Scenario {
     }
 
     pub fn force(self, manager: &str, spec: Value) -> Self {
-        let object = self
-            .send(&shop(spec), |params| self.schema.apply(ApplyParams { manager, force: true, ..params }));
+        let object = self.send(&shop(spec), |params| {
+            self.schema.apply(ApplyParams {
+                manager,
+                force: true,
+                ..params
+            })
+        });
         self.store(object.unwrap())
     }
 
     pub fn update_object(self, manager: &str, object: Value) -> Self {
-        let (live, subresource, now, ignored) =
-            (self.live.as_ref(), self.subresource, &self.now(), &self.ignored());
-        let object =
-            self.schema.update(UpdateParams { live, object: &object, manager, subresource, now, ignored });
+        let (live, subresource, now, ignored) = (
+            self.live.as_ref(),
+            self.subresource,
+            &self.now(),
+            &self.ignored(),
+        );
+        let object = self.schema.update(UpdateParams {
+            live,
+            object: &object,
+            manager,
+            subresource,
+            now,
+            ignored,
+        });
         self.store(object)
     }
 
@@ -137,14 +183,25 @@ impl Scenario {
 
     #[track_caller]
     pub fn expect_owners<const N: usize>(self, field: &str, names: [&str; N]) -> Self {
-        let entries = self.owners().entries.into_iter().filter(|entry| entry.fields.contains(&path(field)));
-        assert_eq!(entries.map(|entry| entry.manager.name).collect::<Vec<_>>(), names, "owners of {field}");
+        let entries = self
+            .owners()
+            .entries
+            .into_iter()
+            .filter(|entry| entry.fields.contains(&path(field)));
+        assert_eq!(
+            entries.map(|entry| entry.manager.name).collect::<Vec<_>>(),
+            names,
+            "owners of {field}"
+        );
         self
     }
 
     #[track_caller]
     pub fn expect_refusal(self, manager: &str, spec: Value, message: &str) -> Self {
-        assert_eq!(self.attempt(manager, &shop(spec)).unwrap_err().to_string(), message);
+        assert_eq!(
+            self.attempt(manager, &shop(spec)).unwrap_err().to_string(),
+            message
+        );
         self
     }
 

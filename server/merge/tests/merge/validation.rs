@@ -6,7 +6,11 @@ use serde_json::{Value, json};
 use crate::scenario::{path, schema_with, shop};
 
 fn causes(schema: &Schema, spec: Value, old: Option<Value>) -> Vec<String> {
-    schema.validate(&shop(spec), old.map(shop).as_ref()).iter().map(ToString::to_string).collect()
+    schema
+        .validate(&shop(spec), old.map(shop).as_ref())
+        .iter()
+        .map(ToString::to_string)
+        .collect()
 }
 
 fn with_rules(mut schema: Value, rules: Value) -> Value {
@@ -16,13 +20,21 @@ fn with_rules(mut schema: Value, rules: Value) -> Value {
 
 #[test]
 fn pruning_spares_preserved_content_but_not_what_is_declared_within_it() {
-    let schema =
-        schema_with(json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {
+    let schema = schema_with(
+        json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {
             "list": {"type": "array", "items": {"type": "object"}},
-        }}));
-    let mut object = json!({"metadata": {"stray": 1}, "spec": {"kept": {"a": 1}, "list": [{"stray": 1}]}});
-    assert_eq!(schema.prune_unknown(&mut object), [path(".metadata.stray"), path(".spec.list[0].stray")]);
-    assert_eq!(object, json!({"metadata": {}, "spec": {"kept": {"a": 1}, "list": [{}]}}));
+        }}),
+    );
+    let mut object =
+        json!({"metadata": {"stray": 1}, "spec": {"kept": {"a": 1}, "list": [{"stray": 1}]}});
+    assert_eq!(
+        schema.prune_unknown(&mut object),
+        [path(".metadata.stray"), path(".spec.list[0].stray")]
+    );
+    assert_eq!(
+        object,
+        json!({"metadata": {}, "spec": {"kept": {"a": 1}, "list": [{}]}})
+    );
 }
 
 #[test]
@@ -36,7 +48,10 @@ fn defaults_nest_and_replace_null_only_where_it_is_no_value() {
     let mut object = shop(json!({"label": null, "size": null, "timer": null}));
     schema.drop_nulls(&mut object);
     schema.fill_defaults(&mut object);
-    assert_eq!(object["spec"], json!({"size": 1, "timer": null, "backup": {"keep": 7}}));
+    assert_eq!(
+        object["spec"],
+        json!({"size": 1, "timer": null, "backup": {"keep": 7}})
+    );
 }
 
 #[test]
@@ -65,16 +80,25 @@ fn each_limit_has_the_servers_reason_and_words() {
         serde_json::from_value::<Vec<(Value, Value, String, String)>>(table).unwrap()
     {
         let causes = schema_with(schema).validate(&shop(spec), None);
-        let found: Vec<_> = causes.iter().map(|cause| (cause.reason.to_owned(), cause.to_string())).collect();
+        let found: Vec<_> = causes
+            .iter()
+            .map(|cause| (cause.reason.to_owned(), cause.to_string()))
+            .collect();
         assert_eq!(found, [(format!("FieldValue{reason}"), message)]);
     }
 }
 
 #[test]
 fn an_unchanged_value_may_stay_invalid() {
-    let size = with_rules(json!({"type": "integer", "minimum": 1}), json!([{"rule": "self != 0"}]));
+    let size = with_rules(
+        json!({"type": "integer", "minimum": 1}),
+        json!([{"rule": "self != 0"}]),
+    );
     let schema = schema_with(json!({"type": "object", "additionalProperties": size}));
-    assert_eq!(causes(&schema, json!({"a": 0, "b": 2}), Some(json!({"a": 0}))), [""; 0]);
+    assert_eq!(
+        causes(&schema, json!({"a": 0, "b": 2}), Some(json!({"a": 0}))),
+        [""; 0]
+    );
     assert_eq!(
         causes(&schema, json!({"a": 0}), Some(json!({"a": 1}))),
         [
@@ -95,8 +119,14 @@ fn a_rule_chooses_its_message_field_and_reason() {
         ]),
     ));
     assert_eq!(causes(&schema, json!({"min-size": 0}), None), [""; 0]);
-    assert_eq!(causes(&schema, json!({"min-size": 1}), None), ["spec.min-size: Forbidden: not one"]);
-    assert_eq!(causes(&schema, json!({"min-size": 2}), None), [r#"spec: Invalid value: "object": not 2"#]);
+    assert_eq!(
+        causes(&schema, json!({"min-size": 1}), None),
+        ["spec.min-size: Forbidden: not one"]
+    );
+    assert_eq!(
+        causes(&schema, json!({"min-size": 2}), None),
+        [r#"spec: Invalid value: "object": not 2"#]
+    );
     assert_eq!(
         causes(&schema, json!({}), None),
         [r#"spec: Invalid value: "object": no such key: min__dash__size evaluating rule: not one"#]
@@ -105,7 +135,10 @@ fn a_rule_chooses_its_message_field_and_reason() {
 
 #[test]
 fn a_transition_rule_compares_items_by_key_and_skips_new_ones() {
-    let size = with_rules(json!({"type": "integer"}), json!([{"rule": "self >= oldSelf"}]));
+    let size = with_rules(
+        json!({"type": "integer"}),
+        json!([{"rule": "self >= oldSelf"}]),
+    );
     let schema = schema_with(
         json!({"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"],
         "items": {"type": "object", "properties": {"name": {"type": "string"}, "size": size}}}),
@@ -122,14 +155,26 @@ fn a_transition_rule_compares_items_by_key_and_skips_new_ones() {
 #[test]
 fn rules_see_formats_and_the_kubernetes_functions() {
     for (schema, rule, good, bad) in [
-        (json!({"type": "string", "format": "duration"}), "self < duration('1h')", "30m", "2h"),
-        (json!({"type": "string"}), "quantity(self).isLessThan(quantity('1Gi'))", "1G", "2Gi"),
+        (
+            json!({"type": "string", "format": "duration"}),
+            "self < duration('1h')",
+            "30m",
+            "2h",
+        ),
+        (
+            json!({"type": "string"}),
+            "quantity(self).isLessThan(quantity('1Gi'))",
+            "1G",
+            "2Gi",
+        ),
     ] {
         let schema = schema_with(with_rules(schema, json!([{"rule": rule}])));
         assert_eq!(causes(&schema, json!(good), None), [""; 0]);
         assert_eq!(
             causes(&schema, json!(bad), None),
-            [format!(r#"spec: Invalid value: "string": failed rule: {rule}"#)]
+            [format!(
+                r#"spec: Invalid value: "string": failed rule: {rule}"#
+            )]
         );
     }
 }
@@ -140,7 +185,11 @@ fn an_optional_selection_passes_over_whatever_is_absent() {
     let fields = json!({"type": "object", "properties": {"backup": backup}});
     let rules = json!([{"rule": "self.?backup.hour.orValue(0) == 0", "message": "at midnight"}]);
     let schema = schema_with(with_rules(fields, rules));
-    for fine in [json!({}), json!({"backup": {}}), json!({"backup": {"hour": 0}})] {
+    for fine in [
+        json!({}),
+        json!({"backup": {}}),
+        json!({"backup": {"hour": 0}}),
+    ] {
         assert_eq!(causes(&schema, fine, None), [""; 0]);
     }
     assert_eq!(
@@ -151,25 +200,53 @@ fn an_optional_selection_passes_over_whatever_is_absent() {
 
 #[test]
 fn a_deeply_nested_rule_runs_without_overflowing_the_stack() {
-    for rule in [format!("{}false{}", "(".repeat(30), ")".repeat(30)), format!("1{}<0", "+1".repeat(2040))] {
-        let schema =
-            schema_with(with_rules(json!({"type": "string"}), json!([{"rule": rule, "message": "no"}])));
-        assert_eq!(causes(&schema, json!("a"), None), [r#"spec: Invalid value: "string": no"#]);
+    for rule in [
+        format!("{}false{}", "(".repeat(30), ")".repeat(30)),
+        format!("1{}<0", "+1".repeat(2040)),
+    ] {
+        let schema = schema_with(with_rules(
+            json!({"type": "string"}),
+            json!([{"rule": rule, "message": "no"}]),
+        ));
+        assert_eq!(
+            causes(&schema, json!("a"), None),
+            [r#"spec: Invalid value: "string": no"#]
+        );
     }
 }
 
 #[test]
 fn a_rule_that_cannot_run_here_refuses_nothing() {
     let rules = json!([{"rule": "self.someFutureFunction()"}, {"rule": "self ~~ ("}, {"rule": "Shop{a: 1}"}]);
-    assert_eq!(causes(&schema_with(with_rules(json!({"type": "string"}), rules)), json!("a"), None), [""; 0]);
+    assert_eq!(
+        causes(
+            &schema_with(with_rules(json!({"type": "string"}), rules)),
+            json!("a"),
+            None
+        ),
+        [""; 0]
+    );
 }
 
 #[test]
 fn a_rule_that_fails_as_it_runs_says_why() {
-    let (text, list) = (json!({"type": "string"}), json!({"type": "array", "items": {"type": "integer"}}));
+    let (text, list) = (
+        json!({"type": "string"}),
+        json!({"type": "array", "items": {"type": "integer"}}),
+    );
     for (schema, rule, spec, fault) in [
-        (&list, "self[0] > 0", json!([]), r#""array": index out of bounds: 0"#),
-        (&list, "size(self.map(x, 1 / x)) > 0", json!([0]), r#""array": division by zero"#),
+        (
+            &list,
+            "self[0] > 0",
+            json!([]),
+            r#""array": index out of bounds: 0"#,
+        ),
+        (
+            &list,
+            "size(self.map(x, 1 / x)) > 0",
+            json!([0]),
+            r#""array": division by zero"#,
+        ),
         (
             &text,
             "duration(self) > duration('1m')",
@@ -180,7 +257,9 @@ fn a_rule_that_fails_as_it_runs_says_why() {
         let schema = schema_with(with_rules(schema.clone(), json!([{"rule": rule}])));
         assert_eq!(
             causes(&schema, spec, None),
-            [format!("spec: Invalid value: {fault} evaluating rule: {rule}")]
+            [format!(
+                "spec: Invalid value: {fault} evaluating rule: {rule}"
+            )]
         );
     }
 }
@@ -188,7 +267,10 @@ fn a_rule_that_fails_as_it_runs_says_why() {
 #[test]
 fn a_function_that_is_lacking_excuses_a_rule_only_where_it_could_decide_it() {
     let verdict = |rule: &str| {
-        let schema = schema_with(with_rules(json!({"type": "string"}), json!([{"rule": rule}])));
+        let schema = schema_with(with_rules(
+            json!({"type": "string"}),
+            json!([{"rule": rule}]),
+        ));
         causes(&schema, json!("a"), None).is_empty()
     };
     assert!(verdict("self.someFutureFunction() || int(self) > 0"));
@@ -199,8 +281,10 @@ fn a_function_that_is_lacking_excuses_a_rule_only_where_it_could_decide_it() {
 
 #[test]
 fn rules_do_not_run_on_an_object_of_the_wrong_shape() {
-    let schema =
-        schema_with(with_rules(json!({"type": "object", "required": ["a"]}), json!([{"rule": "false"}])));
+    let schema = schema_with(with_rules(
+        json!({"type": "object", "required": ["a"]}),
+        json!([{"rule": "false"}]),
+    ));
     assert_eq!(
         causes(&schema, json!({}), None),
         [

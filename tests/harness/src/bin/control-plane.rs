@@ -19,8 +19,14 @@ struct Arguments {
 }
 
 fn main() -> Result<()> {
-    let Arguments { controllers, api_server_flags } = Arguments::parse();
-    let plane = ControlPlane::start(&PlaneOptions { controllers, api_server_flags })?;
+    let Arguments {
+        controllers,
+        api_server_flags,
+    } = Arguments::parse();
+    let plane = ControlPlane::start(&PlaneOptions {
+        controllers,
+        api_server_flags,
+    })?;
     println!("{}", plane.kubeconfig().display());
     io::copy(&mut io::stdin(), &mut io::sink())?;
     Ok(())

@@ -11,10 +11,17 @@ impl Outcome {
     #[track_caller]
     pub fn has_actions(&self, expected: &[(&str, ResultAction)]) -> &Self {
         let line = |name: &str, action: ResultAction| format!("{name} {action:?}");
-        let found = self
-            .results()
-            .map(|it| line(&it.object.as_ref().map(short_name).unwrap_or_default(), it.action()));
-        self.same_set("results", found, expected.iter().map(|&(name, action)| line(name, action)))
+        let found = self.results().map(|it| {
+            line(
+                &it.object.as_ref().map(short_name).unwrap_or_default(),
+                it.action(),
+            )
+        });
+        self.same_set(
+            "results",
+            found,
+            expected.iter().map(|&(name, action)| line(name, action)),
+        )
     }
 
     /// The only result has this action.
@@ -34,7 +41,11 @@ impl Outcome {
     /// The only result has this readiness.
     #[track_caller]
     pub fn has_readiness(&self, state: ReadyState) -> &Self {
-        self.same("readiness", self.result().readiness.as_ref().map(|found| found.state()), Some(state))
+        self.same(
+            "readiness",
+            self.result().readiness.as_ref().map(|found| found.state()),
+            Some(state),
+        )
     }
 
     /// The last Progress event has this state.
@@ -66,13 +77,20 @@ impl Outcome {
 
     /// Every change, spelled as in the transcript.
     pub fn changes(&self) -> Vec<String> {
-        self.diffs().flat_map(|diff| &diff.changes).map(transcript::change).collect()
+        self.diffs()
+            .flat_map(|diff| &diff.changes)
+            .map(transcript::change)
+            .collect()
     }
 
     /// The conflicts are exactly these, each spelled as `Blocked .spec.replicas: 6 -> 4, of hpa (Update of scale)`.
     #[track_caller]
     pub fn has_conflicts(&self, expected: &[&str]) -> &Self {
-        self.same_set("conflicts", self.conflicts().map(transcript::conflict), expected)
+        self.same_set(
+            "conflicts",
+            self.conflicts().map(transcript::conflict),
+            expected,
+        )
     }
 
     /// The drifted fields are exactly these, each spelled as `.data.extra, of person (Update)`.
@@ -89,14 +107,21 @@ impl Outcome {
     #[track_caller]
     pub fn warns(&self, words: &str) -> &Self {
         let mut warnings = self.results().flat_map(|result| &result.warnings);
-        assert!(warnings.any(|warning| holds(warning, words)), "no warning says {words:?}:\n{self}");
+        assert!(
+            warnings.any(|warning| holds(warning, words)),
+            "no warning says {words:?}:\n{self}"
+        );
         self
     }
 
     /// No result has a warning.
     #[track_caller]
     pub fn has_no_warnings(&self) -> &Self {
-        self.same_set("warnings", self.results().flat_map(|result| &result.warnings), [""; 0])
+        self.same_set(
+            "warnings",
+            self.results().flat_map(|result| &result.warnings),
+            [""; 0],
+        )
     }
 
     /// The error has this kind.
@@ -114,7 +139,10 @@ impl Outcome {
     /// The error's message holds these words, in any case.
     #[track_caller]
     pub fn says(&self, words: &str) -> &Self {
-        assert!(holds(&self.error().message, words), "the error should say {words:?}:\n{self}");
+        assert!(
+            holds(&self.error().message, words),
+            "the error should say {words:?}:\n{self}"
+        );
         self
     }
 
@@ -133,13 +161,19 @@ impl Outcome {
     /// No event and no part of the status holds this text.
     #[track_caller]
     pub fn hides(&self, text: &str) -> &Self {
-        assert!(!format!("{self:?}").contains(text), "{text:?} should not appear in:\n{self:#?}");
+        assert!(
+            !format!("{self:?}").contains(text),
+            "{text:?} should not appear in:\n{self:#?}"
+        );
         self
     }
 
     #[track_caller]
     fn same<T: PartialEq + Debug>(&self, what: &str, found: T, expected: T) -> &Self {
-        assert!(found == expected, "wrong {what}\n   found: {found:?}\nexpected: {expected:?}\nin:\n{self}");
+        assert!(
+            found == expected,
+            "wrong {what}\n   found: {found:?}\nexpected: {expected:?}\nin:\n{self}"
+        );
         self
     }
 
@@ -151,13 +185,19 @@ impl Outcome {
         expected: impl IntoIterator<Item: ToString>,
     ) -> &Self {
         let (found, expected) = (sorted_lines(found), sorted_lines(expected));
-        assert!(found == expected, "wrong {what}\nfound:\n{found}expected:\n{expected}in:\n{self}");
+        assert!(
+            found == expected,
+            "wrong {what}\nfound:\n{found}expected:\n{expected}in:\n{self}"
+        );
         self
     }
 }
 
 fn sorted_lines(items: impl IntoIterator<Item: ToString>) -> String {
-    let mut lines: Vec<_> = items.into_iter().map(|item| format!("  {}\n", item.to_string())).collect();
+    let mut lines: Vec<_> = items
+        .into_iter()
+        .map(|item| format!("  {}\n", item.to_string()))
+        .collect();
     lines.sort();
     lines.concat()
 }

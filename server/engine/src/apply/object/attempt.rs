@@ -45,7 +45,11 @@ pub enum Setback {
 impl Setback {
     /// For a write that carried preconditions: failing them is a lost race.
     pub fn of_guarded(refusal: Box<Refusal>) -> Self {
-        if refusal.is_stale() { Self::Raced } else { Self::Refused(refusal) }
+        if refusal.is_stale() {
+            Self::Raced
+        } else {
+            Self::Refused(refusal)
+        }
     }
 }
 
@@ -71,7 +75,12 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(object: Value, basis: Basis) -> Self {
-        Self { object, basis, recreated: false, rewrote_owners: false }
+        Self {
+            object,
+            basis,
+            recreated: false,
+            rewrote_owners: false,
+        }
     }
 }
 
@@ -113,17 +122,30 @@ impl Attempt {
         let work = Arc::clone(&self.work);
         check_preconditions(&work.desired, self.live.as_ref())?;
         let claim = ownership::check(&work, self.live.as_ref())?;
-        let outcome = match self.live.as_ref().filter(|_| work.item.options.create_only).cloned() {
+        let outcome = match self
+            .live
+            .as_ref()
+            .filter(|_| work.item.options.create_only)
+            .cloned()
+        {
             Some(live) => self.mark_only(live).await?,
             None => self.apply_manifest(claim, expects_no_op).await?,
         };
         self.release_if_retained(outcome).await
     }
 
-    async fn apply_manifest(&mut self, claim: Guard, expects_no_op: bool) -> Result<Outcome, Setback> {
+    async fn apply_manifest(
+        &mut self,
+        claim: Guard,
+        expects_no_op: bool,
+    ) -> Result<Outcome, Setback> {
         let mut takeover = Takeover::of_former_managers(&self.work, self.live.as_ref());
         self.draft(&takeover.owners)?;
-        let creation = if self.work.item.options.create_only { Guard::Uid } else { Guard::None };
+        let creation = if self.work.item.options.create_only {
+            Guard::Uid
+        } else {
+            Guard::None
+        };
         self.guard = self.guard.max(claim).max(creation);
 
         let mut ended = self.deliver(&takeover, expects_no_op).await;
@@ -152,20 +174,36 @@ impl Attempt {
         if ownership::is_marked(&self.work, &live) {
             return Ok(Outcome::new(live, Basis::Server));
         }
-        self.body = applied_by(&self.work.manager, &self.work.schema, &self.work.address, &live);
+        self.body = applied_by(
+            &self.work.manager,
+            &self.work.schema,
+            &self.work.address,
+            &live,
+        );
         ownership::mark(&self.work, Some(&live), &mut self.body)?;
         self.guard = Guard::Version;
-        self.negotiate(Judge::Server { dry_run: self.work.dry_run }).await
+        self.negotiate(Judge::Server {
+            dry_run: self.work.dry_run,
+        })
+        .await
     }
 
-    async fn deliver(&mut self, takeover: &Takeover, expects_no_op: bool) -> Result<Outcome, Setback> {
+    async fn deliver(
+        &mut self,
+        takeover: &Takeover,
+        expects_no_op: bool,
+    ) -> Result<Outcome, Setback> {
         let work = Arc::clone(&self.work);
         if work.dry_run && work.precedents.redefined(work.address.kind()).is_some() {
             return self.negotiate(Judge::Schema(takeover)).await;
         }
         if !takeover.is_empty() {
             let preview = self.negotiate(Judge::Preview(takeover)).await?;
-            return if work.dry_run { Ok(preview) } else { self.take_over(takeover.clone()).await };
+            return if work.dry_run {
+                Ok(preview)
+            } else {
+                self.take_over(takeover.clone()).await
+            };
         }
         if expects_no_op
             && !work.dry_run
@@ -173,7 +211,10 @@ impl Attempt {
         {
             return Ok(no_op);
         }
-        self.negotiate(Judge::Server { dry_run: work.dry_run }).await
+        self.negotiate(Judge::Server {
+            dry_run: work.dry_run,
+        })
+        .await
     }
 
     /// Asks by a dry run whether the apply would change anything. If not, that is its outcome.
@@ -182,20 +223,28 @@ impl Attempt {
             return Ok(None);
         }
         let outcome = self.negotiate(Judge::Server { dry_run: true }).await?;
-        let (work, Some(live)) = (&self.work, &self.live) else { return Ok(None) };
-        let is_same = Digest::of_live(live, &work.address) == Digest::of_live(&outcome.object, &work.address);
+        let (work, Some(live)) = (&self.work, &self.live) else {
+            return Ok(None);
+        };
+        let is_same =
+            Digest::of_live(live, &work.address) == Digest::of_live(&outcome.object, &work.address);
         if is_same {
             // The reply's managedFields may carry a time that was never stored.
             return Ok(Some(Outcome::new(live.clone(), Basis::Server)));
         }
         let is_moved = live.resource_version() != outcome.object.resource_version();
-        let is_no_op =
-            is_moved && !self.force && work.is_no_op(live, &outcome, &work.compare(Some(live), &outcome));
+        let is_no_op = is_moved
+            && !self.force
+            && work.is_no_op(live, &outcome, &work.compare(Some(live), &outcome));
         Ok(is_no_op.then_some(outcome))
     }
 
     /// The last word on a refusal: a way round it, or an explanation.
-    async fn recover(&mut self, refusal: Box<Refusal>, takeover: &Takeover) -> Result<Outcome, Setback> {
+    async fn recover(
+        &mut self,
+        refusal: Box<Refusal>,
+        takeover: &Takeover,
+    ) -> Result<Outcome, Setback> {
         let work = Arc::clone(&self.work);
         let kind = work.address.kind();
         if work.dry_run && work.precedents.would_supply(&refusal) {
@@ -205,8 +254,8 @@ impl Attempt {
             };
         }
         let is_just_defined = !work.dry_run && work.precedents.redefined(kind).is_some();
-        let lags =
-            refusal.is_unserved() || (refusal.is_undeclared() && work.schema.check(&self.body).is_empty());
+        let lags = refusal.is_unserved()
+            || (refusal.is_undeclared() && work.schema.check(&self.body).is_empty());
         if is_just_defined && lags && self.round + 1 < ROUNDS {
             tokio::time::sleep(CRD_LAG).await;
             return Err(Setback::Raced);
@@ -221,7 +270,9 @@ impl Attempt {
         }
         let error = self.explain(&refusal, takeover);
         match work.item.options.recreate {
-            Some(consent) if self.calls_for_recreate(&error, takeover) => self.recreate(consent, error).await,
+            Some(consent) if self.calls_for_recreate(&error, takeover) => {
+                self.recreate(consent, error).await
+            }
             _ => Err(error.into()),
         }
     }
@@ -229,19 +280,37 @@ impl Attempt {
     /// After a write of unknown fate: the object, if it now is what the write would make it.
     async fn look_up(&self) -> Option<Outcome> {
         let live = self.session.get(&self.work.address.object()).await.ok()??;
-        Self { live: Some(live), ..self.clone() }.probe().await.ok()?
+        Self {
+            live: Some(live),
+            ..self.clone()
+        }
+        .probe()
+        .await
+        .ok()?
     }
 
     /// Runs writes that would do harm if they stopped half way, in a task that outlives a cancelled call.
-    pub async fn uninterrupted<F>(&mut self, writes: impl FnOnce(Self) -> F) -> Result<Outcome, Setback>
+    pub async fn uninterrupted<F>(
+        &mut self,
+        writes: impl FnOnce(Self) -> F,
+    ) -> Result<Outcome, Setback>
     where
         F: Future<Output = (Self, Result<Outcome, Setback>)> + Send + 'static,
     {
         self.work.doubt_proofs();
-        let task = writes(Self { session: self.session.with_grace(GRACE), ..self.clone() }).in_current_span();
+        let task = writes(Self {
+            session: self.session.with_grace(GRACE),
+            ..self.clone()
+        })
+        .in_current_span();
         let task = self.work.call.engine.uninterrupted.spawn(task);
-        let Ok(Ok((after, ended))) = tokio::time::timeout_at(self.session.deadline(), task).await else {
-            return Err(failure(ErrorKind::Timeout, "time ran out; the writes that have begun go on").into());
+        let Ok(Ok((after, ended))) = tokio::time::timeout_at(self.session.deadline(), task).await
+        else {
+            return Err(failure(
+                ErrorKind::Timeout,
+                "time ran out; the writes that have begun go on",
+            )
+            .into());
         };
         (self.conflicts, self.warnings, self.may_have_landed) =
             (after.conflicts, after.warnings, after.may_have_landed);
@@ -257,7 +326,8 @@ impl Attempt {
                 // Without the uid, an object that was deleted meanwhile would come back.
                 body.to_mut().set_metadata("uid", live.uid());
                 if self.guard == Guard::Version {
-                    body.to_mut().set_metadata("resourceVersion", live.resource_version());
+                    body.to_mut()
+                        .set_metadata("resourceVersion", live.resource_version());
                 }
             }
             // No object has this version, so it creates one or loses to whoever was faster.

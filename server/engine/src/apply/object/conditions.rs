@@ -16,14 +16,26 @@ pub fn date(work: &Work, live: Option<&Value>, body: &mut Value) {
     if work.address.subresource != Subresource::Status {
         return;
     }
-    let field = Path::fields(["status", "conditions"]).child(Step::AnyItem).field(TIME);
-    let conditions = body.pointer_mut("/status/conditions").and_then(Value::as_array_mut);
-    let Some(conditions) = conditions.filter(|_| work.schema.at(&field).is_some()) else { return };
+    let field = Path::fields(["status", "conditions"])
+        .child(Step::AnyItem)
+        .field(TIME);
+    let conditions = body
+        .pointer_mut("/status/conditions")
+        .and_then(Value::as_array_mut);
+    let Some(conditions) = conditions.filter(|_| work.schema.at(&field).is_some()) else {
+        return;
+    };
     let earlier = live.map_or(&[][..], |live| live["status"]["conditions"].items());
-    for condition in conditions.iter_mut().filter(|condition| condition[TIME].is_null()) {
-        let same =
-            earlier.iter().find(|it| it["type"] == condition["type"] && it["status"] == condition["status"]);
-        let time = same.and_then(|same| same[TIME].as_str()).map_or_else(now, str::to_owned);
+    for condition in conditions
+        .iter_mut()
+        .filter(|condition| condition[TIME].is_null())
+    {
+        let same = earlier
+            .iter()
+            .find(|it| it["type"] == condition["type"] && it["status"] == condition["status"]);
+        let time = same
+            .and_then(|same| same[TIME].as_str())
+            .map_or_else(now, str::to_owned);
         if let Some(fields) = condition.as_object_mut() {
             fields.insert(TIME.to_owned(), time.into());
         }

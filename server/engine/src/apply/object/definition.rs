@@ -15,7 +15,11 @@ use crate::{
 const POLL: Duration = Duration::from_millis(50);
 
 /// Returns once `crd` is established and discovery has its kinds, and brings `crd` up to date.
-pub async fn await_served(session: &Session, address: &Address, crd: &mut Value) -> Result<(), ApplyError> {
+pub async fn await_served(
+    session: &Session,
+    address: &Address,
+    crd: &mut Value,
+) -> Result<(), ApplyError> {
     let mut pause = POLL;
     loop {
         let readiness = assess(session, address.kind(), crd, Freshness::Recent).await;
@@ -24,14 +28,17 @@ pub async fn await_served(session: &Session, address: &Address, crd: &mut Value)
             ReadyState::Terminating => return Ok(()),
             ReadyState::Failed => return Err(failure(ErrorKind::NotReady, readiness.reason)),
             _ if Instant::now() + pause >= session.deadline() => {
-                return Err(failure(ErrorKind::NotReady, "it is written, but not served yet").retryable());
+                return Err(
+                    failure(ErrorKind::NotReady, "it is written, but not served yet").retryable(),
+                );
             }
             ReadyState::Ready => sleep(pause).await,
             _ => {
                 sleep(pause).await;
                 let now = session.get(&address.object()).await?;
-                *crd =
-                    now.ok_or_else(|| failure(ErrorKind::NotReady, "it was deleted at once").retryable())?;
+                *crd = now.ok_or_else(|| {
+                    failure(ErrorKind::NotReady, "it was deleted at once").retryable()
+                })?;
             }
         }
         pause = (pause * 2).min(20 * POLL);
@@ -43,7 +50,9 @@ pub async fn await_served(session: &Session, address: &Address, crd: &mut Value)
 async fn is_discovered(session: &Session, crd: &Value) -> Result<bool, ApplyError> {
     let defined: Vec<Resource> = Resource::defined_by(crd).collect();
     for resource in defined {
-        let served = session.resource_as_of(&resource.kind, Freshness::Since(Instant::now())).await?;
+        let served = session
+            .resource_as_of(&resource.kind, Freshness::Since(Instant::now()))
+            .await?;
         if served.as_deref() != Some(&resource) {
             return Ok(false);
         }

@@ -19,18 +19,29 @@ const MOST_TRACED: usize = 20;
 impl Attempt {
     pub fn explain(&self, refusal: &Refusal, takeover: &Takeover) -> ApplyError {
         let error = refusal.to_error();
-        let reworded = |better: ApplyError| ApplyError { http_status: error.http_status, ..better };
+        let reworded = |better: ApplyError| ApplyError {
+            http_status: error.http_status,
+            ..better
+        };
         match error.kind() {
             ErrorKind::Immutable => reworded(self.explain_immutability(refusal, takeover)),
             ErrorKind::Invalid if let Some(version) = refusal.removed_version() => {
                 reworded(self.explain_removed_version(version))
             }
-            ErrorKind::Invalid | ErrorKind::TooLarge => match self.work.schema.check(&self.body).as_slice() {
-                [] => self.explain_faults(refusal, takeover, error),
-                violations => reworded(misfits(&self.work, violations)),
-            },
-            ErrorKind::NotFound if self.work.address.subresource != Subresource::None => uncreated(),
-            ErrorKind::NotFound if refusal.missing().is_some_and(|(word, _)| word == "namespaces") => {
+            ErrorKind::Invalid | ErrorKind::TooLarge => {
+                match self.work.schema.check(&self.body).as_slice() {
+                    [] => self.explain_faults(refusal, takeover, error),
+                    violations => reworded(misfits(&self.work, violations)),
+                }
+            }
+            ErrorKind::NotFound if self.work.address.subresource != Subresource::None => {
+                uncreated()
+            }
+            ErrorKind::NotFound
+                if refusal
+                    .missing()
+                    .is_some_and(|(word, _)| word == "namespaces") =>
+            {
                 ApplyError {
                     message: format!("{}; create it, or add it to this call", error.message),
                     ..error
@@ -43,10 +54,16 @@ impl Attempt {
     /// What the server validated, as near as we can tell: its indexes are into this.
     pub fn forced_merge(&self, takeover: &Takeover) -> Value {
         let live = takeover.carried_out_on(&self.work.schema, self.live.as_ref());
-        self.merge(live.as_ref(), true).unwrap_or_else(|_| self.body.clone())
+        self.merge(live.as_ref(), true)
+            .unwrap_or_else(|_| self.body.clone())
     }
 
-    fn explain_faults(&self, refusal: &Refusal, takeover: &Takeover, error: ApplyError) -> ApplyError {
+    fn explain_faults(
+        &self,
+        refusal: &Refusal,
+        takeover: &Takeover,
+        error: ApplyError,
+    ) -> ApplyError {
         let merged = self.forced_merge(takeover);
         let (mut sentences, mut paths) = (Vec::new(), Vec::new());
         for cause in refusal.faults() {
@@ -55,8 +72,11 @@ impl Attempt {
                 continue;
             };
             let mut sentence = format!("{path}: {}", cause.summary());
-            let leftover =
-                if sentences.len() < MOST_TRACED { self.leftover(cause, &path, takeover) } else { None };
+            let leftover = if sentences.len() < MOST_TRACED {
+                self.leftover(cause, &path, takeover)
+            } else {
+                None
+            };
             paths.push(path);
             if let Some((leftover, manager)) = leftover {
                 let owner = api_manager(manager);
@@ -68,7 +88,11 @@ impl Attempt {
             sentences.push(sentence);
         }
         sentences.dedup();
-        let message = if sentences.is_empty() { error.message.clone() } else { listed(sentences, "; ") };
+        let message = if sentences.is_empty() {
+            error.message.clone()
+        } else {
+            listed(sentences, "; ")
+        };
         ApplyError { message, ..error }.at(&paths)
     }
 
@@ -80,7 +104,11 @@ impl Attempt {
         takeover: &'a Takeover,
     ) -> Option<(Path, &'a Manager)> {
         let (schema, live) = (&self.work.schema, self.live.as_ref()?);
-        let place = if cause.is_duplicate() { enclosing_item(path)? } else { path.clone() };
+        let place = if cause.is_duplicate() {
+            enclosing_item(path)?
+        } else {
+            path.clone()
+        };
         let parent = place.parent()?;
         let [in_live, in_body] = [live, &self.body].map(|object| schema.finder(object));
         let neighbours = match in_live.get(&parent)? {
@@ -92,8 +120,16 @@ impl Attempt {
             Some(Step::Field(name)) if cause.detail().contains(&format!("`{name}`")) => true,
             _ => cause.is_clash() && in_live.get(other).is_some_and(Value::is_object),
         };
-        let mut absent = neighbours.into_iter().filter(|other| is_meant(other) && !in_body.has(other));
-        let others = || takeover.owners.entries.iter().filter(|entry| entry.manager != self.work.manager);
+        let mut absent = neighbours
+            .into_iter()
+            .filter(|other| is_meant(other) && !in_body.has(other));
+        let others = || {
+            takeover
+                .owners
+                .entries
+                .iter()
+                .filter(|entry| entry.manager != self.work.manager)
+        };
         absent.find_map(|other| {
             let owner = others().find(|entry| entry.fields.touches(&other))?;
             Some((other, &owner.manager))
@@ -101,7 +137,12 @@ impl Attempt {
     }
 
     fn explain_removed_version(&self, version: &str) -> ApplyError {
-        let entries = self.live.as_ref().map(Object::owners).unwrap_or_default().entries;
+        let entries = self
+            .live
+            .as_ref()
+            .map(Object::owners)
+            .unwrap_or_default()
+            .entries;
         let stale = entries.iter().filter(|entry| entry.api_version == version);
         let managers = listed(stale.map(|entry| api_manager(&entry.manager)), ", ");
         invalid(format!(
@@ -114,7 +155,10 @@ impl Attempt {
 
 pub fn uncreated() -> ApplyError {
     let message = "it does not exist, and a subresource never creates it; apply the object first";
-    ApplyError { message: message.to_owned(), ..absent() }
+    ApplyError {
+        message: message.to_owned(),
+        ..absent()
+    }
 }
 
 /// The server reports one such fault at a time, as a 500, and may quote a secret in it.
@@ -124,7 +168,9 @@ pub fn misfits(work: &Work, violations: &[Violation]) -> ApplyError {
         let value = desired.get(&violation.path);
         let is_bare = value.is_some_and(|value| value.is_number() || value.is_boolean());
         match violation.kind {
-            ViolationKind::UnknownField if let Some(field) = nearest_field(work, &violation.path) => {
+            ViolationKind::UnknownField
+                if let Some(field) = nearest_field(work, &violation.path) =>
+            {
                 format!("{violation}; did you mean {field}?")
             }
             ViolationKind::WrongType { expected: "string" } if is_bare => {
@@ -137,10 +183,15 @@ pub fn misfits(work: &Work, violations: &[Violation]) -> ApplyError {
 }
 
 fn nearest_field<'a>(work: &'a Work, unknown: &Path) -> Option<&'a str> {
-    let Some(Step::Field(typed)) = unknown.steps().last() else { return None };
+    let Some(Step::Field(typed)) = unknown.steps().last() else {
+        return None;
+    };
     let fields: Vec<&str> = work.schema.at(&unknown.parent()?)?.field_names().collect();
     let bare = |name: &str| name.replace(['_', '-'], "").to_lowercase();
-    let respelt = fields.iter().copied().find(|field| bare(field) == bare(typed));
+    let respelt = fields
+        .iter()
+        .copied()
+        .find(|field| bare(field) == bare(typed));
     respelt.or_else(|| {
         let closest = similar::get_close_matches(typed.as_str(), &fields, 1, 0.75).pop()?;
         fields.iter().copied().find(|field| *field == closest)

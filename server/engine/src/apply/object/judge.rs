@@ -45,7 +45,10 @@ impl Attempt {
             Ok(merged) => merged,
             Err(ApplyFailure::Conflicts(conflicts)) => {
                 return Ok(Verdict::Conflicts(
-                    conflicts.into_iter().map(|it| (it.manager, it.path)).collect(),
+                    conflicts
+                        .into_iter()
+                        .map(|it| (it.manager, it.path))
+                        .collect(),
                 ));
             }
             Err(ApplyFailure::Violations(violations)) => {
@@ -57,8 +60,10 @@ impl Attempt {
             (Judge::Preview(_), Some(_)) => self.validate_on_server(merged).await?,
             _ => self.validate_by_schema(merged)?,
         };
-        let outcome =
-            Outcome { rewrote_owners: !takeover.is_empty(), ..Outcome::new(object, Basis::Simulated) };
+        let outcome = Outcome {
+            rewrote_owners: !takeover.is_empty(),
+            ..Outcome::new(object, Basis::Simulated)
+        };
         Ok(Verdict::Applied(outcome))
     }
 
@@ -78,12 +83,22 @@ impl Attempt {
     }
 
     async fn submit_to_server(&mut self, dry_run: bool) -> Result<Verdict, Setback> {
-        let body = if dry_run { Cow::Borrowed(&self.body) } else { self.guarded_body() };
-        let write = Write { manager: &self.work.manager.name, dry_run };
+        let body = if dry_run {
+            Cow::Borrowed(&self.body)
+        } else {
+            self.guarded_body()
+        };
+        let write = Write {
+            manager: &self.work.manager.name,
+            dry_run,
+        };
         if !dry_run {
             self.work.doubt_proofs();
         }
-        let answer = self.session.apply(&self.work.address, &body, write, self.force).await;
+        let answer = self
+            .session
+            .apply(&self.work.address, &body, write, self.force)
+            .await;
         if let Err(refusal) = &answer
             && refusal.field_conflicts().next().is_some()
         {
@@ -92,12 +107,21 @@ impl Attempt {
         }
         let mut object = self.accept(answer)?;
         // Where the schema allows null, the server stores it for a map that this apply emptied.
-        if !self.work.address.kind().is_built_in() && restore_emptied(&self.body, &mut object) && !dry_run {
-            let write = Write { manager: &self.work.manager.name, dry_run };
+        if !self.work.address.kind().is_built_in()
+            && restore_emptied(&self.body, &mut object)
+            && !dry_run
+        {
+            let write = Write {
+                manager: &self.work.manager.name,
+                dry_run,
+            };
             let mut again = self.body.clone();
             again.set_metadata("uid", object.uid());
             again.set_metadata("resourceVersion", object.resource_version());
-            let answer = self.session.apply(&self.work.address, &again, write, self.force).await;
+            let answer = self
+                .session
+                .apply(&self.work.address, &again, write, self.force)
+                .await;
             object = self.accept(answer)?;
         }
         Ok(Verdict::Applied(Outcome::new(object, Basis::Server)))
@@ -120,13 +144,35 @@ impl Attempt {
 
     /// Has the server default, admit and validate `merged`, as a dry-run patch of the live object.
     async fn validate_on_server(&mut self, mut merged: Value) -> Result<Value, Setback> {
-        let owners = merged.take_at(&["metadata", "managedFields"]).unwrap_or_default();
+        let owners = merged
+            .take_at(&["metadata", "managedFields"])
+            .unwrap_or_default();
         let live = self.live.as_ref().unwrap_or(&Value::Null);
         let mut operations = replacements(live, &merged, "", "metadata");
-        operations.extend(replacements(&live["metadata"], &merged["metadata"], "/metadata", "managedFields"));
-        let write = Write { manager: &self.work.manager.name, dry_run: true };
-        let answer = self.session.patch(&self.work.address, PatchType::Json, &operations.into(), write).await;
-        if answer.as_ref().is_err_and(|refusal| refusal.is_misfit_patch()) && self.round == 0 {
+        operations.extend(replacements(
+            &live["metadata"],
+            &merged["metadata"],
+            "/metadata",
+            "managedFields",
+        ));
+        let write = Write {
+            manager: &self.work.manager.name,
+            dry_run: true,
+        };
+        let answer = self
+            .session
+            .patch(
+                &self.work.address,
+                PatchType::Json,
+                &operations.into(),
+                write,
+            )
+            .await;
+        if answer
+            .as_ref()
+            .is_err_and(|refusal| refusal.is_misfit_patch())
+            && self.round == 0
+        {
             return Err(Setback::Raced);
         }
         let mut object = self.accept(answer)?;
@@ -144,14 +190,25 @@ impl Attempt {
             return Ok(merged);
         }
         work.schema.fill_defaults(&mut merged);
-        let faults = work.schema.validate(&merged, self.live.as_ref()).into_iter();
+        let faults = work
+            .schema
+            .validate(&merged, self.live.as_ref())
+            .into_iter();
         let causes: Vec<Cause> = faults
-            .map(|it| Cause { reason: it.reason.to_owned(), message: it.message, field: it.field })
+            .map(|it| Cause {
+                reason: it.reason.to_owned(),
+                message: it.message,
+                field: it.field,
+            })
             .collect();
         if causes.is_empty() {
             return Ok(merged);
         }
-        Err(Setback::Refused(Box::new(Refusal { code: 422, causes, ..Refusal::default() })))
+        Err(Setback::Refused(Box::new(Refusal {
+            code: 422,
+            causes,
+            ..Refusal::default()
+        })))
     }
 }
 
@@ -174,9 +231,10 @@ fn restore_emptied(body: &Value, reply: &mut Value) -> bool {
             true
         }
         (Value::Object(wanted), Value::Object(got)) => {
-            let restored = wanted
-                .iter()
-                .filter(|(key, value)| got.get_mut(*key).is_some_and(|got| restore_emptied(value, got)));
+            let restored = wanted.iter().filter(|(key, value)| {
+                got.get_mut(*key)
+                    .is_some_and(|got| restore_emptied(value, got))
+            });
             restored.count() > 0
         }
         _ => false,

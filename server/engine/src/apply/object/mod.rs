@@ -114,7 +114,11 @@ impl Work {
         })
     }
 
-    async fn run(self: Arc<Self>, reads: &Reads<'_>, report: &mut Report) -> Result<(), ApplyError> {
+    async fn run(
+        self: Arc<Self>,
+        reads: &Reads<'_>,
+        report: &mut Report,
+    ) -> Result<(), ApplyError> {
         let memory = Memory::consult(&self);
         if memory.answers_unread(report) {
             return Ok(());
@@ -127,13 +131,21 @@ impl Work {
             Box::pin(self.send(&memory, report)).await?;
         }
         if self.call.report_drift {
-            report.drift = report.live.as_ref().map(|live| drift::find(&self, live)).unwrap_or_default();
+            report.drift = report
+                .live
+                .as_ref()
+                .map(|live| drift::find(&self, live))
+                .unwrap_or_default();
         }
         Ok(())
     }
 
     /// Tries until an attempt is not overtaken by another writer.
-    async fn send(self: &Arc<Self>, memory: &Memory<'_>, report: &mut Report) -> Result<(), ApplyError> {
+    async fn send(
+        self: &Arc<Self>,
+        memory: &Memory<'_>,
+        report: &mut Report,
+    ) -> Result<(), ApplyError> {
         // What to compare with, if a write of ours may already be part of what a later read finds.
         let mut baseline = None;
         for round in 0..ROUNDS {
@@ -147,7 +159,8 @@ impl Work {
                         baseline.get_or_insert(attempt.live);
                     }
                     // Jitter parts writers that would otherwise collide again.
-                    tokio::time::sleep(Duration::from_millis(fastrand::u64(..=10 * round as u64))).await;
+                    tokio::time::sleep(Duration::from_millis(fastrand::u64(..=10 * round as u64)))
+                        .await;
                     report.live = self.call.session.get(&self.address.object()).await?;
                     continue;
                 }
@@ -179,7 +192,10 @@ impl Work {
         report: &mut Report,
     ) -> Result<(), ApplyError> {
         let comparison = self.compare(before, &outcome);
-        let is_forced = report.conflicts.iter().any(|conflict| conflict.resolution == Resolution::Forced);
+        let is_forced = report
+            .conflicts
+            .iter()
+            .any(|conflict| conflict.resolution == Resolution::Forced);
         let action = match before {
             _ if outcome.recreated => ResultAction::Recreated,
             None if self.address.subresource == Subresource::None => ResultAction::Created,
@@ -205,9 +221,12 @@ impl Work {
     fn compare(&self, before: Option<&Value>, outcome: &Outcome) -> Comparison {
         let comparison = Comparison::new(&self.schema, &self.address, before, &outcome.object);
         match before.filter(|_| !outcome.rewrote_owners && !outcome.recreated) {
-            Some(live) => {
-                comparison.without_foreign_writes(&self.schema, &self.manager, live, &outcome.object)
-            }
+            Some(live) => comparison.without_foreign_writes(
+                &self.schema,
+                &self.manager,
+                live,
+                &outcome.object,
+            ),
             None => comparison,
         }
     }
@@ -230,8 +249,15 @@ impl Work {
 
     async fn assess(&self, report: &mut Report) {
         if let Some(live) = &report.live {
-            report.readiness =
-                Some(assess(&self.call.session, self.address.kind(), live, Freshness::Recent).await);
+            report.readiness = Some(
+                assess(
+                    &self.call.session,
+                    self.address.kind(),
+                    live,
+                    Freshness::Recent,
+                )
+                .await,
+            );
         }
     }
 }

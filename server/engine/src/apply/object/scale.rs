@@ -38,15 +38,23 @@ pub async fn apply(work: &Work, report: &mut Report) -> Result<(), ApplyError> {
 async fn attempt(work: &Work, report: &mut Report) -> Result<(), Setback> {
     let Work { call, address, .. } = work;
     let path = Path::fields(["spec", "replicas"]);
-    let Some(wanted) = work.desired["spec"]["replicas"].as_i64().and_then(|count| i32::try_from(count).ok())
+    let Some(wanted) = work.desired["spec"]["replicas"]
+        .as_i64()
+        .and_then(|count| i32::try_from(count).ok())
     else {
-        return Err(invalid("the scale subresource needs .spec.replicas, as a 32-bit integer")
-            .at([&path])
-            .into());
+        return Err(
+            invalid("the scale subresource needs .spec.replicas, as a 32-bit integer")
+                .at([&path])
+                .into(),
+        );
     };
     check_preconditions(&work.desired, report.live.as_ref())?;
     let Some(scale) = call.session.get(address).await? else {
-        if work.dry_run && work.precedents.creates(&address.resource().plural, &address.name) {
+        if work.dry_run
+            && work
+                .precedents
+                .creates(&address.resource().plural, &address.name)
+        {
             report.ending = Ok((ResultAction::Configured, Basis::Simulated));
             return Ok(());
         }
@@ -56,14 +64,26 @@ async fn attempt(work: &Work, report: &mut Report) -> Result<(), Setback> {
         return Ok(());
     }
 
-    let Some(scaled) = send(work, &path, &scale, wanted, report).await? else { return Ok(()) };
+    let Some(scaled) = send(work, &path, &scale, wanted, report).await? else {
+        return Ok(());
+    };
     let view = |scale: &Value| {
         let mut object = address.to_name().bare_manifest();
-        object.map_at(&["spec"]).map(|spec| spec.insert("replicas".into(), replicas(scale)));
+        object
+            .map_at(&["spec"])
+            .map(|spec| spec.insert("replicas".into(), replicas(scale)));
         object
     };
-    let comparison = Comparison::new(&Schema::untyped(), address, Some(&view(&scale)), &view(&scaled));
-    let was_ours = report.live.as_ref().is_some_and(|live| live.owners().entry(&work.manager).is_some());
+    let comparison = Comparison::new(
+        &Schema::untyped(),
+        address,
+        Some(&view(&scale)),
+        &view(&scaled),
+    );
+    let was_ours = report
+        .live
+        .as_ref()
+        .is_some_and(|live| live.owners().entry(&work.manager).is_some());
     if !comparison.changes.is_empty() || (!was_ours && address.kind().is_built_in()) {
         report.ending = Ok((ResultAction::Configured, Basis::Server));
     }
@@ -89,7 +109,10 @@ async fn send(
         "metadata": work.desired["metadata"],
         "spec": {"replicas": wanted},
     });
-    let write = Write { manager: &work.manager.name, dry_run: work.dry_run };
+    let write = Write {
+        manager: &work.manager.name,
+        dry_run: work.dry_run,
+    };
     if !work.dry_run {
         work.doubt_proofs();
     }
@@ -102,8 +125,14 @@ async fn send(
             (&owner.name, &owner.subresource) != (&work.manager.name, &work.manager.subresource)
         });
         // With a single field, taking it from a former manager is all there is to a migration.
-        let is_migration = owners.iter().all(|it| it.subresource == "scale" && call.migrates_from(&it.name));
-        let resolution = if is_migration { Resolution::Forced } else { work.resolution(path) };
+        let is_migration = owners
+            .iter()
+            .all(|it| it.subresource == "scale" && call.migrates_from(&it.name));
+        let resolution = if is_migration {
+            Resolution::Forced
+        } else {
+            work.resolution(path)
+        };
         let (live, wanted) = (Some(replicas(scale)), Some(Value::from(wanted)));
         let conflict = |manager| Conflict {
             path: path.clone(),
@@ -126,10 +155,15 @@ async fn send(
         }
     }
     // For a custom resource the server checks the conflicts, and then fails to store the apply.
-    if answer.as_ref().is_err_and(|refusal| refusal.removed_version() == Some("autoscaling/v1")) {
-        let patch =
-            json!({"metadata": {"resourceVersion": scale.resource_version()}, "spec": {"replicas": wanted}});
-        answer = call.session.patch(address, PatchType::Merge, &patch, write).await;
+    if answer
+        .as_ref()
+        .is_err_and(|refusal| refusal.removed_version() == Some("autoscaling/v1"))
+    {
+        let patch = json!({"metadata": {"resourceVersion": scale.resource_version()}, "spec": {"replicas": wanted}});
+        answer = call
+            .session
+            .patch(address, PatchType::Merge, &patch, write)
+            .await;
     }
     let written = answer.map_err(Setback::of_guarded)?;
     report.warnings.extend(written.warnings);

@@ -39,15 +39,21 @@ pub struct Survey {
 
 impl Survey {
     pub async fn take(call: &Call, items: &[Item]) -> Result<Option<Self>, ApplyError> {
-        let Some((set, options)) = call.set.clone().zip(call.prune.clone()) else { return Ok(None) };
-        let is_object = |item: &Item| item.options.subresource == Subresource::None && !call.is_owner(item);
+        let Some((set, options)) = call.set.clone().zip(call.prune.clone()) else {
+            return Ok(None);
+        };
+        let is_object =
+            |item: &Item| item.options.subresource == Subresource::None && !call.is_owner(item);
         if !items.iter().any(is_object) && !options.allow_empty {
             return Err(invalid(
                 "the call has no objects, so prune would delete the whole set; that needs allow_empty",
             ));
         }
-        let parent =
-            call.session.get(&set.parent).await.map_err(|refusal| refusal.to_error().about("prune"))?;
+        let parent = call
+            .session
+            .get(&set.parent)
+            .await
+            .map_err(|refusal| refusal.to_error().about("prune"))?;
         let parent = parent.unwrap_or_default();
         let recorded = set.read(&parent)?;
 
@@ -58,7 +64,14 @@ impl Survey {
             set.include(&mut wanted, &item.name);
             resources.insert(address.kind().group_kind(), &address.collection.resource);
         }
-        let mut survey = Self { set, options, parent, wanted, members: HashMap::new(), blind_spot: None };
+        let mut survey = Self {
+            set,
+            options,
+            parent,
+            wanted,
+            members: HashMap::new(),
+            blind_spot: None,
+        };
         let collections = survey.collections(call, &recorded, &resources).await;
         survey.list_members(call, &recorded, collections).await?;
         Ok(Some(survey))
@@ -74,7 +87,9 @@ impl Survey {
             item.name.kind.group_kind() == NAMESPACE && item.name.name == self.set.namespace()
         };
         let home = items.iter().find(is_home).filter(|_| self.parent.is_null());
-        home.map_or(0, |home| waves.partition_point(|wave| wave.start <= home.position))
+        home.map_or(0, |home| {
+            waves.partition_point(|wave| wave.start <= home.position)
+        })
     }
 
     pub async fn record_new_kinds(&mut self, call: &Call) -> Result<(), ApplyError> {
@@ -86,7 +101,8 @@ impl Survey {
             let reread = match self.record(call, &widened).await {
                 Err(refusal) if refusal.is_stale() => call.session.get(&self.set.parent).await,
                 recorded => {
-                    return recorded.map_err(|refusal| refusal.to_error().about(self.set.parent.to_name()));
+                    return recorded
+                        .map_err(|refusal| refusal.to_error().about(self.set.parent.to_name()));
                 }
             };
             self.parent = reread?.unwrap_or_default();
@@ -100,10 +116,21 @@ impl Survey {
             return Ok(());
         }
         let mut manifest = self.set.manifest(inventory);
-        let version = if self.parent.is_null() { "1" } else { self.parent.resource_version() };
+        let version = if self.parent.is_null() {
+            "1"
+        } else {
+            self.parent.resource_version()
+        };
         manifest.set_metadata("resourceVersion", version);
-        let write = Write { manager: PARENT_MANAGER, dry_run: false };
-        self.parent = call.session.apply(&self.set.parent, &manifest, write, true).await?.object;
+        let write = Write {
+            manager: PARENT_MANAGER,
+            dry_run: false,
+        };
+        self.parent = call
+            .session
+            .apply(&self.set.parent, &manifest, write, true)
+            .await?
+            .object;
         tracing::info!(object = %self.set.parent.to_name(), manager = PARENT_MANAGER, "wrote a set's inventory");
         Ok(())
     }
@@ -115,23 +142,33 @@ impl Survey {
         recorded: &Inventory,
         known: &HashMap<(&str, &str), &Arc<Resource>>,
     ) -> Vec<Collection> {
-        let Inventory { kinds, mut namespaces } = recorded.union(&self.wanted);
+        let Inventory {
+            kinds,
+            mut namespaces,
+        } = recorded.union(&self.wanted);
         namespaces.insert(self.set.namespace().to_owned());
         let mut collections = Vec::new();
         for (group, kind) in &kinds {
             let resource = match known.get(&(group.as_str(), kind.as_str())) {
                 Some(&resource) => Some(Arc::clone(resource)),
-                None => call.session.preferred_resource((group, kind)).await.unwrap_or_else(|refusal| {
-                    self.blind_spot =
-                        Some(refusal.to_error().about(format!("prune cannot look for {kind} objects")));
-                    None
-                }),
+                None => call
+                    .session
+                    .preferred_resource((group, kind))
+                    .await
+                    .unwrap_or_else(|refusal| {
+                        self.blind_spot = Some(
+                            refusal
+                                .to_error()
+                                .about(format!("prune cannot look for {kind} objects")),
+                        );
+                        None
+                    }),
             };
-            collections.extend(
-                resource
+            collections.extend(resource.iter().flat_map(|it| {
+                namespaces
                     .iter()
-                    .flat_map(|it| namespaces.iter().map(|ns| Collection::new(Arc::clone(it), ns))),
-            );
+                    .map(|ns| Collection::new(Arc::clone(it), ns))
+            }));
         }
         collections.dedup();
         collections
@@ -158,8 +195,12 @@ impl Survey {
                 Err(refusal) => refusal,
             };
             let kind = &collection.resource.kind;
-            let error = refusal.to_error().about(format!("prune cannot list {} objects", kind.name));
-            let is_recorded = recorded.kinds.contains(&(kind.group.clone(), kind.name.clone()))
+            let error = refusal
+                .to_error()
+                .about(format!("prune cannot list {} objects", kind.name));
+            let is_recorded = recorded
+                .kinds
+                .contains(&(kind.group.clone(), kind.name.clone()))
                 && (["", self.set.namespace()].contains(&collection.namespace.as_str())
                     || recorded.namespaces.contains(&collection.namespace));
             // Recorded, a place that we may not list would block every later prune.

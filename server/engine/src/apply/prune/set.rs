@@ -59,22 +59,35 @@ impl ApplySet {
     /// The parent is in the owner's namespace, or else in `namespace`. Its name leaves out the
     /// owner's version and uid, so a set survives an upgrade of the CRD and a restore from backup.
     pub fn new(owner: Option<&Owner>, manager: &str, set_name: &str, namespace: &str) -> Self {
-        let namespace = owner.map(Owner::namespace).filter(|it| !it.is_empty()).unwrap_or(namespace);
+        let namespace = owner
+            .map(Owner::namespace)
+            .filter(|it| !it.is_empty())
+            .unwrap_or(namespace);
         let [group, kind, owner_name] = owner.map_or([""; 3], |Owner { name, .. }| {
             [&name.kind.group, &name.kind.name, &name.name].map(String::as_str)
         });
         let hash = Sha256::digest(json!([group, kind, owner_name, manager, set_name]).to_string());
-        let hex: String = hash.iter().take(12).map(|byte| format!("{byte:02x}")).collect();
+        let hex: String = hash
+            .iter()
+            .take(12)
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         let name = format!("applyd-set-{hex}");
         let id = URL_SAFE_NO_PAD.encode(Sha256::digest(format!("{name}.{namespace}.ConfigMap.")));
         let config_maps = Resource {
-            kind: Kind { group: String::new(), version: "v1".to_owned(), name: "ConfigMap".to_owned() },
+            kind: Kind {
+                group: String::new(),
+                version: "v1".to_owned(),
+                name: "ConfigMap".to_owned(),
+            },
             plural: "configmaps".to_owned(),
             namespaced: true,
             has_status: false,
             has_scale: false,
         };
-        let owner_text = owner.map(|owner| owner.name.to_string()).unwrap_or_default();
+        let owner_text = owner
+            .map(|owner| owner.name.to_string())
+            .unwrap_or_default();
         Self {
             id: format!("applyset-{id}-v1"),
             parent: Collection::new(Arc::new(config_maps), namespace).address(&name),
@@ -88,26 +101,47 @@ impl ApplySet {
     }
 
     /// Widens `inventory` to hold this object.
-    pub fn include(&self, inventory: &mut Inventory, Name { kind, namespace, .. }: &Name) {
-        inventory.kinds.insert((kind.group.clone(), kind.name.clone()));
+    pub fn include(
+        &self,
+        inventory: &mut Inventory,
+        Name {
+            kind, namespace, ..
+        }: &Name,
+    ) {
+        inventory
+            .kinds
+            .insert((kind.group.clone(), kind.name.clone()));
         if !namespace.is_empty() && namespace != self.namespace() {
             inventory.namespaces.insert(namespace.clone());
         }
     }
 
     pub fn read(&self, parent: &Value) -> Result<Inventory, ApplyError> {
-        let Value::Object(_) = parent else { return Ok(Inventory::default()) };
-        let (labels, annotations) = (&parent["metadata"]["labels"], &parent["metadata"]["annotations"]);
+        let Value::Object(_) = parent else {
+            return Ok(Inventory::default());
+        };
+        let (labels, annotations) = (
+            &parent["metadata"]["labels"],
+            &parent["metadata"]["annotations"],
+        );
         if labels[ID] != self.id || annotations[TOOLING] != FORMAT {
-            let message =
-                format!("{} should hold the set's inventory, but is not marked so", self.parent.to_name());
+            let message = format!(
+                "{} should hold the set's inventory, but is not marked so",
+                self.parent.to_name()
+            );
             return Err(failure(ErrorKind::NotOwned, message));
         }
-        let entries =
-            |key: &str| annotations[key].text().split(',').filter(|it| is_dns_name(&it.to_lowercase()));
+        let entries = |key: &str| {
+            annotations[key]
+                .text()
+                .split(',')
+                .filter(|it| is_dns_name(&it.to_lowercase()))
+        };
         let kinds = entries(KINDS).map(|text| text.split_once('.').unwrap_or((text, "")));
         Ok(Inventory {
-            kinds: kinds.map(|(kind, group)| (group.to_owned(), kind.to_owned())).collect(),
+            kinds: kinds
+                .map(|(kind, group)| (group.to_owned(), kind.to_owned()))
+                .collect(),
             namespaces: entries(NAMESPACES).map(str::to_owned).collect(),
         })
     }
@@ -116,7 +150,9 @@ impl ApplySet {
     pub fn is_recorded(&self, parent: &Value, inventory: &Inventory) -> bool {
         let uid = |reference: Option<&Value>| reference.map(|reference| reference["uid"].clone());
         parent.is_object()
-            && self.read(parent).is_ok_and(|recorded| recorded == *inventory)
+            && self
+                .read(parent)
+                .is_ok_and(|recorded| recorded == *inventory)
             && uid(parent.controller()) == uid(self.owner_reference.as_ref())
     }
 
@@ -144,6 +180,9 @@ impl ApplySet {
 
 impl Inventory {
     pub fn union(&self, other: &Self) -> Self {
-        Self { kinds: &self.kinds | &other.kinds, namespaces: &self.namespaces | &other.namespaces }
+        Self {
+            kinds: &self.kinds | &other.kinds,
+            namespaces: &self.namespaces | &other.namespaces,
+        }
     }
 }

@@ -39,7 +39,12 @@ struct Needs {
 }
 
 impl Needs {
-    fn add(&mut self, Name { kind, namespace, .. }: &Name) {
+    fn add(
+        &mut self,
+        Name {
+            kind, namespace, ..
+        }: &Name,
+    ) {
         self.namespaces.insert(namespace.clone());
         self.kinds.insert((kind.group.clone(), kind.name.clone()));
     }
@@ -75,13 +80,18 @@ impl Survey {
             .chain(call.owner.as_ref().map(|it| &it.name))
             .for_each(|it| needs.add(it));
 
-        for stage in candidates.chunk_by(|a, b| Stage::of(a.address.kind()) == Stage::of(b.address.kind())) {
+        for stage in
+            candidates.chunk_by(|a, b| Stage::of(a.address.kind()) == Stage::of(b.address.kind()))
+        {
             if !inventory.kinds.is_empty() {
                 needs.namespaces.insert(self.set.namespace().to_owned());
             }
             let work = stream::iter(0..stage.len())
                 .map(|index| self.prune_one(call, &stage[index], &needs, reporter));
-            let staying: Vec<_> = work.buffer_unordered(call.engine.concurrency).collect().await;
+            let staying: Vec<_> = work
+                .buffer_unordered(call.engine.concurrency)
+                .collect()
+                .await;
             for name in staying.iter().flatten() {
                 self.set.include(&mut inventory, name);
                 needs.add(name);
@@ -94,9 +104,13 @@ impl Survey {
             self.remove_parent(call).await
         } else {
             // If another call has widened the inventory meanwhile, it has to stay wide.
-            self.record(call, &inventory)
-                .await
-                .or_else(|it| if it.is_stale() { Ok(()) } else { Err(it.into()) })
+            self.record(call, &inventory).await.or_else(|it| {
+                if it.is_stale() {
+                    Ok(())
+                } else {
+                    Err(it.into())
+                }
+            })
         };
         narrowed.map_err(|error| error.about(self.set.parent.to_name()))
     }
@@ -111,7 +125,11 @@ impl Survey {
         let named: HashSet<Identity> = items.iter().map(|item| item.name.identity()).collect();
         // One object can be served under two groups.
         let owner_uid = call.owner.iter().map(|owner| owner.uid.as_str());
-        let uids: HashSet<&str> = applied.iter().map(|object| object.uid.as_str()).chain(owner_uid).collect();
+        let uids: HashSet<&str> = applied
+            .iter()
+            .map(|object| object.uid.as_str())
+            .chain(owner_uid)
+            .collect();
         let mut candidates = Vec::new();
         for (collection, listing) in &self.members {
             for address in listing.names().map(|name| collection.address(name)) {
@@ -126,7 +144,10 @@ impl Survey {
             }
         }
         candidates.sort_by_cached_key(|it| {
-            (Reverse(Stage::of(it.address.kind())), it.address.to_name().identity())
+            (
+                Reverse(Stage::of(it.address.kind())),
+                it.address.to_name().identity(),
+            )
         });
         Ok(candidates)
     }
@@ -134,10 +155,19 @@ impl Survey {
     /// The label alone proves nothing: controllers copy labels, to Endpoints for one.
     fn is_member(&self, call: &Call, live: &Value) -> bool {
         set_of(live) == Some(&self.set.id)
-            && live.owners().fields_of(&applier(&call.manager, "")).contains(&set_label())
+            && live
+                .owners()
+                .fields_of(&applier(&call.manager, ""))
+                .contains(&set_label())
     }
 
-    fn objection(&self, call: &Call, address: &Address, live: &Value, needs: &Needs) -> Option<String> {
+    fn objection(
+        &self,
+        call: &Call,
+        address: &Address,
+        live: &Value,
+        needs: &Needs,
+    ) -> Option<String> {
         let is_foreign = |controller: &Value| match &call.owner {
             Some(owner) => !owner.is_named_by(controller),
             None => !live
@@ -168,18 +198,28 @@ impl Survey {
         reporter: &Reporter<ApplyResponse>,
     ) -> Option<Name> {
         let name = address.to_name();
-        let terms = Terms { guard_version: true, dry_run: call.dry_run, ..Terms::default() };
+        let terms = Terms {
+            guard_version: true,
+            dry_run: call.dry_run,
+            ..Terms::default()
+        };
         let objection = |live: &Value| Ok(self.objection(call, address, live, needs));
         let removal = remove(&call.session, address, live, terms, objection);
         let deleted = Report {
             live: Some(live.clone()),
             ..Report::new(name.clone(), Ok((ResultAction::Deleted, Basis::Server)))
         };
-        let report = match removal.instrument(tracing::info_span!("object", object = %name)).await {
+        let report = match removal
+            .instrument(tracing::info_span!("object", object = %name))
+            .await
+        {
             Ok(Removal::AlreadyGone) => return None,
             Ok(Removal::Deleted(_)) => deleted,
             Ok(Removal::Spared(reason)) => deleted.skipped(reason),
-            Err(error) => Report { ending: Err(error), ..deleted },
+            Err(error) => Report {
+                ending: Err(error),
+                ..deleted
+            },
         };
         if !call.dry_run {
             call.engine.proofs.doubt(address);
@@ -191,9 +231,18 @@ impl Survey {
     async fn remove_parent(&self, call: &Call) -> Result<(), ApplyError> {
         let seen = self.parent.resource_version();
         let widened = |now: &Value| Ok((now.resource_version() != seen).then(String::new));
-        let terms = Terms { guard_version: true, ..Terms::default() };
-        if let Removal::Deleted(_) =
-            remove(&call.session, &self.set.parent, &self.parent, terms, widened).await?
+        let terms = Terms {
+            guard_version: true,
+            ..Terms::default()
+        };
+        if let Removal::Deleted(_) = remove(
+            &call.session,
+            &self.set.parent,
+            &self.parent,
+            terms,
+            widened,
+        )
+        .await?
         {
             tracing::info!(object = %self.set.parent.to_name(), "deleted an empty set's inventory");
         }

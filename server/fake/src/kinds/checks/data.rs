@@ -16,7 +16,10 @@ const DOCKER_CONFIG: &str = ".dockerconfigjson";
 const DATA_LIMIT: usize = 1024 * 1024;
 
 pub fn config_map(map: &mut Check) {
-    for (key, _) in map.value.entries("data").filter(|(key, _)| map.value.at("binaryData").get(key).is_some())
+    for (key, _) in map
+        .value
+        .entries("data")
+        .filter(|(key, _)| map.value.at("binaryData").get(key).is_some())
     {
         map.invalid_value(
             &format!("data[{key}]"),
@@ -24,7 +27,9 @@ pub fn config_map(map: &mut Check) {
             "duplicate of key present in binaryData",
         );
     }
-    if checked_size(map, "data", str::len) + checked_size(map, "binaryData", decoded_len) > DATA_LIMIT {
+    if checked_size(map, "data", str::len) + checked_size(map, "binaryData", decoded_len)
+        > DATA_LIMIT
+    {
         map.too_long("[]", DATA_LIMIT);
     }
 }
@@ -39,18 +44,30 @@ pub fn secret(secret: &mut Check) {
         "kubernetes.io/ssh-auth" => &["ssh-privatekey"],
         _ => &[],
     };
-    for key in needed.iter().filter(|key| secret.value.at("data").get(key).is_none()) {
+    for key in needed
+        .iter()
+        .filter(|key| secret.value.at("data").get(key).is_none())
+    {
         secret.required(&format!("data[{key}]"), "");
     }
-    let docker_config = secret.value.at("data").get(DOCKER_CONFIG).filter(|_| needed == [DOCKER_CONFIG]);
+    let docker_config = secret
+        .value
+        .at("data")
+        .get(DOCKER_CONFIG)
+        .filter(|_| needed == [DOCKER_CONFIG]);
     if docker_config.is_some_and(|config| !holds_json_object(config.text(""))) {
-        let (field, redacted) = (format!("data[{DOCKER_CONFIG}]"), "<secret contents redacted>".into());
+        let (field, redacted) = (
+            format!("data[{DOCKER_CONFIG}]"),
+            "<secret contents redacted>".into(),
+        );
         secret.invalid_value(&field, &redacted, "must be a JSON object");
     }
 }
 
 fn holds_json_object(base64: &str) -> bool {
-    BASE64_STANDARD.decode(base64).is_ok_and(|text| serde_json::from_slice::<Map<_, _>>(&text).is_ok())
+    BASE64_STANDARD
+        .decode(base64)
+        .is_ok_and(|text| serde_json::from_slice::<Map<_, _>>(&text).is_ok())
 }
 
 /// Checks the keys of a map, and adds up the sizes of its values.
@@ -71,14 +88,21 @@ pub fn claim(spec: &mut Check) {
     if !spec.value.has("accessModes") {
         spec.required("accessModes", "at least 1 access mode is required");
     }
-    let (field, size) = ("resources[storage]", spec.value.at("resources.requests.storage"));
+    let (field, size) = (
+        "resources[storage]",
+        spec.value.at("resources.requests.storage"),
+    );
     match compare_quantities(size.text(""), "0") {
         None => spec.required(field, ""),
         Some(Ordering::Greater) => {}
         Some(_) => spec.invalid_value(field, size, "must be greater than zero"),
     }
-    if let (Some(old), Some(new)) = (spec.value.get("dataSource"), spec.value.get("dataSourceRef"))
-        && ["apiGroup", "kind", "name"].iter().any(|field| old.at(field) != new.at(field))
+    if let (Some(old), Some(new)) = (
+        spec.value.get("dataSource"),
+        spec.value.get("dataSourceRef"),
+    ) && ["apiGroup", "kind", "name"]
+        .iter()
+        .any(|field| old.at(field) != new.at(field))
     {
         spec.invalid_value("", old, "must match dataSourceRef");
     }
@@ -90,7 +114,10 @@ pub fn policy_rule(rule: &mut Check) {
     }
     for (field, noun) in [("apiGroups", "api group"), ("resources", "resource")] {
         if !rule.value.has(field) && !rule.value.has("nonResourceURLs") {
-            rule.required(field, &format!("resource rules must supply at least one {noun}"));
+            rule.required(
+                field,
+                &format!("resource rules must supply at least one {noun}"),
+            );
         }
     }
 }
@@ -98,7 +125,14 @@ pub fn policy_rule(rule: &mut Check) {
 pub fn binding(kind: &str, binding: &mut Check) {
     let is_cluster_wide = kind == "ClusterRoleBinding";
     binding.one_of("roleRef.apiGroup", &[RBAC]);
-    binding.one_of("roleRef.kind", if is_cluster_wide { &["ClusterRole"] } else { &["Role", "ClusterRole"] });
+    binding.one_of(
+        "roleRef.kind",
+        if is_cluster_wide {
+            &["ClusterRole"]
+        } else {
+            &["Role", "ClusterRole"]
+        },
+    );
     for (index, subject) in binding.value.items("subjects").iter().enumerate() {
         binding.inside(&format!("subjects[{index}]"), subject, |it| {
             it.one_of("kind", &["ServiceAccount", "User", "Group"]);
@@ -107,7 +141,10 @@ pub fn binding(kind: &str, binding: &mut Check) {
                 "User" | "Group" => it.one_of("apiGroup", &[RBAC]),
                 _ => {}
             }
-            if is_cluster_wide && subject.text("kind") == "ServiceAccount" && !subject.has("namespace") {
+            if is_cluster_wide
+                && subject.text("kind") == "ServiceAccount"
+                && !subject.has("namespace")
+            {
                 it.required("namespace", "");
             }
         });

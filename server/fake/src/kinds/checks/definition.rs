@@ -13,8 +13,7 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
     let versions = whole.items("spec.versions");
     for (index, stored) in whole.items("status.storedVersions").iter().enumerate() {
         if !versions.iter().any(|version| version.at("name") == stored) {
-            let detail =
-                "missing from spec.versions: migrate its objects and remove it from status.storedVersions";
+            let detail = "missing from spec.versions: migrate its objects and remove it from status.storedVersions";
             crd.invalid_value(&format!("status.storedVersions[{index}]"), stored, detail);
         }
     }
@@ -23,7 +22,10 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
     }
     let (plural, group) = (whole.text("spec.names.plural"), whole.text("spec.group"));
     if whole.text("metadata.name") != format!("{plural}.{group}") {
-        crd.invalid("metadata.name", "must be spec.names.plural+\".\"+spec.group");
+        crd.invalid(
+            "metadata.name",
+            "must be spec.names.plural+\".\"+spec.group",
+        );
     }
     if !group.contains('.') {
         crd.invalid("spec.group", "should be a domain with at least one dot");
@@ -31,7 +33,12 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
     crd.named("spec.names.plural", names::service_name);
     crd.one_of("spec.scope", &["Cluster", "Namespaced"]);
     crd.unique("spec.versions", "name");
-    if versions.iter().filter(|version| version.is_true("storage")).count() != 1 {
+    if versions
+        .iter()
+        .filter(|version| version.is_true("storage"))
+        .count()
+        != 1
+    {
         let detail = "must have exactly one version marked as storage version";
         crd.invalid_value(
             "spec.versions",
@@ -41,11 +48,15 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
     }
     approval(crd, group);
     // The server keeps a schema that all versions share in one place, and names that place in its causes.
-    let is_shared =
-        versions.iter().zip(versions.iter().skip(1)).all(|(a, b)| a.at("schema") == b.at("schema"));
+    let is_shared = versions
+        .iter()
+        .zip(versions.iter().skip(1))
+        .all(|(a, b)| a.at("schema") == b.at("schema"));
     for (index, version) in versions.iter().enumerate() {
         let place = format!("spec.versions[{index}]");
-        crd.inside(&place, version, |version| version.named("name", names::service_name));
+        crd.inside(&place, version, |version| {
+            version.named("name", names::service_name)
+        });
         let own_field = format!("{place}.schema.openAPIV3Schema");
         if !version.has("schema.openAPIV3Schema") {
             crd.required(&own_field, "");
@@ -60,16 +71,23 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
 /// A CRD in one of Kubernetes' own groups must say who approved it, or that nobody did.
 fn approval(crd: &mut Check, group: &str) {
     const KEY: &str = "api-approved.kubernetes.io";
-    if ![".k8s.io", ".kubernetes.io"].iter().any(|domain| format!(".{group}").ends_with(domain)) {
+    if ![".k8s.io", ".kubernetes.io"]
+        .iter()
+        .any(|domain| format!(".{group}").ends_with(domain))
+    {
         return;
     }
     let field = format!("metadata.annotations[{KEY}]");
     let demand = format!("protected groups must have approval annotation {KEY:?}");
-    match crd.value.at("metadata.annotations")[KEY].as_str().unwrap_or_default() {
+    match crd.value.at("metadata.annotations")[KEY]
+        .as_str()
+        .unwrap_or_default()
+    {
         "" => crd.required(&field, &demand),
         text if text.starts_with("unapproved") || text.contains("://") => {}
         text => {
-            let detail = format!("{demand} with either a URL or a reason starting with \"unapproved\"");
+            let detail =
+                format!("{demand} with either a URL or a reason starting with \"unapproved\"");
             crd.invalid_value(&field, &text.into(), detail);
         }
     }
@@ -77,14 +95,22 @@ fn approval(crd: &mut Check, group: &str) {
 
 fn schema(crd: &mut Check, field: &str, version: &Value) {
     let earlier = crd.count();
-    crd.inside(field, version.at("schema.openAPIV3Schema"), structural::root);
+    crd.inside(
+        field,
+        version.at("schema.openAPIV3Schema"),
+        structural::root,
+    );
     if crd.count() > earlier {
         return;
     }
     match Schema::from_crd(crd.value, version.text("name")) {
         Ok(schema) => {
             for flaw in schema.flaws() {
-                crd.report(&format!("{field}.{}", flaw.field), flaw.reason, flaw.message);
+                crd.report(
+                    &format!("{field}.{}", flaw.field),
+                    flaw.reason,
+                    flaw.message,
+                );
             }
         }
         Err(error) => crd.invalid_value(field, &"object".into(), error),

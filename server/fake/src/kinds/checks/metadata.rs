@@ -32,7 +32,9 @@ fn labels_and_annotations(it: &mut Check, holder: &str) {
     it.labels("labels", metadata.at("labels"));
     let mut size = 0;
     for (key, value) in metadata.entries("annotations") {
-        it.spelt("annotations", key, |key| names::qualified_name(&key.to_lowercase()));
+        it.spelt("annotations", key, |key| {
+            names::qualified_name(&key.to_lowercase())
+        });
         size += key.len() + value.text("").len();
     }
     if size > ANNOTATIONS_LIMIT {
@@ -45,13 +47,20 @@ fn owners(metadata: &mut Check) {
     for reference in references {
         for field in ["apiVersion", "kind", "name", "uid"] {
             if reference.text(field).is_empty() {
-                metadata.invalid_value(&format!("ownerReferences.{field}"), &"".into(), "must not be empty");
+                metadata.invalid_value(
+                    &format!("ownerReferences.{field}"),
+                    &"".into(),
+                    "must not be empty",
+                );
             }
         }
     }
-    let mut controllers = references.iter().filter(|reference| reference.is_true("controller"));
+    let mut controllers = references
+        .iter()
+        .filter(|reference| reference.is_true("controller"));
     if let (Some(first), Some(second)) = (controllers.next(), controllers.next()) {
-        let [first, second] = [first, second].map(|it| format!("{}/{}", it.text("kind"), it.text("name")));
+        let [first, second] =
+            [first, second].map(|it| format!("{}/{}", it.text("kind"), it.text("name")));
         let found = format!("Found \"true\" in references for {first} and {second}");
         metadata.invalid(
             "ownerReferences",
@@ -93,13 +102,19 @@ fn finalizers(kind: &str, metadata: &mut Check) {
 fn change(metadata: &mut Check, live: &Value) {
     if live.has("deletionTimestamp") {
         let all = metadata.value.items("finalizers").iter();
-        let added: Vec<_> =
-            all.filter(|it| !live.items("finalizers").contains(it)).map(Value::to_string).collect();
+        let added: Vec<_> = all
+            .filter(|it| !live.items("finalizers").contains(it))
+            .map(Value::to_string)
+            .collect();
         if !added.is_empty() {
             let found = format!("found new finalizers []string{{{}}}", added.join(", "));
-            let detail = format!("no new finalizers can be added if the object is being deleted, {found}");
+            let detail =
+                format!("no new finalizers can be added if the object is being deleted, {found}");
             metadata.forbidden("finalizers", detail);
         }
     }
-    metadata.immutable(live, &["uid", "deletionTimestamp", "deletionGracePeriodSeconds"]);
+    metadata.immutable(
+        live,
+        &["uid", "deletionTimestamp", "deletionGracePeriodSeconds"],
+    );
 }

@@ -22,7 +22,12 @@ use crate::go::Struct;
 use crate::json::Dotted;
 use crate::status::Result;
 
-pub fn validate(resource: &Resource, typing: &Typing, object: &Value, live: Option<&Value>) -> Result<()> {
+pub fn validate(
+    resource: &Resource,
+    typing: &Typing,
+    object: &Value,
+    live: Option<&Value>,
+) -> Result<()> {
     let mut causes = Causes::default();
     let kind = resource.builtin_kind();
     metadata::check(
@@ -33,20 +38,29 @@ pub fn validate(resource: &Resource, typing: &Typing, object: &Value, live: Opti
     if resource.definition().is_some() {
         causes.extend(typing.schema.validate(object, live));
     } else {
-        typing.go.inspect_each(object, &mut |structure, path, value| {
-            check_struct(structure, &mut causes.at(path, value), object)
-        });
+        typing
+            .go
+            .inspect_each(object, &mut |structure, path, value| {
+                check_struct(structure, &mut causes.at(path, value), object)
+            });
         if kind == "CustomResourceDefinition" {
             definition::check(&mut causes.at("", object), live);
         }
         if kind == "Job" && live.is_some_and(|live| live.at("status") != object.at("status")) {
-            workload::job_status(&mut causes.at("status", object.at("status")), object.at("spec"));
+            workload::job_status(
+                &mut causes.at("status", object.at("status")),
+                object.at("spec"),
+            );
         }
         if let Some(live) = live {
             immutable::check(kind, &mut causes.at("", object), live);
         }
     }
-    causes.refuse(&resource.group, &resource.kind, object.text("metadata.name"))
+    causes.refuse(
+        &resource.group,
+        &resource.kind,
+        object.text("metadata.name"),
+    )
 }
 
 /// Answers whether the structs inside this one are to be checked.
@@ -76,7 +90,9 @@ fn check_struct(structure: &Struct, it: &mut Check, object: &Value) -> bool {
         }
         "DownwardAPIVolumeSource" | "DownwardAPIProjection" => pod::downward_files(it),
         "KeyToPath" | "DownwardAPIVolumeFile" => pod::file_mode(it, "mode"),
-        "DeploymentSpec" | "StatefulSetSpec" | "DaemonSetSpec" | "ReplicaSetSpec" => workload::replicated(it),
+        "DeploymentSpec" | "StatefulSetSpec" | "DaemonSetSpec" | "ReplicaSetSpec" => {
+            workload::replicated(it)
+        }
         "DeploymentStrategy" | "StatefulSetUpdateStrategy" => workload::strategy(name, it),
         "Job" => workload::job(it),
         "JobSpec" => workload::job_spec(it),
@@ -102,10 +118,17 @@ fn check_by_schema(structure: &Struct, it: &mut Check) {
         }
     }
     for (name, value) in it.value.entries("") {
-        let Some(field) = structure.fields.get(name).filter(|field| !field.choices.is_empty()) else {
+        let Some(field) = structure
+            .fields
+            .get(name)
+            .filter(|field| !field.choices.is_empty())
+        else {
             continue;
         };
-        for given in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+        for given in value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+        {
             if given
                 .as_str()
                 .is_some_and(|text| !text.is_empty() && !field.choices.iter().any(|it| it == text))

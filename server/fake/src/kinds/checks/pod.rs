@@ -15,8 +15,13 @@ const FIELDS_FOR_VARIABLES: &[&str] = &[
     "metadata.name", "metadata.namespace", "metadata.uid", "spec.nodeName", "spec.serviceAccountName",
     "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs",
 ];
-const FIELDS_FOR_FILES: &[&str] =
-    &["metadata.annotations", "metadata.labels", "metadata.name", "metadata.namespace", "metadata.uid"];
+const FIELDS_FOR_FILES: &[&str] = &[
+    "metadata.annotations",
+    "metadata.labels",
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+];
 
 /// Each of a StatefulSet's claim templates is a volume too.
 pub fn spec(spec: &mut Check, claim_templates: &[Value]) {
@@ -25,9 +30,16 @@ pub fn spec(spec: &mut Check, claim_templates: &[Value]) {
     }
     spec.labels("nodeSelector", spec.value.at("nodeSelector"));
     spec.unique("volumes", "name");
-    let claims = claim_templates.iter().map(|claim| claim.text("metadata.name"));
-    let volumes: HashSet<_> =
-        spec.value.items("volumes").iter().map(|it| it.text("name")).chain(claims).collect();
+    let claims = claim_templates
+        .iter()
+        .map(|claim| claim.text("metadata.name"));
+    let volumes: HashSet<_> = spec
+        .value
+        .items("volumes")
+        .iter()
+        .map(|it| it.text("name"))
+        .chain(claims)
+        .collect();
     let mut names = HashSet::new();
     for list in ["containers", "initContainers"] {
         for (index, container) in spec.value.items(list).iter().enumerate() {
@@ -37,7 +49,11 @@ pub fn spec(spec: &mut Check, claim_templates: &[Value]) {
             for (position, mount) in container.items("volumeMounts").iter().enumerate() {
                 if !volumes.contains(mount.text("name")) {
                     let field = format!("{list}[{index}].volumeMounts[{position}].name");
-                    spec.report(&field, "FieldValueNotFound", format!("Not found: {}", mount.at("name")));
+                    spec.report(
+                        &field,
+                        "FieldValueNotFound",
+                        format!("Not found: {}", mount.at("name")),
+                    );
                 }
             }
         }
@@ -48,10 +64,18 @@ pub fn container(container: &mut Check) {
     container.named("name", names::dns_label);
     container.present("image");
     container.unique("ports", "name");
-    for (index, port) in
-        container.value.items("ports").iter().enumerate().filter(|(_, port)| port.has("name"))
+    for (index, port) in container
+        .value
+        .items("ports")
+        .iter()
+        .enumerate()
+        .filter(|(_, port)| port.has("name"))
     {
-        container.spelt(&format!("ports[{index}].name"), port.text("name"), names::port_name);
+        container.spelt(
+            &format!("ports[{index}].name"),
+            port.text("name"),
+            names::port_name,
+        );
     }
     let mut paths = HashSet::new();
     for (index, mount) in container.value.items("volumeMounts").iter().enumerate() {
@@ -64,14 +88,17 @@ pub fn container(container: &mut Check) {
 
 pub fn variable(variable: &mut Check) {
     if variable.value.has("value") && variable.value.has("valueFrom") {
-        variable.invalid_value("valueFrom", &"".into(), "may not be specified when `value` is not empty");
+        variable.invalid_value(
+            "valueFrom",
+            &"".into(),
+            "may not be specified when `value` is not empty",
+        );
     }
 }
 
 pub fn variable_source(source: &mut Check) {
     if source.value.entries("").count() != 1 {
-        let detail =
-            "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`";
+        let detail = "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`";
         source.invalid_value("", &"".into(), detail);
     }
     field_reference(source, source.value, FIELDS_FOR_VARIABLES);
@@ -90,7 +117,10 @@ fn field_reference(source: &mut Check, holder: &Value, supported: &[&str]) {
         "spec.host" => "spec.nodeName",
         path => path,
     };
-    let map = path.strip_suffix("']").and_then(|path| path.split_once("['")).map(|(map, _)| map);
+    let map = path
+        .strip_suffix("']")
+        .and_then(|path| path.split_once("['"))
+        .map(|(map, _)| map);
     if path.is_empty()
         || supported.contains(&path)
         || matches!(map, Some("metadata.annotations" | "metadata.labels"))
@@ -118,8 +148,10 @@ pub fn handler(handler: &mut Check) {
 
 pub fn resources(resources: &mut Check) {
     for bound in ["limits", "requests"] {
-        for (resource, amount) in
-            resources.value.entries(bound).filter(|(_, it)| it.text("").starts_with('-'))
+        for (resource, amount) in resources
+            .value
+            .entries(bound)
+            .filter(|(_, it)| it.text("").starts_with('-'))
         {
             resources.invalid_value(
                 &format!("{bound}[{resource}]"),
@@ -129,7 +161,12 @@ pub fn resources(resources: &mut Check) {
         }
     }
     for (resource, request) in resources.value.entries("requests") {
-        let Some(limit) = resources.value.at("limits").get(resource).map(|limit| limit.text("")) else {
+        let Some(limit) = resources
+            .value
+            .at("limits")
+            .get(resource)
+            .map(|limit| limit.text(""))
+        else {
             continue;
         };
         if compare_quantities(request.text(""), limit) == Some(Ordering::Greater) {
@@ -141,18 +178,29 @@ pub fn resources(resources: &mut Check) {
 
 pub fn volume(volume: &mut Check) {
     volume.named("name", names::dns_label);
-    for (source, name) in [("configMap", "configMap.name"), ("secret", "secret.secretName")] {
+    for (source, name) in [
+        ("configMap", "configMap.name"),
+        ("secret", "secret.secretName"),
+    ] {
         if volume.value.has(source) {
             volume.present(name);
         }
     }
-    for (extra, _) in volume.value.entries("").filter(|(field, _)| *field != "name").skip(1) {
+    for (extra, _) in volume
+        .value
+        .entries("")
+        .filter(|(field, _)| *field != "name")
+        .skip(1)
+    {
         volume.forbidden(extra, "may not specify more than 1 volume type");
     }
 }
 
 pub fn file_mode(source: &mut Check, field: &str) {
     if !(0..=0o777).contains(&source.value.number(field)) {
-        source.invalid(field, "must be a number between 0 and 0777 (octal), both inclusive");
+        source.invalid(
+            field,
+            "must be a number between 0 and 0777 (octal), both inclusive",
+        );
     }
 }

@@ -20,13 +20,20 @@ pub fn spec(spec: &mut Check) {
             spec.invalid_value("clusterIPs[0]", &address.into(), detail);
         }
         _ if address.parse::<IpAddr>().is_err() => {
-            spec.invalid_value("clusterIPs[0]", &address.into(), "must be a valid IP address");
+            spec.invalid_value(
+                "clusterIPs[0]",
+                &address.into(),
+                "must be a valid IP address",
+            );
         }
         _ if !spec.value.has("ports") => spec.required("ports", ""),
         _ => {}
     }
     if spec.value.has("externalTrafficPolicy") && !Feature::ExternalTraffic.is_in(spec.value) {
-        spec.invalid("externalTrafficPolicy", "may only be set for externally-accessible services");
+        spec.invalid(
+            "externalTrafficPolicy",
+            "may only be set for externally-accessible services",
+        );
     }
     for field in ["allocateLoadBalancerNodePorts", "loadBalancerClass"] {
         if spec.value.has(field) && !Feature::Balancer.is_in(spec.value) {
@@ -34,12 +41,16 @@ pub fn spec(spec: &mut Check) {
         }
     }
     if spec.value.has("healthCheckNodePort") && !Feature::HealthCheck.is_in(spec.value) {
-        let detail = "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'";
+        let detail =
+            "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'";
         spec.invalid("healthCheckNodePort", detail);
     }
     spec.labels("selector", spec.value.at("selector"));
     if spec.value.text("ipFamilyPolicy") == "RequireDualStack" && !service::is_unbound(spec.value) {
-        spec.invalid("ipFamilyPolicy", "this cluster is not configured for dual-stack services");
+        spec.invalid(
+            "ipFamilyPolicy",
+            "this cluster is not configured for dual-stack services",
+        );
     }
     spec.unique("ports", "name");
     let mut seen = HashSet::new();

@@ -9,8 +9,12 @@ const LIST_TYPE: &str = "x-kubernetes-list-type";
 const LIST_KEYS: &str = "x-kubernetes-list-map-keys";
 const MAP_TYPE: &str = "x-kubernetes-map-type";
 const PRESERVES_UNKNOWN: &str = "x-kubernetes-preserve-unknown-fields";
-const REASONS: [&str; 4] =
-    ["FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired"];
+const REASONS: [&str; 4] = [
+    "FieldValueDuplicate",
+    "FieldValueForbidden",
+    "FieldValueInvalid",
+    "FieldValueRequired",
+];
 
 pub fn root(schema: &mut Check) {
     if !matches!(schema.value.text("type"), "" | "object") {
@@ -18,8 +22,13 @@ pub fn root(schema: &mut Check) {
     }
     let metadata = schema.value.at("properties.metadata");
     let keywords = metadata.entries("").map(|(keyword, _)| keyword.as_str());
-    let fields = metadata.entries("properties").map(|(name, _)| name.as_str());
-    if !keywords.chain(fields).all(|it| matches!(it, "type" | "properties" | "name" | "generateName")) {
+    let fields = metadata
+        .entries("properties")
+        .map(|(name, _)| name.as_str());
+    if !keywords
+        .chain(fields)
+        .all(|it| matches!(it, "type" | "properties" | "name" | "generateName"))
+    {
         let detail = "must not specify anything other than name and generateName, but metadata is implicitly specified";
         schema.forbidden("properties[metadata]", detail);
     }
@@ -32,7 +41,10 @@ fn node(schema: &mut Check) {
     if !value.has("type") && !is_int_or_string && !value.has(PRESERVES_UNKNOWN) {
         schema.required("type", "must not be empty for specified fields");
     }
-    schema.one_of("type", &["array", "boolean", "integer", "number", "object", "string"]);
+    schema.one_of(
+        "type",
+        &["array", "boolean", "integer", "number", "object", "string"],
+    );
     if value.text("type") == "array" && !value.has("items") {
         schema.required("items", "must be specified");
     }
@@ -43,20 +55,28 @@ fn node(schema: &mut Check) {
         schema.forbidden("$ref", "$ref is not supported");
     }
     if value.is_true("uniqueItems") {
-        let detail = "uniqueItems cannot be set to true since the runtime complexity becomes quadratic";
+        let detail =
+            "uniqueItems cannot be set to true since the runtime complexity becomes quadratic";
         schema.forbidden("uniqueItems", detail);
     }
     let has_fields = value.entries("properties").next().is_some();
     if has_fields && value.has("additionalProperties") && !value.is_true("additionalProperties") {
-        schema.forbidden("additionalProperties", "additionalProperties and properties are mutual exclusive");
+        schema.forbidden(
+            "additionalProperties",
+            "additionalProperties and properties are mutual exclusive",
+        );
     }
     for (index, rule) in value.items("x-kubernetes-validations").iter().enumerate() {
-        schema.inside(&format!("x-kubernetes-validations[{index}]"), rule, |rule| {
-            if rule.value.text("rule").trim().is_empty() {
-                rule.required("rule", "rule is not specified");
-            }
-            rule.one_of("reason", &REASONS);
-        });
+        schema.inside(
+            &format!("x-kubernetes-validations[{index}]"),
+            rule,
+            |rule| {
+                if rule.value.text("rule").trim().is_empty() {
+                    rule.required("rule", "rule is not specified");
+                }
+                rule.one_of("reason", &REASONS);
+            },
+        );
     }
     merging(schema);
     // An int-or-string may spell out its two types as alternatives.
@@ -92,9 +112,12 @@ fn alternatives(schema: &mut Check) {
 
 /// An alternative may limit values, and not describe them.
 fn limits_only(schema: &mut Check) {
-    for (keyword, unset) in
-        [("type", "empty"), ("description", "empty"), ("default", "undefined"), ("nullable", "false")]
-    {
+    for (keyword, unset) in [
+        ("type", "empty"),
+        ("description", "empty"),
+        ("default", "undefined"),
+        ("nullable", "false"),
+    ] {
         if schema.value.has(keyword) {
             schema.forbidden(keyword, format!("must be {unset} to be structural"));
         }
@@ -110,7 +133,10 @@ fn merging(schema: &mut Check) {
     schema.one_of(MAP_TYPE, &["atomic", "granular"]);
     for (keyword, needed) in [(LIST_TYPE, "array"), (MAP_TYPE, "object")] {
         if value.has(keyword) && value.text("type") != needed {
-            schema.invalid("type", format!("must be {needed} if {keyword} is specified"));
+            schema.invalid(
+                "type",
+                format!("must be {needed} if {keyword} is specified"),
+            );
         }
     }
     let item = value.at("items");
@@ -121,17 +147,26 @@ fn merging(schema: &mut Check) {
             schema.invalid(&format!("items.{MAP_TYPE}"), detail);
         }
         _ if value.items(LIST_KEYS).is_empty() => {}
-        _ => schema.required(LIST_TYPE, &format!("must be map if {LIST_KEYS} is non-empty")),
+        _ => schema.required(
+            LIST_TYPE,
+            &format!("must be map if {LIST_KEYS} is non-empty"),
+        ),
     }
 }
 
 fn keyed_list(list: &mut Check, item: &Value) {
     let keys = list.value.items(LIST_KEYS);
     if keys.is_empty() {
-        list.required(LIST_KEYS, &format!("must not be empty if {LIST_TYPE} is map"));
+        list.required(
+            LIST_KEYS,
+            &format!("must not be empty if {LIST_TYPE} is map"),
+        );
     }
     if item.text("type") != "object" {
-        return list.invalid("items.type", format!("must be object if parent array's {LIST_TYPE} is map"));
+        return list.invalid(
+            "items.type",
+            format!("must be object if parent array's {LIST_TYPE} is map"),
+        );
     }
     for name in keys.iter().filter_map(Value::as_str) {
         let Some(key) = item.at("properties").get(name) else {
@@ -139,11 +174,17 @@ fn keyed_list(list: &mut Check, item: &Value) {
         };
         list.inside(&format!("items.properties[{name}]"), key, |key| {
             if matches!(key.value.text("type"), "array" | "object") {
-                key.invalid("type", format!("must be a scalar type if parent array's {LIST_TYPE} is map"));
+                key.invalid(
+                    "type",
+                    format!("must be a scalar type if parent array's {LIST_TYPE} is map"),
+                );
             }
             if !key.value.has("default") && !item.lists("required", name) {
                 let detail = "so it must have a default or be a required property";
-                key.required("default", &format!("this property is in {LIST_KEYS}, {detail}"));
+                key.required(
+                    "default",
+                    &format!("this property is in {LIST_KEYS}, {detail}"),
+                );
             }
         });
     }

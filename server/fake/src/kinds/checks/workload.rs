@@ -18,12 +18,18 @@ pub fn replicated(spec: &mut Check) {
     selects_template(spec);
     spec.one_of("template.spec.restartPolicy", &["Always"]);
     if spec.value.has("template.spec.activeDeadlineSeconds") {
-        spec.forbidden("template.spec.activeDeadlineSeconds", "is not supported in this kind's template");
+        spec.forbidden(
+            "template.spec.activeDeadlineSeconds",
+            "is not supported in this kind's template",
+        );
     }
     if spec.value.has("progressDeadlineSeconds")
         && spec.value.number("progressDeadlineSeconds") <= spec.value.number("minReadySeconds")
     {
-        spec.invalid("progressDeadlineSeconds", "must be greater than minReadySeconds");
+        spec.invalid(
+            "progressDeadlineSeconds",
+            "must be greater than minReadySeconds",
+        );
     }
 }
 
@@ -37,20 +43,34 @@ fn selects_template(spec: &mut Check) {
 }
 
 pub fn strategy(name: &str, strategy: &mut Check) {
-    let is_zero =
-        |field| ["0", "\"0%\""].contains(&strategy.value.at("rollingUpdate").at(field).to_string().as_str());
+    let is_zero = |field| {
+        ["0", "\"0%\""].contains(
+            &strategy
+                .value
+                .at("rollingUpdate")
+                .at(field)
+                .to_string()
+                .as_str(),
+        )
+    };
     if is_zero("maxSurge") && is_zero("maxUnavailable") {
-        strategy.invalid("rollingUpdate.maxUnavailable", "may not be 0 when `maxSurge` is 0");
+        strategy.invalid(
+            "rollingUpdate.maxUnavailable",
+            "may not be 0 when `maxSurge` is 0",
+        );
     }
     if strategy.value.has("rollingUpdate") {
         match (name, strategy.value.text("type")) {
             ("DeploymentStrategy", "Recreate") => {
-                strategy
-                    .forbidden("rollingUpdate", "may not be specified when strategy `type` is 'Recreate'");
+                strategy.forbidden(
+                    "rollingUpdate",
+                    "may not be specified when strategy `type` is 'Recreate'",
+                );
             }
-            (_, "OnDelete") => {
-                strategy.invalid("rollingUpdate", "only allowed for updateStrategy 'RollingUpdate'")
-            }
+            (_, "OnDelete") => strategy.invalid(
+                "rollingUpdate",
+                "only allowed for updateStrategy 'RollingUpdate'",
+            ),
             _ => {}
         }
     }
@@ -66,10 +86,17 @@ pub fn job(job: &mut Check) {
 
 /// Whether the labels that the server adds to a Job's template are enough for its selector.
 fn has_generated_selector(job: &Value) -> bool {
-    let labels = job.entries("spec.template.metadata.labels").filter(|(key, _)| {
-        matches!(key.trim_start_matches("batch.kubernetes.io/"), "controller-uid" | "job-name")
-    });
-    let generated: Value = labels.map(|(key, value)| (key.as_str(), value.clone())).collect();
+    let labels = job
+        .entries("spec.template.metadata.labels")
+        .filter(|(key, _)| {
+            matches!(
+                key.trim_start_matches("batch.kubernetes.io/"),
+                "controller-uid" | "job-name"
+            )
+        });
+    let generated: Value = labels
+        .map(|(key, value)| (key.as_str(), value.clone()))
+        .collect();
     generated.at("controller-uid") == job.at("metadata.uid")
         && LabelSelector::of(job.at("spec.selector")).matches(&generated)
 }
@@ -77,8 +104,15 @@ fn has_generated_selector(job: &Value) -> bool {
 /// A Job finishes the way its controller would have it, or not at all.
 pub fn job_status(status: &mut Check, spec: &Value) {
     let conditions = status.value.items("conditions");
-    let holds = |kind| conditions.iter().any(|it| it.text("type") == kind && it.text("status") == "True");
-    for (end, herald) in [("Complete", "SuccessCriteriaMet"), ("Failed", "FailureTarget")] {
+    let holds = |kind| {
+        conditions
+            .iter()
+            .any(|it| it.text("type") == kind && it.text("status") == "True")
+    };
+    for (end, herald) in [
+        ("Complete", "SuccessCriteriaMet"),
+        ("Failed", "FailureTarget"),
+    ] {
         if holds(end) && !holds(herald) {
             status.invalid(
                 "conditions",
@@ -87,7 +121,10 @@ pub fn job_status(status: &mut Check, spec: &Value) {
         }
     }
     match (holds("Complete"), status.value.has("completionTime")) {
-        (true, false) => status.required("completionTime", "completionTime is required for Complete jobs"),
+        (true, false) => status.required(
+            "completionTime",
+            "completionTime is required for Complete jobs",
+        ),
         (false, true) => {
             status.invalid(
                 "completionTime",
@@ -108,7 +145,12 @@ pub fn job_status(status: &mut Check, spec: &Value) {
 }
 
 pub fn job_spec(spec: &mut Check) {
-    spec.not_negative(&["parallelism", "completions", "backoffLimit", "ttlSecondsAfterFinished"]);
+    spec.not_negative(&[
+        "parallelism",
+        "completions",
+        "backoffLimit",
+        "ttlSecondsAfterFinished",
+    ]);
     if spec.value.text("completionMode") == "Indexed"
         && spec.value.has("parallelism")
         && !spec.value.has("completions")
@@ -119,7 +161,10 @@ pub fn job_spec(spec: &mut Check) {
         selects_template(spec);
     }
     if spec.value.text("template.spec.restartPolicy") == "Always" {
-        spec.required("template.spec.restartPolicy", "valid values: \"OnFailure\", \"Never\"");
+        spec.required(
+            "template.spec.restartPolicy",
+            "valid values: \"OnFailure\", \"Never\"",
+        );
     }
 }
 
@@ -136,13 +181,24 @@ pub fn cron_job(cron_job: &mut Check) {
 }
 
 pub fn status(name: &str, status: &mut Check) {
-    if !matches!(name, "DeploymentStatus" | "StatefulSetStatus" | "ReplicaSetStatus") {
+    if !matches!(
+        name,
+        "DeploymentStatus" | "StatefulSetStatus" | "ReplicaSetStatus"
+    ) {
         return;
     }
-    let counts = ["replicas", "updatedReplicas", "currentReplicas", "readyReplicas", "availableReplicas"];
+    let counts = [
+        "replicas",
+        "updatedReplicas",
+        "currentReplicas",
+        "readyReplicas",
+        "availableReplicas",
+    ];
     status.not_negative(&counts);
-    let bounds =
-        counts.into_iter().map(|count| (count, "replicas")).chain([("availableReplicas", "readyReplicas")]);
+    let bounds = counts
+        .into_iter()
+        .map(|count| (count, "replicas"))
+        .chain([("availableReplicas", "readyReplicas")]);
     for (count, bound) in bounds {
         if status.value.number(count) > status.value.number(bound) {
             status.invalid(count, format!("cannot be greater than status.{bound}"));

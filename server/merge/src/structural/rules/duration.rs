@@ -18,7 +18,8 @@ const MAX_DECIMALS: usize = 18;
 
 pub(super) fn parse_duration(text: &str) -> Option<TimeDelta> {
     let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
-    let mut rest = Some(text.strip_prefix(['+', '-']).unwrap_or(text)).filter(|rest| !rest.is_empty())?;
+    let mut rest =
+        Some(text.strip_prefix(['+', '-']).unwrap_or(text)).filter(|rest| !rest.is_empty())?;
     if rest == "0" {
         return Some(TimeDelta::zero());
     }
@@ -29,10 +30,18 @@ pub(super) fn parse_duration(text: &str) -> Option<TimeDelta> {
         let (_, unit) = UNITS.iter().find(|(name, _)| *name == unit)?;
         let (whole, decimals) = number.split_once('.').unwrap_or((number, ""));
         let decimals = decimals.get(..MAX_DECIMALS).unwrap_or(decimals);
-        let scaled = format!("{whole}{decimals}").parse::<i128>().ok()?.checked_mul(*unit)?;
-        nanoseconds = nanoseconds.checked_add(scaled / 10_i128.pow(decimals.len().try_into().ok()?))?;
+        let scaled = format!("{whole}{decimals}")
+            .parse::<i128>()
+            .ok()?
+            .checked_mul(*unit)?;
+        nanoseconds =
+            nanoseconds.checked_add(scaled / 10_i128.pow(decimals.len().try_into().ok()?))?;
         rest = tail;
     }
-    let signed = if text.starts_with('-') { -nanoseconds } else { nanoseconds };
+    let signed = if text.starts_with('-') {
+        -nanoseconds
+    } else {
+        nanoseconds
+    };
     signed.try_into().ok().map(TimeDelta::nanoseconds)
 }

@@ -15,8 +15,8 @@ use kube_cel::cel::{
 use super::{
     functions::{self, TYPE_NAMES},
     value::{
-        Extra, Fault, MOST_ITEMS, Outcome, all, any, as_extra, as_list, as_optional, contains, equal,
-        optional,
+        Extra, Fault, MOST_ITEMS, Outcome, all, any, as_extra, as_list, as_optional, contains,
+        equal, optional,
     },
 };
 
@@ -29,27 +29,56 @@ pub(super) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(name: &'a str, value: Value) -> Self {
-        Self { name, value: Ok(value), outer: None }
+        Self {
+            name,
+            value: Ok(value),
+            outer: None,
+        }
     }
 
     pub fn with(&'a self, name: &'a str, value: Outcome) -> Self {
-        Self { name, value, outer: Some(self) }
+        Self {
+            name,
+            value,
+            outer: Some(self),
+        }
     }
 
     fn variable(&self, name: &str) -> Option<&Outcome> {
-        if self.name == name { Some(&self.value) } else { self.outer?.variable(name) }
+        if self.name == name {
+            Some(&self.value)
+        } else {
+            self.outer?.variable(name)
+        }
     }
 
     pub fn evaluate(&self, expression: &Expression) -> Outcome {
         let value = match &expression.expr {
-            Expr::Literal(literal) => literal.to_val().as_ref().try_into().or(Err(Fault::Unknown))?,
+            Expr::Literal(literal) => literal
+                .to_val()
+                .as_ref()
+                .try_into()
+                .or(Err(Fault::Unknown))?,
             Expr::Ident(name) => match self.variable(name) {
                 Some(value) => value.clone()?,
-                None => Extra::Type(TYPE_NAMES.iter().find(|it| *it == name).ok_or(Fault::Unknown)?).into(),
+                None => Extra::Type(
+                    TYPE_NAMES
+                        .iter()
+                        .find(|it| *it == name)
+                        .ok_or(Fault::Unknown)?,
+                )
+                .into(),
             },
             Expr::Select(select) => {
-                let (whole, name) = (self.evaluate(&select.operand)?, select.field.as_str().into());
-                if select.test { look_up(&whole, &name)?.is_some().into() } else { index(&whole, &name)? }
+                let (whole, name) = (
+                    self.evaluate(&select.operand)?,
+                    select.field.as_str().into(),
+                );
+                if select.test {
+                    look_up(&whole, &name)?.is_some().into()
+                } else {
+                    index(&whole, &name)?
+                }
             }
             Expr::Call(call) => self.call(call)?,
             Expr::Comprehension(each) => self.fold(each)?,
@@ -58,72 +87,122 @@ impl<'a> Scope<'a> {
                 for (position, item) in list.elements.iter().enumerate() {
                     let item = self.evaluate(item)?;
                     let is_optional = list.optional_indices.contains(&position);
-                    items.extend(if is_optional { held(&item)? } else { Some(item) });
+                    items.extend(if is_optional {
+                        held(&item)?
+                    } else {
+                        Some(item)
+                    });
                 }
                 items.into()
             }
             Expr::Map(map) => {
                 let mut entries = HashMap::<Key, Value>::new();
                 for entry in &map.entries {
-                    let EntryExpr::MapEntry(entry) = &entry.expr else { return Err(Fault::Unknown) };
-                    let (key, value) = (key(&self.evaluate(&entry.key)?)?, self.evaluate(&entry.value)?);
-                    let value = if entry.optional { held(&value)? } else { Some(value) };
+                    let EntryExpr::MapEntry(entry) = &entry.expr else {
+                        return Err(Fault::Unknown);
+                    };
+                    let (key, value) = (
+                        key(&self.evaluate(&entry.key)?)?,
+                        self.evaluate(&entry.value)?,
+                    );
+                    let value = if entry.optional {
+                        held(&value)?
+                    } else {
+                        Some(value)
+                    };
                     entries.extend(value.map(|value| (key, value)));
                 }
                 entries.into()
             }
             Expr::Struct(_) | Expr::Unspecified => return Err(Fault::Unknown),
         };
-        if as_extra(&value) == Some(&Extra::Unread) { Err(Fault::Unknown) } else { Ok(value) }
+        if as_extra(&value) == Some(&Extra::Unread) {
+            Err(Fault::Unknown)
+        } else {
+            Ok(value)
+        }
     }
 
     pub fn test(&self, expression: &Expression) -> Outcome<bool> {
-        let Value::Bool(truth) = self.evaluate(expression)? else { return Err(Fault::Unknown) };
+        let Value::Bool(truth) = self.evaluate(expression)? else {
+            return Err(Fault::Unknown);
+        };
         Ok(truth)
     }
 
     fn call(&self, call: &CallExpr) -> Outcome {
-        let CallExpr { func_name: name, target, args } = call;
+        let CallExpr {
+            func_name: name,
+            target,
+            args,
+        } = call;
         let tests = args.iter().map(|argument| self.test(argument));
         match (name.as_str(), target.as_deref(), args.as_slice()) {
             (op::LOGICAL_OR, ..) => any(tests).map(Value::Bool),
             (op::LOGICAL_AND, ..) => all(tests).map(Value::Bool),
             (op::LOGICAL_NOT, _, [operand]) => Ok((!self.test(operand)?).into()),
             (op::NOT_STRICTLY_FALSE, _, [operand]) => Ok(self.test(operand).unwrap_or(true).into()),
-            (op::CONDITIONAL, _, [test, yes, no]) => self.evaluate(if self.test(test)? { yes } else { no }),
+            (op::CONDITIONAL, _, [test, yes, no]) => {
+                self.evaluate(if self.test(test)? { yes } else { no })
+            }
             ("or" | "orValue", Some(target), [fallback]) => match held(&self.evaluate(target)?)? {
-                Some(value) => Ok(if name == "or" { optional(Some(value)) } else { value }),
+                Some(value) => Ok(if name == "or" {
+                    optional(Some(value))
+                } else {
+                    value
+                }),
                 None => self.evaluate(fallback),
             },
             ("optMap", Some(target), [variable, body]) => {
                 let (variable, value) = (identifier(variable)?, held(&self.evaluate(target)?)?);
-                value.map(|value| self.with(variable, Ok(value)).evaluate(body)).transpose().map(optional)
+                value
+                    .map(|value| self.with(variable, Ok(value)).evaluate(body))
+                    .transpose()
+                    .map(optional)
             }
             ("all" | "exists" | "existsOne" | "exists_one", Some(target), [key, value, body]) => {
                 let names = (identifier(key)?, identifier(value)?);
-                let mut tests = (entries(&self.evaluate(target)?)?.into_iter())
-                    .map(|(key, value)| self.with(names.0, Ok(key)).with(names.1, Ok(value)).test(body));
+                let mut tests =
+                    (entries(&self.evaluate(target)?)?.into_iter()).map(|(key, value)| {
+                        self.with(names.0, Ok(key))
+                            .with(names.1, Ok(value))
+                            .test(body)
+                    });
                 match name.as_str() {
                     "all" => all(tests),
                     "exists" => any(tests),
-                    _ => tests.try_fold(0, |sum, test| Ok(sum + usize::from(test?))).map(|sum| sum == 1),
+                    _ => tests
+                        .try_fold(0, |sum, test| Ok(sum + usize::from(test?)))
+                        .map(|sum| sum == 1),
                 }
                 .map(Value::Bool)
             }
-            (_, Some(Expression { expr: Expr::Ident(namespace), .. }), _)
-                if self.variable(namespace).is_none() =>
-            {
-                functions::call(&format!("{namespace}.{name}"), None, &self.evaluate_all(args)?)
-            }
-            (_, Some(target), _) => {
-                functions::call(name, Some(&self.evaluate(target)?), &self.evaluate_all(args)?)
-            }
+            (
+                _,
+                Some(Expression {
+                    expr: Expr::Ident(namespace),
+                    ..
+                }),
+                _,
+            ) if self.variable(namespace).is_none() => functions::call(
+                &format!("{namespace}.{name}"),
+                None,
+                &self.evaluate_all(args)?,
+            ),
+            (_, Some(target), _) => functions::call(
+                name,
+                Some(&self.evaluate(target)?),
+                &self.evaluate_all(args)?,
+            ),
             (_, None, _) => operate(name, &self.evaluate_all(args)?),
         }
     }
 
     fn evaluate_all(&self, expressions: &[Expression]) -> Outcome<Vec<Value>> {
-        expressions.iter().map(|expression| self.evaluate(expression)).collect()
+        expressions
+            .iter()
+            .map(|expression| self.evaluate(expression))
+            .collect()
     }
 
     /// A macro with one variable, which the parser has expanded to a loop.
@@ -137,8 +216,14 @@ impl<'a> Scope<'a> {
             if !result.test(&each.loop_cond)? {
                 break;
             }
-            let item = if matches!(range, Value::Map(_)) { key } else { value };
-            result.value = result.with(&each.iter_var, Ok(item)).evaluate(&each.loop_step);
+            let item = if matches!(range, Value::Map(_)) {
+                key
+            } else {
+                value
+            };
+            result.value = result
+                .with(&each.iter_var, Ok(item))
+                .evaluate(&each.loop_step);
         }
         result.evaluate(&each.result)
     }
@@ -153,7 +238,9 @@ fn operate(name: &str, operands: &[Value]) -> Outcome {
         };
     };
     let order = |wanted: fn(Ordering) -> bool| {
-        a.partial_cmp(b).map(|order| wanted(order).into()).ok_or_else(|| Fault::of_mismatch(a, b))
+        a.partial_cmp(b)
+            .map(|order| wanted(order).into())
+            .ok_or_else(|| Fault::of_mismatch(a, b))
     };
     let calculate = |operator: fn(Value, Value) -> Result<Value, ExecutionError>| {
         operator(a.clone(), b.clone()).map_err(|error| match error {
@@ -191,7 +278,11 @@ fn index(whole: &Value, position: &Value) -> Outcome {
         part if as_optional(whole).is_some() => Ok(optional(part)),
         Some(part) => Ok(part),
         None => {
-            let fault = if as_list(whole).is_some() { "index out of bounds" } else { "no such key" };
+            let fault = if as_list(whole).is_some() {
+                "index out of bounds"
+            } else {
+                "no such key"
+            };
             Err(Fault::Error(format!("{fault}: {}", key(position)?)))
         }
     }
@@ -203,9 +294,9 @@ fn look_up(whole: &Value, position: &Value) -> Outcome<Option<Value>> {
     }
     match (whole, as_list(whole), position) {
         (Value::Map(map), ..) => Ok(map.map.get(&key(position)?).cloned()),
-        (_, Some(items), Value::Int(index)) => {
-            Ok(usize::try_from(*index).ok().and_then(|index| items.get(index).cloned()))
-        }
+        (_, Some(items), Value::Int(index)) => Ok(usize::try_from(*index)
+            .ok()
+            .and_then(|index| items.get(index).cloned())),
         _ => Err(Fault::Unknown),
     }
 }
@@ -213,14 +304,20 @@ fn look_up(whole: &Value, position: &Value) -> Outcome<Option<Value>> {
 /// A map's keys or a list's indexes, each with its value.
 fn entries(whole: &Value) -> Outcome<Vec<(Value, Value)>> {
     match (whole, as_list(whole)) {
-        (Value::Map(map), _) => Ok(map.map.iter().map(|(key, value)| (key.into(), value.clone())).collect()),
+        (Value::Map(map), _) => Ok(map
+            .map
+            .iter()
+            .map(|(key, value)| (key.into(), value.clone()))
+            .collect()),
         (_, Some(items)) => Ok((0..).map(Value::Int).zip(items.iter().cloned()).collect()),
         _ => Err(Fault::Unknown),
     }
 }
 
 fn held(optional: &Value) -> Outcome<Option<Value>> {
-    as_optional(optional).map(Option::<&Value>::cloned).ok_or(Fault::Unknown)
+    as_optional(optional)
+        .map(Option::<&Value>::cloned)
+        .ok_or(Fault::Unknown)
 }
 
 fn key(value: &Value) -> Outcome<Key> {
@@ -228,6 +325,8 @@ fn key(value: &Value) -> Outcome<Key> {
 }
 
 fn identifier(expression: &Expression) -> Outcome<&str> {
-    let Expr::Ident(name) = &expression.expr else { return Err(Fault::Unknown) };
+    let Expr::Ident(name) = &expression.expr else {
+        return Err(Fault::Unknown);
+    };
     Ok(name)
 }

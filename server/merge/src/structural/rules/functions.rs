@@ -24,8 +24,18 @@ use crate::{canonical_quantity, compare_quantities, structural::Pattern};
 
 static LIBRARY: LazyLock<Context<'static>> = LazyLock::new(|| Context::default().with_all());
 
-pub(super) const TYPE_NAMES: [&str; 10] =
-    ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
+pub(super) const TYPE_NAMES: [&str; 10] = [
+    "bool",
+    "bytes",
+    "double",
+    "int",
+    "list",
+    "map",
+    "null_type",
+    "string",
+    "type",
+    "uint",
+];
 
 /// The library's functions that read text, and fail on the same text as the server's.
 const READERS: &str = "int uint double timestamp ip cidr semver ip.isCanonical substring charAt";
@@ -45,7 +55,8 @@ const MAX_QUANTITY: &str = "1e27";
 pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> Outcome {
     use Value::{Bool, Bytes, Duration, Float, Int, List, Map, String as Text, Timestamp, UInt};
 
-    let as_plain = |value: &Value| as_list(value).map_or_else(|| value.clone(), |items| List(items.clone()));
+    let as_plain =
+        |value: &Value| as_list(value).map_or_else(|| value.clone(), |items| List(items.clone()));
     let operands: Vec<_> = target.into_iter().chain(arguments).map(as_plain).collect();
     let library = |operands: &[Value]| call_library(name, target.is_some(), operands);
     let error = |message: &str| Fault::Error(message.to_owned());
@@ -68,7 +79,8 @@ pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> O
         ("hasValue", [value]) => as_optional(value).ok_or(Fault::Unknown)?.is_some().into(),
         ("value", [value]) => {
             let held = as_optional(value).ok_or(Fault::Unknown)?;
-            held.ok_or_else(|| error("optional.none() dereference"))?.clone()
+            held.ok_or_else(|| error("optional.none() dereference"))?
+                .clone()
         }
         ("first", [List(items)]) => optional(items.first().cloned()),
         ("last", [List(items)]) => optional(items.last().cloned()),
@@ -80,7 +92,9 @@ pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> O
         ("sum", [List(items)]) if let Some(Int(_) | UInt(_) | Duration(_)) = items.first() => {
             let mut terms = items.iter().cloned();
             let first = terms.next().ok_or(Fault::Unknown)?;
-            terms.try_fold(first, |sum, term| sum + term).map_err(|_| error("integer overflow"))?
+            terms
+                .try_fold(first, |sum, term| sum + term)
+                .map_err(|_| error("integer overflow"))?
         }
         ("format", [Text(text), _]) if text.split("%.").skip(1).any(starts_with_thousands) => {
             return Err(Fault::Unknown);
@@ -89,10 +103,17 @@ pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> O
         ("contains", [Text(text), Text(part)]) => text.contains(part.as_str()).into(),
         ("startsWith", [Text(text), Text(part)]) => text.starts_with(part.as_str()).into(),
         ("endsWith", [Text(text), Text(part)]) => text.ends_with(part.as_str()).into(),
-        ("matches" | "find" | "findAll", [Text(text), Text(pattern), limit @ ..]) => {
-            search(name, text, &Pattern::new(pattern.to_string()), limit.first()).ok_or(Fault::Unknown)?
-        }
-        ("size" | "contains" | "startsWith" | "endsWith" | "matches" | "quantity", [Int(_), ..]) => {
+        ("matches" | "find" | "findAll", [Text(text), Text(pattern), limit @ ..]) => search(
+            name,
+            text,
+            &Pattern::new(pattern.to_string()),
+            limit.first(),
+        )
+        .ok_or(Fault::Unknown)?,
+        (
+            "size" | "contains" | "startsWith" | "endsWith" | "matches" | "quantity",
+            [Int(_), ..],
+        ) => {
             return Err(Fault::NoOverload);
         }
         ("split", [_, Text(separator), ..]) if separator.is_empty() => return Err(Fault::Unknown),
@@ -101,12 +122,13 @@ pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> O
         ("string", [Bool(truth)]) => truth.to_string().into(),
         ("string", [Duration(_) | Timestamp(_)]) => return Err(Fault::Unknown),
         // Outside this range the server writes an exponent.
-        ("string", [Float(number)]) if !(1e-4..1e6).contains(&number.abs()) => return Err(Fault::Unknown),
+        ("string", [Float(number)]) if !(1e-4..1e6).contains(&number.abs()) => {
+            return Err(Fault::Unknown);
+        }
 
-        ("duration", [Text(text)]) => Duration(
-            parse_duration(text)
-                .ok_or_else(|| error("type conversion error from 'string' to 'google.protobuf.Duration'"))?,
-        ),
+        ("duration", [Text(text)]) => Duration(parse_duration(text).ok_or_else(|| {
+            error("type conversion error from 'string' to 'google.protobuf.Duration'")
+        })?),
         (_, [Timestamp(time)]) => library(&[Timestamp(time.to_utc().into())])?,
         // The library ignores a time zone.
         (_, [Timestamp(_), _]) => return Err(Fault::Unknown),
@@ -114,13 +136,17 @@ pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> O
         ("isQuantity", [Text(text)]) => quantity(text).is_some().into(),
         ("quantity", [Text(text)]) => {
             let text = quantity(text).ok_or_else(|| error("unable to parse quantity"))?;
-            if compare_quantities(text.trim_start_matches('-'), MAX_QUANTITY).is_none_or(|it| it.is_gt()) {
+            if compare_quantities(text.trim_start_matches('-'), MAX_QUANTITY)
+                .is_none_or(|it| it.is_gt())
+            {
                 return Err(Fault::Unknown);
             }
             ask_library(name, false, &[text.into()]).or(Err(Fault::Unknown))?
         }
         // The server denies it of some whole amounts, such as `1000m`.
-        ("isInteger", _) if matches!(library(&operands), Ok(Bool(true))) => return Err(Fault::Unknown),
+        ("isInteger", _) if matches!(library(&operands), Ok(Bool(true))) => {
+            return Err(Fault::Unknown);
+        }
         // The library lets a version's build count in comparisons.
         ("semver", [Text(text), options @ ..]) if text.contains('+') => {
             library(&operands)?;
@@ -159,9 +185,10 @@ fn search(name: &str, text: &str, pattern: &Pattern, limit: Option<&Value>) -> O
     Some(match (name, limit) {
         ("matches", _) => found.next().is_some().into(),
         ("find", _) => found.next().unwrap_or_default().into(),
-        (_, Some(Value::Int(limit @ 0..))) => {
-            found.take((*limit).try_into().ok()?).collect::<Vec<_>>().into()
-        }
+        (_, Some(Value::Int(limit @ 0..))) => found
+            .take((*limit).try_into().ok()?)
+            .collect::<Vec<_>>()
+            .into(),
         _ => found.collect::<Vec<_>>().into(),
     })
 }
@@ -174,16 +201,24 @@ fn quantity(text: &str) -> Option<String> {
 fn call_library(name: &str, is_method: bool, operands: &[Value]) -> Outcome {
     let is_in = |names: &str| names.split(' ').any(|known| known == name);
     // The library finds no two lists or maps equal.
-    let mut items = operands.iter().filter_map(as_list).flat_map(|items| items.iter());
-    let has_nested = items.any(|item| matches!(item, Value::List(_) | Value::Map(_) | Value::Opaque(_)));
+    let mut items = operands
+        .iter()
+        .filter_map(as_list)
+        .flat_map(|items| items.iter());
+    let has_nested =
+        items.any(|item| matches!(item, Value::List(_) | Value::Map(_) | Value::Opaque(_)));
     if has_nested || !(is_in(READERS) || is_in(TRUSTED)) {
         return Err(Fault::Unknown);
     }
     ask_library(name, is_method, operands).map_err(|error| match (error, operands) {
-        (ExecutionError::FunctionError { message, .. }, [Value::String(_), ..]) if is_in(READERS) => {
+        (ExecutionError::FunctionError { message, .. }, [Value::String(_), ..])
+            if is_in(READERS) =>
+        {
             Fault::Error(message)
         }
-        (ExecutionError::FunctionError { message, .. }, _) if name == "asInteger" => Fault::Error(message),
+        (ExecutionError::FunctionError { message, .. }, _) if name == "asInteger" => {
+            Fault::Error(message)
+        }
         _ => Fault::Unknown,
     })
 }
@@ -193,11 +228,25 @@ fn ask_library(name: &str, is_method: bool, operands: &[Value]) -> Result<Value,
     let mut scope = LIBRARY.new_inner_scope();
     let mut variables = iter::zip(0.., operands).map(|(id, operand)| {
         scope.add_variable_from_value(id.to_string(), operand);
-        Expression { id, expr: Expr::Ident(id.to_string()) }
+        Expression {
+            id,
+            expr: Expr::Ident(id.to_string()),
+        }
     });
-    let target = if is_method { variables.next().map(Box::new) } else { None };
-    let call = CallExpr { func_name: name.to_owned(), target, args: variables.collect() };
-    scope.resolve(&Expression { id: 0, expr: Expr::Call(call) })
+    let target = if is_method {
+        variables.next().map(Box::new)
+    } else {
+        None
+    };
+    let call = CallExpr {
+        func_name: name.to_owned(),
+        target,
+        args: variables.collect(),
+    };
+    scope.resolve(&Expression {
+        id: 0,
+        expr: Expr::Call(call),
+    })
 }
 
 fn starts_with_thousands(text: &str) -> bool {

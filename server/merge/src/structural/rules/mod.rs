@@ -45,7 +45,9 @@ pub(crate) struct Rule {
 /// Runs a check that parses or evaluates rules.
 pub(super) fn on_deep_stack(check: impl FnOnce() -> Vec<Invalid> + Send) -> Vec<Invalid> {
     let causes = thread::scope(|scope| {
-        let thread = thread::Builder::new().name("cel".to_owned()).stack_size(STACK_BYTES);
+        let thread = thread::Builder::new()
+            .name("cel".to_owned())
+            .stack_size(STACK_BYTES);
         thread.spawn_scoped(scope, check).ok()?.join().ok()
     });
     causes.unwrap_or_else(|| {
@@ -68,40 +70,67 @@ impl Place<'_> {
             return;
         }
         let is_unchanged = within_unchanged || self.is_unchanged();
-        if let Some(constraints) = self.node.constraints().filter(|constraints| !constraints.rules.is_empty())
+        if let Some(constraints) = self
+            .node
+            .constraints()
+            .filter(|constraints| !constraints.rules.is_empty())
         {
             let scope = Scope::new("self", from_json(self.node, self.value));
-            let old = self.old.filter(|old| !old.is_null()).map(|old| from_json(self.node, old));
-            for rule in constraints.rules.iter().filter(|rule| !is_unchanged || rule.is_transition()) {
+            let old = self
+                .old
+                .filter(|old| !old.is_null())
+                .map(|old| from_json(self.node, old));
+            for rule in constraints
+                .rules
+                .iter()
+                .filter(|rule| !is_unchanged || rule.is_transition())
+            {
                 causes.extend(rule.check(self, &scope, old.clone()));
             }
         }
-        self.parts(MapKeys::Bracketed).iter().for_each(|part| part.check_rules(is_unchanged, causes));
+        self.parts(MapKeys::Bracketed)
+            .iter()
+            .for_each(|part| part.check_rules(is_unchanged, causes));
     }
 }
 
 impl Rule {
     fn is_transition(&self) -> bool {
-        self.rule.expression().is_some_and(|rule| rule.references().has_variable("oldSelf"))
+        self.rule
+            .expression()
+            .is_some_and(|rule| rule.references().has_variable("oldSelf"))
     }
 
     /// Why the server would not compile this rule, which is at `field` in a schema.
     pub(super) fn flaw(&self, node: Node, field: &str, has_old_value: bool) -> Option<Invalid> {
-        let sources = [("rule", Some(&self.rule)), ("messageExpression", self.message_expression.as_ref())];
+        let sources = [
+            ("rule", Some(&self.rule)),
+            ("messageExpression", self.message_expression.as_ref()),
+        ];
         sources.into_iter().find_map(|(keyword, source)| {
             let source = source.filter(|source| !source.text.is_empty())?;
             let error = source.syntax_error().map(str::to_owned);
             let detail = match error.or_else(|| undefined_name(source.expression()?, node)) {
                 Some(error) => format!("compilation failed: {error}"),
                 None if has_old_value || !self.is_transition() => return None,
-                None => "oldSelf cannot be used on the uncorrelatable portion of the schema".to_owned(),
+                None => {
+                    "oldSelf cannot be used on the uncorrelatable portion of the schema".to_owned()
+                }
             };
-            Some(Invalid::value(&format!("{field}.{keyword}"), &source.text.as_str().into(), &detail))
+            Some(Invalid::value(
+                &format!("{field}.{keyword}"),
+                &source.text.as_str().into(),
+                &detail,
+            ))
         })
     }
 
     fn check(&self, place: &Place, scope: &Scope, old: Option<Value>) -> Option<Invalid> {
-        let old = if self.optional_old_self { Some(optional(old)) } else { old };
+        let old = if self.optional_old_self {
+            Some(optional(old))
+        } else {
+            old
+        };
         if old.is_none() && self.is_transition() {
             return None;
         }
@@ -116,12 +145,18 @@ impl Rule {
                  signature for rule: {rule}"
             ),
         };
-        Some(Invalid::value(&place.field, &shape_name(place.node.shape()).into(), &detail))
+        Some(Invalid::value(
+            &place.field,
+            &shape_name(place.node.shape()).into(),
+            &detail,
+        ))
     }
 
     fn failure(&self, place: &Place, scope: &Scope) -> Invalid {
-        let computed =
-            self.message_expression.as_ref().and_then(|source| scope.evaluate(source.expression()?).ok());
+        let computed = self
+            .message_expression
+            .as_ref()
+            .and_then(|source| scope.evaluate(source.expression()?).ok());
         let detail = match (computed, &self.message) {
             (Some(Value::String(text)), _) if !text.trim().is_empty() => text.trim().to_owned(),
             (_, Some(message)) => message.trim().to_owned(),
@@ -130,16 +165,26 @@ impl Rule {
         let shown = show(&shape_name(place.node.shape()).into());
         let (reason, message) = match self.reason.as_deref() {
             Some("FieldValueForbidden") => ("FieldValueForbidden", format!("Forbidden: {detail}")),
-            Some("FieldValueRequired") => ("FieldValueRequired", format!("Required value: {detail}")),
-            Some("FieldValueDuplicate") => ("FieldValueDuplicate", format!("Duplicate value: {shown}")),
-            _ => ("FieldValueInvalid", format!("Invalid value: {shown}: {detail}")),
+            Some("FieldValueRequired") => {
+                ("FieldValueRequired", format!("Required value: {detail}"))
+            }
+            Some("FieldValueDuplicate") => {
+                ("FieldValueDuplicate", format!("Duplicate value: {shown}"))
+            }
+            _ => (
+                "FieldValueInvalid",
+                format!("Invalid value: {shown}: {detail}"),
+            ),
         };
         Invalid::new(&self.blamed_field(place), reason, message)
     }
 
     /// The rule's own place, or the one below it that `fieldPath` names as `.a['b.c']`.
     fn blamed_field(&self, place: &Place) -> String {
-        let path = self.field_path.as_ref().and_then(|path| path.replace('\'', "\"").parse::<Path>().ok());
+        let path = self
+            .field_path
+            .as_ref()
+            .and_then(|path| path.replace('\'', "\"").parse::<Path>().ok());
         let mut place = place.clone();
         for step in path.iter().flat_map(Path::steps) {
             if let Step::Field(name) = step {

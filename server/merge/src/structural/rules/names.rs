@@ -9,14 +9,15 @@ use super::{functions::TYPE_NAMES, value::spellings};
 use crate::{Node, Shape};
 
 /// The macros that the parser leaves as calls. All but their last argument name new variables.
-const MACROS: &str =
-    "all exists existsOne exists_one optMap optFlatMap sortBy transformList transformMap transformMapEntry";
+const MACROS: &str = "all exists existsOne exists_one optMap optFlatMap sortBy transformList transformMap transformMapEntry";
 
 /// A value's schema, where that is known.
 type Known<'a> = Option<Node<'a>>;
 
 pub(super) fn undefined_name(expression: &Expression, node: Node) -> Option<String> {
-    Variables(vec![("self", Some(node)), ("oldSelf", Some(node))]).follow(expression).err()
+    Variables(vec![("self", Some(node)), ("oldSelf", Some(node))])
+        .follow(expression)
+        .err()
 }
 
 struct Variables<'a>(Vec<(&'a str, Known<'a>)>);
@@ -28,15 +29,23 @@ impl<'a> Variables<'a> {
                 Some((_, node)) => return Ok(*node),
                 // Types such as `google.protobuf.Duration` and `net.IP` read like selections.
                 None if TYPE_NAMES.contains(&name.as_str()) => {}
-                None if matches!(name.as_str(), "google" | "kubernetes" | "net" | "optional_type") => {}
+                None if matches!(
+                    name.as_str(),
+                    "google" | "kubernetes" | "net" | "optional_type"
+                ) => {}
                 None if name.starts_with('.') => {}
                 None => return Err(format!("undeclared reference to '{name}'")),
             },
             Expr::Select(select) => return field(self.follow(&select.operand)?, &select.field),
             Expr::Call(call) => return self.follow_call(call),
             Expr::Comprehension(each) => {
-                let list = self.follow(&each.iter_range)?.filter(|node| node.shape() == Shape::List);
-                let variables = [(&*each.iter_var, list.and_then(Node::element)), (&*each.accu_var, None)];
+                let list = self
+                    .follow(&each.iter_range)?
+                    .filter(|node| node.shape() == Shape::List);
+                let variables = [
+                    (&*each.iter_var, list.and_then(Node::element)),
+                    (&*each.accu_var, None),
+                ];
                 self.with(variables).follow(&each.loop_step)?;
             }
             Expr::List(list) => self.follow_all(&list.elements)?,
@@ -54,28 +63,46 @@ impl<'a> Variables<'a> {
 
     fn follow_call(&self, call: &'a CallExpr) -> Result<Known<'a>, String> {
         // A bare name before a function may be its namespace.
-        self.follow_all(call.target.as_deref().filter(|target| !matches!(target.expr, Expr::Ident(_))))?;
+        self.follow_all(
+            call.target
+                .as_deref()
+                .filter(|target| !matches!(target.expr, Expr::Ident(_))),
+        )?;
         match (call.func_name.as_str(), call.args.as_slice()) {
-            (op::OPT_SELECT, [whole, Expression { expr: Expr::Literal(LiteralValue::String(name)), .. }]) => {
-                field(self.follow(whole)?, name.inner())
-            }
+            (
+                op::OPT_SELECT,
+                [
+                    whole,
+                    Expression {
+                        expr: Expr::Literal(LiteralValue::String(name)),
+                        ..
+                    },
+                ],
+            ) => field(self.follow(whole)?, name.inner()),
             (op::INDEX | op::OPT_INDEX, [whole, position]) => {
                 self.follow(position)?;
                 Ok(self.follow(whole)?.and_then(Node::element))
             }
             (name, [variables @ .., body]) if MACROS.split(' ').any(|known| known == name) => {
-                let variables = variables.iter().filter_map(|variable| match &variable.expr {
-                    Expr::Ident(name) => Some((name.as_str(), None)),
-                    _ => None,
-                });
+                let variables = variables
+                    .iter()
+                    .filter_map(|variable| match &variable.expr {
+                        Expr::Ident(name) => Some((name.as_str(), None)),
+                        _ => None,
+                    });
                 self.with(variables).follow(body).and(Ok(None))
             }
             (_, arguments) => self.follow_all(arguments).and(Ok(None)),
         }
     }
 
-    fn follow_all(&self, expressions: impl IntoIterator<Item = &'a Expression>) -> Result<(), String> {
-        expressions.into_iter().try_for_each(|expression| self.follow(expression).map(drop))
+    fn follow_all(
+        &self,
+        expressions: impl IntoIterator<Item = &'a Expression>,
+    ) -> Result<(), String> {
+        expressions
+            .into_iter()
+            .try_for_each(|expression| self.follow(expression).map(drop))
     }
 
     fn with(&self, variables: impl IntoIterator<Item = (&'a str, Known<'a>)>) -> Self {
@@ -84,7 +111,9 @@ impl<'a> Variables<'a> {
 }
 
 fn field<'a>(whole: Known<'a>, name: &str) -> Result<Known<'a>, String> {
-    let Some(whole) = whole.filter(|whole| whole.shape() == Shape::Object) else { return Ok(None) };
+    let Some(whole) = whole.filter(|whole| whole.shape() == Shape::Object) else {
+        return Ok(None);
+    };
     // An embedded resource may declare more of its metadata than the root may.
     if whole.definition.embedded_resource && name == "metadata" {
         return Ok(None);
@@ -93,5 +122,6 @@ fn field<'a>(whole: Known<'a>, name: &str) -> Result<Known<'a>, String> {
     let mut declared = whole.declared_fields().filter(|_| !is_hidden);
     let found = declared.find(|(field, _)| *field == name || spellings(field).any(|it| it == name));
     let node = found.map(|(_, node)| node).or(whole.element());
-    node.map(Some).ok_or_else(|| format!("undefined field '{name}'"))
+    node.map(Some)
+        .ok_or_else(|| format!("undefined field '{name}'"))
 }

@@ -52,7 +52,10 @@ impl Source {
                 Ok(expression) => return Parsed::Expression(Box::new(expression)),
                 Err(errors) => errors.errors,
             };
-            if errors.iter().any(|error| error.msg.contains("Recursion limit")) {
+            if errors
+                .iter()
+                .any(|error| error.msg.contains("Recursion limit"))
+            {
                 return Parsed::Beyond;
             }
             (errors.into_iter().map(|error| error.msg))
@@ -74,11 +77,23 @@ static MISREAD: LazyLock<Regex> = LazyLock::new(|| {
 /// string is put in double quotes, with numeric escapes alone.
 fn simplify(text: &str) -> String {
     let rewrite = |found: &Captures| {
-        let Some(quoted) = found.name("raw").or(found.name("escaped")).map(|quoted| quoted.as_str()) else {
+        let Some(quoted) = found
+            .name("raw")
+            .or(found.name("escaped"))
+            .map(|quoted| quoted.as_str())
+        else {
             return String::new();
         };
-        let quotes = if quoted.starts_with("'''") || quoted.starts_with(r#"""""#) { 3 } else { 1 };
-        let mut characters = quoted.get(quotes..quoted.len() - quotes).unwrap_or_default().chars().peekable();
+        let quotes = if quoted.starts_with("'''") || quoted.starts_with(r#"""""#) {
+            3
+        } else {
+            1
+        };
+        let mut characters = quoted
+            .get(quotes..quoted.len() - quotes)
+            .unwrap_or_default()
+            .chars()
+            .peekable();
         let mut plain = String::new();
         while let Some(mut character) = characters.next() {
             if character == '\\' && found.name("escaped").is_some() {
@@ -102,6 +117,10 @@ fn simplify(text: &str) -> String {
 }
 
 fn unescape(letter: char) -> Option<char> {
-    let mut meanings = r#"abfnrtv\?"'`"#.chars().zip("\x07\x08\x0c\n\r\t\x0b\\?\"'`".chars());
-    meanings.find(|(escape, _)| *escape == letter).map(|(_, meant)| meant)
+    let mut meanings = r#"abfnrtv\?"'`"#
+        .chars()
+        .zip("\x07\x08\x0c\n\r\t\x0b\\?\"'`".chars());
+    meanings
+        .find(|(escape, _)| *escape == letter)
+        .map(|(_, meant)| meant)
 }

@@ -29,8 +29,13 @@ pub(super) fn is_valid(text: &str) -> Outcome<bool> {
 }
 
 pub(super) fn part(url: &str, function: &str) -> Outcome {
-    let parts = PLAIN.captures(url).filter(|_| PLAIN.capture_names().any(|name| name == Some(function)));
-    let part = parts.ok_or(Fault::Unknown)?.name(function).map_or("", |part| part.as_str());
+    let parts = PLAIN
+        .captures(url)
+        .filter(|_| PLAIN.capture_names().any(|name| name == Some(function)));
+    let part = parts
+        .ok_or(Fault::Unknown)?
+        .name(function)
+        .map_or("", |part| part.as_str());
     Ok(match function {
         "getScheme" => part.to_ascii_lowercase().into(),
         "getHostname" => part.trim_matches(['[', ']']).into(),

@@ -31,7 +31,9 @@ impl Fault {
     /// The server has checked a rule's types, and only an int-or-string can still have the wrong one.
     pub fn of_mismatch(a: &Value, b: &Value) -> Self {
         match (a, b) {
-            (Value::Int(_), Value::String(_)) | (Value::String(_), Value::Int(_)) => Self::NoOverload,
+            (Value::Int(_), Value::String(_)) | (Value::String(_), Value::Int(_)) => {
+                Self::NoOverload
+            }
             _ => Self::Unknown,
         }
     }
@@ -61,7 +63,9 @@ impl From<Extra> for Value {
 }
 
 pub(super) fn as_extra(value: &Value) -> Option<&Extra> {
-    let Value::Opaque(opaque) = value else { return None };
+    let Value::Opaque(opaque) = value else {
+        return None;
+    };
     opaque.downcast_ref()
 }
 
@@ -73,31 +77,46 @@ pub(super) fn as_list(value: &Value) -> Option<&Arc<Vec<Value>>> {
 }
 
 pub(super) fn optional(value: Option<Value>) -> Value {
-    Value::Opaque(Arc::new(value.map_or_else(OptionalValue::none, OptionalValue::of)))
+    Value::Opaque(Arc::new(
+        value.map_or_else(OptionalValue::none, OptionalValue::of),
+    ))
 }
 
 /// What an optional holds, or `None` for a value that is no optional.
 pub(super) fn as_optional(value: &Value) -> Option<Option<&Value>> {
-    <&OptionalValue>::try_from(value).ok().map(OptionalValue::value)
+    <&OptionalValue>::try_from(value)
+        .ok()
+        .map(OptionalValue::value)
 }
 
 pub(super) fn equal(a: &Value, b: &Value) -> Outcome<bool> {
-    if [a, b].into_iter().any(|value| as_extra(value) == Some(&Extra::Unread)) {
+    if [a, b]
+        .into_iter()
+        .any(|value| as_extra(value) == Some(&Extra::Unread))
+    {
         return Err(Fault::Unknown);
     }
     if let Some((ours, theirs)) = as_list(a).zip(as_list(b)) {
         let is_unordered = !matches!(a, Value::List(_));
-        let matched = ours.iter().zip(theirs.iter()).map(|(a, b)| match equal(a, b) {
-            Ok(false) if is_unordered && theirs.len() > MOST_ITEMS => Err(Fault::Unknown),
-            Ok(false) if is_unordered => contains(theirs, a),
-            outcome => outcome,
-        });
-        return if ours.len() == theirs.len() { all(matched) } else { Ok(false) };
+        let matched = ours
+            .iter()
+            .zip(theirs.iter())
+            .map(|(a, b)| match equal(a, b) {
+                Ok(false) if is_unordered && theirs.len() > MOST_ITEMS => Err(Fault::Unknown),
+                Ok(false) if is_unordered => contains(theirs, a),
+                outcome => outcome,
+            });
+        return if ours.len() == theirs.len() {
+            all(matched)
+        } else {
+            Ok(false)
+        };
     }
     match (a, b, as_optional(a).zip(as_optional(b))) {
-        (Value::Map(a), Value::Map(b), _) if a.map.len() == b.map.len() => {
-            all(a.map.iter().map(|(key, a)| b.map.get(key).map_or(Ok(false), |b| equal(a, b))))
-        }
+        (Value::Map(a), Value::Map(b), _) if a.map.len() == b.map.len() => all(a
+            .map
+            .iter()
+            .map(|(key, a)| b.map.get(key).map_or(Ok(false), |b| equal(a, b)))),
         (.., Some((Some(a), Some(b)))) => equal(a, b),
         _ => Ok(a == b),
     }
@@ -139,7 +158,12 @@ pub(super) fn from_json(node: Node, value: &Json) -> Value {
             formatted(text, format).unwrap_or_else(|| Extra::Unread.into())
         }
         Json::Array(items) => {
-            let items = Arc::new(items.iter().map(|item| from_json(node.item_or_any(), item)).collect());
+            let items = Arc::new(
+                items
+                    .iter()
+                    .map(|item| from_json(node.item_or_any(), item))
+                    .collect(),
+            );
             match node.list_type() {
                 ListType::Atomic => Value::List(items),
                 _ => Extra::Unordered(items).into(),
@@ -173,14 +197,20 @@ pub(super) fn spellings(name: &str) -> impl Iterator<Item = String> {
         .replace('.', "__dot__")
         .replace('-', "__dash__")
         .replace('/', "__slash__");
-    let reserved = RESERVED_WORDS.split(' ').any(|word| word == name).then(|| format!("__{name}__"));
+    let reserved = RESERVED_WORDS
+        .split(' ')
+        .any(|word| word == name)
+        .then(|| format!("__{name}__"));
     reserved.into_iter().chain([escaped])
 }
 
 fn formatted(text: &str, format: Option<&str>) -> Option<Value> {
     match format {
         Some("byte") => decode_bytes(text).map(Value::from),
-        Some("date") => format!("{text}T00:00:00Z").parse().ok().map(Value::Timestamp),
+        Some("date") => format!("{text}T00:00:00Z")
+            .parse()
+            .ok()
+            .map(Value::Timestamp),
         Some("date-time") => text.parse().ok().map(Value::Timestamp),
         Some("duration") => parse_duration(text).map(Value::Duration),
         _ => Some(text.into()),
