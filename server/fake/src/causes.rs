@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use applyd_merge::Invalid;
+use applyd_validation::Invalid;
 use serde_json::Value;
 
 use crate::json::Dotted;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use applyd_merge::Invalid;
+use applyd_validation::Invalid;
 use http::StatusCode;
 use serde_json::{Value, json};
 

@@ -1,14 +1,12 @@
 //! Text as Go prints and reads it, for the places where the API server must be matched.
 
-use std::sync::LazyLock;
-
 use base64::{
     alphabet,
     engine::{GeneralPurpose, general_purpose::PAD},
 };
-use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
+use unicode_general_category::{GeneralCategory, get_general_category};
 
 /// Base64 as Go reads and writes it.
 pub const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -18,18 +16,39 @@ pub const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 /// A string as Go's `%q` prints it.
 pub fn quote(text: &str) -> String {
-    static UNPRINTABLE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"["\\]|[^\pL\pM\pN\pP\pS ]"#).expect("the pattern is valid"));
-    if text
-        .bytes()
-        .all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\'))
-    {
-        return format!("\"{text}\"");
+    let mut quoted = String::with_capacity(text.len() + 2);
+
+    quoted.push('"');
+    for character in text.chars() {
+        if is_printable(character) && !matches!(character, '"' | '\\') {
+            quoted.push(character);
+        } else {
+            quoted.push_str(&escape(character));
+        }
     }
-    let escaped = UNPRINTABLE.replace_all(text, |found: &Captures| {
-        found[0].chars().map(escape).collect::<String>()
-    });
-    format!("\"{escaped}\"")
+    quoted.push('"');
+
+    quoted
+}
+
+/// Go prints letters, marks, numbers, punctuation, symbols and the ASCII space.
+fn is_printable(character: char) -> bool {
+    use GeneralCategory::*;
+
+    if character.is_ascii() {
+        return !character.is_ascii_control();
+    }
+
+    !matches!(
+        get_general_category(character),
+        Control
+            | Format
+            | PrivateUse
+            | Unassigned
+            | SpaceSeparator
+            | LineSeparator
+            | ParagraphSeparator
+    )
 }
 
 fn escape(character: char) -> String {
@@ -50,7 +69,7 @@ fn escape(character: char) -> String {
 }
 
 /// JSON as Go writes it, with the characters that HTML cares about escaped.
-pub(crate) fn json(value: &impl Serialize) -> String {
+pub fn json(value: &impl Serialize) -> String {
     let is_escaped = |character| matches!(character, '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
     let escape = |it: char| {
         if is_escaped(it) {
@@ -103,7 +122,7 @@ pub(crate) fn literal(value: &Value) -> String {
 }
 
 /// A value's type as Go's `%T` prints it.
-pub(crate) fn type_name(value: &Value) -> &'static str {
+pub fn type_name(value: &Value) -> &'static str {
     match value {
         Value::Null => "<nil>",
         Value::Bool(_) => "bool",

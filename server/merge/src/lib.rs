@@ -30,6 +30,7 @@
 //! ```
 
 mod check;
+mod coerce;
 mod diff;
 mod edit;
 mod extract;
@@ -43,7 +44,6 @@ mod pair;
 mod path;
 mod quantity;
 mod schema;
-mod structural;
 mod write;
 
 pub use crate::{
@@ -52,12 +52,14 @@ pub use crate::{
     field_set::FieldSet,
     fields_v1::FieldsError,
     finder::Finder,
-    go::{BASE64, quote as go_quote},
+    go::{BASE64, json as go_json, quote as go_quote, type_name as go_type_name},
     managed_fields::{Entry, ManagedFields, Manager, Operation},
     pair::is_empty_container,
     path::{Path, PathError, Step},
     quantity::{canonical_quantity, compare_quantities, rounded_quantity},
-    schema::{ListType, Node, Schema, SchemaError, SchemaSet, Shape},
-    structural::Invalid,
+    schema::{
+        Constraints, ListType, Logic, Node, Range, Rule, Schema, SchemaError, SchemaSet, Shape,
+        Source,
+    },
     write::{ApplyFailure, ApplyParams, Conflict, UpdateParams},
 };

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use applyd_merge::{Invalid, compare_quantities};
+use applyd_merge::compare_quantities;
+use applyd_validation::Invalid;
 use http::StatusCode;
 use serde_json::{Value, json};
 

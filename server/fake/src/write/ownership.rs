@@ -1,6 +1,7 @@
 //! Keeps managedFields, through the merge crate.
 
-use applyd_merge::{ApplyFailure, ApplyParams, Conflict, Invalid, UpdateParams, Violation};
+use applyd_merge::{ApplyFailure, ApplyParams, Conflict, UpdateParams, Violation};
+use applyd_validation::Invalid;
 use http::StatusCode;
 use serde_json::Value;
 

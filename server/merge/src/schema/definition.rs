@@ -2,10 +2,13 @@
 
 use std::{collections::HashMap, mem::take};
 
-use serde_json::{Number, Value};
+use serde_json::Value;
 
-use super::{Shape, openapi::OpenApiSchema};
-use crate::structural::{Pattern, Rule};
+use super::{
+    Shape,
+    keywords::{Logic, Range, Rule, Source},
+    openapi::OpenApiSchema,
+};
 
 /// The position of each named definition in its document.
 pub(super) type Names<'a> = HashMap<&'a str, u32>;
@@ -51,32 +54,22 @@ pub(crate) struct Details {
 }
 
 /// What validation asks of a value, beyond its type.
-pub(crate) struct Constraints {
+pub struct Constraints {
+    /// The fields that a map must have.
     pub required: Vec<String>,
+    /// The values of `enum`. Without any, all are allowed.
     pub allowed: Vec<Value>,
-    pub pattern: Option<Box<Pattern>>,
+    /// The regular expression that a string must match.
+    pub pattern: Option<Box<Source>>,
+    /// The limits on a number.
     pub range: Option<Box<Range>>,
-    /// Limits on characters, items or fields, whichever the value has.
+    /// The fewest characters, items or fields, whichever the value has.
     pub min_size: Option<usize>,
+    /// The most characters, items or fields.
     pub max_size: Option<usize>,
-    pub logic: Option<Box<Logic>>,
+    /// The rules in CEL.
     pub rules: Vec<Rule>,
-}
-
-#[derive(Default, PartialEq)]
-pub(crate) struct Range {
-    pub minimum: Option<Number>,
-    pub maximum: Option<Number>,
-    pub exclusive_minimum: bool,
-    pub exclusive_maximum: bool,
-    pub multiple_of: Option<Number>,
-}
-
-pub(crate) struct Logic {
-    pub all_of: Vec<Definition>,
-    pub any_of: Vec<Definition>,
-    pub one_of: Vec<Definition>,
-    pub not: Option<Definition>,
+    pub(super) logic: Option<Box<Logic<Definition>>>,
 }
 
 impl Definition {
@@ -208,7 +201,7 @@ fn constraints(schema: OpenApiSchema, scope: Scope) -> Option<Box<Constraints>> 
     let constraints = Constraints {
         required: schema.required.unwrap_or_default(),
         allowed: schema.allowed.unwrap_or_default(),
-        pattern: schema.pattern.map(|source| Box::new(Pattern::new(source))),
+        pattern: schema.pattern,
         range: (range != Range::default()).then(|| Box::new(range)),
         min_size: schema
             .min_length

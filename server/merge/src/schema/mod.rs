@@ -1,6 +1,7 @@
 //! Schemas, from a cluster's OpenAPI v3 documents or from a CustomResourceDefinition.
 
 mod definition;
+mod keywords;
 mod node;
 mod openapi;
 
@@ -13,11 +14,12 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
-pub use self::node::{ListType, Node, Shape};
-pub(crate) use self::{
-    definition::{Constraints, Definition},
-    node::Form,
+pub use self::{
+    definition::Constraints,
+    keywords::{Logic, Range, Rule, Source},
+    node::{ListType, Node, Shape},
 };
+pub(crate) use self::{definition::Definition, node::Form};
 use self::{
     definition::{Names, Scope},
     openapi::{GroupVersionKind, OpenApiSchema},

@@ -4,7 +4,10 @@ use std::{fmt, sync::LazyLock};
 
 use serde_json::Value;
 
-use super::definition::{Constraints, Definition, Details};
+use super::{
+    definition::{Constraints, Definition, Details},
+    keywords::Logic,
+};
 use crate::Step;
 
 /// The type of value that a schema describes.
@@ -84,7 +87,7 @@ impl<'a> Node<'a> {
     }
 
     /// The node for a definition that is nested in this one.
-    pub(crate) fn nested(self, definition: &'a Definition) -> Self {
+    fn nested(self, definition: &'a Definition) -> Self {
         Self::new(self.document, definition)
     }
 
@@ -101,12 +104,13 @@ impl<'a> Node<'a> {
     }
 
     /// The schema of a field that is declared or is a map's value.
-    pub(crate) fn described_field(self, name: &str) -> Option<Self> {
+    pub fn described_field(self, name: &str) -> Option<Self> {
         self.declared_field(name)
             .or_else(|| self.element().filter(|_| self.shape() != Shape::List))
     }
 
-    pub(crate) fn declared_field(self, name: &str) -> Option<Self> {
+    /// The schema of a field that is declared by name.
+    pub fn declared_field(self, name: &str) -> Option<Self> {
         let fields = &self.definition.fields;
         let position = fields
             .binary_search_by(|(candidate, _)| (**candidate).cmp(name))
@@ -114,7 +118,8 @@ impl<'a> Node<'a> {
         fields.get(position).map(|(_, field)| self.nested(field))
     }
 
-    pub(crate) fn declared_fields(self) -> impl Iterator<Item = (&'a str, Self)> {
+    /// The declared fields with their schemas, in order.
+    pub fn declared_fields(self) -> impl Iterator<Item = (&'a str, Self)> {
         self.definition
             .fields
             .iter()
@@ -126,7 +131,8 @@ impl<'a> Node<'a> {
         self.declared_fields().map(|(name, _)| name)
     }
 
-    pub(crate) fn element(self) -> Option<Self> {
+    /// The schema that is given for a list's items or a map's values.
+    pub fn element(self) -> Option<Self> {
         self.definition
             .element
             .as_deref()
@@ -140,11 +146,12 @@ impl<'a> Node<'a> {
     }
 
     /// Like [`Node::field`], for walks that cope with content which the schema lacks.
-    pub(crate) fn field_or_any(self, name: &str) -> Self {
+    pub fn field_or_any(self, name: &str) -> Self {
         self.described_field(name).unwrap_or_else(Self::any)
     }
 
-    pub(crate) fn item_or_any(self) -> Self {
+    /// Like [`Node::item`], for walks that cope with content which the schema lacks.
+    pub fn item_or_any(self) -> Self {
         self.item().unwrap_or_else(Self::any)
     }
 
@@ -185,7 +192,7 @@ impl<'a> Node<'a> {
     }
 
     /// Each item of this list with its step. A value that is no list has none.
-    pub(crate) fn items<'v>(
+    pub fn items<'v>(
         self,
         list: &'v Value,
     ) -> impl Iterator<Item = (Step, &'v Value)> + use<'a, 'v> {
@@ -255,7 +262,50 @@ impl<'a> Node<'a> {
         self.detail(|details| details.patch_merge_key.as_deref())
     }
 
-    pub(crate) fn constraints(self) -> Option<&'a Constraints> {
+    /// Whether this is an object's `metadata`.
+    pub fn is_metadata(self) -> bool {
+        self.definition.is_metadata
+    }
+
+    /// Whether this is a whole Kubernetes object within another.
+    pub fn is_embedded_resource(self) -> bool {
+        self.definition.embedded_resource
+    }
+
+    /// Whether this schema or one within it has CEL rules. Only the inline
+    /// schemas of a custom resource do, so references are not followed.
+    pub fn has_rules(self) -> bool {
+        let mut pending = vec![self.definition];
+
+        while let Some(definition) = pending.pop() {
+            if let Some(constraints) = &definition.constraints
+                && !constraints.rules.is_empty()
+            {
+                return true;
+            }
+
+            pending.extend(definition.fields.iter().map(|(_, field)| field));
+            pending.extend(definition.element.as_deref());
+        }
+
+        false
+    }
+
+    /// The schemas of `allOf`, `anyOf`, `oneOf` and `not`, if there are any.
+    pub fn logic(self) -> Option<Logic<Self>> {
+        let logic = self.constraints()?.logic.as_deref()?;
+        let node = |definition| self.nested(definition);
+
+        Some(Logic {
+            all_of: logic.all_of.iter().map(node).collect(),
+            any_of: logic.any_of.iter().map(node).collect(),
+            one_of: logic.one_of.iter().map(node).collect(),
+            not: logic.not.as_ref().map(node),
+        })
+    }
+
+    /// What validation asks of the value, beyond its type.
+    pub fn constraints(self) -> Option<&'a Constraints> {
         self.site
             .constraints
             .as_deref()

@@ -8,7 +8,7 @@ use serde::{
 };
 use serde_json::{Number, Value};
 
-use crate::structural::Rule;
+use super::keywords::{Rule, Source};
 
 #[derive(Debug, PartialEq, Eq, Hash, Deserialize)]
 pub(super) struct GroupVersionKind {
@@ -36,7 +36,7 @@ pub(super) struct OpenApiSchema {
     pub required: Option<Vec<String>>,
     #[serde(rename = "enum")]
     pub allowed: Option<Vec<Value>>,
-    pub pattern: Option<String>,
+    pub pattern: Option<Box<Source>>,
     pub minimum: Option<Number>,
     pub maximum: Option<Number>,
     pub exclusive_minimum: bool,

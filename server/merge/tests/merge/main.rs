@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod apply;
+mod coercion;
 mod lists;
 mod openapi;
 mod owners;
@@ -10,4 +11,3 @@ mod properties;
 mod quantities;
 mod reading;
 mod scenario;
-mod validation;

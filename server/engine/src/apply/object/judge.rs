@@ -190,10 +190,8 @@ impl Attempt {
             return Ok(merged);
         }
         work.schema.fill_defaults(&mut merged);
-        let faults = work
-            .schema
-            .validate(&merged, self.live.as_ref())
-            .into_iter();
+        let faults =
+            applyd_validation::validate(&work.schema, &merged, self.live.as_ref()).into_iter();
         let causes: Vec<Cause> = faults
             .map(|it| Cause {
                 reason: it.reason.to_owned(),

@@ -105,7 +105,7 @@ fn schema(crd: &mut Check, field: &str, version: &Value) {
     }
     match Schema::from_crd(crd.value, version.text("name")) {
         Ok(schema) => {
-            for flaw in schema.flaws() {
+            for flaw in applyd_validation::flaws(&schema) {
                 crd.report(
                     &format!("{field}.{}", flaw.field),
                     flaw.reason,

@@ -36,7 +36,7 @@ pub fn validate(
         live.map(|it| it.at("metadata")),
     );
     if resource.definition().is_some() {
-        causes.extend(typing.schema.validate(object, live));
+        causes.extend(applyd_validation::validate(&typing.schema, object, live));
     } else {
         typing
             .go

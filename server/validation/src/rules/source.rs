@@ -1,68 +1,60 @@
 //! The text of a CEL expression, parsed on first use, since most rules of a cluster never run here.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
+use applyd_merge::Source;
 use kube_cel::cel::parser::{Expression, Parser};
 use regex::{Captures, Regex};
-use serde::Deserialize;
 
-use crate::structural::pattern::fixed;
+use crate::pattern::fixed;
 
 /// The parser recurses as deep as a text is long, so longer texts are not run.
 const MAX_TEXT_BYTES: usize = 4096;
 
-#[derive(Deserialize)]
-#[serde(transparent)]
-pub(super) struct Source {
-    pub text: String,
-    #[serde(skip)]
-    parsed: OnceLock<Parsed>,
-}
-
 enum Parsed {
-    Expression(Box<Expression>),
+    Expression(Expression),
     Malformed(String),
     /// More than this parser can read, though a server might.
     Beyond,
 }
 
-impl Source {
-    pub fn expression(&self) -> Option<&Expression> {
-        match self.parsed() {
-            Parsed::Expression(expression) => Some(expression),
-            _ => None,
-        }
+pub(super) fn expression(source: &Source) -> Option<&Expression> {
+    match source.compiled(parse)? {
+        Parsed::Expression(expression) => Some(expression),
+        _ => None,
+    }
+}
+
+pub(super) fn syntax_error(source: &Source) -> Option<&str> {
+    match source.compiled(parse)? {
+        Parsed::Malformed(error) => Some(error),
+        _ => None,
+    }
+}
+
+fn parse(written: &str) -> Parsed {
+    let text = simplify(written);
+    // The parser keeps the backticks around a field's name as part of it.
+    if written.len() > MAX_TEXT_BYTES || text.contains('`') {
+        return Parsed::Beyond;
     }
 
-    pub fn syntax_error(&self) -> Option<&str> {
-        match self.parsed() {
-            Parsed::Malformed(error) => Some(error),
-            _ => None,
-        }
+    let errors = match Parser::new().enable_optional_syntax(true).parse(&text) {
+        Ok(expression) => return Parsed::Expression(expression),
+        Err(errors) => errors.errors,
+    };
+    if errors
+        .iter()
+        .any(|error| error.msg.contains("Recursion limit"))
+    {
+        return Parsed::Beyond;
     }
 
-    fn parsed(&self) -> &Parsed {
-        self.parsed.get_or_init(|| {
-            let text = simplify(&self.text);
-            // The parser keeps the backticks around a field's name as part of it.
-            if self.text.len() > MAX_TEXT_BYTES || text.contains('`') {
-                return Parsed::Beyond;
-            }
-            let errors = match Parser::new().enable_optional_syntax(true).parse(&text) {
-                Ok(expression) => return Parsed::Expression(Box::new(expression)),
-                Err(errors) => errors.errors,
-            };
-            if errors
-                .iter()
-                .any(|error| error.msg.contains("Recursion limit"))
-            {
-                return Parsed::Beyond;
-            }
-            (errors.into_iter().map(|error| error.msg))
-                .find(|message| message.starts_with("Syntax error") || message.ends_with("macro"))
-                .map_or(Parsed::Beyond, Parsed::Malformed)
-        })
-    }
+    errors
+        .into_iter()
+        .map(|error| error.msg)
+        .find(|message| message.starts_with("Syntax error") || message.ends_with("macro"))
+        .map_or(Parsed::Beyond, Parsed::Malformed)
 }
 
 /// A comment, a double negation, a raw string, or any other string.

@@ -1,13 +1,29 @@
-//! A structural schema's pruning, defaults, limits and rules.
+//! A structural schema's limits and rules. Expected messages are those of
+//! kube-apiserver 1.34.
+#![cfg(test)]
 
 use applyd_merge::Schema;
+use applyd_validation::validate;
 use serde_json::{Value, json};
 
-use crate::scenario::{path, schema_with, shop};
+fn schema_with(spec: Value) -> Schema {
+    let schema = json!({"type": "object", "properties": {"spec": spec}});
+    let version = json!({"name": "v1", "schema": {"openAPIV3Schema": schema}});
+
+    Schema::from_crd(&json!({"spec": {"versions": [version]}}), "v1").unwrap()
+}
+
+fn shop(spec: Value) -> Value {
+    json!({
+        "apiVersion": "example.com/v1",
+        "kind": "Shop",
+        "metadata": {"name": "corner"},
+        "spec": spec,
+    })
+}
 
 fn causes(schema: &Schema, spec: Value, old: Option<Value>) -> Vec<String> {
-    schema
-        .validate(&shop(spec), old.map(shop).as_ref())
+    validate(schema, &shop(spec), old.map(shop).as_ref())
         .iter()
         .map(ToString::to_string)
         .collect()
@@ -16,42 +32,6 @@ fn causes(schema: &Schema, spec: Value, old: Option<Value>) -> Vec<String> {
 fn with_rules(mut schema: Value, rules: Value) -> Value {
     schema["x-kubernetes-validations"] = rules;
     schema
-}
-
-#[test]
-fn pruning_spares_preserved_content_but_not_what_is_declared_within_it() {
-    let schema = schema_with(
-        json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {
-            "list": {"type": "array", "items": {"type": "object"}},
-        }}),
-    );
-    let mut object =
-        json!({"metadata": {"stray": 1}, "spec": {"kept": {"a": 1}, "list": [{"stray": 1}]}});
-    assert_eq!(
-        schema.prune_unknown(&mut object),
-        [path(".metadata.stray"), path(".spec.list[0].stray")]
-    );
-    assert_eq!(
-        object,
-        json!({"metadata": {}, "spec": {"kept": {"a": 1}, "list": [{}]}})
-    );
-}
-
-#[test]
-fn defaults_nest_and_replace_null_only_where_it_is_no_value() {
-    let schema = schema_with(json!({"type": "object", "properties": {
-        "label": {"type": "string"},
-        "size": {"type": "integer", "default": 1},
-        "timer": {"type": "integer", "default": 30, "nullable": true},
-        "backup": {"type": "object", "default": {}, "properties": {"keep": {"type": "integer", "default": 7}}},
-    }}));
-    let mut object = shop(json!({"label": null, "size": null, "timer": null}));
-    schema.drop_nulls(&mut object);
-    schema.fill_defaults(&mut object);
-    assert_eq!(
-        object["spec"],
-        json!({"size": 1, "timer": null, "backup": {"keep": 7}})
-    );
 }
 
 #[test]
@@ -79,7 +59,7 @@ fn each_limit_has_the_servers_reason_and_words() {
     for (schema, spec, reason, message) in
         serde_json::from_value::<Vec<(Value, Value, String, String)>>(table).unwrap()
     {
-        let causes = schema_with(schema).validate(&shop(spec), None);
+        let causes = validate(&schema_with(schema), &shop(spec), None);
         let found: Vec<_> = causes
             .iter()
             .map(|cause| (cause.reason.to_owned(), cause.to_string()))
@@ -293,4 +273,18 @@ fn rules_do_not_run_on_an_object_of_the_wrong_shape() {
          correct the existing errors to complete validation",
         ]
     );
+}
+
+#[test]
+fn patterns_and_rules_stay_compiled_with_their_schema() {
+    let schema = schema_with(with_rules(
+        json!({"type": "string", "pattern": "^a"}),
+        json!([{"rule": "self != 'b'"}]),
+    ));
+    assert_eq!(causes(&schema.clone(), json!("b"), None).len(), 2);
+
+    let spec = schema.root().field("spec").unwrap().constraints().unwrap();
+    for source in [spec.pattern.as_deref().unwrap(), &spec.rules[0].rule] {
+        source.compiled::<()>(|text| panic!("{text} was not kept"));
+    }
 }

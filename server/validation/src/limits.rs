@@ -2,10 +2,14 @@
 
 use std::cmp::Ordering;
 
+use applyd_merge::{Constraints, Node, Shape, go_quote, go_type_name};
 use serde_json::{Number, Value};
 
-use super::{Invalid, formats::has_format, invalid::show};
-use crate::{Node, Shape, go, schema::Constraints};
+use crate::{
+    formats::has_format,
+    invalid::{Invalid, show},
+    pattern,
+};
 
 fn type_name(value: &Value) -> &'static str {
     match value {
@@ -45,7 +49,7 @@ pub(super) fn check_type(node: Node, value: &Value, field: &str) -> Option<Inval
         }
         (Shape::IntOrString, ..) if matches!(found, "integer" | "string") => return None,
         (Shape::IntOrString, ..) => ("integer,string", found),
-        (Shape::String, Value::Number(_), Some(format)) => (format, go::type_name(value)),
+        (Shape::String, Value::Number(_), Some(format)) => (format, go_type_name(value)),
         (shape, ..) => (shape_name(shape), found),
     };
     (expected != found).then(|| Invalid::wrong_type(field, expected, found))
@@ -66,9 +70,9 @@ pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut 
             // A string is told only of the first limit that it breaks.
             causes.extend(constraints.and_then(|constraints| {
                 check_size(constraints, value, text.chars().count(), field).or_else(|| {
-                    let pattern = constraints.pattern.as_ref()?;
-                    (!pattern.regex()?.is_match(text))
-                        .then(|| breach(&format!("should match '{}'", pattern.source)))
+                    let source = constraints.pattern.as_ref()?;
+                    pattern::refuses(source, text)
+                        .then(|| breach(&format!("should match '{}'", source.text())))
                 })
             }));
             let unmet_format = node
@@ -143,7 +147,7 @@ fn check_allowed(allowed: &[Value], value: &Value, field: &str) -> Option<Invali
     let quoted = |choice: &Value| {
         choice
             .as_str()
-            .map_or_else(|| go::quote(&choice.to_string()), go::quote)
+            .map_or_else(|| go_quote(&choice.to_string()), go_quote)
     };
     let choices = allowed.iter().map(quoted).collect::<Vec<_>>().join(", ");
     let message = format!(

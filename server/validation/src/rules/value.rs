@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
+use applyd_merge::{ListType, Node, Shape};
 use kube_cel::cel::{
     Value,
     objects::{Opaque, OptionalValue},
@@ -9,7 +10,7 @@ use kube_cel::cel::{
 use serde_json::Value as Json;
 
 use super::duration::parse_duration;
-use crate::{ListType, Node, Shape, structural::formats::decode_bytes};
+use crate::formats::decode_bytes;
 
 /// Comparing reordered lists and building a list take time by its square, so longer ones go unchecked.
 pub(super) const MOST_ITEMS: usize = 1000;

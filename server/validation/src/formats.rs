@@ -2,9 +2,8 @@
 
 use std::net::IpAddr;
 
+use applyd_merge::BASE64;
 use base64::Engine;
-
-use crate::BASE64;
 
 /// Whether the text has the format, or `None` if the format is not one of those known.
 pub(super) fn has_format(text: &str, format: &str) -> Option<bool> {

@@ -7,7 +7,7 @@ use kube_cel::cel::Value;
 use regex::Regex;
 
 use super::value::{Fault, Outcome};
-use crate::structural::pattern::fixed;
+use crate::pattern::fixed;
 
 /// What all that the server accepts starts with.
 static START: LazyLock<Regex> = LazyLock::new(|| fixed(r"^([A-Za-z][A-Za-z0-9+.-]*:|/|\*$)"));

@@ -24,7 +24,8 @@ impl Schema {
 }
 
 impl Node<'_> {
-    pub(super) fn prune_unknown(self, value: &mut Value) -> Vec<Path> {
+    /// Like [`Schema::prune_unknown`], for one part of an object.
+    pub fn prune_unknown(self, value: &mut Value) -> Vec<Path> {
         let mut pruned = Vec::new();
         prune(self, value, Trail::Root, false, &mut pruned);
         pruned

@@ -1,7 +1,8 @@
 //! Regular expressions as the server reads them, which is RE2's syntax.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
+use applyd_merge::Source;
 use regex::Regex;
 use regex_syntax::ast::{ErrorKind, parse::Parser};
 
@@ -19,40 +20,36 @@ pub(super) fn fixed(expression: &str) -> Regex {
     Regex::new(expression).expect("the expression is valid")
 }
 
-pub(crate) struct Pattern {
-    pub source: String,
-    compiled: OnceLock<Option<Regex>>,
+/// The expression, or `None` if it cannot be run here.
+pub(super) fn compile(source: &str) -> Option<Regex> {
+    Regex::new(&translate(source).ok()?).ok()
 }
 
-impl Pattern {
-    pub fn new(source: String) -> Self {
-        Self {
-            source,
-            compiled: OnceLock::new(),
-        }
+/// Whether a text fails a schema's pattern, which is compiled on first use.
+pub(super) fn refuses(pattern: &Source, text: &str) -> bool {
+    match pattern.compiled(compile) {
+        Some(Some(regex)) => !regex.is_match(text),
+        _ => false,
     }
+}
 
-    /// The expression, compiled on first use. `None` if it cannot be run here.
-    pub fn regex(&self) -> Option<&Regex> {
-        self.compiled
-            .get_or_init(|| Regex::new(&translate(&self.source).ok()?).ok())
-            .as_ref()
-    }
+/// Why the server would not compile the expression, where that is certain.
+pub(super) fn fault(source: &str) -> Option<String> {
+    use ErrorKind::*;
 
-    /// Why the server would not compile the expression, where that is certain.
-    pub(super) fn fault(&self) -> Option<String> {
-        let error = match translate(&self.source) {
-            Ok(translated) => Parser::new().parse(&translated).err()?,
-            Err(fault) => return Some(fault),
-        };
-        use ErrorKind::*;
-        let kind = error.kind();
-        let is_unbalanced = matches!(
-            kind,
-            ClassUnclosed | GroupUnclosed | GroupUnopened | RepetitionMissing
-        );
-        (is_unbalanced || matches!(kind, UnsupportedBackreference | UnsupportedLookAround))
-            .then(|| kind.to_string())
+    let error = match translate(source) {
+        Ok(translated) => Parser::new().parse(&translated).err()?,
+        Err(fault) => return Some(fault),
+    };
+
+    match error.kind() {
+        ClassUnclosed
+        | GroupUnclosed
+        | GroupUnopened
+        | RepetitionMissing
+        | UnsupportedBackreference
+        | UnsupportedLookAround => Some(error.kind().to_string()),
+        _ => None,
     }
 }
 

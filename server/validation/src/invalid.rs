@@ -2,9 +2,8 @@
 
 use std::fmt;
 
+use applyd_merge::{go_json, go_quote};
 use serde_json::Value;
-
-use crate::go;
 
 /// What the server puts for the field when a cause has none.
 pub(super) const NO_FIELD: &str = "<nil>";
@@ -39,7 +38,7 @@ impl Invalid {
 
     /// `found` is the value's type, or the text that does not have the format.
     pub(super) fn wrong_type(field: &str, expected: &str, found: &str) -> Self {
-        let found = go::quote(found);
+        let found = go_quote(found);
         let message =
             format!("Invalid value: {found}: {field} in body must be of type {expected}: {found}");
         Self::new(field, "FieldValueTypeInvalid", message)
@@ -70,5 +69,5 @@ impl fmt::Display for Invalid {
 }
 
 pub(super) fn show(value: &Value) -> String {
-    value.as_str().map_or_else(|| go::json(value), go::quote)
+    value.as_str().map_or_else(|| go_json(value), go_quote)
 }

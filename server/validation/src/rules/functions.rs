@@ -6,6 +6,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
+use applyd_merge::{canonical_quantity, compare_quantities};
 use kube_cel::{
     KubeCelExt,
     cel::{
@@ -20,7 +21,7 @@ use super::{
     url,
     value::{Extra, Fault, Outcome, as_extra, as_list, as_optional, optional},
 };
-use crate::{canonical_quantity, compare_quantities, structural::Pattern};
+use crate::pattern;
 
 static LIBRARY: LazyLock<Context<'static>> = LazyLock::new(|| Context::default().with_all());
 
@@ -103,13 +104,9 @@ pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> O
         ("contains", [Text(text), Text(part)]) => text.contains(part.as_str()).into(),
         ("startsWith", [Text(text), Text(part)]) => text.starts_with(part.as_str()).into(),
         ("endsWith", [Text(text), Text(part)]) => text.ends_with(part.as_str()).into(),
-        ("matches" | "find" | "findAll", [Text(text), Text(pattern), limit @ ..]) => search(
-            name,
-            text,
-            &Pattern::new(pattern.to_string()),
-            limit.first(),
-        )
-        .ok_or(Fault::Unknown)?,
+        ("matches" | "find" | "findAll", [Text(text), Text(pattern), limit @ ..]) => {
+            search(name, text, pattern, limit.first()).ok_or(Fault::Unknown)?
+        }
         (
             "size" | "contains" | "startsWith" | "endsWith" | "matches" | "quantity",
             [Int(_), ..],
@@ -180,8 +177,9 @@ fn type_name(value: &Value) -> Option<&'static str> {
     })
 }
 
-fn search(name: &str, text: &str, pattern: &Pattern, limit: Option<&Value>) -> Option<Value> {
-    let mut found = pattern.regex()?.find_iter(text).map(|found| found.as_str());
+fn search(name: &str, text: &str, source: &str, limit: Option<&Value>) -> Option<Value> {
+    let regex = pattern::compile(source)?;
+    let mut found = regex.find_iter(text).map(|found| found.as_str());
     Some(match (name, limit) {
         ("matches", _) => found.next().is_some().into(),
         ("find", _) => found.next().unwrap_or_default().into(),

@@ -1,12 +1,12 @@
 //! Finds the variables and fields that an expression names and its schema lacks.
 
+use applyd_merge::{Node, Shape};
 use kube_cel::cel::{
     common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators as op},
     parser::Expression,
 };
 
 use super::{functions::TYPE_NAMES, value::spellings};
-use crate::{Node, Shape};
 
 /// The macros that the parser leaves as calls. All but their last argument name new variables.
 const MACROS: &str = "all exists existsOne exists_one optMap optFlatMap sortBy transformList transformMap transformMapEntry";
@@ -115,10 +115,10 @@ fn field<'a>(whole: Known<'a>, name: &str) -> Result<Known<'a>, String> {
         return Ok(None);
     };
     // An embedded resource may declare more of its metadata than the root may.
-    if whole.definition.embedded_resource && name == "metadata" {
+    if whole.is_embedded_resource() && name == "metadata" {
         return Ok(None);
     }
-    let is_hidden = whole.definition.is_metadata && !matches!(name, "name" | "generateName");
+    let is_hidden = whole.is_metadata() && !matches!(name, "name" | "generateName");
     let mut declared = whole.declared_fields().filter(|_| !is_hidden);
     let found = declared.find(|(field, _)| *field == name || spellings(field).any(|it| it == name));
     let node = found.map(|(_, node)| node).or(whole.element());

@@ -1,0 +1,180 @@
+//! `x-kubernetes-validations`: rules in CEL.
+
+mod duration;
+mod evaluate;
+mod functions;
+mod names;
+mod source;
+mod url;
+mod value;
+
+use std::thread;
+
+use applyd_merge::{Node, Path, Rule, Source, Step};
+use kube_cel::cel::Value;
+
+use self::{
+    evaluate::Scope,
+    names::undefined_name,
+    source::{expression, syntax_error},
+    value::{Fault, from_json, optional},
+};
+use crate::{
+    invalid::{Invalid, show},
+    limits::shape_name,
+    place::{MapKeys, Place},
+};
+
+/// The parser and the evaluator recurse with large frames. Only the part of a stack in use takes memory.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Runs a check that parses or evaluates rules.
+pub(super) fn on_deep_stack(check: impl FnOnce() -> Vec<Invalid> + Send) -> Vec<Invalid> {
+    let causes = thread::scope(|scope| {
+        let thread = thread::Builder::new()
+            .name("cel".to_owned())
+            .stack_size(STACK_BYTES);
+        thread.spawn_scoped(scope, check).ok()?.join().ok()
+    });
+    causes.unwrap_or_else(|| {
+        let message = "Internal error: the validation rules could not be evaluated";
+        vec![Invalid::new("", "InternalError", message.to_owned())]
+    })
+}
+
+/// The rules that a value and its parts break. It needs a deep stack.
+pub(super) fn broken_rules(place: &Place) -> Vec<Invalid> {
+    let mut causes = Vec::new();
+    check_rules(place, false, &mut causes);
+    causes
+}
+
+/// Where a value or one around it is unchanged, only the rules that mention
+/// `oldSelf` count.
+fn check_rules(place: &Place, within_unchanged: bool, causes: &mut Vec<Invalid>) {
+    if place.value.is_null() {
+        return;
+    }
+    let is_unchanged = within_unchanged || place.is_unchanged();
+
+    if let Some(constraints) = place.node.constraints()
+        && !constraints.rules.is_empty()
+    {
+        let scope = Scope::new("self", from_json(place.node, place.value));
+        let old = place.old.filter(|old| !old.is_null());
+        let old = old.map(|old| from_json(place.node, old));
+
+        for rule in &constraints.rules {
+            if !is_unchanged || is_transition(rule) {
+                causes.extend(check_rule(rule, place, &scope, old.clone()));
+            }
+        }
+    }
+
+    for part in place.parts(MapKeys::Bracketed) {
+        check_rules(&part, is_unchanged, causes);
+    }
+}
+
+fn is_transition(rule: &Rule) -> bool {
+    expression(&rule.rule).is_some_and(|rule| rule.references().has_variable("oldSelf"))
+}
+
+/// Why the server would not compile a rule, which is at `field` in a schema.
+pub(super) fn rule_flaw(
+    rule: &Rule,
+    node: Node,
+    field: &str,
+    has_old_value: bool,
+) -> Option<Invalid> {
+    let check = |keyword: &str, source: &Source| {
+        if source.text().is_empty() {
+            return None;
+        }
+
+        let error = syntax_error(source).map(str::to_owned);
+        let detail = match error.or_else(|| undefined_name(expression(source)?, node)) {
+            Some(error) => format!("compilation failed: {error}"),
+            None if has_old_value || !is_transition(rule) => return None,
+            None => "oldSelf cannot be used on the uncorrelatable portion of the schema".to_owned(),
+        };
+
+        let field = format!("{field}.{keyword}");
+        Some(Invalid::value(&field, &source.text().into(), &detail))
+    };
+
+    check("rule", &rule.rule)
+        .or_else(|| check("messageExpression", rule.message_expression.as_ref()?))
+}
+
+fn check_rule(
+    rule: &Rule,
+    place: &Place,
+    scope: &Scope,
+    mut old: Option<Value>,
+) -> Option<Invalid> {
+    if rule.optional_old_self {
+        old = Some(optional(old));
+    }
+    if old.is_none() && is_transition(rule) {
+        return None;
+    }
+
+    let scope = scope.with("oldSelf", old.ok_or(Fault::Unknown));
+    let name = rule.message.as_deref().unwrap_or(rule.rule.text()).trim();
+    let detail = match scope.test(expression(&rule.rule)?) {
+        Ok(true) | Err(Fault::Unknown) => return None,
+        Ok(false) => return Some(failure(rule, place, &scope)),
+        Err(Fault::Error(error)) => format!("{error} evaluating rule: {name}"),
+        Err(Fault::NoOverload) => format!(
+            "'no such overload': call arguments did not match a supported \
+             operator, function or macro signature for rule: {name}"
+        ),
+    };
+
+    let shape = shape_name(place.node.shape()).into();
+    Some(Invalid::value(&place.field, &shape, &detail))
+}
+
+fn failure(rule: &Rule, place: &Place, scope: &Scope) -> Invalid {
+    let computed = rule
+        .message_expression
+        .as_ref()
+        .and_then(|source| scope.evaluate(expression(source)?).ok());
+    let detail = match (computed, &rule.message) {
+        (Some(Value::String(text)), _) if !text.trim().is_empty() => text.trim().to_owned(),
+        (_, Some(message)) => message.trim().to_owned(),
+        _ => format!("failed rule: {}", rule.rule.text().trim()),
+    };
+
+    let shown = show(&shape_name(place.node.shape()).into());
+    let (reason, message) = match rule.reason.as_deref() {
+        Some("FieldValueForbidden") => ("FieldValueForbidden", format!("Forbidden: {detail}")),
+        Some("FieldValueRequired") => ("FieldValueRequired", format!("Required value: {detail}")),
+        Some("FieldValueDuplicate") => ("FieldValueDuplicate", format!("Duplicate value: {shown}")),
+        _ => (
+            "FieldValueInvalid",
+            format!("Invalid value: {shown}: {detail}"),
+        ),
+    };
+
+    Invalid::new(&blamed_field(rule, place), reason, message)
+}
+
+/// The rule's own place, or the one that `fieldPath` names as `.a['b.c']`.
+fn blamed_field(rule: &Rule, place: &Place) -> String {
+    let path = rule
+        .field_path
+        .as_ref()
+        .and_then(|path| path.replace('\'', "\"").parse::<Path>().ok());
+
+    let mut place = place.clone();
+    for step in path.iter().flat_map(Path::steps) {
+        if let Step::Field(name) = step {
+            place.field = place.field_named(name, MapKeys::Bracketed);
+            place.node = place.node.field_or_any(name);
+        }
+    }
+
+    place.field
+}
