@@ -6,13 +6,15 @@ use serde_json::{Value, json};
 
 use crate::catalog::Resource;
 use crate::cluster::Cluster;
+use crate::fake::Fake;
+use crate::faults::Fault;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::kinds::admission::CLAIM_SIZE;
 use crate::kinds::lifecycle::{Part, next_generation};
+use crate::outcomes;
 use crate::status::Status;
-use crate::store::Key;
 use crate::write::Change;
-use crate::{Fake, Fault, outcomes};
 
 const DRIVER: &str = "fake.applyd.io";
 
@@ -47,11 +49,6 @@ impl From<Status> for ControlError {
 }
 
 impl Fake {
-    /// Returns to the state at start: no objects but the initial namespaces, no pending failures.
-    pub fn reset(&self) {
-        self.cluster.lock().reset();
-    }
-
     /// Gives an object the status that its controller would on success.
     pub fn mark_ready(&self, object: &ObjectKey) -> Result<(), ControlError> {
         self.change(|cluster| {
@@ -116,7 +113,11 @@ impl Fake {
     /// Makes the next matching requests fail, whoever sends them.
     pub fn fail_requests(&self, fault: Fault) -> Result<(), ControlError> {
         let cluster = &mut *self.cluster.lock();
-        cluster.faults.add(fault, &cluster.catalog)
+
+        cluster
+            .faults
+            .add(fault, &cluster.catalog)
+            .map_err(ControlError::Unsupported)
     }
 }
 
@@ -142,9 +143,7 @@ impl Cluster {
         );
         match self.store.get(&key) {
             Some(_) => Ok((resource, key)),
-            None => Err(ControlError::NotFound(
-                Status::not_found(&resource, name).message,
-            )),
+            None => Err(ControlError::NotFound(resource.not_found(name).message)),
         }
     }
 

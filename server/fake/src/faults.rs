@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use http::StatusCode;
 
-use crate::ControlError;
 use crate::catalog::Catalog;
 use crate::status::Status;
 
@@ -92,10 +91,12 @@ impl Fault {
 pub struct Faults(Vec<Fault>);
 
 impl Faults {
-    pub fn add(&mut self, fault: Fault, catalog: &Catalog) -> Result<(), ControlError> {
+    /// Fails with the reason if no request could match.
+    pub fn add(&mut self, fault: Fault, catalog: &Catalog) -> Result<(), String> {
         if let Some(mistake) = fault.mistake(catalog) {
-            return Err(ControlError::Unsupported(mistake));
+            return Err(mistake);
         }
+
         self.0.push(fault);
         Ok(())
     }

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use http::StatusCode;
 
+use crate::key::Key;
 use crate::status::{Result, Status};
-use crate::store::Key;
 use crate::stored::{Json, Stored};
 
 /// How far a watch or a paged list may fall behind before it is told to start again.

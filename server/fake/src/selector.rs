@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::catalog::Resource;
 use crate::json::Dotted;
-use crate::kinds::names;
+use crate::names;
 use crate::status::{Result, Status};
 
 /// Requirements that must all hold.

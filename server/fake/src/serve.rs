@@ -1,15 +1,46 @@
-//! The fake on a TCP port, for ordinary Kubernetes clients.
+//! The fake as a tower service, and on a TCP port for ordinary clients.
 
+use std::convert::Infallible;
 use std::net::SocketAddr;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
+use bytes::Bytes;
+use futures::future::BoxFuture;
+use http::{Request, Response};
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
+use tower::{BoxError, Service};
 
-use crate::Fake;
+use crate::api::{self, Body};
+use crate::fake::Fake;
+
+impl<B> Service<Request<B>> for Fake
+where
+    B: http_body::Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
+{
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Response<Body>, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let fake = self.clone();
+
+        Box::pin(async move {
+            Ok(match api::Request::read(request).await {
+                Ok(request) => api::answer(&fake, &request),
+                Err(status) => api::refusal(&status),
+            })
+        })
+    }
+}
 
 impl Fake {
     /// Serves plain HTTP, without authentication, until the future is dropped. Bind the listener to loopback.

@@ -7,8 +7,8 @@ use applyd_validation::Invalid;
 use http::StatusCode;
 use serde_json::{Value, json};
 
-use crate::catalog::Resource;
 use crate::json::Dotted;
+use crate::names::qualified;
 
 pub type Result<T, E = Status> = std::result::Result<T, E>;
 
@@ -91,31 +91,6 @@ impl Status {
         Err(status.retry_after(Duration::from_secs(1)))
     }
 
-    pub fn not_found(resource: &Resource, name: &str) -> Self {
-        Self::new(
-            StatusCode::NOT_FOUND,
-            format!("{} {name:?} not found", resource.collection),
-        )
-        .details(subject(&resource.group, &resource.plural, name))
-    }
-
-    pub fn already_exists(resource: &Resource, name: &str) -> Self {
-        Self::new(
-            StatusCode::CONFLICT,
-            format!("{} {name:?} already exists", resource.collection),
-        )
-        .reason("AlreadyExists")
-        .details(subject(&resource.group, &resource.plural, name))
-    }
-
-    pub fn forbidden(resource: &Resource, name: &str, why: impl Display) -> Self {
-        Self::new(
-            StatusCode::FORBIDDEN,
-            format!("{} {name:?} is forbidden: {why}", resource.collection),
-        )
-        .details(subject(&resource.group, &resource.plural, name))
-    }
-
     /// The server names the subject by its plural in some conflicts, and by its kind in others.
     pub fn conflict(group: &str, noun: &str, name: &str, why: impl Display) -> Self {
         let message = format!(
@@ -183,13 +158,4 @@ pub fn subject(group: &str, kind: &str, name: &str) -> Value {
         .into_iter()
         .filter(|(_, value)| !value.is_empty())
         .collect()
-}
-
-/// `deployments.apps`, or `pods` in the core group.
-pub fn qualified(noun: &str, group: &str) -> String {
-    if group.is_empty() {
-        noun.to_owned()
-    } else {
-        format!("{noun}.{group}")
-    }
 }

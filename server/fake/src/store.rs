@@ -7,33 +7,12 @@ use tokio::sync::watch;
 
 use crate::history::{Event, History};
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::status::{Result, Status};
 use crate::stored::Stored;
 
 /// etcd's default limit on one request.
 const MOST_OBJECT_BYTES: usize = 1536 * 1024;
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key {
-    pub collection: String,
-    pub namespace: String,
-    pub name: String,
-}
-
-impl Key {
-    pub fn new(collection: &str, namespace: &str, name: &str) -> Self {
-        Self {
-            collection: collection.to_owned(),
-            namespace: namespace.to_owned(),
-            name: name.to_owned(),
-        }
-    }
-
-    /// Whether it is in that collection and namespace. The empty namespace stands for all.
-    pub fn is_in(&self, collection: &str, namespace: &str) -> bool {
-        self.collection == collection && (namespace.is_empty() || self.namespace == namespace)
-    }
-}
 
 #[derive(Default)]
 pub struct Store {

@@ -2,8 +2,8 @@
 
 use http::{Method, Response, StatusCode};
 
-use super::reply::{self, JSON};
-use super::{Body, Request};
+use super::reply::{self, Body, JSON};
+use super::request::Request;
 use crate::catalog::Catalog;
 use crate::catalog::discovery::Root;
 use crate::catalog::snapshot::SERVER;

@@ -6,13 +6,15 @@ use http::Response;
 use serde_json::{Value, json};
 
 use super::options::ListOptions;
-use super::reply::Form;
-use super::{Body, Request, Target};
-use crate::Fake;
+use super::reply::{Body, Form};
+use super::request::Request;
+use super::target::Target;
 use crate::catalog::Resource;
+use crate::fake::Fake;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::status::{Result, Status};
-use crate::store::{Key, Store};
+use crate::store::Store;
 use crate::stored::Stored;
 
 pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {

@@ -6,6 +6,7 @@ mod objects;
 mod options;
 mod reply;
 mod request;
+mod target;
 mod watch;
 
 use http::{Method, Response};
@@ -13,23 +14,14 @@ use http::{Method, Response};
 pub use reply::{Body, refusal};
 pub use request::Request;
 
-use crate::Fake;
 use crate::catalog::Resource;
+use crate::fake::Fake;
 use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
 use crate::selector::FieldSelector;
 use crate::status::{Result, Status};
-use crate::store::Key;
 use reply::Form;
-
-/// The objects that a request is about.
-struct Target<'a> {
-    resource: &'a Resource,
-    /// Its name is empty for a collection, and so is its namespace for one that spans them.
-    key: Key,
-    part: Part,
-    form: Form,
-}
+use target::Target;
 
 pub fn answer(fake: &Fake, request: &Request) -> Response<Body> {
     let mut warnings = Vec::new();
@@ -133,7 +125,7 @@ fn part(resource: &Resource, name: &str, subresource: &str) -> Result<Part> {
     match subresource {
         "" => Ok(Part::Whole),
         _ if !resource.has_subresource(subresource) => Err(if resource.definition().is_some() {
-            Status::not_found(resource, name)
+            resource.not_found(name)
         } else {
             Status::no_such_path()
         }),

@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::list::Page;
 use super::options::ListOptions;
-use super::reply::{JSON, YAML};
-use super::{Body, Request, Target};
-use crate::Fake;
+use super::reply::{Body, JSON, YAML};
+use super::request::Request;
+use super::target::Target;
 use crate::causes::Causes;
+use crate::fake::Fake;
 use crate::kinds::lifecycle::Part;
 use crate::status::{Result, Status};
 use crate::write::delete::Deletion;
@@ -33,7 +34,7 @@ pub fn get(fake: &Fake, request: &Request, target: &Target) -> Result<Response<B
         )?;
         store
             .get(key)
-            .ok_or_else(|| Status::not_found(resource, &key.name))?
+            .ok_or_else(|| resource.not_found(&key.name))?
     };
     let object = resource.view(&stored)?;
     let object = if *part == Part::Scale {

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Request, Target};
+use super::request::Request;
+use super::target::Target;
 use crate::causes::{Causes, Check};
 use crate::json::Dotted;
 use crate::selector::{FieldSelector, LabelSelector};

@@ -10,7 +10,7 @@ use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
 use serde_json::{Value, json};
 
-use super::Request;
+use super::request::Request;
 use crate::catalog::snapshot::Package;
 use crate::json::Dotted;
 use crate::status::{Result, Status};

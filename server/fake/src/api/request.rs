@@ -11,8 +11,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use tower::BoxError;
 
+use crate::limits::{BODY_LIMIT, DEPTH_LIMIT};
 use crate::status::{Result, Status};
-use crate::{BODY_LIMIT, DEPTH_LIMIT};
 
 pub struct Request {
     pub method: Method,

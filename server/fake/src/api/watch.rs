@@ -16,15 +16,16 @@ use tokio::sync::watch::Receiver;
 use tokio::time::{Instant, timeout_at};
 
 use super::options::{Filter, ListOptions};
-use super::reply::{self, Form, JSON};
-use super::{Body, Request, Target};
-use crate::Fake;
+use super::reply::{self, Body, Form, JSON};
+use super::request::Request;
+use super::target::Target;
 use crate::catalog::Resource;
 use crate::cluster::Cluster;
+use crate::fake::Fake;
 use crate::history::Event;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::status::{Result, Status};
-use crate::store::Key;
 use crate::stored::Json;
 
 const LONGEST_WATCH: Duration = Duration::from_secs(3600);

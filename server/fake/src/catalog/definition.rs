@@ -1,12 +1,10 @@
 //! What a CustomResourceDefinition defines.
 
-use std::sync::Arc;
-
 use applyd_merge::Schema;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Model, Resource, api_version};
 use crate::json::Dotted;
+use crate::names::api_version;
 use crate::status::{Result, Status};
 
 pub struct Definition {
@@ -25,33 +23,33 @@ pub struct Version {
 }
 
 impl Definition {
-    /// A resource for each version that a valid CRD serves.
-    pub(super) fn resources(crd: &Value) -> Vec<Arc<Resource>> {
-        let group = crd.text("spec.group");
-        let versions = crd.items("spec.versions").iter().filter_map(|declared| {
+    pub(super) fn new(crd: &Value) -> Self {
+        let version = |declared: &Value| {
             let name = declared.text("name");
-            let schema = Schema::from_crd(crd, name).ok()?;
+
             Some(Version {
-                api_version: api_version(group, name),
+                api_version: api_version(crd.text("spec.group"), name),
                 declared: declared.clone(),
-                schema,
+                schema: Schema::from_crd(crd, name).ok()?,
             })
-        });
-        let definition = Arc::new(Self {
+        };
+
+        Self {
             list_kind: crd.text("spec.names.listKind").to_owned(),
             revision: crd.text("metadata.resourceVersion").to_owned(),
             converts_by_webhook: crd.text("spec.conversion.strategy") == "Webhook",
-            versions: versions.collect(),
-        });
-        let served = definition
-            .versions
+            versions: crd
+                .items("spec.versions")
+                .iter()
+                .filter_map(version)
+                .collect(),
+        }
+    }
+
+    pub(super) fn served_versions(&self) -> impl Iterator<Item = &Version> {
+        self.versions
             .iter()
-            .map(|it| &it.declared)
-            .filter(|it| it.is_true("served"));
-        let model = || Model::Custom(definition.clone());
-        served
-            .map(|it| Resource::new(group, it.text("name"), &discovery(crd, it), model()).into())
-            .collect()
+            .filter(|version| version.declared.is_true("served"))
     }
 
     pub fn version(&self, api_version: &str) -> Option<&Version> {
@@ -94,27 +92,4 @@ impl Definition {
         }
         Ok(())
     }
-}
-
-fn discovery(crd: &Value, version: &Value) -> Value {
-    let names = crd.at("spec.names");
-    let kind = json!({"group": crd.at("spec.group"), "version": version.at("name"), "kind": names.at("kind")});
-    let scale = json!({"group": "autoscaling", "version": "v1", "kind": "Scale"});
-    let mut entry = json!({
-        "resource": names.at("plural"), "singularResource": names.at("singular"),
-        "responseKind": kind, "scope": crd.at("spec.scope"),
-        "verbs": ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"],
-    });
-    entry.copy_from(names, "shortNames");
-    entry.copy_from(names, "categories");
-    for (name, kind) in [("status", kind), ("scale", scale)] {
-        if version.at("subresources").has(name) {
-            let verbs = ["get", "patch", "update"];
-            entry.push(
-                "subresources",
-                json!({"subresource": name, "responseKind": kind, "verbs": verbs}),
-            );
-        }
-    }
-    entry
 }

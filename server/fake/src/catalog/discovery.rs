@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
-use super::{Catalog, Resource, api_version};
+use super::{Catalog, Resource};
 use crate::json::Dotted;
+use crate::names::api_version;
 
 /// The answer for `/api` or `/apis` alone.
 #[derive(Clone, Copy, PartialEq)]

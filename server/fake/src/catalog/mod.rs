@@ -1,5 +1,6 @@
 //! The kinds that the server has: those of the snapshot, and those that CRDs define.
 
+mod custom;
 mod definition;
 pub mod discovery;
 pub mod openapi;
@@ -11,7 +12,6 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
-pub use definition::Definition;
 pub use resource::{Model, Resource, Typing};
 
 use crate::json::Dotted;
@@ -55,21 +55,11 @@ impl Catalog {
 
     /// Serves a CRD's kind, in place of what an earlier form of that CRD defined.
     pub fn define(&mut self, crd: &Value) {
-        self.custom.insert(
-            crd.text("metadata.name").to_owned(),
-            Definition::resources(crd),
-        );
+        self.custom
+            .insert(crd.text("metadata.name").to_owned(), custom::resources(crd));
     }
 
     pub fn forget(&mut self, crd_name: &str) {
         self.custom.remove(crd_name);
-    }
-}
-
-pub fn api_version(group: &str, version: &str) -> String {
-    if group.is_empty() {
-        version.to_owned()
-    } else {
-        format!("{group}/{version}")
     }
 }

@@ -5,8 +5,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::{Map, Value, json};
 
 use super::snapshot::Package;
-use super::{Catalog, Resource, api_version};
+use super::{Catalog, Resource};
 use crate::json::Dotted;
+use crate::names::api_version;
 
 const META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.";
 

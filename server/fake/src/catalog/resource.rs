@@ -1,17 +1,20 @@
 //! One kind at one version.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::sync::{Arc, LazyLock};
 
 use applyd_merge::Schema;
+use http::StatusCode;
 use serde_json::{Value, json};
 
+use super::definition::Definition;
 use super::snapshot::{Package, meta_type};
-use super::{Definition, api_version};
 use crate::go::{Decoder, GoType, Overflow};
 use crate::json::Dotted;
-use crate::status::{Result, Status, qualified};
-use crate::store::Key;
+use crate::key::Key;
+use crate::names::{api_version, qualified};
+use crate::status::{Result, Status, subject};
 use crate::stored::Stored;
 
 pub struct Resource {
@@ -193,5 +196,24 @@ impl Resource {
             None => Ok(stored),
             Some(definition) => definition.read(stored, &self.api_version),
         }
+    }
+
+    pub fn not_found(&self, name: &str) -> Status {
+        self.refusal(StatusCode::NOT_FOUND, name, "not found")
+    }
+
+    pub fn already_exists(&self, name: &str) -> Status {
+        self.refusal(StatusCode::CONFLICT, name, "already exists")
+            .reason("AlreadyExists")
+    }
+
+    pub fn forbidden(&self, name: &str, why: impl Display) -> Status {
+        let predicate = format!("is forbidden: {why}");
+        self.refusal(StatusCode::FORBIDDEN, name, &predicate)
+    }
+
+    fn refusal(&self, code: StatusCode, name: &str, predicate: &str) -> Status {
+        let message = format!("{} {name:?} {predicate}", self.collection);
+        Status::new(code, message).details(subject(&self.group, &self.plural, name))
     }
 }

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::kinds::CLUSTER_ROLES;
 use crate::kinds::lifecycle::Part;
 use crate::selector::LabelSelector;
-use crate::store::Key;
 use crate::write::Change;
 
 impl Cluster {

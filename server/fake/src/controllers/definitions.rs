@@ -6,9 +6,9 @@ use crate::clock;
 use crate::cluster::Cluster;
 use crate::history::Event;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::kinds::lifecycle::Part;
 use crate::kinds::{DEFINITION_CLEANUP, DEFINITIONS};
-use crate::store::Key;
 use crate::write::Change;
 
 impl Cluster {

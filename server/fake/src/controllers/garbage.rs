@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
-use super::is_terminating;
+use super::deletion::is_terminating;
 use crate::catalog::Resource;
 use crate::cluster::Cluster;
 use crate::history::Event;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::kinds::lifecycle::Part;
-use crate::store::{Key, owners};
+use crate::store::owners;
 use crate::write::delete::{Deletion, FOREGROUND, ORPHAN, Propagation};
 
 /// What an owner reference leads to.

@@ -3,18 +3,18 @@
 
 mod aggregation;
 mod definitions;
+mod deletion;
 mod garbage;
 mod protection;
 
 use serde_json::Value;
 
 use crate::cluster::Cluster;
-use crate::history::Event;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::kinds::lifecycle::Part;
 use crate::kinds::{CLAIMS, CLUSTER_ROLES, DEFINITIONS, NAMESPACES, PODS, SERVICES};
-use crate::store::Key;
-use crate::write::delete::{Deletion, Propagation};
+use deletion::is_terminating;
 
 impl Cluster {
     pub fn settle(&mut self) {
@@ -32,16 +32,11 @@ impl Cluster {
                 CLAIMS if event.new.is_none() => self.release_volume_of(&event),
                 _ => {}
             }
+
             self.collect_garbage(&event);
             self.release_storage(&event.key);
             self.finish_definition(&event.key);
             self.finish_namespace(&event.key);
-        }
-    }
-
-    fn delete_all(&mut self, keys: Vec<Key>) {
-        for key in keys {
-            Deletion::cascade(&mut self.store, &key, Propagation::Background);
         }
     }
 
@@ -53,6 +48,7 @@ impl Cluster {
             &changed.namespace
         };
         let key = Key::new(NAMESPACES, "", name);
+
         let is_held = |namespace: &Value| {
             is_terminating(namespace) && namespace.lists("spec.finalizers", "kubernetes")
         };
@@ -64,33 +60,4 @@ impl Cluster {
             });
         }
     }
-
-    /// Whether the object is being deleted, and waits for this finalizer.
-    fn awaits(&self, key: &Key, finalizer: &str) -> bool {
-        self.store
-            .get(key)
-            .is_some_and(|it| is_terminating(&it) && it.lists("metadata.finalizers", finalizer))
-    }
-
-    fn drop_finalizer(&mut self, key: &Key, finalizer: &str) {
-        self.attempt(key, Part::Whole, |it| {
-            it.retain("metadata.finalizers", |name| name != finalizer)
-        });
-    }
-
-    /// A write that is refused leaves the object as it is, as it would for a real controller.
-    fn attempt(&mut self, key: &Key, part: Part, edit: impl FnOnce(&mut Value)) {
-        let _ = self.edit(key, part, edit);
-    }
-}
-
-impl Event {
-    fn starts_deletion(&self) -> bool {
-        self.new.as_deref().is_some_and(is_terminating)
-            && !self.old.as_deref().is_some_and(is_terminating)
-    }
-}
-
-fn is_terminating(object: &Value) -> bool {
-    object.has("metadata.deletionTimestamp")
 }

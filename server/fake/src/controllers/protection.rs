@@ -5,9 +5,9 @@ use serde_json::Value;
 use crate::cluster::Cluster;
 use crate::history::Event;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::kinds::lifecycle::Part;
 use crate::kinds::{CLAIM_PROTECTION, CLAIMS, PODS, VOLUME_PROTECTION, VOLUMES};
-use crate::store::Key;
 
 impl Cluster {
     pub(super) fn release_claims_of(&mut self, pod: &Event) {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::field_path::FieldPath;
-use super::{Field, GoType, Struct, Type, Types};
+use super::types::{Field, GoType, Struct, Type, Types, is_empty};
 use crate::clock;
 
 /// What becomes of an integer that is too large for 32 bits.
@@ -150,17 +150,6 @@ fn is_omitted(field: &Field, value: &Value) -> bool {
         } else {
             is_empty(value)
         }
-}
-
-pub fn is_empty(value: &Value) -> bool {
-    match value {
-        Value::Null => true,
-        Value::Bool(set) => !set,
-        Value::Number(_) => *value == 0,
-        Value::String(text) => text.is_empty(),
-        Value::Array(items) => items.is_empty(),
-        Value::Object(map) => map.is_empty(),
-    }
 }
 
 fn zero(ty: &Type) -> Value {

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::field_path::FieldPath;
-use super::{GoType, Struct, Type};
+use super::types::{GoType, Struct, Type};
 
 impl GoType {
     /// Lets `edit` change each struct. What it adds is visited too.

@@ -7,11 +7,14 @@ use applyd_validation::Invalid;
 use http::StatusCode;
 use serde_json::{Value, json};
 
-use super::{CLAIM_PROTECTION, DEFINITIONS, NAMESPACES, STORAGE_CLASSES, VOLUME_PROTECTION};
+use super::well_known::{
+    CLAIM_PROTECTION, DEFINITIONS, NAMESPACES, STORAGE_CLASSES, VOLUME_PROTECTION,
+};
 use crate::catalog::Resource;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::status::{Result, Status, subject};
-use crate::store::{Key, Store};
+use crate::store::Store;
 
 const PRIORITY_CLASSES: &str = "priorityclasses.scheduling.k8s.io";
 pub const CLAIM_SIZE: &str = "spec.resources.requests.storage";
@@ -25,7 +28,7 @@ pub fn admit_new(store: &Store, resource: &Resource, object: &mut Value) -> Resu
     let definition = store.get(&Key::new(DEFINITIONS, "", &resource.collection));
     if definition.is_some_and(|crd| crd.has("metadata.deletionTimestamp")) {
         let why = "create not allowed while custom resource definition is terminating";
-        return Err(Status::forbidden(resource, name, why));
+        return Err(resource.forbidden(name, why));
     }
     match resource.builtin_kind() {
         "Pod" => {
@@ -79,11 +82,7 @@ pub fn admit_change(
     }
     let why = "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc \
                must support resize";
-    Err(Status::forbidden(
-        resource,
-        object.text("metadata.name"),
-        why,
-    ))
+    Err(resource.forbidden(object.text("metadata.name"), why))
 }
 
 fn check_namespace(store: &Store, resource: &Resource, namespace: &str, name: &str) -> Result<()> {
@@ -100,7 +99,7 @@ fn check_namespace(store: &Store, resource: &Resource, namespace: &str, name: &s
     let why = format!(
         "unable to create new content in namespace {namespace} because it is being terminated"
     );
-    Err(Status::forbidden(resource, name, why).causes(&[Invalid {
+    Err(resource.forbidden(name, why).causes(&[Invalid {
         field: "metadata.namespace".to_owned(),
         reason: "NamespaceTerminating",
         message: format!("namespace {namespace} is being terminated"),
@@ -130,8 +129,7 @@ fn default_storage_class(store: &Store) -> Option<&str> {
 
 /// A Pod has the priority of its class, or of the default class, and may not ask for another.
 fn set_priority(store: &Store, resource: &Resource, pod: &mut Value) -> Result<()> {
-    let refusal =
-        |pod: &Value, why: String| Status::forbidden(resource, pod.text("metadata.name"), why);
+    let refusal = |pod: &Value, why: String| resource.forbidden(pod.text("metadata.name"), why);
     let class = match pod.text("spec.priorityClassName") {
         "" => {
             let defaults = store

@@ -4,17 +4,18 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::delete;
 use super::propose::Proposal;
-use super::{Write, delete};
+use super::request::Write;
 use crate::catalog::Typing;
 use crate::causes::Causes;
 use crate::cluster::Cluster;
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::kinds::lifecycle::{self, Part};
 use crate::kinds::service::Allocate;
 use crate::kinds::{admission, defaults, validate};
 use crate::status::{Result, Status};
-use crate::store::Key;
 use crate::stored::Stored;
 use crate::{clock, kinds};
 
@@ -64,7 +65,7 @@ impl Write<'_> {
             ));
         }
         if let Some(existing) = cluster.store.get(&key) {
-            let mut status = Status::already_exists(resource, &key.name);
+            let mut status = resource.already_exists(&key.name);
             if existing.has("metadata.deletionTimestamp") {
                 status.message.insert_str(0, "object is being deleted: ");
             }

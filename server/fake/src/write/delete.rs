@@ -2,16 +2,18 @@
 
 use serde_json::{Value, json};
 
+use super::request::is_dry_run;
 use crate::catalog::Resource;
 use crate::catalog::snapshot::meta_type;
 use crate::causes::Causes;
 use crate::clock;
 use crate::go::{Decoder, Overflow};
 use crate::json::Dotted;
+use crate::key::Key;
 use crate::kinds::admission::add_finalizer;
 use crate::kinds::{DEFINITION_CLEANUP, DEFINITIONS, NAMESPACES, PODS, lifecycle};
 use crate::status::{Result, Status, subject};
-use crate::store::{Key, Store};
+use crate::store::Store;
 
 pub const ORPHAN: &str = "orphan";
 pub const FOREGROUND: &str = "foregroundDeletion";
@@ -59,7 +61,7 @@ impl Deletion {
             ("Background", _) | (_, Some(false)) => Some(Propagation::Background),
             _ => None,
         };
-        let dry_run = super::is_dry_run("DeleteOptions", options.at("dryRun"))?;
+        let dry_run = is_dry_run("DeleteOptions", options.at("dryRun"))?;
         Ok(Self {
             propagation,
             dry_run,
@@ -71,15 +73,11 @@ impl Deletion {
     pub fn answer(&self, store: &mut Store, resource: &Resource, key: &Key) -> Result<Value> {
         let live = store
             .get(key)
-            .ok_or_else(|| Status::not_found(resource, &key.name))?;
+            .ok_or_else(|| resource.not_found(&key.name))?;
         if key.collection == NAMESPACES
             && matches!(key.name.as_str(), "default" | "kube-system" | "kube-public")
         {
-            return Err(Status::forbidden(
-                resource,
-                &key.name,
-                "this namespace may not be deleted",
-            ));
+            return Err(resource.forbidden(&key.name, "this namespace may not be deleted"));
         }
         for (field, label) in [("uid", "UID"), ("resourceVersion", "ResourceVersion")] {
             let actual = live.at("metadata").text(field);

@@ -1,11 +1,14 @@
-//! JSON patch, bounded: a few `copy` operations can otherwise double an object again and again.
+//! JSON patch as the server reads it. The json-patch crate runs each operation,
+//! and this adds the server's limits and its departures from the RFCs.
 
 use http::StatusCode;
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation, TestOperation};
 use serde_json::{Map, Value, json};
 
 use crate::json::{Dotted, encoded_size};
+use crate::limits::{BODY_LIMIT, DEPTH_LIMIT};
 use crate::status::{Result, Status};
-use crate::{BODY_LIMIT, DEPTH_LIMIT};
 
 const OPERATIONS_LIMIT: usize = 10_000;
 
@@ -17,68 +20,110 @@ pub fn apply(mut object: Value, patch: Value) -> Result<Value> {
             format!("The allowed maximum operations in a JSON patch is {OPERATIONS_LIMIT}");
         return Err(Status::new(StatusCode::PAYLOAD_TOO_LARGE, message));
     }
+
     let mut copied = 0;
     for mut operation in operations.into_iter().map(Value::from) {
-        if let verb @ ("copy" | "move") = operation.text("op") {
-            let from = locate(&object, &operation, "from")?;
-            let value = object.pointer(&from).ok_or_else(rejected)?.clone();
+        if matches!(operation.text("op"), "copy" | "move") {
+            let value = read_source(&mut object, &operation)?;
+
+            // A few copies can otherwise double an object again and again.
             copied += encoded_size(&value);
             if copied > BODY_LIMIT {
                 return Err(rejected());
             }
-            if verb == "move" {
-                run(&mut object, json!({"op": "remove", "path": from}))?;
-            }
+
             operation.set("op", "add");
             operation.set("value", value);
         }
-        let path = locate(&object, &operation, "path")?;
-        // The server's library reads a key that its map lacks as null, in the object and in the operation.
-        match operation.text("op") {
-            "test" if !operation.has("value") && is_absent_key(&object, &path) => continue,
-            "replace" if is_absent_key(&object, &path) => operation.set("op", "add"),
-            _ => {}
-        }
-        operation.set_if_absent("value", Value::Null);
-        if path.matches('/').count() + depth(operation.at("value")) > DEPTH_LIMIT {
-            return Err(rejected());
-        }
-        operation.set("path", path);
-        run(&mut object, operation)?;
+
+        perform(&mut object, operation)?;
     }
+
     Ok(object)
 }
 
-fn run(object: &mut Value, operation: Value) -> Result<()> {
-    let operation = serde_json::from_value(operation).map_err(|_| rejected())?;
+/// The value of a copy or a move. A move removes it first, which shifts the
+/// indices that its target counts by.
+fn read_source(object: &mut Value, operation: &Value) -> Result<Value> {
+    let from = locate(object, operation, "from")?;
+    let value = object.pointer(&from).ok_or_else(rejected)?.clone();
+
+    if operation.text("op") == "move" {
+        let path = parse(from)?;
+        run(object, PatchOperation::Remove(RemoveOperation { path }))?;
+    }
+
+    Ok(value)
+}
+
+fn perform(object: &mut Value, mut operation: Value) -> Result<()> {
+    let path = locate(object, &operation, "path")?;
+    let value = operation.unset("value").unwrap_or_default();
+
+    // The server reads a key that its map lacks as null.
+    let verb = match operation.text("op") {
+        "test" if value.is_null() && is_absent_key(object, &path) => return Ok(()),
+        "replace" if is_absent_key(object, &path) => "add",
+        verb => verb,
+    };
+
+    let path = parse(path)?;
+    if path.count() + depth(&value) > DEPTH_LIMIT {
+        return Err(rejected());
+    }
+
+    let operation = match verb {
+        "add" => PatchOperation::Add(AddOperation { path, value }),
+        "remove" => PatchOperation::Remove(RemoveOperation { path }),
+        "replace" => PatchOperation::Replace(ReplaceOperation { path, value }),
+        "test" => PatchOperation::Test(TestOperation { path, value }),
+        _ => return Err(rejected()),
+    };
+
+    run(object, operation)
+}
+
+fn parse(pointer: String) -> Result<PointerBuf> {
+    PointerBuf::parse(pointer).map_err(|_| rejected())
+}
+
+fn run(object: &mut Value, operation: PatchOperation) -> Result<()> {
     json_patch::patch_unsafe(object, &[operation]).map_err(|_| rejected())
 }
 
-/// One of an operation's pointers, without the negative indices that count from the end of a list.
+/// One of an operation's pointers, without the negative indices that count from
+/// the end of a list.
+///
+/// It stays text because the server reads a key with an unescaped `~`, and
+/// jsonptr refuses to.
 fn locate(object: &Value, operation: &Value, field: &str) -> Result<String> {
-    let mut steps = operation
-        .at(field)
-        .as_str()
-        .ok_or_else(rejected)?
-        .split('/')
-        .peekable();
-    let mut pointer = steps.next().unwrap_or_default().to_owned();
+    let written = operation.at(field).as_str().ok_or_else(rejected)?;
+    let mut tokens = written.split('/').peekable();
+
+    let mut pointer = tokens.next().unwrap_or_default().to_owned();
     let mut parent = object;
-    while let Some(step) = steps.next() {
-        let inserts = operation.text("op") == "add" && steps.peek().is_none();
-        let from_end = step
-            .parse::<isize>()
-            .ok()
-            .filter(|index| *index < 0)
-            .zip(parent.as_array());
-        let index = from_end.and_then(|(index, items)| {
-            (items.len() + usize::from(inserts)).checked_add_signed(index)
-        });
-        let step = index.map_or_else(|| format!("/{step}"), |index| format!("/{index}"));
+    while let Some(token) = tokens.next() {
+        let inserts = operation.text("op") == "add" && tokens.peek().is_none();
+        let step = match from_end(parent, token, inserts) {
+            Some(index) => format!("/{index}"),
+            None => format!("/{token}"),
+        };
+
         parent = parent.pointer(&step).unwrap_or(&Value::Null);
         pointer.push_str(&step);
     }
+
     Ok(pointer)
+}
+
+/// The position in a list that a negative index stands for.
+fn from_end(list: &Value, token: &str, inserts: bool) -> Option<usize> {
+    let places = list.as_array()?.len() + usize::from(inserts);
+
+    match token.parse::<isize>() {
+        Ok(index @ ..0) => places.checked_add_signed(index),
+        _ => None,
+    }
 }
 
 fn is_absent_key(object: &Value, path: &str) -> bool {

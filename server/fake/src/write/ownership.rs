@@ -5,7 +5,7 @@ use applyd_validation::Invalid;
 use http::StatusCode;
 use serde_json::Value;
 
-use super::Write;
+use super::request::Write;
 use crate::catalog::Typing;
 use crate::clock;
 use crate::json::Dotted;

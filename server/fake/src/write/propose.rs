@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Change, UnknownFields, Write, json_patch, strategic};
+use super::request::{Change, UnknownFields, Write};
+use super::{json_patch, strategic};
 use crate::catalog::Typing;
 use crate::causes::Causes;
 use crate::go::{self, Decoder, Overflow};

@@ -6,7 +6,7 @@ use applyd_merge::{Entry, FieldSet, ManagedFields, Operation, Path};
 use serde_json::{Value, json};
 
 use super::ownership::unconvertible;
-use super::{Change, Write};
+use super::request::{Change, Write};
 use crate::catalog::Resource;
 use crate::causes::Causes;
 use crate::json::Dotted;

@@ -10,7 +10,7 @@ use serde_json::Map;
 use crate::causes::Check;
 use crate::json::Dotted;
 use crate::kinds::defaults::RBAC;
-use crate::kinds::names;
+use crate::names;
 
 const DOCKER_CONFIG: &str = ".dockerconfigjson";
 const DATA_LIMIT: usize = 1024 * 1024;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::structural;
 use crate::causes::Check;
 use crate::json::Dotted;
-use crate::kinds::names;
+use crate::names;
 
 pub fn check(crd: &mut Check, live: Option<&Value>) {
     let whole = crd.value;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::causes::Check;
 use crate::json::Dotted;
-use crate::kinds::names;
+use crate::names;
 
 const ANNOTATIONS_LIMIT: usize = 256 * 1024;
 

@@ -15,11 +15,11 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::immutable;
-use super::names::Verdict;
 use crate::catalog::{Resource, Typing};
 use crate::causes::{Causes, Check};
 use crate::go::Struct;
 use crate::json::Dotted;
+use crate::names::{self, Verdict};
 use crate::status::Result;
 
 pub fn validate(
@@ -157,8 +157,8 @@ impl Check<'_> {
 
     fn labels(&mut self, field: &str, labels: &Value) {
         for (key, value) in labels.entries("") {
-            self.spelt(field, key, super::names::qualified_name);
-            self.spelt(field, value.text(""), super::names::label_value);
+            self.spelt(field, key, names::qualified_name);
+            self.spelt(field, value.text(""), names::label_value);
         }
     }
 
@@ -187,7 +187,7 @@ impl Check<'_> {
     /// A port's number or its name.
     fn port(&mut self, field: &str) {
         match self.value.at(field) {
-            Value::String(name) => self.spelt(field, name, super::names::port_name),
+            Value::String(name) => self.spelt(field, name, names::port_name),
             _ => self.port_number(field),
         }
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::causes::Check;
 use crate::json::Dotted;
-use crate::kinds::names;
+use crate::names;
 
 #[rustfmt::skip]
 const FIELDS_FOR_VARIABLES: &[&str] = &[

@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use crate::causes::Check;
 use crate::json::Dotted;
+use crate::kinds::service;
 use crate::kinds::service_type::Feature;
-use crate::kinds::{names, service};
+use crate::names;
 
 pub fn spec(spec: &mut Check) {
     let (kind, address) = (spec.value.text("type"), spec.value.text("clusterIP"));

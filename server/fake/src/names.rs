@@ -130,3 +130,21 @@ fn has_plain_ends(text: &str) -> bool {
     let is_plain = |end: char| end.is_ascii_alphanumeric();
     text.starts_with(is_plain) && text.ends_with(is_plain)
 }
+
+/// `deployments.apps`, or `pods` in the core group.
+pub fn qualified(noun: &str, group: &str) -> String {
+    if group.is_empty() {
+        noun.to_owned()
+    } else {
+        format!("{noun}.{group}")
+    }
+}
+
+/// `apps/v1`, or `v1` in the core group.
+pub fn api_version(group: &str, version: &str) -> String {
+    if group.is_empty() {
+        version.to_owned()
+    } else {
+        format!("{group}/{version}")
+    }
+}

@@ -1,0 +1,15 @@
+//! What the path of a request names.
+
+use super::reply::Form;
+use crate::catalog::Resource;
+use crate::key::Key;
+use crate::kinds::lifecycle::Part;
+
+/// The objects that a request is about.
+pub struct Target<'a> {
+    pub resource: &'a Resource,
+    /// Its name is empty for a collection, and so is its namespace for one that spans them.
+    pub key: Key,
+    pub part: Part,
+    pub form: Form,
+}

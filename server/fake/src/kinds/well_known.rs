@@ -1,0 +1,14 @@
+//! The collections and finalizers that the server treats specially.
+
+pub const NAMESPACES: &str = "namespaces";
+pub const PODS: &str = "pods";
+pub const SERVICES: &str = "services";
+pub const CLAIMS: &str = "persistentvolumeclaims";
+pub const VOLUMES: &str = "persistentvolumes";
+pub const CLUSTER_ROLES: &str = "clusterroles.rbac.authorization.k8s.io";
+pub const DEFINITIONS: &str = "customresourcedefinitions.apiextensions.k8s.io";
+pub const STORAGE_CLASSES: &str = "storageclasses.storage.k8s.io";
+
+pub const CLAIM_PROTECTION: &str = "kubernetes.io/pvc-protection";
+pub const VOLUME_PROTECTION: &str = "kubernetes.io/pv-protection";
+pub const DEFINITION_CLEANUP: &str = "customresourcecleanup.apiextensions.k8s.io";
