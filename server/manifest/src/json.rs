@@ -10,7 +10,7 @@ use serde_json::{Deserializer, Map, Value};
 
 use crate::error::Fault;
 use crate::limits::{Budget, Exceeded, cost};
-use crate::stream::{BOM, Parsed, Repeats, Section};
+use crate::parsed::{BOM, Parsed, Repeats, Section};
 use crate::{hint, list, number};
 
 /// Reads one or more values, written one after the other.

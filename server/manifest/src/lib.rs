@@ -17,6 +17,7 @@ mod json;
 mod limits;
 mod list;
 mod number;
+mod parsed;
 mod reader;
 mod scalar;
 mod stream;

@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::error::{Error, Fault, Lines};
 use crate::limits::{Budget, Limits};
 use crate::list::Content;
-use crate::stream::{self, Parsed, Repeat};
+use crate::parsed::{Parsed, Repeat};
+use crate::stream;
 
 /// One object of a manifest.
 #[derive(Clone, Debug, PartialEq)]

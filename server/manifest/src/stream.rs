@@ -1,54 +1,9 @@
 //! Cuts a text into documents, and gives each to the parser for its syntax.
 
-use serde_json::Value;
-
 use crate::error::{ErrorKind, Fault};
 use crate::limits::{Budget, cost};
+use crate::parsed::{BOM, Parsed, Section};
 use crate::{hint, json, yaml};
-
-pub(crate) const BOM: char = '\u{feff}';
-
-/// A part of the text, and where it starts.
-#[derive(Clone, Copy)]
-pub(crate) struct Section<'a> {
-    pub text: &'a str,
-    pub offset: usize,
-}
-
-/// One top-level value. Its offsets count from the start of the whole text.
-pub(crate) struct Parsed {
-    pub value: Value,
-    pub offset: usize,
-    /// Where each item starts, if the value is an array or a List.
-    pub item_offsets: Vec<usize>,
-    pub repeats: Repeats,
-}
-
-/// The first keys of a document that overwrote an earlier one.
-#[derive(Default)]
-pub(crate) struct Repeats(pub Vec<Repeat>);
-
-pub(crate) struct Repeat {
-    pub key: String,
-    pub offset: usize,
-    /// How many maps and lists are around the key.
-    pub depth: usize,
-}
-
-impl Repeats {
-    const MAX_COUNT: usize = 32;
-    const MAX_KEY_CHARS: usize = 80;
-
-    pub fn record(&mut self, key: &str, offset: usize, depth: usize) {
-        if self.0.len() < Self::MAX_COUNT {
-            self.0.push(Repeat {
-                key: key.chars().take(Self::MAX_KEY_CHARS).collect(),
-                offset,
-                depth,
-            });
-        }
-    }
-}
 
 /// Hands each top-level value of the text to `accept`, which may end the reading with a fault.
 pub(crate) fn parse(
@@ -57,11 +12,13 @@ pub(crate) fn parse(
     mut accept: impl FnMut(Parsed, &mut Budget) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     budget.spend_text(text.len()).map_err(|limit| limit.at(0))?;
+
     for section in sections(text) {
         for parsed in parse_section(section, budget)? {
             accept(parsed, budget)?;
         }
     }
+
     Ok(())
 }
 
@@ -73,6 +30,7 @@ fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
         .match_indices("---")
         .map(|(at, _)| at)
         .filter(|at| is_marker(text, *at));
+
     markers.chain([text.len()]).filter_map(move |end| {
         let section = without_directive(text.get(start..end)?.trim_end_matches(BOM));
         let skipped: usize = section
@@ -82,6 +40,7 @@ fn sections(text: &str) -> impl Iterator<Item = Section<'_>> {
             .sum();
         let content = section.get(skipped..)?.trim_start_matches(BOM);
         let offset = start + section.len() - content.len();
+
         start = end + "---".len();
         (!content.is_empty()).then_some(Section {
             text: content,
@@ -94,6 +53,7 @@ fn is_marker(text: &str, at: usize) -> bool {
     let Some((before, after)) = text.split_at_checked(at) else {
         return false;
     };
+
     matches!(
         before.trim_end_matches(BOM).bytes().next_back(),
         None | Some(b'\n')
@@ -110,6 +70,7 @@ fn without_directive(section: &str) -> &str {
         .rsplit('\n')
         .next()
         .unwrap_or_default();
+
     if last_line.trim_start_matches(BOM).starts_with("%YAML ") {
         section
             .trim_ascii_end()
@@ -130,14 +91,17 @@ fn parse_section(section: Section<'_>, budget: &mut Budget) -> Result<Vec<Parsed
     budget
         .spend_memory(cost::DOCUMENT)
         .map_err(|limit| limit.at(section.offset))?;
+
     let Some(inside) = section.text.trim_ascii_start().strip_prefix(['{', '[']) else {
         return yaml::parse(section, budget);
     };
+
     let unspent = *budget;
     let not_json = match json::parse(section, budget) {
         Err(fault) if fault.kind == ErrorKind::Unreadable => fault,
         outcome => return outcome,
     };
+
     // YAML's flow style starts as JSON does. If it is neither, quotes show which was meant.
     *budget = unspent;
     let meant_as_json = inside
@@ -151,6 +115,7 @@ fn parse_section(section: Section<'_>, budget: &mut Budget) -> Result<Vec<Parsed
         // YAML would take the comment for a part of the key or value next to it.
         return Err(not_json);
     }
+
     yaml::parse(section, budget).map_err(|not_yaml| {
         if meant_as_json && not_yaml.kind == ErrorKind::Unreadable {
             not_json

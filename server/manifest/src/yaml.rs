@@ -10,8 +10,8 @@ use serde_json::{Map, Value};
 use crate::error::Fault;
 use crate::hint;
 use crate::limits::{Budget, Exceeded, Limits, cost};
+use crate::parsed::{Parsed, Repeats, Section};
 use crate::scalar::Scalar;
-use crate::stream::{Parsed, Repeats, Section};
 
 /// The memory that anchors and aliases may copy in one document. It is far below the whole budget,
 /// so that an alias bomb is refused before it has taken much time.

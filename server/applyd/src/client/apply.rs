@@ -5,8 +5,8 @@ use applyd_api::v1::{ApplyRequest, DiffDetail};
 use clap::ValueEnum;
 
 use super::apply_flags::ApplyFlags;
+use super::call::{Call, Verb};
 use super::kubectl_flags::{Output, Writing};
-use super::stream::{Call, Verb};
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]

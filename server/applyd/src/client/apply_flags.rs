@@ -4,10 +4,8 @@ use applyd_api::v1::{ApplyRequest, FieldPolicy, FieldRule, Manifest, Prune, Recr
 
 use super::connection::{Cluster, Connection};
 use super::files::{Files, refuse_blanks, refuse_other_namespaces};
-use super::kubectl_flags::Cascade;
+use super::kubectl_flags::{Cascade, DEFAULT_MANAGER};
 use super::owner::Owner;
-
-pub const DEFAULT_MANAGER: &str = "applyd";
 
 #[derive(clap::Args)]
 #[command(mut_arg("filename", |files| files.required_unless_present("prune_allow_empty")))]

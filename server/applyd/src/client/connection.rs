@@ -6,14 +6,16 @@ use anyhow::anyhow;
 use applyd_api::v1::apply_service_client::ApplyServiceClient;
 use applyd_api::v1::{ApplyRequest, DeleteRequest, ExtractRequest, ExtractResponse};
 use tokio::signal::unix::{SignalKind, signal};
+use tonic::Request;
 use tonic::transport::Channel;
-use tonic::{Request, Status};
 
-use super::stream::Call;
+use super::call::Call;
+use super::failure::explain;
+use super::kubectl_flags::duration;
+use super::stream::follow;
 use super::terminal::Terminal;
 use crate::connect::Target;
 use crate::service::Api;
-use crate::status;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
@@ -39,18 +41,6 @@ impl Cluster {
     }
 }
 
-/// A duration with a unit. The bound keeps it within what gRPC and protobuf can carry.
-pub fn duration(text: &str) -> anyhow::Result<Duration> {
-    let duration = humantime::parse_duration(text)
-        .map_err(|_| anyhow!("write a number and a unit, such as 90s"))?;
-    anyhow::ensure!(!duration.is_zero(), "it must be more than zero");
-    anyhow::ensure!(
-        duration <= Duration::from_hours(24 * 365),
-        "it must be at most a year"
-    );
-    Ok(duration)
-}
-
 pub struct Connection {
     client: ApplyServiceClient<Channel>,
     /// The service, if it runs inside this process.
@@ -67,7 +57,8 @@ impl Connection {
         terminal: &mut Terminal,
     ) -> anyhow::Result<bool> {
         let start = self.client.apply(self.timed(request));
-        let outcome = until_signal(call.follow(start, terminal)).await;
+        let outcome = until_signal(follow(call, start, terminal)).await;
+
         self.close(terminal).await;
         outcome
     }
@@ -79,7 +70,8 @@ impl Connection {
         terminal: &mut Terminal,
     ) -> anyhow::Result<()> {
         let start = self.client.delete(self.timed(request));
-        let outcome = until_signal(call.follow(start, terminal)).await;
+        let outcome = until_signal(follow(call, start, terminal)).await;
+
         self.close(terminal).await;
         outcome.map(drop)
     }
@@ -115,24 +107,14 @@ async fn until_signal<T>(call: impl Future<Output = anyhow::Result<T>>) -> anyho
         signal(SignalKind::interrupt())?,
         signal(SignalKind::terminate())?,
     );
+
     tokio::select! {
         outcome = call => return outcome,
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}
     }
+
     Err(anyhow!(
         "interrupted; run the same command again to finish its work"
     ))
-}
-
-/// applyd's own account of a failure, or else gRPC's.
-pub fn explain(status: Status) -> anyhow::Error {
-    match status::apply_error(&status) {
-        Some(error) => error.into(),
-        None => anyhow!(
-            "the call to applyd failed ({:?}): {}",
-            status.code(),
-            status.message()
-        ),
-    }
 }

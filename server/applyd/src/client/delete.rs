@@ -3,12 +3,12 @@
 use anyhow::ensure;
 use applyd_api::v1::{DeleteRequest, Manifest, ObjectRef};
 
+use super::call::{Call, Verb};
 use super::connection::Cluster;
 use super::files::{Files, refuse_other_namespaces};
 use super::kubectl_flags::{Cascade, Output, Writing};
 use super::object_name::ObjectName;
 use super::owner::Owner;
-use super::stream::{Call, Verb};
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]

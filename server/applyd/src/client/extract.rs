@@ -6,8 +6,8 @@ use applyd_manifest::to_yaml;
 use clap::ValueEnum;
 use clap::builder::NonEmptyStringValueParser;
 
-use super::apply_flags::DEFAULT_MANAGER;
 use super::connection::Cluster;
+use super::kubectl_flags::DEFAULT_MANAGER;
 use super::object_name::ObjectName;
 use super::terminal::{Line, PLAIN, Terminal};
 

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use anyhow::anyhow;
 use clap::ValueEnum;
 
-use super::connection::duration;
+/// The field manager of a command that names none.
+pub const DEFAULT_MANAGER: &str = "applyd";
 
 /// The values of `-o`.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -50,4 +52,18 @@ impl Writing {
     pub fn wait(&self) -> anyhow::Result<Option<prost_types::Duration>> {
         Ok(self.wait.map(TryInto::try_into).transpose()?)
     }
+}
+
+/// A duration with a unit. The bound keeps it within what gRPC and protobuf can carry.
+pub fn duration(text: &str) -> anyhow::Result<Duration> {
+    let duration = humantime::parse_duration(text)
+        .map_err(|_| anyhow!("write a number and a unit, such as 90s"))?;
+
+    anyhow::ensure!(!duration.is_zero(), "it must be more than zero");
+    anyhow::ensure!(
+        duration <= Duration::from_hours(24 * 365),
+        "it must be at most a year"
+    );
+
+    Ok(duration)
 }

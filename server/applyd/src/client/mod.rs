@@ -2,10 +2,12 @@
 
 mod apply;
 mod apply_flags;
+mod call;
 mod connection;
 mod delete;
 mod details;
 mod extract;
+mod failure;
 mod files;
 mod kubectl_flags;
 mod object_name;

@@ -4,8 +4,8 @@ use anyhow::Context;
 use applyd_api::v1::{ExtractRequest, ObjectRef};
 use serde_json::Value;
 
-use super::apply_flags::DEFAULT_MANAGER;
 use super::connection::Connection;
+use super::kubectl_flags::DEFAULT_MANAGER;
 use super::object_name::ObjectName;
 
 #[derive(clap::Args)]

@@ -9,8 +9,8 @@ use applyd_api::v1::{
     Summary,
 };
 
+use super::call::{Call, Verb};
 use super::details;
-use super::stream::{Call, Verb};
 use super::terminal::{BOLD, DIM, GREEN, Line, PLAIN, RED, Terminal, YELLOW};
 
 pub struct Report {
