@@ -100,6 +100,8 @@ steps:
   - [json, *dial, 200, [{op: add, path: /list/-1, value: 5}, {op: add, path: /list/-5, value: 0}]]
   - [json, *dial, 200, [{op: move, from: /list/-5, path: /list/-2}, {op: copy, from: /list/-1, path: /last}]]
   - [json, *dial, 200, [{op: remove, path: /list/-1}, {op: add, path: /nothing}]]
+  - [json, *dial, 200, [{op: add, path: /a~0b~1c, value: 1}, {op: copy, from: /a~b~1c, path: /last}]]
+  - [json, *dial, 200, [{op: test, path: /no~key, value: null}, {op: remove, path: /a~0b~1c}]]
   - [json, *dial, 422, [{op: remove, path: /list/-5}]]
   - [json, *dial, 422, [{op: move, from: /list, path: /list/0}]]
   - [json, *dial, 422, [{op: move, path: /a}]]

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use http::Method;
+use json_patch::jsonptr::{Pointer, PointerBuf};
 use serde_json::{Value, json};
 
 use super::subjects::Subject;
@@ -177,7 +178,7 @@ impl Generator<'_> {
 
     fn json_patch(&mut self, manifest: &Value) -> Step {
         let mut pointers = Vec::new();
-        list_pointers(manifest, String::new(), &mut pointers);
+        list_pointers(manifest, Pointer::root(), &mut pointers);
         pointers.retain(|pointer| {
             !["/apiVersion", "/kind", "/metadata", "/metadata/name"].contains(&pointer.as_str())
         });
@@ -196,7 +197,7 @@ impl Generator<'_> {
             (Some(path), 2 | 3) => json!({"op": "remove", "path": path}),
             (Some(path), _) => {
                 let verb = self.rng.choice(["add", "replace"]);
-                json!({"op": verb, "value": manifest.pointer(&path), "path": path})
+                json!({"op": verb, "value": manifest.pointer(path.as_str()), "path": path})
             }
         };
         self.step("JSON patch", Method::PATCH, JSON_PATCH, json!([operation]))
@@ -259,10 +260,10 @@ impl Generator<'_> {
     }
 }
 
-fn list_pointers(value: &Value, at: String, pointers: &mut Vec<String>) {
+fn list_pointers(value: &Value, at: &Pointer, pointers: &mut Vec<PointerBuf>) {
     for (key, child) in value.as_object().into_iter().flatten() {
-        let pointer = format!("{at}/{}", key.replace('/', "~1"));
+        let pointer = at.with_trailing_token(key.as_str());
         pointers.push(pointer.clone());
-        list_pointers(child, pointer, pointers);
+        list_pointers(child, &pointer, pointers);
     }
 }
