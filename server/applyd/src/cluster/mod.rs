@@ -2,6 +2,7 @@
 
 mod credentials;
 mod observe;
+mod token_file;
 mod transport;
 
 use applyd_fake::Fake;
