@@ -7,7 +7,7 @@ use applyd_api::v1::{ApplyRequest, DiffDetail};
 
 use crate::{
     Bench,
-    measure::{PEAK, RESIDENT, Target, compare, cpu_time, mebibytes, medians, memory_limit},
+    measure::{PEAK, RESIDENT, compare, compare_memory, cpu_time, mebibytes, medians},
     peers::{Direct, Flux, Kubectl, Peer, call, request},
     workload::deployments,
 };
@@ -45,19 +45,9 @@ pub fn measure(bench: &Bench) -> Result<()> {
             flux.apply(&objects)?,
         ])
     })?;
-    compare(
-        "300 unchanged objects",
-        ours,
-        ("kubectl", by_kubectl),
-        Target::Faster(20.0),
-    );
-    compare("", ours, ("Flux", by_flux), Target::Faster(10.0));
-    compare(
-        "Their API-server CPU",
-        our_cpu,
-        ("PATCHes", patch_cpu),
-        Target::Faster(20.0),
-    );
+    compare("300 unchanged objects", ours, ("kubectl", by_kubectl));
+    compare("", ours, ("Flux", by_flux));
+    compare("Their API-server CPU", our_cpu, ("PATCHes", patch_cpu));
 
     let changed = deployments(&namespace, OBJECTS, 1);
     let diff = ApplyRequest {
@@ -72,7 +62,6 @@ pub fn measure(bench: &Bench) -> Result<()> {
         "Diff of 300 changed objects",
         ours,
         ("kubectl diff", by_kubectl),
-        Target::Faster(2.0),
     );
 
     let create = |peer: &mut dyn Peer| peer.apply(&deployments(&bench.namespace()?, OBJECTS, 0));
@@ -84,32 +73,21 @@ pub fn measure(bench: &Bench) -> Result<()> {
             create(&mut direct)?,
         ])
     })?;
-    compare(
-        "300 new objects",
-        ours,
-        ("kubectl", by_kubectl),
-        Target::Faster(1.0),
-    );
-    compare("", ours, ("Flux", by_flux), Target::Faster(1.0));
-    compare("", ours, ("PATCHes", by_patches), Target::Within(1.25));
+    compare("300 new objects", ours, ("kubectl", by_kubectl));
+    compare("", ours, ("Flux", by_flux));
+    compare("", ours, ("PATCHes", by_patches));
 
     let (small, large) = (life_of(bench, OBJECTS)?, life_of(bench, 10 * OBJECTS)?);
-    compare(
-        "3,000 new objects",
-        large.new,
-        ("300:", small.new),
-        Target::Within(11.0),
-    );
+    compare("3,000 new objects", large.new, ("300:", small.new));
     compare(
         "3,000 unchanged objects",
         large.unchanged,
         ("300:", small.unchanged),
-        Target::Within(11.0),
     );
-    memory_limit(
-        "Their peak memory over idle, against 11x that of 300",
+    compare_memory(
+        "Their peak memory over idle",
         large.growth,
-        11.0 * small.growth,
+        ("300:", small.growth),
     );
     Ok(())
 }

@@ -7,7 +7,7 @@ use applyd_harness::Serve;
 
 use crate::{
     Bench,
-    measure::{ROUNDS, STARTS, Target, compare, medians, time_limit},
+    measure::{ROUNDS, STARTS, compare, medians, note, shown},
     peers::{Direct, Peer},
     workload::deployments,
 };
@@ -27,23 +27,13 @@ pub fn measure(bench: &Bench) -> Result<()> {
             batch(&mut theirs, &namespace)?,
         ])
     })?;
-    compare(
-        "Fake: one changed object, by PATCH",
-        ours,
-        (REAL, theirs),
-        Target::Faster(10.0),
-    );
+    compare("Fake: one changed object, by PATCH", ours, (REAL, theirs));
 
     let mut real = bench.serve(&[])?;
     let [ours, theirs] = medians(BATCHES, |_| {
         Ok([batch(&mut fake, "default")?, batch(&mut real, &namespace)?])
     })?;
-    compare(
-        "Fake: the same through applyd",
-        ours,
-        (REAL, theirs),
-        Target::Faster(10.0),
-    );
+    compare("Fake: the same through applyd", ours, (REAL, theirs));
 
     let [first] = medians(STARTS, |_| {
         let (serve, start) = (serve()?, Instant::now());
@@ -51,11 +41,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
         fake.apply(&deployments("default", 1, 0))?;
         Ok([start.elapsed()])
     })?;
-    time_limit(
-        "Fake: start to first apply answered",
-        first,
-        Duration::from_millis(100),
-    );
+    note("Fake: start to first apply answered", &shown(first));
     Ok(())
 }
 

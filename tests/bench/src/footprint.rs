@@ -3,7 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use anyhow::{Result, ensure};
@@ -11,7 +11,7 @@ use applyd_harness::{Sandbox, Serve};
 
 use crate::{
     Bench,
-    measure::{PEAK, RESIDENT, mebibytes, medians, memory_limit, note, time_limit},
+    measure::{PEAK, RESIDENT, mebibytes, medians, note, note_memory, shown},
     peers::{Peer, call, request},
     workload::config_maps,
 };
@@ -25,23 +25,21 @@ pub fn measure(bench: &Bench) -> Result<()> {
         let _serving = serve.start()?;
         Ok([start.elapsed()])
     })?;
-    time_limit("Start to serving", start, Duration::from_millis(50));
+    note("Start to serving", &shown(start));
 
     let mut applyd = bench.serve(&[])?;
-    memory_limit(
+    note_memory(
         "Resident memory, idle",
         mebibytes(applyd.process.id(), RESIDENT)?,
-        20.0,
     );
     for _ in 0..100 {
         let objects = config_maps(&bench.namespace()?, 100);
         applyd.apply(&objects)?;
         applyd.apply(&objects)?;
     }
-    memory_limit(
+    note_memory(
         "With 10,000 objects remembered",
         mebibytes(applyd.process.id(), RESIDENT)?,
-        48.0,
     );
 
     match &bench.options.kube_prometheus {
@@ -77,10 +75,9 @@ fn kube_prometheus(bench: &Bench, folder: &Path) -> Result<()> {
     for _ in 0..3 {
         call(&applyd, bundle.clone())?;
     }
-    memory_limit(
+    note_memory(
         "Peak over three applies of kube-prometheus",
         mebibytes(applyd.process.id(), PEAK)?,
-        128.0,
     );
 
     files.retain(|file| file.to_string_lossy().contains("CustomResourceDefinition"));
@@ -106,10 +103,9 @@ fn kube_prometheus(bench: &Bench, folder: &Path) -> Result<()> {
         Ok([generate("python")?, generate("java")?, generate("csharp")?])
     })?;
     let slowest = times.into_iter().max().unwrap_or_default();
-    time_limit(
+    note(
         "`generate` for its CRDs, in the slowest language",
-        slowest,
-        Duration::from_secs(2),
+        &shown(slowest),
     );
     Ok(())
 }

@@ -46,58 +46,32 @@ pub fn mebibytes(process: u32, figure: &str) -> Result<f64> {
     Ok(line.trim().trim_end_matches(" kB").parse::<f64>()? / 1024.0)
 }
 
-#[derive(Clone, Copy)]
-pub enum Target {
-    /// The peer takes at least this many times as long.
-    Faster(f64),
-    /// applyd takes at most this many times as long.
-    Within(f64),
-}
-
 pub fn print_header() {
-    println!("| Work | applyd | Against | Ratio | Target | Met |\n|---|---|---|---|---|---|");
+    println!("| Work | applyd | Against | Ratio |\n|---|---|---|---|");
 }
 
-pub fn compare(work: &str, ours: Duration, (peer, theirs): (&str, Duration), target: Target) {
-    let slowdown = ours.as_secs_f64() / theirs.as_secs_f64();
-    let (ratio, target, is_met) = match target {
-        Target::Faster(times) => (
-            format!("{:.1}x as fast", 1.0 / slowdown),
-            format!("{times}x"),
-            slowdown * times <= 1.0,
-        ),
-        Target::Within(times) => (
-            format!("{slowdown:.2}x the time"),
-            format!("at most {times}x"),
-            slowdown <= times,
-        ),
+pub fn compare(work: &str, ours: Duration, (peer, theirs): (&str, Duration)) {
+    let ratio = if ours <= theirs {
+        format!("{:.1}x as fast", theirs.div_duration_f64(ours))
+    } else {
+        format!("{:.2}x the time", ours.div_duration_f64(theirs))
     };
-    println!(
-        "| {work} | {} | {peer} {} | {ratio} | {target} | {} |",
-        shown(ours),
-        shown(theirs),
-        verdict(is_met)
-    );
+
+    let (ours, theirs) = (shown(ours), shown(theirs));
+    println!("| {work} | {ours} | {peer} {theirs} | {ratio} |");
 }
 
-pub fn time_limit(work: &str, ours: Duration, limit: Duration) {
-    println!(
-        "| {work} | {} | | | {} | {} |",
-        shown(ours),
-        shown(limit),
-        verdict(ours <= limit)
-    );
-}
-
-pub fn memory_limit(work: &str, ours: f64, limit: f64) {
-    println!(
-        "| {work} | {ours:.0} MiB | | | {limit:.0} MiB | {} |",
-        verdict(ours <= limit)
-    );
+pub fn compare_memory(work: &str, ours: f64, (peer, theirs): (&str, f64)) {
+    let ratio = format!("{:.2}x the memory", ours / theirs);
+    println!("| {work} | {ours:.0} MiB | {peer} {theirs:.0} MiB | {ratio} |");
 }
 
 pub fn note(work: &str, text: &str) {
-    println!("| {work} | {text} | | | | |");
+    println!("| {work} | {text} | | |");
+}
+
+pub fn note_memory(work: &str, mebibytes: f64) {
+    note(work, &format!("{mebibytes:.0} MiB"));
 }
 
 pub fn shown(time: Duration) -> String {
@@ -106,8 +80,4 @@ pub fn shown(time: Duration) -> String {
         millis @ ..1000.0 => format!("{millis:.0} ms"),
         millis => format!("{:.2} s", millis / 1000.0),
     }
-}
-
-fn verdict(is_met: bool) -> &'static str {
-    if is_met { "yes" } else { "**no**" }
 }

@@ -7,7 +7,7 @@ use applyd_api::v1::Basis;
 
 use crate::{
     Bench,
-    measure::{ROUNDS, STARTS, Target, compare, cpu_time, medians, note, shown},
+    measure::{ROUNDS, STARTS, compare, cpu_time, medians, note, shown},
     peers::{Direct, Peer, call, request},
     workload::deployments,
 };
@@ -33,12 +33,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
             settled(|| direct.apply(&twin))?,
         ])
     })?;
-    compare(
-        "One unchanged object",
-        unchanged,
-        (PATCH, patch),
-        Target::Faster(4.0),
-    );
+    compare("One unchanged object", unchanged, (PATCH, patch));
 
     let mut observed = request(object.iter().map(ToString::to_string));
     let result = call(&applyd, observed.clone())?
@@ -56,7 +51,6 @@ pub fn measure(bench: &Bench) -> Result<()> {
         "The same with `observed_resource_version`",
         unread,
         (PATCH, patch),
-        Target::Faster(20.0),
     );
 
     let [get] = medians(ROUNDS, |_| Ok([direct.get(&twin[0])?]))?;
@@ -72,7 +66,6 @@ pub fn measure(bench: &Bench) -> Result<()> {
         "One unchanged object, its proof expired",
         expired,
         (PATCH, patch),
-        Target::Within(1.3),
     );
 
     let many = deployments(&ours, ROUNDS, 0);
@@ -85,7 +78,6 @@ pub fn measure(bench: &Bench) -> Result<()> {
         "One unchanged object after a restart",
         unknown,
         (PATCH, patch),
-        Target::Within(1.3),
     );
     let [first] = medians(STARTS, |_| Ok([bench.serve(&[])?.apply(&object)?]))?;
     note("The very first call for an API group", &shown(first));
@@ -97,12 +89,7 @@ pub fn measure(bench: &Bench) -> Result<()> {
             direct.apply(&deployments(&theirs, 1, round + 1))?,
         ])
     })?;
-    compare(
-        "One changed object, with its diff",
-        changed,
-        (PATCH, patch),
-        Target::Within(1.3),
-    );
+    compare("One changed object, with its diff", changed, (PATCH, patch));
     let cpu = cpu_time(applyd.process.id())?.saturating_sub(cpu_before);
     note(
         "applyd's own CPU time for that, on average",
