@@ -172,7 +172,14 @@ impl<'a> Parser<'a> {
             self.require('=', "`=`")?;
             key.push((name, self.json()?));
         }
+
         key.sort_by(|a, b| a.0.cmp(&b.0));
+        key.dedup();
+
+        // No item has two values in one field, so such a rule would do nothing.
+        if !key.is_sorted_by(|a, b| a.0 < b.0) {
+            return Err(self.expected("one value for each field of the key,"));
+        }
         Ok(Step::Key(key))
     }
 }

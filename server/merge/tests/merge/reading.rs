@@ -52,6 +52,20 @@ fn a_mistyped_path_says_where_and_what_was_expected() {
 }
 
 #[test]
+fn a_key_holds_each_field_once() {
+    assert_eq!(
+        path(r#"spec.ports[port=80, port=80, protocol="TCP"].name"#),
+        path(r#".spec.ports[port=80,protocol="TCP"].name"#)
+    );
+
+    let contradiction = ".ports[port=80,port=81]".parse::<Path>();
+    assert_eq!(
+        contradiction.unwrap_err().to_string(),
+        "expected one value for each field of the key, at character 23 of the path"
+    );
+}
+
+#[test]
 fn a_pattern_covers_what_it_names_and_all_below() {
     let name = path(r#".ports[port=80,protocol="TCP"].name"#);
     for pattern in [".", ".ports", ".ports[*].name", ".ports[port=80]"] {
