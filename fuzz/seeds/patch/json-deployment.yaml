@@ -1,0 +1,2 @@
+- {op: replace, path: /spec/replicas, value: 3}
+- {op: move, from: /spec/template/spec/containers/1, path: /spec/template/spec/containers/0}

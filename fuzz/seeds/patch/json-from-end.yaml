@@ -1,0 +1,1 @@
+- {op: move, from: /spec/list/-1, path: /spec/list/-2}
