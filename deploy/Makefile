@@ -1,24 +1,26 @@
-# Run these through the root Makefile, which installs the control plane and sets the variables:
-# `make test`, `make image-test`, `make soak`.
+include ../.ci/common.mk
 
-CARGO ?= cargo
 HELM := $(APPLYD_TOOLS)/helm
 HOST := $(shell rustc --print host-tuple)
 # The binary as the Dockerfile builds it.
-BUILT := $(or $(CARGO_TARGET_DIR),$(abspath ../target))/$(HOST)/release/applyd
+BUILT := $(TARGET_DIR)/$(HOST)/release/applyd
 STATIC_BIN ?= $(BUILT)
 
-.PHONY: test image-test soak $(BUILT)
+.PHONY: test image-test has-buildah soak $(BUILT)
 
-test:
-	$(APPLYD_CONDA_INSTALL) $(HELM) kubernetes-helm=4.2.0
-	PATH="$(HELM)/bin:$$PATH" $(CARGO) test --workspace --test deploy
+test: base-tools
+	"$(APPLYD_CONDA_INSTALL)" "$(HELM)" kubernetes-helm=4.2.0
+	PATH="$(HELM)/bin:$$PATH" $(CARGO) test $(WORKSPACE) --test deploy
 
-image-test: $(STATIC_BIN)
-	APPLYD_BIN=$(STATIC_BIN) $(CARGO) test --workspace --test deploy -- --ignored --nocapture
+image-test: has-buildah base-tools $(STATIC_BIN)
+	APPLYD_BIN=$(STATIC_BIN) $(CARGO) test $(WORKSPACE) --test deploy -- --ignored --nocapture
 
-soak: $(STATIC_BIN)
-	APPLYD_BIN=$(STATIC_BIN) $(CARGO) test --workspace --test faults -- \
+# conda-forge's buildah lacks the helper programs that a build needs.
+has-buildah:
+	@command -v buildah >/dev/null || { echo "This test needs buildah: install your system's package."; exit 1; }
+
+soak: base-tools $(STATIC_BIN)
+	APPLYD_BIN=$(STATIC_BIN) $(CARGO) test $(WORKSPACE) --test faults -- \
 		--include-ignored --nocapture --test-threads 1 limits:: soak::
 
 $(BUILT):

@@ -1,9 +1,6 @@
 # `make test` checks the stubs and the layout. Where a NuGet feed answers, it also builds, lints and runs the tests.
 
-ROOT := $(abspath ../..)
-APPLYD_TOOLS ?= $(ROOT)/.tools
-APPLYD_CONDA_INSTALL ?= $(ROOT)/.ci/conda-install
-export APPLYD_BIN ?= $(ROOT)/target/debug/applyd
+include ../../.ci/client.mk
 
 export DOTNET_ROOT := $(APPLYD_TOOLS)/dotnet/lib/dotnet
 export PATH := $(DOTNET_ROOT):$(PATH)
@@ -20,7 +17,6 @@ GRPC := $(APPLYD_TOOLS)/grpc-csharp
 PROTOS := $(patsubst $(ROOT)/proto/%,%,$(wildcard $(ROOT)/proto/applyd/v1/*.proto $(ROOT)/proto/applyd/fake/v1/*.proto))
 RESTORE_SECONDS := 40
 
-.NOTPARALLEL:
 .PHONY: test test-restored tools fresh-stubs stubs check-stubs check-whitespace
 
 # Only a feed that cannot be reached (NU1301) or that hangs (124) is a reason to skip. Any other fault of the restore fails.
@@ -33,8 +29,8 @@ test: check-stubs check-whitespace
 	else echo "$$log"; exit 1; fi
 
 # The build runs the analyzers and the style rules, with warnings as errors.
-test-restored:
-	$(DOTNET) build tests --no-restore --disable-build-servers
+test-restored: tools base-tools build
+	$(DOTNET) build tests --disable-build-servers
 	$(DOTNET) tests/bin/Debug/net8.0/Applyd.Tests.dll
 	$(DOTNET) format Applyd.sln --no-restore --verify-no-changes
 

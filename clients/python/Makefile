@@ -1,10 +1,6 @@
-# `make test` at the repository's root runs this with the variables set. After one such run it also works alone.
-ROOT := $(abspath ../..)
-APPLYD_TOOLS ?= $(ROOT)/.tools
-export APPLYD_BIN ?= $(ROOT)/target/debug/applyd
-export APPLYD_CONTROL_PLANE_BIN ?= $(ROOT)/target/debug/control-plane
-PYTHON ?= python3
+include ../../.ci/client.mk
 
+PYTHON ?= env python3
 VENV := $(APPLYD_TOOLS)/python
 BIN := $(VENV)/bin
 # uv fills the environment in a tenth of pip's time.
@@ -15,7 +11,7 @@ STUB_FOLDERS := v1 fake
 
 .PHONY: test lint stubs check-stubs fresh-stubs
 
-test: check-stubs lint
+test: check-stubs lint build
 	$(BIN)/pytest --quiet
 	PYTHONPATH=$(VENV)/older $(BIN)/pytest --quiet tests/test_models.py -k kubernetes
 
@@ -39,7 +35,7 @@ fresh-stubs: $(VENV)/installed
 	@touch $(FRESH)/applyd/v1/__init__.py $(FRESH)/applyd/fake/__init__.py $(FRESH)/applyd/fake/v1/__init__.py
 
 # The models of the `kubernetes` package were rewritten on pydantic, so an older release is tested too.
-$(VENV)/installed: requirements-dev.txt pyproject.toml
+$(VENV)/installed: requirements-dev.txt pyproject.toml | base-tools
 	$(PYTHON) -m venv --clear $(VENV)
 	$(BIN)/pip install --quiet --disable-pip-version-check uv==0.13.15
 	$(INSTALL) --requirement requirements-dev.txt

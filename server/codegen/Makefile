@@ -1,6 +1,8 @@
 # Builds and runs generated code in each language. The generator's own tests are cargo's.
-# Run by the root Makefile (`make server/codegen`), which sets the APPLYD_ variables.
-ROOT := $(abspath ../..)
+
+include ../../.ci/client.mk
+include ../../clients/java/jdk.mk
+
 SHARED_BUNDLES := $(abspath $(wildcard $(ROOT)/../shared/bundles))
 ifneq ($(SHARED_BUNDLES),)
 export APPLYD_TEST_BUNDLES ?= $(SHARED_BUNDLES)
@@ -10,10 +12,7 @@ endif
 VENV := $(APPLYD_TOOLS)/python
 export PYTHONDONTWRITEBYTECODE := 1
 
-# The Java client's Makefile installs a JDK and Maven here if the machine has none.
-export PATH := $(APPLYD_TOOLS)/java/bin:$(PATH)
 export APPLYD_JAVA_CLASSPATH_FILE := $(APPLYD_TOOLS)/java-client-classpath
-export MAVEN_OPTS += -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
 
 export DOTNET_ROOT := $(APPLYD_TOOLS)/dotnet/lib/dotnet
 export DOTNET_CLI_TELEMETRY_OPTOUT := 1
@@ -24,14 +23,13 @@ export DOTNET_SYSTEM_GLOBALIZATION_INVARIANT := 1
 
 .PHONY: test tools java-client
 
-test: tools java-client
+test: tools java-client build
 	$(VENV)/bin/ruff check --quiet --no-cache --config tests/languages/pyproject.toml .
 	$(VENV)/bin/ruff format --check --quiet --no-cache --config tests/languages/pyproject.toml .
 	$(VENV)/bin/pytest --quiet tests/languages
 
-tools:
+tools: base-tools jdk
 	$(MAKE) -C $(ROOT)/clients/python $(VENV)/installed
-	$(MAKE) -C $(ROOT)/clients/java tools
 	$(MAKE) -C $(ROOT)/clients/dotnet tools
 
 java-client: tools
