@@ -21,6 +21,8 @@ VOLATILE = [
     (r"applyset-[\w-]{43}-v1", "SET"),
     (r"applyd-set-[0-9a-f]{24}", "PARENT"),
     (r'(resourceVersion"(,"value")?:")(?!1")\d+', r"\1N"),
+    (r"10(\.\d+){3}", "ADDRESS"),
+    (r"ZmFrZS[\w=]+", "PASSWORD"),
     (r"continue=[^&]+", "continue=TOKEN"),
 ]
 

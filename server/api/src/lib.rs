@@ -5,7 +5,7 @@ mod display;
 /// The package `applyd.v1`.
 #[allow(missing_docs, clippy::large_enum_variant, reason = "generated")]
 pub mod v1 {
-    tonic::include_proto!("applyd.v1");
+    include!(concat!(env!("OUT_DIR"), "/applyd.v1.rs"));
 }
 
 /// The service that steers the embedded fake.
@@ -13,7 +13,7 @@ pub mod fake {
     /// The package `applyd.fake.v1`.
     #[allow(missing_docs, reason = "generated")]
     pub mod v1 {
-        tonic::include_proto!("applyd.fake.v1");
+        include!(concat!(env!("OUT_DIR"), "/applyd.fake.v1.rs"));
     }
 }
 

@@ -1,181 +1,19 @@
 //! The verbs of applyd, over a Kubernetes client.
 //!
-//! The engine serves nothing, and cannot tell a real cluster from the fake. Each verb parses its
-//! request once, talks to the API server through `cluster`, and reports through `report`, where
-//! secrets are masked.
+//! The engine serves nothing, and cannot tell a real cluster from the fake. It
+//! does the I/O for the decisions of `applyd_decide`:
+//!
+//! - `verbs` reads, asks for a decision, writes and reports;
+//! - `cluster` makes the requests;
+//! - `memory` holds the proven no-ops;
+//! - `events` is the one exit, where secrets are masked.
+//!
+//! `verbs` uses the other three, which do not use each other.
 
-mod apply;
 mod cluster;
-mod comparison;
-mod delete;
-mod extract;
-mod failure;
-mod identity;
-mod normalise;
-mod object;
-mod order;
-mod patch;
-mod plan;
-mod proof;
-mod readiness;
-mod removal;
-mod report;
-mod secret;
-mod server_path;
-mod wait;
+mod engine;
+mod events;
+mod memory;
+mod verbs;
 
-use std::{sync::Arc, time::Duration};
-
-use applyd_api::v1::{
-    ApplyError, ApplyRequest, ApplyResponse, DeleteRequest, DeleteResponse, ExtractRequest,
-    ExtractResponse, PatchRequest, PatchResponse,
-};
-use applyd_manifest::Limits;
-use tokio::{sync::mpsc, time::Instant};
-use tokio_util::task::TaskTracker;
-
-use crate::{
-    cluster::{Cluster, Session},
-    proof::Proofs,
-};
-
-/// The RPCs and request fields that the engine honours, as `GetInfo` lists them.
-pub const FEATURES: &[&str] = &[
-    "adopt",
-    "always_send",
-    "apply",
-    "create_only",
-    "delete",
-    "diff",
-    "dry_run",
-    "edit",
-    "extract",
-    "force",
-    "migrate_from",
-    "observed_resource_version",
-    "owner",
-    "patch",
-    "preflight",
-    "prune",
-    "recreate",
-    "report_drift",
-    "retain",
-    "return_objects",
-    "rules",
-    "subresource",
-    "wait",
-];
-
-/// What holds for every call.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// What one call may hold.
-    pub limits: Limits,
-    /// API requests in flight, over all calls.
-    pub concurrency: usize,
-    /// How long one attempt of one API request may take.
-    pub request_timeout: Duration,
-    /// How long a proven no-op may be skipped. Zero never skips.
-    pub proof_ttl: Duration,
-    /// How many objects are remembered.
-    pub proof_capacity: usize,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            limits: Limits::default(),
-            concurrency: 16,
-            request_timeout: Duration::from_secs(30),
-            proof_ttl: Duration::from_secs(30 * 60),
-            proof_capacity: 50_000,
-        }
-    }
-}
-
-/// Carries out requests on one cluster. Clones share their caches and their concurrency limit.
-///
-/// Dropping a verb's future stops its work. Each verb also watches its deadline, so that a stream
-/// still ends with a Summary when time runs out.
-#[derive(Clone)]
-pub struct Engine {
-    cluster: Arc<Cluster>,
-    proofs: Arc<Proofs>,
-    /// Write sequences that would do harm if they stopped half way.
-    uninterrupted: TaskTracker,
-    limits: Limits,
-    concurrency: usize,
-}
-
-impl Engine {
-    /// Does no I/O. The engine owns retries, so `client` should have none of its own.
-    pub fn new(client: kube::Client, settings: Settings) -> Self {
-        let concurrency = settings.concurrency.max(1);
-        Self {
-            cluster: Arc::new(Cluster::new(client, concurrency, settings.request_timeout)),
-            proofs: Arc::new(Proofs::new(settings.proof_capacity, settings.proof_ttl)),
-            uninterrupted: TaskTracker::new(),
-            limits: settings.limits,
-            concurrency,
-        }
-    }
-
-    /// Applies manifests. The error is the refusal of the request, or else that of the Summary.
-    pub async fn apply(
-        &self,
-        request: ApplyRequest,
-        deadline: Instant,
-        events: mpsc::Sender<ApplyResponse>,
-    ) -> Result<(), ApplyError> {
-        apply::run(self, self.session(deadline), request, events).await
-    }
-
-    /// Deletes objects. The error is the refusal of the request, or else that of the Summary.
-    pub async fn delete(
-        &self,
-        request: DeleteRequest,
-        deadline: Instant,
-        events: mpsc::Sender<DeleteResponse>,
-    ) -> Result<(), ApplyError> {
-        delete::run(self, self.session(deadline), request, events).await
-    }
-
-    /// Patches one object.
-    pub async fn patch(
-        &self,
-        request: PatchRequest,
-        deadline: Instant,
-    ) -> Result<PatchResponse, ApplyError> {
-        patch::run(self, self.session(deadline), request).await
-    }
-
-    /// Reads one manager's part of an object.
-    pub async fn extract(
-        &self,
-        request: ExtractRequest,
-        deadline: Instant,
-    ) -> Result<ExtractResponse, ApplyError> {
-        extract::run(self.session(deadline), request).await
-    }
-
-    /// The API server's version, such as `v1.34.3`.
-    pub async fn kubernetes_version(&self, deadline: Instant) -> Result<String, ApplyError> {
-        Ok(self.session(deadline).version().await?)
-    }
-
-    /// Drops all that is remembered about the cluster.
-    pub fn forget(&self) {
-        self.cluster.forget();
-        self.proofs.clear();
-    }
-
-    /// Waits for the write sequences that outlive a dropped call: a takeover of fields, a recreate.
-    pub async fn settle(&self) {
-        self.uninterrupted.close();
-        self.uninterrupted.wait().await;
-    }
-
-    fn session(&self, deadline: Instant) -> Session {
-        Session::new(Arc::clone(&self.cluster), deadline)
-    }
-}
+pub use engine::{Engine, FEATURES, Settings};

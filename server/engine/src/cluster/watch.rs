@@ -1,57 +1,60 @@
 //! Following objects as they change.
 
+use applyd_decide::address::Collection;
+use applyd_decide::object::Object;
+use applyd_decide::refusal::Refusal;
 use futures::{Stream, TryStreamExt, future};
 use http_body_util::BodyExt;
 use serde_json::Value;
-use tokio_util::{
-    codec::{FramedRead, LinesCodec},
-    io::StreamReader,
-};
+use tokio_util::codec::{FramedRead, LinesCodec};
+use tokio_util::io::StreamReader;
 
-use super::{
-    Answer, Collection, Refusal, Session,
-    transport::{Request, broken, parse},
-};
-use crate::object::Object;
+use super::reply::{Answer, broken, parse};
+use super::request::{Request, collection_path};
+use super::session::Session;
 
-pub enum Sighting {
+pub enum WatchEvent {
+    /// Added or modified.
     Present(Value),
     Deleted(Value),
 }
 
 impl Session {
-    /// The present state of a collection, or of its object `name`, and then each change.
-    /// Starting from the present needs no `list` right, and no resourceVersion that could expire.
+    /// The present state of a collection, or of its object `name`, and then
+    /// each change. Starting from the present needs no `list` right, and no
+    /// resourceVersion that could expire.
     pub async fn watch(
         &self,
         collection: &Collection,
         name: Option<&str>,
-    ) -> Answer<impl Stream<Item = Answer<Sighting>> + use<>> {
-        let escape = |name: &str| {
-            name.replace('\\', "\\\\")
-                .replace(',', "\\,")
-                .replace('=', "\\=")
-        };
-        let fields = name
-            .map(|name| format!("metadata.name={}", escape(name)))
-            .unwrap_or_default();
-        let query = [("watch", "true"), ("fieldSelector", fields.as_str())];
-        let body = self
-            .stream(&Request::read("watch", &collection.path(), &query))
-            .await?;
-        let bytes = StreamReader::new(body.into_data_stream().map_err(std::io::Error::other));
-        let lines = FramedRead::new(bytes, LinesCodec::new()).map_err(|error| broken(&error));
-        Ok(lines.try_filter_map(|line| future::ready(sighting(&line))))
+    ) -> Answer<impl Stream<Item = Answer<WatchEvent>> + use<>> {
+        let selector = name.map(field_selector).unwrap_or_default();
+        let query = [("watch", "true"), ("fieldSelector", &selector)];
+        let request = Request::read("watch", &collection_path(collection), &query);
+
+        let chunks = self.stream(&request).await?.into_data_stream();
+        let bytes = StreamReader::new(chunks.map_err(std::io::Error::other));
+        let lines = FramedRead::new(bytes, LinesCodec::new()).map_err(|it| broken(&it));
+        Ok(lines.try_filter_map(|line| future::ready(event(&line))))
     }
 }
 
-fn sighting(line: &str) -> Answer<Option<Sighting>> {
+fn field_selector(name: &str) -> String {
+    let name = name
+        .replace('\\', r"\\")
+        .replace(',', r"\,")
+        .replace('=', r"\=");
+    format!("metadata.name={name}")
+}
+
+fn event(line: &str) -> Answer<Option<WatchEvent>> {
     let mut event: Value = parse(line.as_bytes())?;
     let object = event.take_at(&["object"]).unwrap_or_default();
+
     match event["type"].text() {
-        "ADDED" | "MODIFIED" => Ok(Some(Sighting::Present(object))),
-        "DELETED" => Ok(Some(Sighting::Deleted(object))),
-        "ERROR" => Err(Refusal::unanswered("it ended the watch")),
+        "ADDED" | "MODIFIED" => Ok(Some(WatchEvent::Present(object))),
+        "DELETED" => Ok(Some(WatchEvent::Deleted(object))),
+        "ERROR" => Err(Refusal::unanswered("it ended the watch").into()),
         _ => Ok(None),
     }
 }

@@ -1,0 +1,131 @@
+//! The explanation for each kind of refusal.
+
+use applyd_api::v1::{ApplyError, ErrorKind};
+use applyd_merge::{Path, Schema, Step, Violation, ViolationKind};
+
+use super::{immutable, leftover};
+use crate::cause_path;
+use crate::draft::Draft;
+use crate::error::{Detail, invalid, listed};
+use crate::intent::Intent;
+use crate::live::managed_fields;
+use crate::managers::api_manager;
+use crate::refusal::Refusal;
+use crate::scale::uncreated;
+
+/// Tracing a fault to a leftover reads its whole list, and a message has room
+/// for few.
+const MOST_TRACED: usize = 20;
+
+pub fn explain(draft: &Draft, refusal: &Refusal) -> ApplyError {
+    let intent = draft.intent();
+    let mut error = refusal.to_error();
+    let status = error.http_status;
+
+    match error.kind() {
+        ErrorKind::Immutable => immutable::explain(draft, refusal).with_http_status(status),
+
+        ErrorKind::Invalid if let Some(version) = refusal.removed_version() => {
+            explain_removed_version(draft, version).with_http_status(status)
+        }
+        ErrorKind::Invalid | ErrorKind::TooLarge => {
+            let violations = intent.schema().check(draft.body());
+            if violations.is_empty() {
+                return explain_faults(draft, refusal, error);
+            }
+            explain_violations(intent, &violations).with_http_status(status)
+        }
+
+        ErrorKind::NotFound if !intent.address().is_object() => uncreated(),
+        ErrorKind::NotFound if refusal.missing().is_some_and(|(it, _)| it == "namespaces") => {
+            error.message += "; create it, or add it to this call";
+            error
+        }
+
+        _ => error,
+    }
+}
+
+fn explain_faults(draft: &Draft, refusal: &Refusal, mut error: ApplyError) -> ApplyError {
+    let schema = draft.intent().schema();
+    let validated = draft.as_validated();
+    let (mut sentences, mut paths) = (Vec::new(), Vec::new());
+
+    for cause in refusal.faults() {
+        let Some(path) = cause_path::resolve(schema, &validated, &cause.field) else {
+            sentences.push(cause.summary().to_owned());
+            continue;
+        };
+        let mut sentence = format!("{path}: {}", cause.summary());
+        paths.push(path.clone());
+
+        if sentences.len() < MOST_TRACED
+            && let Some((leftover, manager)) = leftover::find(draft, cause, &path)
+        {
+            sentence += &format!(
+                ". {leftover} is left over from {}; name it in migrate_from to remove that",
+                api_manager(manager)
+            );
+            paths.push(leftover);
+        }
+        sentences.push(sentence);
+    }
+
+    sentences.dedup();
+    if !sentences.is_empty() {
+        error.message = listed(sentences, "; ");
+    }
+    error.at(&paths)
+}
+
+fn explain_removed_version(draft: &Draft, version: &str) -> ApplyError {
+    let entries = managed_fields(draft.live()).entries.iter();
+    let stale = entries.filter(|entry| entry.api_version == version);
+    let managers = listed(stale.map(|entry| api_manager(&entry.manager)), ", ");
+
+    let message = format!(
+        "the managedFields entry of {managers} is at {version}, which the CRD \
+         no longer has. Name that manager in migrate_from to move its fields \
+         to ours, or patch the entry's apiVersion"
+    );
+    invalid(message).at([&Path::fields(["metadata", "managedFields"])])
+}
+
+/// For fields and types that the schema lacks. The server reports one at a
+/// time, as a 500, and may quote a secret in it.
+pub fn explain_violations(intent: &Intent, violations: &[Violation]) -> ApplyError {
+    let manifest = intent.schema().finder(intent.manifest());
+    let is_bare = |path| {
+        manifest
+            .get(path)
+            .is_some_and(|it| it.is_number() || it.is_boolean())
+    };
+
+    let sentences = violations.iter().map(|violation| match violation.kind {
+        ViolationKind::UnknownField
+            if let Some(field) = nearest_field(intent.schema(), &violation.path) =>
+        {
+            format!("{violation}; did you mean {field}?")
+        }
+        ViolationKind::WrongType { expected: "string" } if is_bare(&violation.path) => {
+            format!("{violation}; quote the value")
+        }
+        _ => violation.to_string(),
+    });
+
+    let paths = violations.iter().map(|violation| &violation.path);
+    invalid(listed(sentences, "; ")).at(paths)
+}
+
+fn nearest_field(schema: &Schema, unknown: &Path) -> Option<String> {
+    let [.., Step::Field(typed)] = unknown.steps() else {
+        return None;
+    };
+    let fields: Vec<&str> = schema.at(&unknown.parent()?)?.field_names().collect();
+
+    let bare = |name: &str| name.replace(['_', '-'], "").to_lowercase();
+    let respelt = fields.iter().copied().find(|it| bare(it) == bare(typed));
+    let closest = || similar::get_close_matches(typed.as_str(), &fields, 1, 0.75).pop();
+
+    respelt.or_else(closest).map(str::to_owned)
+}

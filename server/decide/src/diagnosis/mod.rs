@@ -1,0 +1,8 @@
+//! From a refusal to an error that names the fields and says what to do.
+
+mod explain;
+mod immutable;
+mod leftover;
+
+pub use explain::{explain, explain_violations};
+pub use immutable::needs_recreate;

@@ -1,0 +1,80 @@
+//! Field rules: which policy holds for a path.
+
+use std::collections::HashMap;
+
+use applyd_api::v1::{ApplyError, FieldPolicy, FieldRule};
+use applyd_merge::{Path, Step};
+
+use crate::error::{Detail, invalid, shortened};
+use crate::identity::Kind;
+use crate::normalise::stored_path;
+
+/// How the fields of one object are shared with other writers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FieldRules(Vec<(Path, FieldPolicy)>);
+
+impl FieldRules {
+    pub(crate) fn parse(rules: &[FieldRule]) -> Result<Self, ApplyError> {
+        let mut policies = HashMap::new();
+        let mut parsed = Vec::new();
+
+        for rule in rules {
+            let path: Path = rule.path.parse().map_err(|error| {
+                invalid(shortened(format!("the rule for {:?}: {error}", rule.path)))
+            })?;
+            let policy = rule.policy();
+
+            if path.steps().is_empty() {
+                return Err(bad_rule(&path, "names no field"));
+            }
+            if policy == FieldPolicy::Unspecified {
+                return Err(bad_rule(&path, "needs a policy"));
+            }
+            if *policies.entry(path.clone()).or_insert(policy) != policy {
+                return Err(bad_rule(&path, "has two policies"));
+            }
+            parsed.push((path, policy));
+        }
+        Ok(Self(parsed))
+    }
+
+    /// The rules as they bear on a normalised object.
+    pub(crate) fn for_kind(&self, kind: &Kind) -> Self {
+        let rules = self.iter().map(|(path, it)| (stored_path(path, kind), it));
+        Self(rules.collect())
+    }
+
+    /// The policy of the longest rule that covers `path`. Of equally long
+    /// ones, that with fewer wildcards wins.
+    pub(crate) fn policy(&self, path: &Path) -> Option<FieldPolicy> {
+        let precision = |rule: &Path| {
+            let named = rule.steps().iter().filter(|it| **it != Step::AnyItem);
+            (rule.steps().len(), named.count())
+        };
+
+        let covering = self.iter().filter(|(rule, _)| rule.covers(path));
+        let (_, policy) = covering.max_by_key(|(rule, _)| precision(rule))?;
+        Some(policy)
+    }
+
+    pub(crate) fn paths_with(&self, wanted: FieldPolicy) -> impl Iterator<Item = &Path> {
+        let rules = self.iter().filter(move |(_, policy)| *policy == wanted);
+        rules.map(|(path, _)| path)
+    }
+
+    pub(crate) fn has(&self, policy: FieldPolicy) -> bool {
+        self.paths_with(policy).next().is_some()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Path, FieldPolicy)> {
+        self.0.iter().map(|(path, policy)| (path, *policy))
+    }
+}
+
+pub(crate) fn bad_rule(path: &Path, problem: &str) -> ApplyError {
+    invalid(format!("the rule for {path} {problem}")).at([path])
+}

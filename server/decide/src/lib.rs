@@ -1,0 +1,66 @@
+//! What applyd sends to the API server, and what it makes of the answers.
+//!
+//! Everything here is a pure function: no network, clock or randomness. The
+//! engine reads, asks this crate, writes and reports. For one object, values
+//! flow forward:
+//!
+//! | Value | Is | Made from |
+//! |---|---|---|
+//! | [`Intent`] | a manifest with its options | the request and the schema |
+//! | [`Live`] | what a read found | the cluster |
+//! | [`Draft`] | the body and its preconditions | `Intent` and `Live` |
+//! | [`Remedy`] | what a refusal calls for | `Draft` and the refusal |
+//!
+//! Only this crate can build the requests in [`write`](mod@write), so nothing
+//! is sent without the preconditions that its decision rests on.
+//!
+//! [`Intent`]: intent::Intent
+//! [`Live`]: live::Live
+//! [`Draft`]: draft::Draft
+//! [`Remedy`]: remedy::Remedy
+
+pub mod address;
+pub mod applyset;
+pub mod cause;
+mod cause_path;
+mod conditions;
+pub mod conflict;
+pub mod deletion;
+mod diagnosis;
+pub mod diff;
+pub mod digest;
+pub mod draft;
+pub mod drift;
+pub mod earlier;
+pub mod error;
+pub mod extract;
+pub mod field_rules;
+pub mod identity;
+pub mod intent;
+pub mod item;
+pub mod keep_live;
+pub mod live;
+pub mod managers;
+pub mod migration;
+mod normalise;
+pub mod object;
+mod operation;
+pub mod order;
+pub mod outcome;
+pub mod owner;
+pub mod ownership;
+pub mod patch;
+pub mod plan;
+pub mod precondition;
+pub mod prune;
+pub mod readiness;
+pub mod recreate;
+pub mod refusal;
+pub mod remedy;
+pub mod request;
+pub mod round;
+pub mod rule_paths;
+pub mod scale;
+pub mod simulation;
+pub mod stage;
+pub mod write;

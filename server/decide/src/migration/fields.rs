@@ -1,0 +1,248 @@
+//! Which fields become ours.
+
+use std::mem::take;
+
+use applyd_api::v1::FieldPolicy;
+use applyd_merge::{
+    Entry, FieldSet, ManagedFields, Manager, Path, UpdateParams, is_empty_container,
+};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::cause_path;
+use crate::identity::SECRET;
+use crate::intent::Intent;
+use crate::live::Live;
+use crate::managers::{Managers, union};
+use crate::normalise::stored_fields;
+use crate::object::{SAVED_COPIES, rfc3339};
+use crate::refusal::Refusal;
+
+/// The server's name for whoever wrote an object that has no managedFields.
+pub const UNTRACKED: &str = "before-first-apply";
+
+/// A rewrite of an object's managedFields.
+#[derive(Clone, Debug, Default)]
+pub struct Migration {
+    /// Who owns what once it is carried out.
+    pub(crate) managed_fields: ManagedFields,
+    /// The entries that are folded into ours.
+    folded: Vec<Entry>,
+    /// Maps and lists to empty first, with their empty values.
+    pub(super) emptied: Vec<(Path, Value)>,
+}
+
+impl Migration {
+    /// What `migrate_from` and `stringData` call for, if anything.
+    pub(crate) fn needed(intent: &Intent, live: &Live, now: Timestamp) -> Option<Self> {
+        // This spares most applies the parsing of managedFields.
+        if intent.call().migrate_from.is_empty() && intent.kind().group_kind() != SECRET {
+            return None;
+        }
+
+        let mut migration = Self::unchanged(tracked_fields(intent, live, now));
+        migration.fold_former_managers(intent);
+        if migration.folded.is_empty() && !migration.is_our_entry_outdated(intent) {
+            return None;
+        }
+
+        let mut fields = union(&migration.folded);
+        if !migration.folded.is_empty() && intent.address().is_object() {
+            fields = fields.union(&migration.disown_saved_copies(live));
+        }
+        migration.claim(intent, &fields);
+        Some(migration)
+    }
+
+    pub(crate) fn unchanged(managed_fields: ManagedFields) -> Self {
+        let mut migration = Self {
+            managed_fields,
+            ..Self::default()
+        };
+
+        migration.drop_empty_entries();
+        migration
+    }
+
+    fn fold_former_managers(&mut self, intent: &Intent) {
+        // An operator that once replaced its own resource would otherwise strip
+        // its user's spec.
+        if intent.is_owner() && intent.address().is_object() {
+            return;
+        }
+
+        let ours = intent.manager();
+        for entry in &mut self.managed_fields.entries {
+            let is_former = entry.manager != *ours
+                && entry.manager.subresource == ours.subresource
+                && intent.call().migrates_from(&entry.manager.name);
+            if !is_former {
+                continue;
+            }
+
+            let kept = yielded(intent, &entry.fields);
+            let fields = take(&mut entry.fields).difference(&kept);
+            if !fields.is_empty() {
+                let entry = entry.clone();
+                self.folded.push(Entry { fields, ..entry });
+            }
+            entry.fields = kept;
+        }
+        self.drop_empty_entries();
+    }
+
+    fn is_our_entry_outdated(&self, intent: &Intent) -> bool {
+        let (kind, manager) = (intent.kind(), intent.manager());
+        let Some(ours) = self.managed_fields.entry(manager) else {
+            return false;
+        };
+
+        let moves_version =
+            ours.api_version != kind.api_version() && intent.call().migrates_from(&manager.name);
+        let owns_string_data =
+            kind.group_kind() == SECRET && stored_fields(&ours.fields, kind) != ours.fields;
+
+        moves_version || owns_string_data
+    }
+
+    /// Stale copies go with the tool that kept them, whoever owns them by now.
+    fn disown_saved_copies(&mut self, live: &Live) -> FieldSet {
+        let copies: FieldSet = SAVED_COPIES
+            .into_iter()
+            .filter(|key| live["metadata"]["annotations"].get(key).is_some())
+            .map(|key| Path::fields(["metadata", "annotations", key]))
+            .collect();
+
+        for entry in &mut self.managed_fields.entries {
+            entry.fields = take(&mut entry.fields).difference(&copies);
+        }
+        self.drop_empty_entries();
+        copies
+    }
+
+    fn drop_empty_entries(&mut self) {
+        let entries = &mut self.managed_fields.entries;
+        entries.retain(|entry| !entry.fields.is_empty());
+    }
+
+    fn claim(&mut self, intent: &Intent, fields: &FieldSet) {
+        let manager = intent.manager();
+        let fields = self.managed_fields.fields_of(manager).union(fields);
+
+        let entries = &mut self.managed_fields.entries;
+        entries.retain(|entry| entry.manager != *manager);
+        entries.push(Entry {
+            manager: manager.clone(),
+            api_version: intent.kind().api_version(),
+            // No time tells it from the entry of an apply that changed something.
+            time: None,
+            fields: stored_fields(&fields, intent.kind()),
+        });
+    }
+
+    /// Also takes a blocker out of the way.
+    pub(crate) fn remove(&mut self, intent: &Intent, live: &Live, blocker: Blocker) {
+        match blocker {
+            Blocker::WouldBeNull(path, empty) => {
+                self.emptied.push((path, empty));
+                self.claim(intent, &FieldSet::default());
+            }
+            Blocker::Unowned(path) => {
+                let place: FieldSet = [path].into_iter().collect();
+                let below = intent.schema().field_set(live).within(&place);
+                self.claim(intent, &below.union(&place));
+            }
+        }
+    }
+
+    /// The live object as it would be afterwards.
+    pub(crate) fn carried_out_on(&self, intent: &Intent, live: &Live) -> Value {
+        let mut object = live.object().clone();
+        self.managed_fields.write_to(&mut object);
+
+        for (path, empty) in &self.emptied {
+            if let Some(value) = intent.schema().get_mut(&mut object, path) {
+                value.clone_from(empty);
+            }
+        }
+        object
+    }
+
+    /// The former manager from which we inherit `path`.
+    pub(crate) fn former_manager(&self, path: &Path) -> Option<&Manager> {
+        let entry = self.folded.iter().find(|it| it.fields.touches(path))?;
+        Some(&entry.manager)
+    }
+}
+
+/// A live value that makes an apply invalid, and that is nobody else's.
+#[derive(Debug)]
+pub enum Blocker {
+    /// A map or list that the apply would turn into null, with its empty value.
+    WouldBeNull(Path, Value),
+    /// A default that the manifest rules out, as `Recreate` does `rollingUpdate`.
+    Unowned(Path),
+}
+
+impl Blocker {
+    /// Those that `refusal` names. The server validated `merged`, which came of
+    /// `live` and `body`; `theirs` is what other managers own.
+    pub(crate) fn named_by(
+        refusal: &Refusal,
+        intent: &Intent,
+        [live, body, merged]: [&Value; 3],
+        theirs: &FieldSet,
+    ) -> Vec<Self> {
+        let schema = intent.schema();
+        let (in_live, in_body) = (schema.finder(live), schema.finder(body));
+
+        let faults = refusal.faults().filter(|cause| !cause.is_immutability());
+        let blockers = faults.filter_map(|cause| {
+            let path = cause_path::resolve(schema, merged, &cause.field)?;
+            let (present, wanted) = (in_live.get(&path)?, in_body.get(&path));
+
+            if cause.is_emptied() && wanted.is_none_or(is_empty_container) {
+                let empty = if present.is_array() {
+                    json!([])
+                } else {
+                    json!({})
+                };
+                return Some(Self::WouldBeNull(path, empty));
+            }
+            if cause.rules_out_field() && wanted.is_none() && !theirs.touches(&path) {
+                return Some(Self::Unowned(path));
+            }
+            None
+        });
+        blockers.collect()
+    }
+}
+
+/// The object's managedFields. If it has none and the call migrates from
+/// whoever wrote it, those that the server would make up on the first apply.
+fn tracked_fields(intent: &Intent, live: &Live, now: Timestamp) -> ManagedFields {
+    let is_migrated = intent.call().migrates_from(UNTRACKED) && intent.address().is_object();
+    if !live.managed_fields().entries.is_empty() || !is_migrated {
+        return live.managed_fields().clone();
+    }
+
+    let created = intent.schema().update(UpdateParams {
+        live: None,
+        object: live,
+        manager: UNTRACKED,
+        subresource: "",
+        now: &rfc3339(now),
+        ignored: &intent.address().ignored_fields(),
+    });
+    ManagedFields::of(&created).unwrap_or_default()
+}
+
+/// The fields that a YIELD rule leaves to their manager, with the maps and
+/// items that hold them.
+fn yielded(intent: &Intent, fields: &FieldSet) -> FieldSet {
+    let is_yielded = |path: &&Path| intent.rules().policy(path) == Some(FieldPolicy::Yield);
+
+    let paths = fields.paths();
+    let ruled: FieldSet = paths.iter().filter(is_yielded).cloned().collect();
+    paths.into_iter().filter(|it| ruled.touches(it)).collect()
+}

@@ -1,0 +1,167 @@
+//! The writes that carry out a migration, and those that undo it.
+
+use applyd_merge::{Entry, ManagedFields, Path, Schema, Step};
+use json_patch::PatchOperation;
+use json_patch::jsonptr::PointerBuf;
+use serde_json::{Value, json};
+
+use super::fields::Migration;
+use crate::address::Address;
+use crate::intent::Intent;
+use crate::live::Live;
+use crate::managers::Managers;
+use crate::object::Object;
+use crate::operation::{add, in_metadata, replace};
+use crate::write;
+
+/// The first write, which gives `live` the new managedFields.
+pub fn claim(intent: &Intent, migration: &Migration, live: &Live) -> write::Patch {
+    set_managed_fields(intent, live, &migration.managed_fields)
+}
+
+/// The second write, if any map or list has to be emptied. Emptied by the
+/// apply, it would turn into null.
+pub fn empty(intent: &Intent, migration: &Migration, live: &Live) -> Option<write::Patch> {
+    set_values(intent, live, &migration.emptied)
+}
+
+/// What puts an object back as it was before a migration.
+#[derive(Debug)]
+pub struct Undo {
+    values: Vec<(Path, Value)>,
+    managed_fields: ManagedFields,
+}
+
+impl Undo {
+    /// None if `live` is not as the migration of `original` left it. Then that
+    /// never landed, or the apply did too.
+    pub fn new(
+        intent: &Intent,
+        migration: &Migration,
+        original: &Live,
+        live: &Live,
+    ) -> Option<Self> {
+        if live.uid() != original.uid() || !is_half_done(intent, migration, original, live)? {
+            return None;
+        }
+
+        let (manager, schema) = (intent.manager(), intent.schema());
+        let written = &migration.managed_fields.entries;
+        let mut altered = original.managed_fields().entries.clone();
+        altered.retain(|entry| entry.manager == *manager || !written.contains(entry));
+
+        let is_restored = |entry: &Entry| {
+            let mut altered = altered.iter();
+            altered.any(|it| it.manager == entry.manager && it.api_version == entry.api_version)
+        };
+        let mut entries = live.managed_fields().entries.clone();
+        entries.retain(|entry| entry.manager != *manager && !is_restored(entry));
+        entries.extend(altered);
+
+        let values = migration
+            .emptied
+            .iter()
+            .filter(|(path, empty)| schema.get(live, path) == Some(empty))
+            .filter_map(|(path, _)| Some((path.clone(), schema.get(original, path)?.clone())));
+        Some(Self {
+            values: values.collect(),
+            managed_fields: ManagedFields { entries },
+        })
+    }
+
+    /// This goes first, since it makes its sender the values' manager.
+    pub fn values(&self, intent: &Intent, live: &Live) -> Option<write::Patch> {
+        set_values(intent, live, &self.values)
+    }
+
+    /// This hands the fields back.
+    pub fn managed_fields(&self, intent: &Intent, live: &Live) -> write::Patch {
+        set_managed_fields(intent, live, &self.managed_fields)
+    }
+}
+
+/// Whether our entry in `live` is still the one that the migration wrote.
+fn is_half_done(
+    intent: &Intent,
+    migration: &Migration,
+    original: &Live,
+    live: &Live,
+) -> Option<bool> {
+    let manager = intent.manager();
+    let written = migration.managed_fields.entry(manager)?;
+    let found = live.managed_fields().entry(manager)?;
+
+    // The server keeps the old time of an entry in which nothing else changes.
+    let old = original.managed_fields().entry(manager);
+    let has_old_time =
+        old.is_some_and(|old| old.fields == written.fields && old.time == found.time);
+
+    // Other writers can take fields from our entry, but only an apply adds some
+    // or dates it.
+    Some((found.time.is_none() || has_old_time) && found.fields.is_subset(&written.fields))
+}
+
+fn set_managed_fields(
+    intent: &Intent,
+    live: &Live,
+    managed_fields: &ManagedFields,
+) -> write::Patch {
+    // The server takes an empty list for "no change", and one empty entry for
+    // "none".
+    let value = if managed_fields.entries.is_empty() {
+        json!([{}])
+    } else {
+        managed_fields.to_value()
+    };
+    let operation = add(&in_metadata("managedFields"), value);
+
+    // A write to a subresource cannot change managedFields.
+    guarded(intent, &intent.address().object(), live, vec![operation])
+}
+
+fn set_values(intent: &Intent, live: &Live, values: &[(Path, Value)]) -> Option<write::Patch> {
+    if values.is_empty() {
+        return None;
+    }
+
+    let operations = values.iter().filter_map(|(path, value)| {
+        let pointer = pointer(intent.schema(), live, path)?;
+        Some(replace(&pointer, value.clone()))
+    });
+    Some(guarded(
+        intent,
+        intent.address(),
+        live,
+        operations.collect(),
+    ))
+}
+
+/// Replacing the resourceVersion makes a lost race a 409, where a `test` would
+/// be an opaque 422.
+fn guarded(
+    intent: &Intent,
+    address: &Address,
+    live: &Live,
+    mut operations: Vec<PatchOperation>,
+) -> write::Patch {
+    let version = in_metadata("resourceVersion");
+    operations.push(replace(&version, live.resource_version()));
+
+    write::Patch::json(address, &intent.manager().name, &operations)
+}
+
+fn pointer(schema: &Schema, object: &Value, path: &Path) -> Option<PointerBuf> {
+    let Some(parent) = path.parent() else {
+        return Some(PointerBuf::root());
+    };
+    let mut pointer = pointer(schema, object, &parent)?;
+
+    if let [.., Step::Field(name)] = path.steps() {
+        pointer.push_back(name);
+    } else {
+        let item = schema.get(object, path)?;
+        let items = schema.get(object, &parent)?.items();
+        pointer.push_back(items.iter().position(|other| other == item)?);
+    }
+    Some(pointer)
+}

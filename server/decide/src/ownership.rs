@@ -1,0 +1,282 @@
+//! Whose an object is: checking that it is ours, marking it with the owner's
+//! reference and the set's label, and letting go of a retained one.
+
+use applyd_api::v1::{ApplyError, ErrorKind};
+use json_patch::PatchOperation;
+use serde_json::{Value, json};
+
+use crate::applyset::{ApplySet, PART_OF, set_label, set_of};
+use crate::error::{Detail, failure, invalid};
+use crate::intent::Intent;
+use crate::item::Item;
+use crate::live::Live;
+use crate::managers::Managers;
+use crate::migration::UNTRACKED;
+use crate::object::Object;
+use crate::operation::{in_metadata, remove, test};
+use crate::owner::Owner;
+use crate::precondition::Precondition;
+use crate::request::ApplyOptions;
+use crate::write;
+
+/// Refuses an object that nothing would ever clean up. The garbage collector
+/// deletes one that refers to an owner in another namespace, so it can have no
+/// reference.
+pub fn check_reach(call: &ApplyOptions, items: &[Item]) -> Result<(), ApplyError> {
+    let (Some(owner), None) = (&call.owner, &call.prune) else {
+        return Ok(());
+    };
+
+    for item in items.iter().filter(|item| item.address.is_ok()) {
+        if call.is_member(item) && !owner.reaches(&item.name) {
+            let problem = format!(
+                "{} cannot refer to its owner {}, which is in another \
+                 namespace; turn on prune to track it, or retain it",
+                item.name, owner.name
+            );
+            return Err(invalid(problem).about(&item.origin));
+        }
+    }
+    Ok(())
+}
+
+/// For an object that is accepted although it cannot refer to its owner.
+pub fn reach_warning(intent: &Intent) -> Option<String> {
+    let (call, item) = (intent.call(), intent.item());
+    let owner = call.owner.as_ref()?;
+    if !call.governs(item) || owner.reaches(&item.name) {
+        return None;
+    }
+
+    let fate = if item.options.retain {
+        "nothing deletes it"
+    } else {
+        "only prune deletes it"
+    };
+    Some(format!(
+        "it cannot refer to its owner {}, which is in another namespace, so {fate}",
+        owner.name
+    ))
+}
+
+/// Fails unless `live` is ours or may become so. Returns the precondition that
+/// this verdict needs.
+pub(crate) fn check(intent: &Intent, live: Option<&Live>) -> Result<Precondition, ApplyError> {
+    let call = intent.call();
+    if !call.governs(intent.item()) {
+        return Ok(Precondition::None);
+    }
+    let Some(live) = live else {
+        return Ok(Precondition::Uid);
+    };
+
+    let is_in_our_set = call.set().is_some_and(|set| is_in(set, live));
+    let is_ours = call.owner.as_ref().is_some_and(|it| controls(it, live));
+
+    // A manifest may bring a controller of its own, and so may a member of a
+    // set that has no owner.
+    if let Some(controller) = live.controller()
+        && !is_ours
+        && (call.owner.is_some() || !is_in_our_set)
+        && intent.manifest().controller().map(|it| &it["uid"]) != Some(&controller["uid"])
+    {
+        let [kind, name, uid] = ["kind", "name", "uid"].map(|it| controller[it].text());
+        return Err(not_owned(format!(
+            "it is controlled by {kind} {name} (uid {uid}); use another name"
+        )));
+    }
+
+    // A call without prune cannot tell which of its owner's sets a label means.
+    let is_in_another_set = set_of(live).is_some() && !is_in_our_set;
+    if is_in_another_set && (call.prune.is_some() || !is_ours) {
+        return Err(not_owned(format!(
+            "its label {PART_OF} puts it in another set; use another name"
+        )));
+    }
+
+    if is_ours || is_in_our_set {
+        return Ok(Precondition::Uid);
+    }
+    check_unmarked(intent, live)
+}
+
+fn check_unmarked(intent: &Intent, live: &Live) -> Result<Precondition, ApplyError> {
+    let has_our_entry = live.managed_fields().entry(intent.manager()).is_some();
+
+    if !has_our_entry && !intent.call().adopt && !is_left_alone(intent, live) {
+        return Err(not_owned(
+            "it exists and this manager did not apply it; set adopt to take it over",
+        ));
+    }
+
+    if intent.options().retain {
+        return Ok(Precondition::Uid);
+    }
+    // Someone else may be marking it as theirs just now.
+    Ok(Precondition::ResourceVersion)
+}
+
+/// A retained object has no marks, and a manifest that only names it leaves no
+/// entry either. Nothing is written to it, so it need not be shown to be ours.
+fn is_left_alone(intent: &Intent, live: &Live) -> bool {
+    let (call, options) = (intent.call(), intent.options());
+
+    let is_migrated = match live.managed_fields().entries.as_slice() {
+        [] => call.migrates_from(UNTRACKED),
+        entries => entries
+            .iter()
+            .any(|it| call.migrates_from(&it.manager.name)),
+    };
+    let only_names_it = *intent.manifest() == intent.address().to_name().bare_manifest();
+
+    options.retain && (options.create_only || (only_names_it && !is_migrated))
+}
+
+fn not_owned(message: impl Into<String>) -> ApplyError {
+    failure(ErrorKind::NotOwned, message)
+}
+
+fn controls(owner: &Owner, object: &Value) -> bool {
+    object.controller().is_some_and(|it| owner.is_named_by(it))
+}
+
+fn is_in(set: &ApplySet, object: &Value) -> bool {
+    set_of(object) == Some(set.id())
+}
+
+/// The owner that the object should refer to, and the set that it should be in.
+fn marks(intent: &Intent) -> (Option<&Owner>, Option<&ApplySet>) {
+    let (call, item) = (intent.call(), intent.item());
+    if !call.is_member(item) {
+        return (None, None);
+    }
+
+    let owner = call.owner.as_ref().filter(|it| it.reaches(&item.name));
+    (owner, call.set())
+}
+
+pub(crate) fn is_marked(intent: &Intent, live: &Live) -> bool {
+    let (owner, set) = marks(intent);
+
+    owner.is_none_or(|it| controls(it, live)) && set.is_none_or(|it| is_in(it, live))
+}
+
+/// Gives the body our marks, or for a retained object takes them out.
+pub(crate) fn mark(
+    intent: &Intent,
+    live: Option<&Live>,
+    body: &mut Value,
+) -> Result<(), ApplyError> {
+    let call = intent.call();
+    if !call.governs(intent.item()) {
+        return Ok(());
+    }
+    if set_of(body).is_some() && call.set().is_some_and(|set| !is_in(set, body)) {
+        return Err(invalid(format!(
+            "the manifest's label {PART_OF} names another set; leave it out"
+        )));
+    }
+
+    unmark(call.owner.as_ref(), call.set().map(ApplySet::id), body);
+
+    let (owner, set) = marks(intent);
+    if let Some(owner) = owner {
+        // A reference is atomic. Spelt otherwise than a former manager spelt
+        // it, it would conflict.
+        let reference = match live.and_then(|live| live.controller()) {
+            Some(present) if owner.is_named_by(present) => present.clone(),
+            _ => owner.reference(),
+        };
+        owner_references(body)
+            .ok_or_else(|| invalid(".metadata.ownerReferences must be a list"))?
+            .push(reference);
+    }
+    if let Some(set) = set {
+        body.map_at(&["metadata", "labels"])
+            .ok_or_else(|| invalid(".metadata.labels must be a map"))?
+            .insert(PART_OF.to_owned(), set.id().into());
+    }
+    Ok(())
+}
+
+fn owner_references(body: &mut Value) -> Option<&mut Vec<Value>> {
+    let metadata = body.map_at(&["metadata"])?;
+    let references = metadata.entry("ownerReferences").or_insert(json!([]));
+    references.as_array_mut()
+}
+
+/// Takes our marks off an object. Returns the JSON patch that does the same.
+fn unmark(owner: Option<&Owner>, set: Option<&str>, object: &mut Value) -> Vec<PatchOperation> {
+    let mut operations = Vec::new();
+
+    if let Some(owner) = owner
+        && let Some(Value::Array(references)) = object.pointer_mut("/metadata/ownerReferences")
+        && let Some(index) = references.iter().position(|it| owner.is_named_by(it))
+    {
+        let reference = in_metadata("ownerReferences").with_trailing_token(index);
+        let uid = reference.with_trailing_token("uid");
+        operations.extend([test(&uid, owner.uid.as_str()), remove(&reference)]);
+
+        references.remove(index);
+        if references.is_empty() {
+            object.take_at(&["metadata", "ownerReferences"]);
+        }
+    }
+
+    if let Some(set) = set
+        && set_of(object) == Some(set)
+    {
+        let label = in_metadata("labels").with_trailing_token(PART_OF);
+        operations.extend([test(&label, set), remove(&label)]);
+
+        object.take_at(&["metadata", "labels", PART_OF]);
+        if object["metadata"]["labels"] == json!({}) {
+            object.take_at(&["metadata", "labels"]);
+        }
+    }
+    operations
+}
+
+/// Taking off a retained object the marks that an apply cannot, because
+/// another manager wrote them.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Release {
+    /// The object without the marks.
+    pub released: Live,
+    /// None if it has none.
+    pub patch: Option<write::Patch>,
+    /// Set if something else would still delete the object.
+    pub warning: Option<String>,
+}
+
+/// None unless the object is retained. This follows the apply, which leaves the
+/// entry by which the object is known to be ours.
+pub fn release(intent: &Intent, applied: &Live) -> Option<Release> {
+    let (call, manager) = (intent.call(), intent.manager());
+    if !intent.options().retain || !intent.address().is_object() || intent.is_owner() {
+        return None;
+    }
+
+    // A call without prune knows no set, but a label that its manager applied
+    // is its own.
+    let ours = applied.managed_fields().fields_of(manager);
+    let set = match set_of(applied) {
+        Some(id) if ours.contains(&set_label()) => Some(id),
+        _ => call.set().map(ApplySet::id),
+    };
+
+    let mut released = applied.object().clone();
+    let operations = unmark(call.owner.as_ref(), set, &mut released);
+    let patch = || write::Patch::json(intent.address(), &manager.name, &operations);
+
+    let warning = released.controller().map(|controller| {
+        let [kind, name] = ["kind", "name"].map(|it| controller[it].text());
+        format!("it still goes when {kind} {name} does; give that as the owner to retain it")
+    });
+    Some(Release {
+        released: released.into(),
+        patch: (!operations.is_empty()).then(patch),
+        warning,
+    })
+}

@@ -1,0 +1,105 @@
+//! Reading an object's status. A question that finds something amiss answers
+//! with the reason to report.
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use crate::error::shortened;
+use crate::object::Object;
+
+/// How long a scheduler or a volume controller gets before its silence means
+/// something.
+const REACTION_TIME: SignedDuration = SignedDuration::from_secs(15);
+
+/// A field of a status that counts pods, and the adjective for those pods.
+pub type Count = (&'static str, &'static str);
+
+#[derive(Clone, Copy)]
+pub struct Observed<'a> {
+    pub object: &'a Value,
+    pub now: Timestamp,
+}
+
+impl<'a> Observed<'a> {
+    pub fn spec(self) -> &'a Value {
+        &self.object["spec"]
+    }
+
+    pub fn status(self) -> &'a Value {
+        &self.object["status"]
+    }
+
+    /// A status leaves out zero.
+    pub fn count(self, field: &str) -> i64 {
+        self.status()[field].as_i64().unwrap_or(0)
+    }
+
+    pub fn has_had_time(self) -> bool {
+        let created = self.object["metadata"]["creationTimestamp"].text().parse();
+        created.is_ok_and(|created| self.now.duration_since(created) > REACTION_TIME)
+    }
+
+    pub fn lag(self) -> Option<String> {
+        let latest = self.object["metadata"]["generation"].as_i64()?;
+        let seen = self.status()["observedGeneration"].as_i64()?;
+
+        unless(
+            latest == seen,
+            "its controller has not seen the latest spec",
+        )
+    }
+
+    /// The condition, in words, if it has this status.
+    pub fn reports(self, name: &str, status: &str) -> Option<String> {
+        let condition = self.condition(name);
+        (condition["status"] == status).then(|| describe(condition))
+    }
+
+    /// The condition, in words, if it gives this reason.
+    pub fn cites(self, name: &str, reason: &str) -> Option<String> {
+        let condition = self.condition(name);
+        (condition["reason"] == reason).then(|| describe(condition))
+    }
+
+    /// The condition, in words, unless it is true.
+    pub fn awaits(self, name: &str) -> Option<String> {
+        match self.condition(name) {
+            Value::Null => Some(format!("it has no {name} condition yet")),
+            condition if condition["status"] == "True" => None,
+            condition => Some(describe(condition)),
+        }
+    }
+
+    pub fn condition(self, name: &str) -> &'a Value {
+        let mut conditions = self.status()["conditions"].items().iter();
+        let condition = conditions.find(|condition| condition["type"] == name);
+        condition.unwrap_or(&Value::Null)
+    }
+
+    /// The lowest of these counts, if it is below `wanted`.
+    pub fn lacks(self, wanted: i64, counts: &[Count]) -> Option<String> {
+        let (field, adjective) = counts.iter().min_by_key(|(it, _)| self.count(it))?;
+        let fewest = self.count(field);
+
+        (fewest < wanted).then(|| format!("{fewest} of {wanted} pods are {adjective}"))
+    }
+}
+
+pub fn unless(holds: bool, reason: &str) -> Option<String> {
+    (!holds).then(|| reason.to_owned())
+}
+
+fn describe(condition: &Value) -> String {
+    let mut text = format!(
+        "{} is {}",
+        condition["type"].text(),
+        condition["status"].text()
+    );
+
+    for part in [condition["reason"].text(), condition["message"].text()] {
+        if !part.is_empty() {
+            text += &format!(": {part}");
+        }
+    }
+    shortened(text)
+}

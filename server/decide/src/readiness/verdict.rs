@@ -1,0 +1,79 @@
+//! The verdict on one object.
+
+use applyd_api::v1::{Readiness, ReadyState};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::kinds;
+use super::observed::Observed;
+use crate::identity::{CLAIM, Kind, is_dns_name};
+use crate::object::Object;
+
+/// A state with its reason.
+pub fn readiness(state: ReadyState, reason: impl Into<String>) -> Readiness {
+    Readiness {
+        state: state.into(),
+        reason: reason.into(),
+    }
+}
+
+/// Judges by the object alone. A claim may need more; see [`class_to_ask`].
+pub fn of(kind: &Kind, object: &Value, now: Timestamp) -> Readiness {
+    let it = Observed { object, now };
+    if object.is_terminating() {
+        return readiness(ReadyState::Terminating, "it is being deleted");
+    }
+
+    // A status that is out of date, or still being worked on, cannot show a
+    // failure.
+    if let Some(reason) = it.lag().or_else(|| it.reports("Reconciling", "True")) {
+        return readiness(ReadyState::InProgress, reason);
+    }
+    if let Some(reason) = it
+        .reports("Stalled", "True")
+        .or_else(|| kinds::failure(kind, it))
+    {
+        return readiness(ReadyState::Failed, reason);
+    }
+
+    match kinds::shortfall(kind, it) {
+        Some(reason) => readiness(ReadyState::InProgress, reason),
+        None => readiness(ReadyState::Ready, ""),
+    }
+}
+
+/// For a claim that is not ready and that nobody has begun to bind: the
+/// StorageClass that says whether it waits for a pod.
+pub fn class_to_ask<'a>(kind: &Kind, claim: &'a Value, verdict: &Readiness) -> Option<&'a str> {
+    let is_pending = !matches!(verdict.state(), ReadyState::Ready | ReadyState::Terminating);
+    if kind.group_kind() != CLAIM || !is_pending {
+        return None;
+    }
+
+    let annotations = &claim["metadata"]["annotations"];
+    let is_being_bound = !claim["spec"]["volumeName"].text().is_empty()
+        || !annotations["volume.kubernetes.io/selected-node"].is_null()
+        || !annotations["volume.kubernetes.io/storage-provisioner"].is_null();
+    let class = claim["spec"]["storageClassName"].text();
+
+    (!is_being_bound && is_dns_name(class)).then_some(class)
+}
+
+/// The verdict on such a claim, if it does wait for a pod. `delays_binding` is
+/// what its class says, or None without the right to read that.
+pub fn awaits_consumer(
+    claim: &Value,
+    delays_binding: Option<bool>,
+    now: Timestamp,
+) -> Option<Readiness> {
+    // Any other claim would have a provisioner by now.
+    let has_had_time = || Observed { object: claim, now }.has_had_time();
+
+    if delays_binding.unwrap_or_else(has_had_time) {
+        return Some(readiness(
+            ReadyState::Ready,
+            "it binds when a pod first uses it",
+        ));
+    }
+    None
+}

@@ -1,0 +1,117 @@
+//! Deleting an object and creating it again, when only immutability is in the
+//! way.
+
+use applyd_api::v1::{ApplyError, Recreate};
+
+use crate::deletion::{Deletion, bears_data};
+use crate::diagnosis;
+use crate::digest::Digest;
+use crate::draft::Draft;
+use crate::error::{Detail, invalid};
+use crate::live::Live;
+use crate::managers::Managers;
+use crate::outcome::Applied;
+use crate::refusal::Refusal;
+use crate::write;
+
+/// An object that may be recreated, and what takes its place.
+#[derive(Clone)]
+pub struct Recreation {
+    old: Live,
+    replacement: Draft,
+    orphan_dependents: bool,
+}
+
+impl Recreation {
+    /// `immutable` is the error that the apply ends with otherwise.
+    pub(crate) fn new(
+        draft: &Draft,
+        old: &Live,
+        consent: Recreate,
+        immutable: ApplyError,
+    ) -> Result<Self, ApplyError> {
+        let intent = draft.intent();
+
+        if intent.is_owner() {
+            let reason = "The owner is never recreated: all that it owns would go too";
+            return Err(immutable.adding(reason));
+        }
+        if bears_data(intent.kind(), old) && !consent.allow_data_loss {
+            let reason = "Recreating it would lose data, so that needs allow_data_loss";
+            return Err(immutable.adding(reason));
+        }
+
+        Ok(Self {
+            old: old.clone(),
+            replacement: draft.replacement(old)?,
+            orphan_dependents: consent.orphan_dependents,
+        })
+    }
+
+    /// The object that goes.
+    pub fn old(&self) -> &Live {
+        &self.old
+    }
+
+    /// What creates the new one, with the kept and yielded values of the old.
+    pub fn replacement(&self) -> &Draft {
+        &self.replacement
+    }
+
+    /// The dry run that has to pass before anything is deleted.
+    pub fn trial(&self) -> write::DryRunCreate<'_> {
+        let intent = self.replacement.intent();
+
+        write::DryRunCreate {
+            collection: &intent.address().collection,
+            manager: &intent.manager().name,
+            body: self.replacement.body(),
+        }
+    }
+
+    /// The server validates before it looks for the name, so "already exists"
+    /// means that all else passed.
+    pub fn check_trial(&self, refusal: &Refusal) -> Result<(), ApplyError> {
+        if refusal.reason == "AlreadyExists" {
+            return Ok(());
+        }
+
+        let error = diagnosis::explain(&self.replacement, refusal);
+        Err(error.about("it is not recreated, since the new one would be refused"))
+    }
+
+    /// The new object, for a dry run. The old one's defaults stand for its own,
+    /// and what others have added is lost.
+    pub fn preview(&self) -> Result<Applied, ApplyError> {
+        let intent = self.replacement.intent();
+        let merged = self.replacement.merge_into(Some(&self.old), true);
+        let mut merged = merged.map_err(|failure| invalid(failure.to_string()))?;
+
+        let sent = intent.schema().field_set(self.replacement.body());
+        let mut lost = self
+            .old
+            .managed_fields()
+            .fields_beside(intent.manager())
+            .paths();
+        lost.retain(|path| !sent.touches(path));
+        intent.schema().omit(&mut merged, lost);
+
+        Ok(Applied::simulated(merged))
+    }
+
+    /// How the old object is deleted.
+    pub fn deletion(&self) -> Deletion {
+        Deletion {
+            rests_on_content: true,
+            orphan_dependents: self.orphan_dependents,
+            dry_run: false,
+        }
+    }
+
+    /// Whether `now` is still the object that was decided on. Its status may
+    /// have moved on.
+    pub fn holds_for(&self, now: &Live) -> bool {
+        let address = self.replacement.intent().address();
+        Digest::of_live(now, address) == Digest::of_live(&self.old, address)
+    }
+}

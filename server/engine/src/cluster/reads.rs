@@ -1,0 +1,122 @@
+//! The reads that applyd makes.
+
+use applyd_decide::address::{Address, Collection};
+use applyd_decide::live::Live;
+use applyd_decide::object::Object;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::cache::Freshness;
+use super::listing::Listing;
+use super::reply::{Answer, found};
+use super::request::{Request, collection_path, object_path, segment};
+use super::session::Session;
+
+const METADATA_LIST: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const PAGE_SIZE: &str = "500";
+
+#[derive(Deserialize)]
+struct Page {
+    #[serde(default)]
+    metadata: PageMetadata,
+    items: Option<Vec<Box<RawValue>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PageMetadata {
+    r#continue: String,
+    remaining_item_count: Option<usize>,
+}
+
+impl Session {
+    pub async fn version(&self) -> Answer<String> {
+        let info: Value = self.fetch(&Request::get("/version")).await?;
+        Ok(info["gitVersion"].text().to_owned())
+    }
+
+    pub async fn get(&self, address: &Address) -> Answer<Option<Live>> {
+        let request = Request::get(&object_path(address));
+        Ok(found(self.fetch::<Value>(&request).await)?.map(Live::from))
+    }
+
+    /// The objects that match a label selector, or all for an empty one. A kind
+    /// that is not served has none. It fails once it has read `most_bytes`.
+    pub async fn list(
+        &self,
+        collection: &Collection,
+        labels: &str,
+        mut most_bytes: usize,
+    ) -> Answer<Listing> {
+        let path = collection_path(collection);
+        let mut listing = Listing::new(collection);
+        let mut token = String::new();
+
+        loop {
+            let query = [
+                ("labelSelector", labels),
+                ("limit", PAGE_SIZE),
+                ("continue", &token),
+            ];
+            let request = Request {
+                most_reply_bytes: most_bytes,
+                ..Request::read("list", &path, &query)
+            };
+            let Some(page) = found(self.fetch::<Page>(&request).await)? else {
+                return Ok(listing);
+            };
+
+            for item in page.items.unwrap_or_default() {
+                most_bytes = most_bytes.saturating_sub(item.get().len());
+                listing.insert(item)?;
+            }
+
+            token = page.metadata.r#continue;
+            if token.is_empty() {
+                return Ok(listing);
+            }
+        }
+    }
+
+    /// How many objects there are, for the price of one's metadata. None if the
+    /// server does not say.
+    pub async fn count(&self, collection: &Collection) -> Answer<Option<usize>> {
+        let request = Request {
+            accept: METADATA_LIST,
+            ..Request::read("list", &collection_path(collection), &[("limit", "1")])
+        };
+        let Page { metadata, items } = self.fetch(&request).await?;
+        let listed = items.map_or(0, |items| items.len());
+
+        if metadata.r#continue.is_empty() {
+            return Ok(Some(listed));
+        }
+        Ok(metadata
+            .remaining_item_count
+            .map(|it| it.saturating_add(listed)))
+    }
+
+    /// Whether a StorageClass binds claims only once a pod uses them. None if
+    /// we may not read it.
+    pub async fn delays_binding(&self, class: &str, freshness: Freshness) -> Answer<Option<bool>> {
+        let fetch = || async {
+            let path = format!("/apis/storage.k8s.io/v1/storageclasses/{}", segment(class));
+            let class = match found(self.fetch::<Value>(&Request::get(&path)).await) {
+                Err(refusal) if refusal.code == 403 => return Ok(None),
+                answer => answer?.unwrap_or_default(),
+            };
+            Ok(Some(class["volumeBindingMode"] == "WaitForFirstConsumer"))
+        };
+
+        let cache = &self.cluster.delayed_binding;
+        cache
+            .get(&class.to_owned(), freshness, self.deadline(), fetch)
+            .await
+    }
+
+    pub fn forget_storage_class(&self, class: &str) {
+        self.cluster.delayed_binding.remove(&class.to_owned());
+    }
+}

@@ -1,0 +1,91 @@
+//! What all calls share of the cluster, and what each has for itself.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use applyd_decide::address::Resource;
+use applyd_decide::identity::Kind;
+use applyd_merge::{Schema, SchemaSet};
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+
+use super::cache::{Cache, Freshness};
+
+pub struct Cluster {
+    pub(super) client: kube::Client,
+    /// First come, first served. Each call asks for at most as many as there
+    /// are, so a small call waits for one round of a large one and not for all.
+    pub(super) permits: Semaphore,
+    pub(super) request_timeout: Duration,
+    /// By the path of a group and version.
+    pub(super) resources: Cache<String, Arc<[Arc<Resource>]>>,
+    /// By the path of a group and version.
+    pub(super) documents: Cache<String, Option<Arc<SchemaSet>>>,
+    pub(super) schemas: Cache<Kind, Schema>,
+    /// Whether each StorageClass waits for a consumer, if we may know.
+    pub(super) delayed_binding: Cache<String, Option<bool>>,
+}
+
+impl Cluster {
+    pub fn new(client: kube::Client, concurrency: usize, request_timeout: Duration) -> Self {
+        Self {
+            client,
+            permits: Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS)),
+            request_timeout,
+            resources: Cache::default(),
+            documents: Cache::default(),
+            schemas: Cache::default(),
+            delayed_binding: Cache::default(),
+        }
+    }
+
+    pub fn forget(&self) {
+        self.resources.clear();
+        self.documents.clear();
+        self.schemas.clear();
+        self.delayed_binding.clear();
+    }
+}
+
+/// One call's access to the cluster.
+#[derive(Clone)]
+pub struct Session {
+    pub(super) cluster: Arc<Cluster>,
+    started: Instant,
+    deadline: Instant,
+    /// A request has used up its retries without any answer. The call's other
+    /// requests then get one attempt each, until one is answered.
+    pub(super) unreachable: Arc<AtomicBool>,
+}
+
+impl Session {
+    pub fn new(cluster: Arc<Cluster>, deadline: Instant) -> Self {
+        Self {
+            cluster,
+            started: Instant::now(),
+            deadline,
+            unreachable: Arc::default(),
+        }
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    /// For work that must finish even if the caller's time is up.
+    pub fn with_grace(&self, at_least: Duration) -> Self {
+        let deadline = self.deadline.max(Instant::now() + at_least);
+        Self::new(Arc::clone(&self.cluster), deadline)
+    }
+
+    /// The namespace of applyd's credentials.
+    pub fn default_namespace(&self) -> &str {
+        self.cluster.client.default_namespace()
+    }
+
+    /// Nothing that was cached before this call began.
+    pub fn this_call(&self) -> Freshness {
+        Freshness::Since(self.started)
+    }
+}

@@ -1,0 +1,139 @@
+//! The writes that applyd makes. Each is one that `applyd_decide` has built.
+
+use applyd_decide::live::Live;
+use applyd_decide::object::Object;
+use applyd_decide::write::{self, PatchType};
+use http::Method;
+use serde_json::{Value, json};
+
+use super::reply::{Answer, found, parse, warnings};
+use super::request::{Effect, Request, collection_path, object_path};
+use super::session::Session;
+
+const METADATA: &str =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+
+/// The reply to a write that went through.
+pub struct Written {
+    pub object: Value,
+    pub warnings: Vec<String>,
+}
+
+impl Session {
+    pub async fn apply(&self, apply: &write::Apply<'_>) -> Answer<Written> {
+        let (dry_run, effect) = dry_run_or(apply.dry_run, Effect::Idempotent);
+        let query = [
+            ("fieldManager", apply.manager),
+            ("dryRun", dry_run),
+            ("force", if apply.force { "true" } else { "" }),
+        ];
+
+        let request = Request {
+            method: Method::PATCH,
+            content_type: "application/apply-patch+yaml",
+            body: applyd_manifest::apply_body(&apply.body).into(),
+            effect,
+            ..Request::read("apply", &object_path(apply.address), &query)
+        };
+        self.write(&request).await
+    }
+
+    pub async fn patch(&self, patch: &write::Patch) -> Answer<Written> {
+        self.write(&patch_request(patch)).await
+    }
+
+    /// A patch whose reply holds the object's metadata alone.
+    pub async fn patch_for_metadata(&self, patch: &write::Patch) -> Answer<Written> {
+        let request = Request {
+            accept: METADATA,
+            ..patch_request(patch)
+        };
+        self.write(&request).await
+    }
+
+    pub async fn try_create(&self, create: &write::DryRunCreate<'_>) -> Answer<Written> {
+        let query = [("fieldManager", create.manager), ("dryRun", "All")];
+
+        let request = Request {
+            method: Method::POST,
+            body: create.body.to_string().into(),
+            ..Request::read("create", &collection_path(create.collection), &query)
+        };
+        self.write(&request).await
+    }
+
+    /// Returns the object if finalizers or a grace period still hold it.
+    pub async fn delete(&self, delete: &write::Delete<'_>) -> Answer<Option<Live>> {
+        let (dry_run, effect) = dry_run_or(delete.dry_run, Effect::Idempotent);
+        // Never the kind's own default, which for a Job is to orphan its pods.
+        let policy = if delete.orphan_dependents {
+            "Orphan"
+        } else {
+            "Background"
+        };
+        let options = json!({
+            "apiVersion": "v1",
+            "kind": "DeleteOptions",
+            "preconditions": {
+                "uid": delete.uid,
+                "resourceVersion": delete.resource_version,
+            },
+            "propagationPolicy": policy,
+            "dryRun": Vec::from_iter(delete.dry_run.then_some(dry_run)),
+        });
+
+        let request = Request {
+            method: Method::DELETE,
+            body: options.to_string().into(),
+            effect,
+            ..Request::read(
+                "delete",
+                &object_path(delete.address),
+                &[("dryRun", dry_run)],
+            )
+        };
+        let reply = found(self.fetch::<Value>(&request).await)?;
+        Ok(reply.filter(Value::is_terminating).map(Live::from))
+    }
+
+    async fn write(&self, request: &Request) -> Answer<Written> {
+        let response = self.send(request).await?;
+
+        Ok(Written {
+            object: parse(response.body())?,
+            warnings: warnings(response.headers()),
+        })
+    }
+}
+
+fn patch_request(patch: &write::Patch) -> Request {
+    let (content_type, effect) = match patch.kind {
+        PatchType::Json => ("application/json-patch+json", Effect::Once),
+        PatchType::Merge => ("application/merge-patch+json", Effect::Idempotent),
+        PatchType::Strategic => ("application/strategic-merge-patch+json", Effect::Idempotent),
+    };
+    let (dry_run, effect) = dry_run_or(patch.dry_run, effect);
+    let query = [
+        ("fieldManager", patch.manager.as_str()),
+        ("dryRun", dry_run),
+        // Or the server would drop a misspelt field with a mere warning.
+        ("fieldValidation", "Strict"),
+    ];
+
+    Request {
+        method: Method::PATCH,
+        content_type,
+        body: patch.body.to_string().into(),
+        effect,
+        ..Request::read("patch", &object_path(&patch.address), &query)
+    }
+}
+
+/// The value of the `dryRun` parameter, and what the request can do.
+fn dry_run_or(dry_run: bool, effect: Effect) -> (&'static str, Effect) {
+    if dry_run {
+        ("All", Effect::None)
+    } else {
+        ("", effect)
+    }
+}

@@ -1,0 +1,170 @@
+//! The engine's public face.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use applyd_api::v1::{
+    ApplyError, ApplyRequest, ApplyResponse, DeleteRequest, DeleteResponse, ExtractRequest,
+    ExtractResponse, PatchRequest, PatchResponse,
+};
+use applyd_manifest::Limits;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+use tokio_util::task::TaskTracker;
+
+use crate::cluster::{Cluster, Session};
+use crate::memory::Memory;
+use crate::verbs::{self, Context};
+
+/// The RPCs and request fields that the engine honours, as `GetInfo` lists them.
+pub const FEATURES: &[&str] = &[
+    "adopt",
+    "always_send",
+    "apply",
+    "create_only",
+    "delete",
+    "diff",
+    "dry_run",
+    "edit",
+    "extract",
+    "force",
+    "migrate_from",
+    "observed_resource_version",
+    "owner",
+    "patch",
+    "preflight",
+    "prune",
+    "recreate",
+    "report_drift",
+    "retain",
+    "return_objects",
+    "rules",
+    "subresource",
+    "wait",
+];
+
+/// What holds for every call.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// What one call may hold.
+    pub limits: Limits,
+    /// API requests in flight, over all calls.
+    pub concurrency: usize,
+    /// How long one attempt of one API request may take.
+    pub request_timeout: Duration,
+    /// How long a proven no-op may be skipped. Zero never skips.
+    pub proof_ttl: Duration,
+    /// How many objects are remembered.
+    pub proof_capacity: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            limits: Limits::default(),
+            concurrency: 16,
+            request_timeout: Duration::from_secs(30),
+            proof_ttl: Duration::from_secs(30 * 60),
+            proof_capacity: 50_000,
+        }
+    }
+}
+
+/// Carries out requests on one cluster. Clones share their caches and their
+/// concurrency limit.
+///
+/// Dropping a verb's future stops its work. Each verb also watches its
+/// deadline, so that a stream still ends with a Summary when time runs out.
+#[derive(Clone)]
+pub struct Engine {
+    cluster: Arc<Cluster>,
+    memory: Arc<Memory>,
+    detached: TaskTracker,
+    limits: Limits,
+    concurrency: usize,
+}
+
+impl Engine {
+    /// Does no I/O. The engine owns retries, so `client` should have none.
+    pub fn new(client: kube::Client, settings: Settings) -> Self {
+        let concurrency = settings.concurrency.max(1);
+        let cluster = Cluster::new(client, concurrency, settings.request_timeout);
+        let memory = Memory::new(settings.proof_capacity, settings.proof_ttl);
+
+        Self {
+            cluster: Arc::new(cluster),
+            memory: Arc::new(memory),
+            detached: TaskTracker::new(),
+            limits: settings.limits,
+            concurrency,
+        }
+    }
+
+    /// Applies manifests. The error is the refusal of the request, or else that
+    /// of the Summary.
+    pub async fn apply(
+        &self,
+        request: ApplyRequest,
+        deadline: Instant,
+        events: mpsc::Sender<ApplyResponse>,
+    ) -> Result<(), ApplyError> {
+        verbs::apply(&self.context(deadline), request, events).await
+    }
+
+    /// Deletes objects. The error is the refusal of the request, or else that
+    /// of the Summary.
+    pub async fn delete(
+        &self,
+        request: DeleteRequest,
+        deadline: Instant,
+        events: mpsc::Sender<DeleteResponse>,
+    ) -> Result<(), ApplyError> {
+        verbs::delete(&self.context(deadline), request, events).await
+    }
+
+    /// Patches one object.
+    pub async fn patch(
+        &self,
+        request: PatchRequest,
+        deadline: Instant,
+    ) -> Result<PatchResponse, ApplyError> {
+        verbs::patch(&self.context(deadline), request).await
+    }
+
+    /// Reads one manager's part of an object.
+    pub async fn extract(
+        &self,
+        request: ExtractRequest,
+        deadline: Instant,
+    ) -> Result<ExtractResponse, ApplyError> {
+        verbs::extract(&self.context(deadline).session, request).await
+    }
+
+    /// The API server's version, such as `v1.34.3`.
+    pub async fn kubernetes_version(&self, deadline: Instant) -> Result<String, ApplyError> {
+        Ok(self.context(deadline).session.version().await?)
+    }
+
+    /// Drops all that is remembered about the cluster.
+    pub fn forget(&self) {
+        self.cluster.forget();
+        self.memory.clear();
+    }
+
+    /// Waits for the writes that outlive a dropped call: those of a migration
+    /// and of a recreate.
+    pub async fn settle(&self) {
+        self.detached.close();
+        self.detached.wait().await;
+    }
+
+    fn context(&self, deadline: Instant) -> Context {
+        Context {
+            session: Session::new(Arc::clone(&self.cluster), deadline),
+            memory: Arc::clone(&self.memory),
+            detached: self.detached.clone(),
+            limits: self.limits,
+            concurrency: self.concurrency,
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The one exit of a call, where secrets are masked, events are bounded and
+//! results are counted.
+
+mod bounds;
+mod details;
+mod mask;
+mod patch;
+mod report;
+mod stream;
+mod tally;
+
+pub use bounds::extract_response;
+pub use patch::{PatchReport, parts_in};
+pub use report::{Report, Writer};
+pub use stream::{Event, Stream};

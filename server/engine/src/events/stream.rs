@@ -1,0 +1,120 @@
+//! The stream of an Apply or a Delete, from its Plan to its Summary.
+
+use applyd_api::v1::{
+    ApplyError, ApplyResponse, DeleteResponse, DiffDetail, ObjectResult, Plan, Progress, Summary,
+    apply_response, delete_response,
+};
+use applyd_decide::identity::Name;
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use super::bounds::fitting;
+use super::details::details;
+use super::report::{Report, Writer};
+use super::tally::Tally;
+
+/// The events that every stream has.
+pub trait Event {
+    fn plan(plan: Plan) -> Self;
+    fn result(result: ObjectResult) -> Self;
+    fn progress(progress: Progress) -> Self;
+    fn summary(summary: Summary) -> Self;
+}
+
+macro_rules! impl_event {
+    ($response:ty, $events:ident) => {
+        impl Event for $response {
+            fn plan(plan: Plan) -> Self {
+                let event = Some($events::Event::Plan(plan));
+                Self { event }
+            }
+
+            fn result(result: ObjectResult) -> Self {
+                let event = Some($events::Event::Result(result));
+                Self { event }
+            }
+
+            fn progress(progress: Progress) -> Self {
+                let event = Some($events::Event::Progress(progress));
+                Self { event }
+            }
+
+            fn summary(summary: Summary) -> Self {
+                let event = Some($events::Event::Summary(summary));
+                Self { event }
+            }
+        }
+    };
+}
+impl_event!(ApplyResponse, apply_response);
+impl_event!(DeleteResponse, delete_response);
+
+pub struct Stream<R> {
+    events: mpsc::Sender<R>,
+    writer: Writer,
+    tally: Mutex<Tally>,
+}
+
+impl<R: Event> Stream<R> {
+    /// Opens the stream with its Plan.
+    pub async fn start(events: mpsc::Sender<R>, writer: Writer, objects: Vec<&Name>) -> Self {
+        let stream = Self {
+            events,
+            writer,
+            tally: Mutex::default(),
+        };
+
+        let (objects, truncated) = fitting(objects.iter().map(|it| it.reference(None)));
+        stream.send(R::plan(Plan { objects, truncated })).await;
+        stream
+    }
+
+    /// `sent` is what the caller gave for this object.
+    pub async fn result(&self, report: &Report, sent: &Value) {
+        let result = report.conclude(sent, &self.writer);
+
+        self.tally.lock().count(&result, report.position);
+        self.send(R::result(result)).await;
+    }
+
+    pub async fn progress(&self, progress: Progress) {
+        self.send(R::progress(progress)).await;
+    }
+
+    pub fn has_failures(&self) -> bool {
+        self.tally.lock().has_failures()
+    }
+
+    /// Ends the stream. `ended` is the fate of the call as a whole, and
+    /// `not_ready` says what is still to come.
+    pub async fn finish(
+        self,
+        ended: Result<(), ApplyError>,
+        not_ready: Option<String>,
+    ) -> Result<(), ApplyError> {
+        let tally = std::mem::take(&mut *self.tally.lock());
+        let summary = tally.summarise(ended.err(), not_ready);
+        let error = summary.error.clone();
+
+        self.send(R::summary(summary)).await;
+        error.map_or(Ok(()), Err)
+    }
+
+    async fn send(&self, event: R) {
+        // A caller that has gone drops this whole future next.
+        let _ = self.events.send(event).await;
+    }
+}
+
+impl Stream<ApplyResponse> {
+    /// Sends an object's conflicts, diff and drift, and then its result.
+    pub async fn applied(&self, report: &Report, sent: &Value, detail: DiffDetail) {
+        let details = details(report, &report.mask(sent), detail);
+
+        for event in details {
+            self.send(ApplyResponse { event: Some(event) }).await;
+        }
+        self.result(report, sent).await;
+    }
+}

@@ -1,0 +1,110 @@
+//! Reading many live objects with few requests.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use applyd_decide::address::{Address, Collection};
+use applyd_decide::item::Item;
+use applyd_decide::live::Live;
+use applyd_decide::managers::applier;
+use applyd_decide::request::ApplyOptions;
+use futures::{StreamExt, stream};
+
+use super::members::Members;
+use crate::cluster::{Answer, Listing, Session};
+use crate::verbs::context::Context;
+
+/// For fewer objects, GETs in parallel are as quick as counting and listing.
+const FEWEST_FOR_A_LIST: usize = 8;
+/// An object costs a tenth as much in a list as in a GET, so this much waste
+/// still pays.
+const MOST_LISTED_PER_WANTED: usize = 4;
+/// A list is held whole, where GETs hold a few objects at a time. One that
+/// turns out heavier than this, as among Helm's release Secrets, is given up on.
+const BYTES_PER_WANTED: usize = 16 << 10;
+const SPARE_BYTES: usize = 4 << 20;
+
+/// The reads of one wave.
+pub struct Reads<'a> {
+    session: &'a Session,
+    /// Whole collections.
+    listings: BTreeMap<Collection, Listing>,
+    /// Prune has listed these anyway.
+    members: Option<&'a Members<'a>>,
+}
+
+impl<'a> Reads<'a> {
+    pub async fn prepare(
+        context: &'a Context,
+        options: &ApplyOptions,
+        items: &[Arc<Item>],
+        members: Option<&'a Members<'a>>,
+    ) -> Self {
+        let mut reads = Self {
+            session: &context.session,
+            listings: BTreeMap::new(),
+            members,
+        };
+        if items.len() < FEWEST_FOR_A_LIST {
+            return reads;
+        }
+
+        let mut wanted: BTreeMap<Collection, usize> = BTreeMap::new();
+        for item in items {
+            let Ok(address) = &item.address else { continue };
+            let manager = applier(&options.manager, address.subresource);
+            let observed = &item.observed_resource_version;
+
+            let is_proven = context.memory.is_proven_at(address, &manager, observed);
+            if !is_proven && reads.listing_of(address).is_none() {
+                *wanted.entry(address.collection.clone()).or_default() += 1;
+            }
+        }
+        wanted.retain(|_, count| *count >= FEWEST_FOR_A_LIST);
+
+        let listings: Vec<_> = stream::iter(wanted)
+            .map(|(collection, count)| list_if_worthwhile(&context.session, collection, count))
+            .buffer_unordered(context.concurrency)
+            .collect()
+            .await;
+        for listing in listings.into_iter().flatten() {
+            reads.listings.insert(listing.collection().clone(), listing);
+        }
+        reads
+    }
+
+    /// The object itself, also for an address with a subresource.
+    pub async fn live(&self, address: &Address) -> Answer<Option<Live>> {
+        match self.listing_of(address) {
+            Some(listing) => listing.get(&address.name),
+            None => self.session.get(&address.object()).await,
+        }
+    }
+
+    fn listing_of(&self, address: &Address) -> Option<&Listing> {
+        if let Some(listing) = self.listings.get(&address.collection) {
+            return Some(listing);
+        }
+
+        // The members were listed before this call's writes, so they cannot
+        // serve a subresource, which follows its object.
+        let listing = self.members?.in_collection(&address.collection)?;
+        (address.is_object() && listing.has(&address.name)).then_some(listing)
+    }
+}
+
+/// Whatever stops a list, a missing right above all, leaves the objects to be
+/// read one by one.
+async fn list_if_worthwhile(
+    session: &Session,
+    collection: Collection,
+    wanted: usize,
+) -> Option<Listing> {
+    let size = session.count(&collection).await.ok()??;
+    if size > wanted * MOST_LISTED_PER_WANTED {
+        return None;
+    }
+
+    let most_bytes = SPARE_BYTES + wanted * BYTES_PER_WANTED;
+    session.list(&collection, "", most_bytes).await.ok()
+}

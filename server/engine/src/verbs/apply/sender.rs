@@ -1,0 +1,202 @@
+//! Sending drafts, and keeping what the answers say on the side.
+
+use std::time::Duration;
+
+use applyd_api::v1::{Basis, ErrorKind};
+use applyd_decide::cause::Cause;
+use applyd_decide::conflict::Conflict;
+use applyd_decide::draft::{Draft, Purpose};
+use applyd_decide::error::failure;
+use applyd_decide::object::Object;
+use applyd_decide::outcome::Applied;
+use applyd_decide::refusal::Refusal;
+use applyd_decide::remedy::Remedy;
+use applyd_decide::round::Round;
+use applyd_decide::scale;
+use applyd_decide::simulation::{self, Merged};
+use serde_json::Value;
+use tokio::time::timeout_at;
+use tracing::Instrument;
+
+use crate::cluster::{Answer, Session, Written};
+use crate::events::Report;
+use crate::verbs::context::Context;
+
+/// What a sequence of writes gets to finish in, once begun, whatever becomes of
+/// the caller.
+const GRACE: Duration = Duration::from_secs(60);
+
+/// Who says what a draft comes to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Via {
+    Write,
+    DryRun,
+    /// applyd merges, because a dry run would not see what precedes the apply.
+    Simulation,
+}
+
+/// The requests of one attempt at one object.
+#[derive(Clone)]
+pub struct Sender {
+    pub context: Context,
+    round: Round,
+    /// Those of the server's latest answer.
+    pub warnings: Vec<String>,
+    pub conflicts: Vec<Conflict>,
+    /// A write may be part of what the next read finds.
+    pub may_have_landed: bool,
+}
+
+impl Sender {
+    pub fn new(context: &Context, round: Round) -> Self {
+        Self {
+            context: context.clone(),
+            round,
+            warnings: Vec::new(),
+            conflicts: Vec::new(),
+            may_have_landed: false,
+        }
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.context.session
+    }
+
+    pub fn add_to(self, report: &mut Report) {
+        report.warnings.extend(self.warnings);
+        report.conflicts = self.conflicts;
+    }
+
+    /// Sends `draft`, and again as each of its conflicts is resolved.
+    pub async fn send(&mut self, draft: &mut Draft, via: Via) -> Result<Applied, Remedy> {
+        loop {
+            let sent = match via {
+                Via::Simulation => self.simulate(draft).await,
+                _ if draft.purpose() == Purpose::Scale => self.scale(draft, via).await,
+                _ => self.apply(draft, via).await,
+            };
+
+            match sent {
+                Err(Remedy::Resolve(resolved)) => *draft = *resolved,
+                ended => return ended,
+            }
+        }
+    }
+
+    /// The object in an answer to a request for `draft`, or else the remedy.
+    pub fn accept(&mut self, draft: &Draft, answer: Answer<Written>) -> Result<Value, Remedy> {
+        match answer {
+            Ok(Written { object, warnings }) => {
+                self.warnings = warnings;
+                Ok(object)
+            }
+            Err(refusal) => {
+                self.warnings.clone_from(&refusal.warnings);
+                self.may_have_landed |= refusal.may_have_landed;
+                Err(Remedy::of(draft, &refusal, self.round))
+            }
+        }
+    }
+
+    /// Runs writes that would do harm if they stopped half way, in a task that
+    /// outlives a cancelled call.
+    pub async fn detached<F>(&mut self, writes: impl FnOnce(Self) -> F) -> Result<Applied, Remedy>
+    where
+        F: Future<Output = (Self, Result<Applied, Remedy>)> + Send + 'static,
+    {
+        let mut sender = self.clone();
+        sender.context.session = self.session().with_grace(GRACE);
+        let task = self
+            .context
+            .detached
+            .spawn(writes(sender).in_current_span());
+
+        let Ok(Ok((sender, ended))) = timeout_at(self.session().deadline(), task).await else {
+            let message = "time ran out; the writes that have begun go on";
+            return Err(failure(ErrorKind::Timeout, message).into());
+        };
+        self.warnings = sender.warnings;
+        self.may_have_landed = sender.may_have_landed;
+        ended
+    }
+
+    async fn apply(&mut self, draft: &Draft, via: Via) -> Result<Applied, Remedy> {
+        let answer = self.request(draft, via).await;
+        let mut object = self.accept(draft, answer)?;
+
+        if draft.restore_emptied(&mut object) && via == Via::Write {
+            let answer = self.session().apply(&draft.repeat(&object)).await;
+            object = self.accept(draft, answer)?;
+        }
+        Ok(Applied::new(object.into()))
+    }
+
+    async fn scale(&mut self, draft: &Draft, via: Via) -> Result<Applied, Remedy> {
+        let before = draft.live().ok_or(Remedy::ReadAgain)?;
+        if draft.is_empty() {
+            return Ok(Applied::new(before.clone()));
+        }
+
+        let mut answer = self.request(draft, via).await;
+        if let Err(refusal) = &answer
+            && let Some(patch) = scale::as_merge_patch(draft.intent(), before, refusal)
+        {
+            answer = self.session().patch(&patch).await;
+        }
+        Ok(Applied::new(self.accept(draft, answer)?.into()))
+    }
+
+    async fn request(&self, draft: &Draft, via: Via) -> Answer<Written> {
+        let request = draft.request(via != Via::Write);
+
+        if !request.dry_run {
+            self.context.memory.invalidate(request.address);
+        }
+        self.session().apply(&request).await
+    }
+
+    async fn simulate(&mut self, draft: &Draft) -> Result<Applied, Remedy> {
+        let object = match simulation::merge(draft)? {
+            Merged::Final(object) => object,
+            Merged::ForSchema(object) => self.validate(draft, object)?,
+            Merged::ForServer(patch, managed_fields) => {
+                let answer = self.session().patch(&patch).await;
+
+                // The patch was made for the object as it was read.
+                let is_unfit = answer.as_ref().is_err_and(|it| it.is_unfit_patch());
+                if is_unfit && self.round == Round::FIRST {
+                    return Err(Remedy::ReadAgain);
+                }
+
+                let mut object = self.accept(draft, answer)?;
+                object.set_metadata("managedFields", managed_fields);
+                object
+            }
+        };
+
+        Ok(Applied {
+            basis: Basis::Simulated,
+            changed_other_managers: draft.migration().is_some(),
+            ..Applied::new(object.into())
+        })
+    }
+
+    fn validate(&self, draft: &Draft, object: Value) -> Result<Value, Remedy> {
+        let old = draft.live().map(|live| live.object());
+        let faults = applyd_validation::validate(draft.intent().schema(), &object, old);
+        if faults.is_empty() {
+            return Ok(object);
+        }
+
+        let causes = faults.into_iter().map(|fault| Cause {
+            reason: fault.reason.to_owned(),
+            message: fault.message,
+            field: fault.field,
+        });
+        let refusal = Refusal {
+            causes: causes.collect(),
+            ..Refusal::new(422, "")
+        };
+        Err(Remedy::of(draft, &refusal, self.round))
+    }
+}

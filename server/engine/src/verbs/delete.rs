@@ -1,0 +1,207 @@
+//! Delete: the objects of a request, in the reverse of the order of Apply.
+
+use std::mem::take;
+
+use applyd_api::v1::{
+    ApplyError, Basis, DeleteRequest, DeleteResponse, ErrorKind, ReadyState, ResultAction,
+};
+use applyd_decide::address::{Address, Collection};
+use applyd_decide::error::failure;
+use applyd_decide::item::Item;
+use applyd_decide::live::Live;
+use applyd_decide::object::Object;
+use applyd_decide::order::{Outsiders, waves};
+use applyd_decide::readiness::readiness;
+use applyd_decide::request::DeleteOptions;
+use futures::{StreamExt, stream};
+use tokio::sync::mpsc;
+use tracing::Instrument;
+
+use super::context::Context;
+use super::plan;
+use super::remove::{Removal, remove};
+use super::wait::{Awaited, shortfall, wait};
+use crate::events::{Report, Stream, Writer};
+
+pub async fn delete(
+    context: &Context,
+    mut request: DeleteRequest,
+    events: mpsc::Sender<DeleteResponse>,
+) -> Result<(), ApplyError> {
+    let session = &context.session;
+    let manifests = take(&mut request.manifests);
+    let options = DeleteOptions::parse(request, session.default_namespace())?;
+
+    let items = plan::read(manifests, context.limits).await?;
+    let items = options.all_items(items, context.limits)?;
+    let items = plan::arrange(session, items, &options.namespace, Outsiders::Ignore).await?;
+
+    let writer = Writer {
+        manager: String::new(),
+        dry_run: options.dry_run,
+    };
+    let names = items.iter().rev().map(|item| &item.name).collect();
+    let stream = Stream::start(events, writer, names).await;
+
+    let call = Call {
+        context,
+        options: &options,
+        items: &items,
+        stream: &stream,
+    };
+    let mut remaining = call.delete_all().await;
+
+    let waited = match options.wait {
+        Some(limit) if !stream.has_failures() => {
+            wait(session, &stream, &mut remaining, ReadyState::Gone, limit).await
+        }
+        _ => Ok(()),
+    };
+    stream
+        .finish(waited, shortfall(&remaining, ReadyState::Gone))
+        .await
+}
+
+struct Call<'a> {
+    context: &'a Context,
+    options: &'a DeleteOptions,
+    items: &'a [Item],
+    stream: &'a Stream<DeleteResponse>,
+}
+
+/// An object that stays, by its position. It keeps those that it needs: a
+/// Namespace would take it along.
+#[derive(Clone, Copy)]
+enum Dependent {
+    Skipped(usize),
+    Failed(usize),
+}
+
+impl Call<'_> {
+    /// Returns the objects that finalizers still hold.
+    async fn delete_all(&self) -> Vec<Awaited> {
+        let mut dependents = vec![None; self.items.len()];
+        let mut remaining = Vec::new();
+
+        for wave in waves(self.items).into_iter().rev() {
+            let ended: Vec<_> = stream::iter(wave.rev())
+                .map(|position| self.delete_and_report(position, dependents[position]))
+                .buffer_unordered(self.context.concurrency)
+                .collect()
+                .await;
+
+            for (position, action, remains) in ended {
+                remaining.extend(remains);
+                let dependent = match action {
+                    ResultAction::Skipped => Dependent::Skipped(position),
+                    ResultAction::Failed => Dependent::Failed(position),
+                    _ => continue,
+                };
+                for &need in &self.items[position].needs {
+                    dependents[need] = Some(dependent);
+                }
+            }
+        }
+        remaining
+    }
+
+    async fn delete_and_report(
+        &self,
+        position: usize,
+        dependent: Option<Dependent>,
+    ) -> (usize, ResultAction, Option<Awaited>) {
+        let item = &self.items[position];
+        let span = tracing::info_span!("object", object = %item.name);
+
+        let (report, remains) = match self.kept(item, dependent) {
+            Some(report) => (report, None),
+            None => {
+                let mut report = Report::of(item);
+                match self.delete_one(item, &mut report).instrument(span).await {
+                    Ok(remains) => (report, remains),
+                    Err(error) => (report.failed(error), None),
+                }
+            }
+        };
+
+        self.stream.result(&report, &item.object).await;
+        (position, report.action(), remains)
+    }
+
+    /// The report, if the object is not to be deleted.
+    fn kept(&self, item: &Item, dependent: Option<Dependent>) -> Option<Report> {
+        if item.options.retain {
+            return Some(Report::of(item).skipped("it is retained"));
+        }
+
+        Some(match dependent? {
+            Dependent::Skipped(position) => {
+                let name = &self.items[position].name;
+                Report::of(item).skipped(format!("{name} needs it"))
+            }
+            Dependent::Failed(position) => {
+                let name = &self.items[position].name;
+                let message = format!("it is kept for {name}, which could not be deleted");
+                Report::of(item).failed(failure(ErrorKind::DependencyFailed, message))
+            }
+        })
+    }
+
+    async fn delete_one(
+        &self,
+        item: &Item,
+        report: &mut Report,
+    ) -> Result<Option<Awaited>, ApplyError> {
+        let session = &self.context.session;
+        let Some(address) = self.address(item).await? else {
+            let warning = format!("the cluster does not serve {}", item.name.kind);
+            report.warnings.push(warning);
+            return Ok(None);
+        };
+
+        report.live = session.get(&address).await?;
+        let Some(live) = &report.live else {
+            return Ok(None);
+        };
+
+        let objection = |live: &Live| self.options.check(item, live).err();
+        let removal = remove(
+            session,
+            &address,
+            live,
+            self.options.deletion(item),
+            objection,
+        )
+        .await;
+        self.context.memory.invalidate(&address);
+
+        let remains = match removal? {
+            Removal::Deleted(remains) => remains,
+            Removal::AlreadyGone => return Ok(None),
+            Removal::Spared(error) => return Err(error),
+        };
+        report.result = Ok((ResultAction::Deleted, Basis::Server));
+        Ok(remains.map(|_| Awaited {
+            address,
+            uid: live.uid().to_owned(),
+            readiness: readiness(ReadyState::Terminating, "it is being deleted"),
+        }))
+    }
+
+    /// None if its kind is gone, and the object with it. Any served version
+    /// will do for a delete.
+    async fn address(&self, item: &Item) -> Result<Option<Address>, ApplyError> {
+        match &item.address {
+            Err(error) if error.kind() == ErrorKind::UnknownKind => {}
+            address => return address.clone().map(Some),
+        }
+
+        let name = &item.name;
+        let resource = self
+            .context
+            .session
+            .preferred_resource(name.kind.group_kind())
+            .await?;
+        Ok(resource.map(|it| Collection::new(it, &name.namespace).address(&name.name)))
+    }
+}

@@ -1,0 +1,76 @@
+//! Deleting one object: the only code that does, for Delete, prune and recreate.
+
+use applyd_api::v1::ApplyError;
+use applyd_decide::address::Address;
+use applyd_decide::deletion::{Deletion, Fate};
+use applyd_decide::live::Live;
+use applyd_decide::object::Object;
+use applyd_decide::round::Round;
+
+use super::race::{GuardedWrite, retry_lost_races};
+use crate::cluster::Session;
+
+pub enum Removal<Reason> {
+    /// Someone else was faster. Its name may be in use again.
+    AlreadyGone,
+    /// With the object, if finalizers or a grace period still hold it.
+    Deleted(Option<Live>),
+    Spared(Reason),
+}
+
+/// Deletes `live`, unless `objection` has a reason to spare its latest version.
+pub async fn remove<Reason>(
+    session: &Session,
+    address: &Address,
+    live: &Live,
+    deletion: Deletion,
+    objection: impl Fn(&Live) -> Option<Reason>,
+) -> Result<Removal<Reason>, ApplyError> {
+    let mut write = Remove {
+        session,
+        address,
+        live: live.clone(),
+        deletion,
+        objection,
+    };
+
+    retry_lost_races(&mut write).await
+}
+
+struct Remove<'a, F> {
+    session: &'a Session,
+    address: &'a Address,
+    live: Live,
+    deletion: Deletion,
+    objection: F,
+}
+
+impl<Reason, F: Fn(&Live) -> Option<Reason>> GuardedWrite for Remove<'_, F> {
+    type Output = Removal<Reason>;
+
+    async fn attempt(&mut self, _: Round) -> Result<Option<Self::Output>, ApplyError> {
+        if let Some(reason) = (self.objection)(&self.live) {
+            return Ok(Some(Removal::Spared(reason)));
+        }
+
+        let request = self.deletion.request(self.address, &self.live);
+        let refusal = match self.session.delete(&request).await {
+            Ok(remains) => return Ok(Some(Removal::Deleted(remains))),
+            Err(refusal) if refusal.is_stale() || refusal.may_have_landed => refusal,
+            Err(refusal) => return Err(refusal.into()),
+        };
+
+        let Ok(now) = self.session.get(self.address).await else {
+            return Err(refusal.into());
+        };
+        match Fate::of(self.live.uid(), &refusal, now) {
+            Fate::Deleted(remains) => Ok(Some(Removal::Deleted(remains))),
+            Fate::AlreadyGone => Ok(Some(Removal::AlreadyGone)),
+            Fate::Refused => Err(refusal.into()),
+            Fate::Changed(now) => {
+                self.live = now;
+                Ok(None)
+            }
+        }
+    }
+}
