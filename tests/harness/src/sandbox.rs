@@ -64,13 +64,6 @@ impl Sandbox {
             .env_clear()
             .env("HOME", &self.dir);
         command.env("PATH", env::var_os("PATH").unwrap_or_default());
-        if let Some(folder) = env::var_os("APPLYD_RECORDINGS") {
-            let test = std::thread::current()
-                .name()
-                .unwrap_or("unnamed")
-                .to_owned();
-            command.env("APPLYD_RECORD", Path::new(&folder).join(test));
-        }
         command
     }
 

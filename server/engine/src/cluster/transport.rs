@@ -102,7 +102,6 @@ impl Session {
     }
 
     async fn open(&self, request: &Request) -> Answer<Response<Body>> {
-        record(request);
         let request = request.to_http().map_err(|error| broken(&error))?;
         let response = self.cluster.client.send(request).await;
         let response = response.map_err(|error| broken(&error))?;
@@ -112,19 +111,4 @@ impl Session {
         }
         Err(reply::refusal(&read_whole(response, usize::MAX).await?))
     }
-}
-
-/// A scaffold for `tests/recording`, which holds the engine to its requests while it is reshaped.
-fn record(request: &Request) {
-    use std::io::Write;
-    let Some(path) = std::env::var_os("APPLYD_RECORD") else {
-        return;
-    };
-    let body = String::from_utf8_lossy(&request.body);
-    let line = serde_json::json!([request.verb, request.url, request.accept, body]);
-    let file = std::fs::File::options()
-        .create(true)
-        .append(true)
-        .open(path);
-    let _ = file.and_then(|mut file| file.write_all(format!("{line}\n").as_bytes()));
 }
