@@ -25,6 +25,7 @@ struct Script {
 impl ApplyService for Script {
     type ApplyStream = BoxStream<'static, Result<ApplyResponse, Status>>;
     type DeleteStream = BoxStream<'static, Result<DeleteResponse, Status>>;
+    type FinalizeStream = BoxStream<'static, Result<FinalizeResponse, Status>>;
 
     async fn apply(
         &self,
@@ -47,6 +48,13 @@ impl ApplyService for Script {
     ) -> Result<Response<Self::DeleteStream>, Status> {
         self.deletes.send(request.into_inner()).unwrap();
         Ok(Response::new(stream::empty().boxed()))
+    }
+
+    async fn finalize(
+        &self,
+        _: Request<FinalizeRequest>,
+    ) -> Result<Response<Self::FinalizeStream>, Status> {
+        Err(Status::unimplemented("not in the script"))
     }
 
     async fn patch(&self, _: Request<PatchRequest>) -> Result<Response<PatchResponse>, Status> {
@@ -124,6 +132,8 @@ fn a_plain_apply_consents_to_nothing() {
     let service = scripted(vec![created(), summary()], None);
     service.shell.run("apply -f a.yaml").exits(0);
     let expected = ApplyRequest {
+        owner_generation: 0,
+        required_features: Vec::new(),
         manifests: vec![Manifest {
             content: "text".into(),
             source: "a.yaml".into(),
@@ -206,6 +216,7 @@ fn every_field_of_a_delete_has_a_flag() {
          --owner example.com/v1/Database/orders --owner-uid 1",
     );
     let expected = DeleteRequest {
+        required_features: Vec::new(),
         manifests: vec![],
         objects: vec![database("old", "2", "7")],
         owner: Some(database("orders", "1", "")),

@@ -61,6 +61,7 @@ fn code(kind: ErrorKind) -> Code {
         ErrorKind::NotFound => Code::NotFound,
         ErrorKind::TooLarge => Code::ResourceExhausted,
         ErrorKind::Unavailable => Code::Unavailable,
+        ErrorKind::Unsupported => Code::Unimplemented,
         ErrorKind::Timeout => Code::DeadlineExceeded,
         ErrorKind::Unspecified => Code::Internal,
     }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::address::Address;
 use crate::error::invalid;
+use crate::features;
 use crate::identity::{Kind, Name, Subresource, check_field_manager};
 use crate::live::Live;
 use crate::managers::{Managers, applier, owned_field};
@@ -22,8 +23,10 @@ pub fn parse(request: ExtractRequest) -> Result<(Name, Subresource, Manager), Ap
         object,
         field_manager,
         subresource,
+        required_features,
     } = request;
 
+    features::require(&required_features)?;
     let object = object.ok_or_else(|| invalid("object is required"))?;
     let name = Name::from_reference(&object)?;
     let subresource = Subresource::parse(&subresource)?;

@@ -34,6 +34,7 @@ pub mod drift;
 pub mod earlier;
 pub mod error;
 pub mod extract;
+pub mod features;
 pub mod field_rules;
 pub mod identity;
 pub mod intent;

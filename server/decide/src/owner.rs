@@ -13,10 +13,12 @@ pub struct Owner {
     pub name: Name,
     /// What tells it from an earlier or later object of that name.
     pub uid: String,
+    /// The generation that the manifests were made from. Zero if it is unknown.
+    pub generation: i64,
 }
 
 impl Owner {
-    pub(crate) fn parse(reference: ObjectRef) -> Result<Self, ApplyError> {
+    pub(crate) fn parse(reference: ObjectRef, generation: i64) -> Result<Self, ApplyError> {
         let name = Name::from_reference(&reference)?;
         if reference.uid.is_empty() {
             return Err(invalid(
@@ -27,6 +29,7 @@ impl Owner {
         Ok(Self {
             name,
             uid: reference.uid,
+            generation,
         })
     }
 

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use applyd_api::v1::{
     ApplyError, ApplyRequest, ApplyResponse, DeleteRequest, DeleteResponse, ExtractRequest,
-    ExtractResponse, PatchRequest, PatchResponse,
+    ExtractResponse, FinalizeRequest, FinalizeResponse, PatchRequest, PatchResponse,
 };
 use applyd_manifest::Limits;
+use jiff::Timestamp;
 use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
@@ -15,33 +16,6 @@ use tokio_util::task::TaskTracker;
 use crate::cluster::{Cluster, Session};
 use crate::memory::Memory;
 use crate::verbs::{self, Context};
-
-/// The RPCs and request fields that the engine honours, as `GetInfo` lists them.
-pub const FEATURES: &[&str] = &[
-    "adopt",
-    "always_send",
-    "apply",
-    "create_only",
-    "delete",
-    "diff",
-    "dry_run",
-    "edit",
-    "extract",
-    "force",
-    "migrate_from",
-    "observed_resource_version",
-    "owner",
-    "patch",
-    "preflight",
-    "prune",
-    "recreate",
-    "report_drift",
-    "retain",
-    "return_objects",
-    "rules",
-    "subresource",
-    "wait",
-];
 
 /// What holds for every call.
 #[derive(Clone, Debug)]
@@ -56,6 +30,8 @@ pub struct Settings {
     pub proof_ttl: Duration,
     /// How many objects are remembered.
     pub proof_capacity: usize,
+    /// The time of day. A simulation has its own.
+    pub clock: fn() -> Timestamp,
 }
 
 impl Default for Settings {
@@ -66,6 +42,7 @@ impl Default for Settings {
             request_timeout: Duration::from_secs(30),
             proof_ttl: Duration::from_secs(30 * 60),
             proof_capacity: 50_000,
+            clock: Timestamp::now,
         }
     }
 }
@@ -88,7 +65,12 @@ impl Engine {
     /// Does no I/O. The engine owns retries, so `client` should have none.
     pub fn new(client: kube::Client, settings: Settings) -> Self {
         let concurrency = settings.concurrency.max(1);
-        let cluster = Cluster::new(client, concurrency, settings.request_timeout);
+        let cluster = Cluster::new(
+            client,
+            concurrency,
+            settings.request_timeout,
+            settings.clock,
+        );
         let memory = Memory::new(settings.proof_capacity, settings.proof_ttl);
 
         Self {
@@ -120,6 +102,21 @@ impl Engine {
         events: mpsc::Sender<DeleteResponse>,
     ) -> Result<(), ApplyError> {
         verbs::delete(&self.context(deadline), request, events).await
+    }
+
+    /// Removes an owner's sets. The error is the refusal of the request, or
+    /// else that of the Summary.
+    pub async fn finalize(
+        &self,
+        _request: FinalizeRequest,
+        _deadline: Instant,
+        _events: mpsc::Sender<FinalizeResponse>,
+    ) -> Result<(), ApplyError> {
+        let kind = applyd_api::v1::ErrorKind::Unsupported;
+        Err(applyd_decide::error::failure(
+            kind,
+            "this applyd lacks \"finalize\"",
+        ))
     }
 
     /// Patches one object.

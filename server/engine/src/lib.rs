@@ -16,4 +16,5 @@ mod events;
 mod memory;
 mod verbs;
 
-pub use engine::{Engine, FEATURES, Settings};
+pub use applyd_decide::features::FEATURES;
+pub use engine::{Engine, Settings};

@@ -158,6 +158,7 @@ fn code(kind: ErrorKind) -> Option<Code> {
         ErrorKind::NotFound => Code::NotFound,
         ErrorKind::TooLarge => Code::ResourceExhausted,
         ErrorKind::Unavailable => Code::Unavailable,
+        ErrorKind::Unsupported => Code::Unimplemented,
         ErrorKind::Timeout => Code::DeadlineExceeded,
         ErrorKind::Conflict
         | ErrorKind::Immutable

@@ -55,6 +55,7 @@ impl Delete {
         refuse_other_namespaces(&manifests, &self.cluster.namespace)?;
         let mut connection = self.cluster.connect().await?;
         let request = DeleteRequest {
+            required_features: Vec::new(),
             manifests,
             objects: objects.collect(),
             owner: self

@@ -37,6 +37,7 @@ enum Syntax {
 impl Extract {
     pub async fn run(self, terminal: &mut Terminal) -> anyhow::Result<()> {
         let request = ExtractRequest {
+            required_features: Vec::new(),
             object: Some(self.object.within(&self.cluster.namespace)),
             field_manager: self.field_manager,
             subresource: self.subresource.unwrap_or_default(),

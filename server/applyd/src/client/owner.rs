@@ -33,6 +33,7 @@ impl Owner {
         }
         // Whatever the manager, an extract carries the uid, and the namespace only if the kind has one.
         let request = ExtractRequest {
+            required_features: Vec::new(),
             object: Some(owner.clone()),
             field_manager: DEFAULT_MANAGER.to_owned(),
             subresource: String::new(),

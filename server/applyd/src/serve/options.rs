@@ -166,6 +166,7 @@ impl LimitOptions {
                 request_timeout: self.request_timeout,
                 proof_ttl: self.proof_ttl,
                 proof_capacity: self.proof_capacity,
+                ..applyd_engine::Settings::default()
             },
             max_bytes_in_flight: self.max_bytes_in_flight,
             default_deadline: self.default_deadline,

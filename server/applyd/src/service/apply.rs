@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use applyd_api::v1::{
     ApplyRequest, ApplyResponse, DeleteRequest, DeleteResponse, ExtractRequest, ExtractResponse,
-    GetInfoRequest, GetInfoResponse, Limits, PatchRequest, PatchResponse, apply_response,
-    apply_service_server::ApplyService, delete_response,
+    FinalizeRequest, FinalizeResponse, GetInfoRequest, GetInfoResponse, Limits, PatchRequest,
+    PatchResponse, apply_response, apply_service_server::ApplyService, delete_response,
+    finalize_response,
 };
 use futures::{StreamExt, TryStreamExt};
 use tokio::time::Instant;
@@ -21,6 +22,7 @@ const VERSION_TIMEOUT: Duration = Duration::from_secs(2);
 impl ApplyService for Api {
     type ApplyStream = Events<ApplyResponse>;
     type DeleteStream = Events<DeleteResponse>;
+    type FinalizeStream = Events<FinalizeResponse>;
 
     async fn apply(
         &self,
@@ -58,6 +60,26 @@ impl ApplyService for Api {
             .stream(move |events| async move { engine.delete(request, deadline, events).await });
         let events = events.await?.inspect_ok(move |response| {
             if let Some(delete_response::Event::Result(result)) = &response.event {
+                counter.result(result);
+            }
+        });
+        Ok(Response::new(events.boxed()))
+    }
+
+    async fn finalize(
+        &self,
+        request: Request<FinalizeRequest>,
+    ) -> Result<Response<Self::FinalizeStream>, Status> {
+        let (call, request) = self.calls.begin("Finalize", request, None);
+        let (engine, deadline) = (self.engine.clone(), call.deadline());
+        let counter = ObjectCounter {
+            dry_run: request.dry_run,
+        };
+
+        let events = call
+            .stream(move |events| async move { engine.finalize(request, deadline, events).await });
+        let events = events.await?.inspect_ok(move |response| {
+            if let Some(finalize_response::Event::Result(result)) = &response.event {
                 counter.result(result);
             }
         });

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::target::Target;
 use crate::address::Address;
 use crate::error::{Detail, invalid};
+use crate::features;
 use crate::identity::{Name, Subresource, check_field_manager, check_namespace};
 use crate::plan::unreadable;
 use crate::write::PatchType;
@@ -47,8 +48,10 @@ impl PatchOptions {
             subresource,
             dry_run,
             return_object,
+            required_features,
         } = request;
 
+        features::require(&required_features)?;
         check_field_manager(&manager)?;
         let subresource = Subresource::parse(&subresource)?;
         let change = Change::read(patch, limits)?;

@@ -8,6 +8,7 @@ use super::defaults;
 use crate::address::Resource;
 use crate::applyset::ApplySet;
 use crate::error::{Detail, invalid};
+use crate::features;
 use crate::identity::check_field_manager;
 use crate::item::Item;
 use crate::owner::Owner;
@@ -81,10 +82,15 @@ impl ApplyOptions {
             always_send,
             report_drift,
             diff,
+            required_features,
+            owner_generation,
         } = request;
 
+        features::require(&required_features)?;
         check_field_manager(&manager)?;
-        let owner = owner.map(Owner::parse).transpose();
+        let owner = owner
+            .map(|it| Owner::parse(it, owner_generation))
+            .transpose();
         let owner = owner.map_err(|error| error.about("owner"))?;
         let prune = prune.filter(|prune| prune.enabled);
 

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::defaults;
 use crate::deletion::Deletion;
 use crate::error::{Detail, failure, invalid};
+use crate::features;
 use crate::identity::Name;
 use crate::item::Item;
 use crate::object::Object;
@@ -42,8 +43,10 @@ impl DeleteOptions {
             dry_run,
             orphan_dependents,
             wait,
+            required_features,
         } = request;
 
+        features::require(&required_features)?;
         let wait = defaults::wait(wait, dry_run)?;
         if owner.as_ref().is_some_and(|owner| owner.uid.is_empty()) {
             return Err(invalid("owner needs its uid"));

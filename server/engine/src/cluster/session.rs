@@ -7,6 +7,7 @@ use std::time::Duration;
 use applyd_decide::address::Resource;
 use applyd_decide::identity::Kind;
 use applyd_merge::{Schema, SchemaSet};
+use jiff::Timestamp;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
@@ -18,6 +19,7 @@ pub struct Cluster {
     /// are, so a small call waits for one round of a large one and not for all.
     pub(super) permits: Semaphore,
     pub(super) request_timeout: Duration,
+    clock: fn() -> Timestamp,
     /// By the path of a group and version.
     pub(super) resources: Cache<String, Arc<[Arc<Resource>]>>,
     /// By the path of a group and version.
@@ -28,11 +30,17 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub fn new(client: kube::Client, concurrency: usize, request_timeout: Duration) -> Self {
+    pub fn new(
+        client: kube::Client,
+        concurrency: usize,
+        request_timeout: Duration,
+        clock: fn() -> Timestamp,
+    ) -> Self {
         Self {
             client,
             permits: Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS)),
             request_timeout,
+            clock,
             resources: Cache::default(),
             documents: Cache::default(),
             schemas: Cache::default(),
@@ -71,6 +79,11 @@ impl Session {
 
     pub fn deadline(&self) -> Instant {
         self.deadline
+    }
+
+    /// The time of day.
+    pub fn now(&self) -> Timestamp {
+        (self.cluster.clock)()
     }
 
     /// For work that must finish even if the caller's time is up.

@@ -3,7 +3,6 @@
 use applyd_api::v1::Readiness;
 use applyd_decide::identity::Kind;
 use applyd_decide::readiness;
-use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::cluster::{Freshness, Session};
@@ -15,7 +14,7 @@ pub async fn assess(
     object: &Value,
     freshness: Freshness,
 ) -> Readiness {
-    let now = Timestamp::now();
+    let now = session.now();
     let verdict = readiness::of(kind, object, now);
 
     if let Some(class) = readiness::class_to_ask(kind, object, &verdict)

@@ -11,7 +11,6 @@ use applyd_decide::live::Live;
 use applyd_decide::outcome::Applied;
 use applyd_decide::ownership;
 use applyd_decide::remedy::Remedy;
-use jiff::Timestamp;
 use tokio::time::sleep;
 
 use super::migrate::migrate;
@@ -28,7 +27,7 @@ pub async fn attempt(
     live: Option<&Live>,
     expects_no_op: bool,
 ) -> Result<Option<Applied>, ApplyError> {
-    let applied = match Draft::new(intent, live, Timestamp::now())? {
+    let applied = match Draft::new(intent, live, sender.session().now())? {
         Some(draft) => carry_out(sender, draft, expects_no_op).await?,
         None => live.cloned().map(Applied::new),
     };

@@ -8,7 +8,6 @@ use applyd_decide::draft::Draft;
 use applyd_decide::intent::Intent;
 use applyd_decide::round::Round;
 use applyd_decide::scale;
-use jiff::Timestamp;
 
 use super::attempt::carry_out;
 use super::sender::Sender;
@@ -56,7 +55,7 @@ impl GuardedWrite for ScaleWrite<'_> {
             report.result = Ok((ResultAction::Configured, Basis::Simulated));
             return Ok(Some(()));
         };
-        let Some(draft) = Draft::of_scale(intent, &before, Timestamp::now()) else {
+        let Some(draft) = Draft::of_scale(intent, &before, self.context.session.now()) else {
             return Ok(Some(()));
         };
 
