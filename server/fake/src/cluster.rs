@@ -27,9 +27,7 @@ impl Cluster {
     /// Leaves only the initial namespaces. Open watches see every object go.
     pub fn reset(&mut self) {
         let mut store = std::mem::take(&mut self.store);
-        for key in store.keys().cloned().collect::<Vec<_>>() {
-            store.remove(&key);
-        }
+        store.clear();
 
         for name in INITIAL_NAMESPACES {
             let metadata = json!({

@@ -1,6 +1,6 @@
 //! Where an object is in the store.
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     pub collection: String,
     pub namespace: String,

@@ -1,6 +1,6 @@
 //! The objects.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
 use serde_json::Value;
 use tokio::sync::watch;
@@ -20,6 +20,8 @@ pub struct Store {
     by_uid: HashMap<String, Key>,
     by_owner: Index,
     by_namespace: Index,
+    /// Where an object has been removed.
+    vacated: HashSet<Key>,
     pub history: History,
     /// The changes that the controllers have yet to see.
     unhandled: VecDeque<Event>,
@@ -112,8 +114,21 @@ impl Store {
 
     pub fn remove(&mut self, key: &Key) {
         if let Some(old) = self.objects.remove(key) {
+            self.vacated.insert(key.clone());
             self.record(key.clone(), Some(old), None);
         }
+    }
+
+    /// Removes every object, as if none had ever been there.
+    pub fn clear(&mut self) {
+        for key in self.keys().cloned().collect::<Vec<_>>() {
+            self.remove(&key);
+        }
+        self.vacated.clear();
+    }
+
+    pub fn has_ever_held(&self, key: &Key) -> bool {
+        self.objects.contains_key(key) || self.vacated.contains(key)
     }
 
     pub fn next_unhandled(&mut self) -> Option<Event> {

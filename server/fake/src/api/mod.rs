@@ -9,7 +9,7 @@ mod request;
 mod target;
 mod watch;
 
-use http::{Method, Response};
+use http::{HeaderValue, Method, Response, StatusCode};
 
 pub use reply::{Body, refusal};
 pub use request::Request;
@@ -22,6 +22,8 @@ use crate::selector::FieldSelector;
 use crate::status::{Result, Status};
 use reply::Form;
 use target::Target;
+
+const NEVER_EXISTED: &str = "applyd-fake-never-existed";
 
 pub fn answer(fake: &Fake, request: &Request) -> Response<Body> {
     let mut warnings = Vec::new();
@@ -99,13 +101,32 @@ fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<R
         part,
         form: Form::asked(request)?,
     };
-    match verb {
+    let answer = match verb {
         "get" => objects::get(fake, request, &target),
         "list" => list::answer(fake, request, &target),
         "watch" => watch::answer(fake, request, &target),
         "delete" => objects::delete(fake, request, &target),
         _ => objects::write(fake, request, &target, warnings),
+    };
+
+    match answer {
+        Err(status) if status.code == StatusCode::NOT_FOUND && !name.is_empty() => {
+            Ok(not_found(fake, &target, &status))
+        }
+        answer => answer,
     }
+}
+
+/// Says whether the name was ever in use, so that an owner that a test made up
+/// can be told from one that it deleted.
+fn not_found(fake: &Fake, target: &Target, status: &Status) -> Response<Body> {
+    let mut response = refusal(status);
+
+    if !fake.cluster.lock().store.has_ever_held(&target.key) {
+        let yes = HeaderValue::from_static("true");
+        response.headers_mut().insert(NEVER_EXISTED, yes);
+    }
+    response
 }
 
 /// The one object that a request to a collection is about, or empty.

@@ -217,3 +217,21 @@ async fn roles_that_aggregate_each_other_come_to_rest() {
         Value::Null
     );
 }
+
+#[tokio::test]
+async fn a_404_says_whether_the_name_has_never_existed() {
+    let (fake, uri) = (Fake::new(), format!("{MAPS}/web"));
+    let mark = async || {
+        let response = open(&fake, "GET", &uri, &[], Vec::new()).await;
+        assert_eq!(response.status(), 404);
+        response.headers().get("applyd-fake-never-existed").cloned()
+    };
+    assert_eq!(mark().await.unwrap(), "true");
+
+    create(&fake, MAPS, named("web")).await;
+    open(&fake, "DELETE", &uri, &[], Vec::new()).await;
+    assert_eq!(mark().await, None);
+
+    fake.reset();
+    assert_eq!(mark().await.unwrap(), "true");
+}
