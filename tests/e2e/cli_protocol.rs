@@ -163,6 +163,8 @@ fn every_field_of_an_apply_has_a_flag() {
         (".c", FieldPolicy::Force),
     ];
     let expected = ApplyRequest {
+        owner_generation: 0,
+        required_features: Vec::new(),
         manifests: vec![Manifest {
             content: "text".into(),
             source: "a.yaml".into(),

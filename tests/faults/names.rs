@@ -46,12 +46,14 @@ fn use_everywhere(scene: &Scene, object: &ObjectRef, manager: &str, subresource:
         object: target,
         field_manager,
         subresource,
+        ..Default::default()
     };
     let _ = scene.applyd.extract(extract.clone());
     let ExtractRequest {
         object: target,
         field_manager,
         subresource,
+        ..
     } = extract;
     let patch = Some(Patch::MergePatch(
         r#"{"metadata": {"labels": {"a": "b"}}}"#.into(),
