@@ -274,7 +274,8 @@ impl Draft {
     /// Where the schema allows null, the server stores it for a map or list that
     /// an apply emptied. Puts those back in `reply`, and says if there were any.
     pub fn restore_emptied(&self, reply: &mut Value) -> bool {
-        !self.intent.kind().is_built_in() && restore_emptied(&self.body, reply)
+        let is_built_in = self.intent.kind().is_built_in(self.intent.schema());
+        !is_built_in && restore_emptied(&self.body, reply)
     }
 
     /// The same apply once more, on top of its own `reply`. That stores the

@@ -110,7 +110,7 @@ impl<'a> Extraction<'a> {
     /// nothing: an absent field could also stem from a null, and
     /// `runAsUser: 0` is not the same.
     pub fn with_empty_values(self, schema: &Schema, manifest: &Value) -> Option<write::Apply<'a>> {
-        if !self.address.kind().is_built_in() {
+        if !self.address.kind().is_built_in(schema) {
             return None;
         }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use applyd_api::v1::{ApplyError, ObjectRef};
+use applyd_merge::Schema;
 use serde_json::{Value, json};
 
 use crate::error::{invalid, shortened};
@@ -76,9 +77,14 @@ impl Kind {
     }
 
     /// Whether the API server decodes it into a Go type, which drops empty
-    /// values and respells others. Discovery does not say, so a few custom
-    /// kinds in `k8s.io` groups pass for built in.
-    pub fn is_built_in(&self) -> bool {
+    /// values and respells others. The group alone does not say: Gateway API
+    /// and volume snapshots are CRDs in `k8s.io` groups.
+    pub fn is_built_in(&self, schema: &Schema) -> bool {
+        self.has_reserved_group() && !schema.is_custom()
+    }
+
+    /// Whether its group is one of those that Kubernetes keeps for itself.
+    pub(crate) fn has_reserved_group(&self) -> bool {
         !self.group.contains('.') || self.group.ends_with(".k8s.io")
     }
 }

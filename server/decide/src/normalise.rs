@@ -47,7 +47,8 @@ pub fn normalise_values(
         fold_string_data(object)?;
     }
 
-    respell(object, schema.root(), kind).map_err(BadValue::into_error)?;
+    let is_built_in = kind.is_built_in(schema);
+    respell(object, schema.root(), is_built_in).map_err(BadValue::into_error)?;
 
     // The aggregation controller owns the rules, and an empty list would wipe
     // them until it notices.
@@ -207,16 +208,16 @@ impl BadValue {
     }
 }
 
-fn respell(value: &mut Value, node: Node<'_>, kind: &Kind) -> Result<(), BadValue> {
-    let is_bytes = || node.format() == Some("byte") && kind.is_built_in();
+fn respell(value: &mut Value, node: Node<'_>, is_built_in: bool) -> Result<(), BadValue> {
+    let is_bytes = || node.format() == Some("byte") && is_built_in;
 
     match (node.shape(), &mut *value) {
-        (Shape::Object, Value::Object(fields)) => respell_fields(fields, node, kind)?,
-        (Shape::List, Value::Array(items)) => respell_items(items, node, kind)?,
+        (Shape::Object, Value::Object(fields)) => respell_fields(fields, node, is_built_in)?,
+        (Shape::List, Value::Array(items)) => respell_items(items, node, is_built_in)?,
         (Shape::Quantity, Value::String(text)) => *value = quantity(text)?,
         (Shape::Quantity, Value::Number(it)) => *value = quantity(&it.to_string())?,
         (Shape::Integer | Shape::IntOrString, Value::Number(number)) => {
-            check_integer(number, node, kind)?;
+            check_integer(number, node, is_built_in)?;
         }
         (Shape::String, Value::String(text)) if is_bytes() => *text = unwrapped(text)?,
         _ => {}
@@ -227,39 +228,39 @@ fn respell(value: &mut Value, node: Node<'_>, kind: &Kind) -> Result<(), BadValu
 fn respell_fields(
     fields: &mut Map<String, Value>,
     node: Node<'_>,
-    kind: &Kind,
+    is_built_in: bool,
 ) -> Result<(), BadValue> {
     let keeps_null = |field: Node<'_>| field.nullable() || field.shape() == Shape::Any;
     fields.retain(|name, it| !it.is_null() || node.field(name).is_some_and(keeps_null));
 
     for (name, value) in fields {
         if let Some(field) = node.field(name) {
-            let respelt = respell(value, field, kind);
+            let respelt = respell(value, field, is_built_in);
             respelt.map_err(|bad| bad.below(Step::Field(name.clone())))?;
         }
     }
     Ok(())
 }
 
-fn respell_items(items: &mut [Value], list: Node<'_>, kind: &Kind) -> Result<(), BadValue> {
+fn respell_items(items: &mut [Value], list: Node<'_>, is_built_in: bool) -> Result<(), BadValue> {
     let Some(node) = list.item() else {
         return Ok(());
     };
 
     for (index, item) in items.iter_mut().enumerate() {
-        let respelt = respell(item, node, kind);
+        let respelt = respell(item, node, is_built_in);
         respelt.map_err(|bad| bad.below(list.item_step(item, index)))?;
     }
     Ok(())
 }
 
-fn check_integer(number: &Number, node: Node<'_>, kind: &Kind) -> Result<(), BadValue> {
+fn check_integer(number: &Number, node: Node<'_>, is_built_in: bool) -> Result<(), BadValue> {
     let Some(integer) = number.as_i64() else {
         return Err(BadValue::new("must be a whole number of at most 64 bits"));
     };
 
-    let is_32_bit = node.format() == Some("int32")
-        || (node.shape() == Shape::IntOrString && kind.is_built_in());
+    let is_32_bit =
+        node.format() == Some("int32") || (node.shape() == Shape::IntOrString && is_built_in);
     if is_32_bit && i32::try_from(integer).is_err() {
         return Err(BadValue::new("is too large for a 32-bit integer"));
     }

@@ -130,7 +130,7 @@ pub fn compare(
 
     // Only a built-in kind records that we now share the field.
     let had_entry = live.is_some_and(|it| it.managed_fields().entry(intent.manager()).is_some());
-    let gains_entry = !had_entry && address.kind().is_built_in();
+    let gains_entry = !had_entry && address.kind().is_built_in(intent.schema());
 
     if diff.changes.is_empty() && !gains_entry {
         return (ResultAction::Unchanged, diff);

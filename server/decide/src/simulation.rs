@@ -46,7 +46,7 @@ pub fn merge(draft: &Draft) -> Result<Merged, Remedy> {
         return Ok(Merged::ForServer(patch, managed_fields.unwrap_or_default()));
     }
 
-    let is_custom = !intent.kind().is_built_in() || intent.is_redefined();
+    let is_custom = !intent.kind().is_built_in(intent.schema()) || intent.is_redefined();
     let is_whole = draft.live().is_some() || intent.address().is_object();
     if !is_custom || !is_whole {
         return Ok(Merged::Final(merged));

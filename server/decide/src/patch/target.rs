@@ -13,6 +13,9 @@ use crate::precondition;
 use crate::refusal::Refusal;
 use crate::write::{self, PatchType};
 
+const NOT_STRATEGIC: &str =
+    "a custom resource takes no strategic merge patch; use merge_patch, json_patch or edit";
+
 /// What is patched, by whom and on what conditions.
 #[derive(Debug)]
 pub struct Target {
@@ -39,10 +42,8 @@ impl Target {
 
     /// The caller's patch, with the caller's preconditions.
     pub fn given(&self, kind: PatchType, mut body: Value) -> Result<write::Patch, ApplyError> {
-        if kind == PatchType::Strategic && !self.address.kind().is_built_in() {
-            return Err(invalid(
-                "a custom resource takes no strategic merge patch; use merge_patch, json_patch or edit",
-            ));
+        if kind == PatchType::Strategic && !self.address.kind().has_reserved_group() {
+            return Err(invalid(NOT_STRATEGIC));
         }
 
         for field in ["uid", "resourceVersion"] {
@@ -67,8 +68,11 @@ impl Target {
         }
     }
 
-    /// The error, if the server could not fit a JSON patch to the object.
+    /// The error, if the server could not fit the patch to the object.
     pub fn explain_unfit(patch: &write::Patch, refusal: &Refusal) -> Option<ApplyError> {
+        if patch.kind == PatchType::Strategic && refusal.code == 415 {
+            return Some(invalid(NOT_STRATEGIC).with_http_status(415));
+        }
         if patch.kind != PatchType::Json || !refusal.is_unfit_patch() {
             return None;
         }

@@ -60,12 +60,10 @@ async fn manifest(session: &Session, extraction: Extraction<'_>) -> Result<Value
     }
 
     // What an outdated schema drops, an apply would remove.
-    let freshness = if address.kind().is_built_in() {
-        Freshness::Recent
-    } else {
-        session.this_call()
-    };
-    let schema = session.schema(address.kind(), freshness).await?;
+    let mut schema = session.schema(address.kind(), Freshness::Recent).await?;
+    if !address.kind().is_built_in(&schema) {
+        schema = session.schema(address.kind(), session.this_call()).await?;
+    }
     let manifest = extraction.manifest(&schema);
 
     if let Some(dry_run) = extraction.with_empty_values(&schema, &manifest)

@@ -39,7 +39,13 @@ pub enum SchemaError {
 /// The kinds of one group and version.
 pub struct SchemaSet {
     definitions: Arc<[Definition]>,
-    kinds: HashMap<GroupVersionKind, usize>,
+    kinds: HashMap<GroupVersionKind, Root>,
+}
+
+#[derive(Clone, Copy)]
+struct Root {
+    index: usize,
+    is_custom: bool,
 }
 
 impl SchemaSet {
@@ -65,7 +71,13 @@ impl SchemaSet {
         let mut kinds = HashMap::new();
         for (name, text) in &schemas {
             let mut schema: OpenApiSchema = serde_json::from_str(text.get())?;
-            kinds.extend(schema.kinds.drain(..).map(|kind| (kind, definitions.len())));
+            for kind in schema.kinds.drain(..) {
+                let root = Root {
+                    index: definitions.len(),
+                    is_custom: *name == name_in_crd(&kind),
+                };
+                kinds.insert(kind, root);
+            }
             definitions.push(Definition::named(name, schema, &names));
         }
         Ok(Self {
@@ -81,12 +93,22 @@ impl SchemaSet {
             version: version.into(),
             kind: kind.into(),
         };
+        let root = self.kinds.get(&key)?;
         Some(Schema {
             definitions: self.definitions.clone(),
-            root: *self.kinds.get(&key)?,
+            root: root.index,
+            is_custom: root.is_custom,
             blank: None,
         })
     }
+}
+
+/// The API server names a CRD's schema after the reversed group, and any other after its Go
+/// package: `io.k8s.networking.gateway.v1.Gateway`, but `io.k8s.api.networking.v1.Ingress`.
+fn name_in_crd(kind: &GroupVersionKind) -> String {
+    let labels = kind.group.rsplit('.');
+    let parts: Vec<&str> = labels.chain([&*kind.version, &*kind.kind]).collect();
+    parts.join(".")
 }
 
 impl fmt::Debug for SchemaSet {
@@ -100,6 +122,7 @@ impl fmt::Debug for SchemaSet {
 pub struct Schema {
     definitions: Arc<[Definition]>,
     root: usize,
+    is_custom: bool,
     pub(crate) blank: Option<Arc<Value>>,
 }
 
@@ -112,7 +135,10 @@ impl Schema {
             .find(|candidate| candidate["name"] == version)
             .and_then(|version| version["schema"].get("openAPIV3Schema"))
             .ok_or_else(|| SchemaError::NoSuchVersion(version.to_owned()))?;
-        Ok(Self::of_resource(OpenApiSchema::deserialize(schema)?))
+        Ok(Self {
+            is_custom: true,
+            ..Self::of_resource(OpenApiSchema::deserialize(schema)?)
+        })
     }
 
     /// The schema for a kind of which only the metadata is known.
@@ -136,6 +162,7 @@ impl Schema {
         Self {
             definitions: Arc::new([root]),
             root: 0,
+            is_custom: false,
             blank: None,
         }
     }
@@ -148,6 +175,11 @@ impl Schema {
             blank: Some(Arc::new(blank)),
             ..self
         }
+    }
+
+    /// Whether it is known to come from a CustomResourceDefinition.
+    pub fn is_custom(&self) -> bool {
+        self.is_custom
     }
 
     /// The schema of the whole object.
