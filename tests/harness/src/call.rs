@@ -1,10 +1,10 @@
-//! Building and sending an Apply or a Delete.
+//! Building and sending an Apply, a Delete or a Finalize.
 
 use std::time::Duration;
 
 use applyd_api::v1::{
-    ApplyRequest, DeleteRequest, DiffDetail, ErrorKind, Prune, ResultAction, apply_response,
-    delete_response,
+    ApplyRequest, DeleteRequest, DiffDetail, ErrorKind, FinalizeRequest, Prune, ResultAction,
+    apply_response, delete_response, finalize_response,
 };
 use serde_json::Value;
 use tonic::{Request, Response, Streaming};
@@ -15,7 +15,7 @@ use crate::outcome::{Event, Failure, Outcome};
 use crate::protocol;
 use crate::waiting::{PATIENCE, block_on};
 
-/// An Apply or Delete that has not been sent yet. It can be sent more than once.
+/// A streamed call that has not been sent yet. It can be sent more than once.
 #[must_use = "a call does nothing until it is sent"]
 #[derive(Clone)]
 pub struct Call<'a, R> {
@@ -47,6 +47,18 @@ impl Streamed for DeleteRequest {
                     apply_response::Event::Progress(progress)
                 }
                 delete_response::Event::Summary(summary) => apply_response::Event::Summary(summary),
+            })
+        })
+    }
+}
+
+impl Streamed for FinalizeRequest {
+    fn exchange(applyd: &Applyd, request: Request<Self>) -> Outcome {
+        collect(block_on(applyd.client().finalize(request)), |message| {
+            Some(match message.event? {
+                finalize_response::Event::Plan(plan) => Event::Plan(plan),
+                finalize_response::Event::Result(result) => Event::Result(result),
+                finalize_response::Event::Summary(summary) => Event::Summary(summary),
             })
         })
     }
@@ -173,6 +185,16 @@ impl Call<'_, ApplyRequest> {
         self.with(|request| request.owner = Some(reference(live)))
     }
 
+    /// Sets `owner_generation`.
+    pub fn owner_generation(self, generation: i64) -> Self {
+        self.with(|request| request.owner_generation = generation)
+    }
+
+    /// Adds to `required_features`.
+    pub fn requiring(self, feature: &str) -> Self {
+        self.with(|request| request.required_features.push(feature.into()))
+    }
+
     /// Sets `adopt`.
     pub fn adopt(self) -> Self {
         self.with(|request| request.adopt = true)
@@ -234,7 +256,34 @@ impl Call<'_, ApplyRequest> {
     }
 }
 
+impl Call<'_, FinalizeRequest> {
+    /// Sets the field manager.
+    pub fn by(self, manager: &str) -> Self {
+        self.with(|request| request.field_manager = manager.into())
+    }
+
+    /// Sets `dry_run`.
+    pub fn dry_run(self) -> Self {
+        self.with(|request| request.dry_run = true)
+    }
+
+    /// Sets `allow_data_loss`.
+    pub fn allow_data_loss(self) -> Self {
+        self.with(|request| request.allow_data_loss = true)
+    }
+
+    /// Adds to `required_features`.
+    pub fn requiring(self, feature: &str) -> Self {
+        self.with(|request| request.required_features.push(feature.into()))
+    }
+}
+
 impl Call<'_, DeleteRequest> {
+    /// Adds to `required_features`.
+    pub fn requiring(self, feature: &str) -> Self {
+        self.with(|request| request.required_features.push(feature.into()))
+    }
+
     /// Sets `dry_run`.
     pub fn dry_run(self) -> Self {
         self.with(|request| request.dry_run = true)

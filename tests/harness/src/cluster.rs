@@ -217,11 +217,17 @@ impl Cluster {
     /// Deletes an object. Finalizers may still hold it.
     #[track_caller]
     pub fn delete(&self, object: &Value) {
+        self.delete_with(object, "Background");
+    }
+
+    /// The same with a propagation policy: "Background", "Foreground" or "Orphan".
+    #[track_caller]
+    pub fn delete_with(&self, object: &Value, policy: &str) {
         self.send(
             Method::DELETE,
             &self.path(object),
             JSON,
-            &json!({"propagationPolicy": "Background"}),
+            &json!({"propagationPolicy": policy}),
         )
         .ok();
     }

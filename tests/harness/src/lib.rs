@@ -29,6 +29,6 @@ pub use plane::{ControlPlane, PlaneOptions};
 pub use programs::program;
 pub use sandbox::{Process, Sandbox};
 pub use scene::{MANAGER, Scene};
-pub use tap::{Exchange, Tap};
+pub use tap::{Exchange, Hold, Tap};
 pub use waiting::{PATIENCE, block_on, eventually};
 pub use webhook::{Verdict, Webhook};

@@ -55,7 +55,7 @@ impl Failure {
     }
 }
 
-/// The events and status of an Apply or Delete. It prints as a transcript, also when an assertion fails.
+/// The events and status of a streamed call. It prints as a transcript, also when an assertion fails.
 /// Objects are named as `Kind/name`.
 #[derive(Clone, Debug)]
 pub struct Outcome {

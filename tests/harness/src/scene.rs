@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::Result;
-use applyd_api::v1::{ApplyRequest, DeleteRequest, ObjectRef};
+use applyd_api::v1::{ApplyRequest, DeleteRequest, FinalizeRequest, ObjectRef};
 use serde_json::{Value, json};
 
 use crate::applyd::{Applyd, Serve};
@@ -107,9 +107,18 @@ impl<'a> Scene<'a> {
         (self.with_applyd(tap.kubeconfig(), &[]), tap)
     }
 
+    /// The same scene with another build of applyd, such as an earlier release.
+    pub fn with_binary(&self, binary: impl AsRef<Path>) -> Self {
+        self.with_process(binary.as_ref(), self.kubeconfig.clone(), &[])
+    }
+
     fn with_applyd(&self, kubeconfig: PathBuf, flags: &[&str]) -> Self {
-        let applyd = Serve::new(&self.binary)
-            .and_then(|serve| serve.kubeconfig(&kubeconfig).args(flags).start());
+        self.with_process(&self.binary, kubeconfig, flags)
+    }
+
+    fn with_process(&self, binary: &Path, kubeconfig: PathBuf, flags: &[&str]) -> Self {
+        let applyd =
+            Serve::new(binary).and_then(|serve| serve.kubeconfig(&kubeconfig).args(flags).start());
         Self {
             applyd: Arc::new(or_panic(applyd)),
             cluster: self.cluster.clone(),
@@ -117,7 +126,7 @@ impl<'a> Scene<'a> {
             namespace: self.namespace.clone(),
             group: self.group.clone(),
             plane: self.plane,
-            binary: self.binary.clone(),
+            binary: binary.into(),
             fake: self.fake.clone(),
         }
     }
@@ -145,6 +154,17 @@ impl<'a> Scene<'a> {
                 ..Default::default()
             },
         )
+    }
+
+    /// A Finalize of the sets that [`MANAGER`] has for this owner.
+    pub fn finalize(&self, owner: &Value) -> Call<'_, FinalizeRequest> {
+        let request = FinalizeRequest {
+            owner: Some(reference(owner)),
+            namespace: self.namespace.clone(),
+            field_manager: MANAGER.into(),
+            ..Default::default()
+        };
+        Call::new(&self.applyd, request)
     }
 
     /// Names an object in the scene's namespace.

@@ -14,11 +14,12 @@ use http::{Method, StatusCode, header};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
+use tokio::sync::oneshot;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::cluster::{self, Cluster, Reply};
 use crate::sandbox::Sandbox;
-use crate::waiting::{RUNTIME, block_on};
+use crate::waiting::{RUNTIME, block_on, eventually};
 
 /// A request for an object or a collection. Those for discovery and schemas pass unseen.
 #[derive(Clone, Debug)]
@@ -93,6 +94,34 @@ struct Shared {
     upstream: kube::Client,
     exchanges: Mutex<Vec<Arc<Mutex<Exchange>>>>,
     hook: Mutex<Hook>,
+    traps: Mutex<Vec<Trap>>,
+}
+
+/// The tap's end of a [`Hold`].
+struct Trap {
+    line: String,
+    reached: oneshot::Sender<()>,
+    released: oneshot::Receiver<()>,
+}
+
+/// Keeps one request from the cluster until it is released or dropped.
+pub struct Hold {
+    line: String,
+    reached: oneshot::Receiver<()>,
+    _release: oneshot::Sender<()>,
+}
+
+impl Hold {
+    /// Waits until the request has come.
+    #[track_caller]
+    pub fn wait(&mut self) {
+        eventually(&format!("applyd sends {}", self.line), || {
+            self.reached.try_recv().is_ok()
+        });
+    }
+
+    /// Lets it go on.
+    pub fn release(self) {}
 }
 
 /// A proxy on loopback that forwards to a cluster with one user's rights.
@@ -110,6 +139,7 @@ impl Tap {
             upstream,
             exchanges: Mutex::default(),
             hook: Mutex::new(hook),
+            traps: Mutex::default(),
         });
         let (listener, sandbox) = (
             block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?,
@@ -162,6 +192,22 @@ impl Tap {
         *self.shared.hook.lock() = Box::new(hook);
     }
 
+    /// Holds the next request with this [`Exchange::line`], while all others pass.
+    pub fn hold(&self, line: &str) -> Hold {
+        let (arrival, reached) = oneshot::channel();
+        let (release, released) = oneshot::channel();
+        self.shared.traps.lock().push(Trap {
+            line: line.into(),
+            reached: arrival,
+            released,
+        });
+        Hold {
+            line: line.into(),
+            reached,
+            _release: release,
+        }
+    }
+
     /// Runs `action` once, just before the next request with this [`Exchange::line`] reaches the cluster.
     pub fn before(&self, line: &str, action: impl FnOnce() + Send + 'static) {
         let (line, mut action) = (line.to_owned(), Some(action));
@@ -184,6 +230,12 @@ async fn handle(State(shared): State<Arc<Shared>>, request: Request) -> Response
         .unwrap_or_else(|error| (StatusCode::BAD_GATEWAY, format!("{error:#}")).into_response())
 }
 
+fn take_trap(shared: &Shared, line: &str) -> Option<Trap> {
+    let mut traps = shared.traps.lock();
+    let index = traps.iter().position(|trap| trap.line == line)?;
+    Some(traps.remove(index))
+}
+
 async fn forward(shared: Arc<Shared>, request: Request) -> Result<Response> {
     let (mut head, body) = request.into_parts();
     let body = to_bytes(body, usize::MAX).await?;
@@ -196,6 +248,10 @@ async fn forward(shared: Arc<Shared>, request: Request) -> Result<Response> {
 
     let (is_watch, record) = (seen.verb == "watch", Arc::new(Mutex::new(seen.clone())));
     shared.exchanges.lock().push(record.clone());
+    if let Some(trap) = take_trap(&shared, &seen.line()) {
+        let _ = trap.reached.send(());
+        let _ = trap.released.await;
+    }
     let hooked = shared.clone();
     if let Some(Reply { status, body }) = spawn_blocking(move || hooked.hook.lock()(&seen)).await? {
         let headers = [(header::CONTENT_TYPE, "application/json")];

@@ -158,6 +158,24 @@ impl Outcome {
         self.same("retryable", self.error().retryable, false)
     }
 
+    /// The Summary is ready.
+    #[track_caller]
+    pub fn is_ready(&self) -> &Self {
+        self.same("readiness", self.summary().ready, true)
+    }
+
+    /// The Summary is not ready, and says why and when to call again.
+    #[track_caller]
+    pub fn is_pending(&self) -> &Self {
+        let summary = self.summary();
+        self.same("readiness", summary.ready, false);
+        assert!(
+            !summary.not_ready_reason.is_empty() && summary.retry_after.is_some(),
+            "the Summary should say why, and when to call again:\n{self}"
+        );
+        self
+    }
+
     /// No event and no part of the status holds this text.
     #[track_caller]
     pub fn hides(&self, text: &str) -> &Self {
