@@ -1,0 +1,116 @@
+//! docs/reconcile.md: "Readiness".
+
+use applyd_api::v1::ReadyState::{self, Failed, InProgress, Ready, Terminating};
+
+use crate::fixture::*;
+
+/// The rule, the kind, its fields, and the verdict.
+#[rustfmt::skip]
+const ROWS: &[(&str, &str, &str, ReadyState)] = &[
+    ("an object without a status is ready",
+     "ConfigMap", "", Ready),
+    ("an object that is being deleted is not ready",
+     "ConfigMap", "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}", Terminating),
+
+    ("a custom resource with no status yet is ready",
+     "Database", "metadata: {generation: 1}", Ready),
+    ("a status about an older generation counts for nothing",
+     "Database", "metadata: {generation: 2}, status: {observedGeneration: 1,
+        conditions: [{type: Stalled, status: 'True'}]}", InProgress),
+    ("Reconciling is in progress",
+     "Database", "status: {conditions: [{type: Reconciling, status: 'True'}]}", InProgress),
+    ("Stalled has failed",
+     "Database", "status: {conditions: [{type: Stalled, status: 'True'}]}", Failed),
+    ("a false Ready is in progress",
+     "Database", "status: {conditions: [{type: Ready, status: 'False'}]}", InProgress),
+
+    ("a running Job is not ready",
+     "Job", "status: {active: 1, startTime: '2026-01-01T00:00:00Z'}", InProgress),
+    ("a complete Job is ready",
+     "Job", "status: {conditions: [{type: Complete, status: 'True'}]}", Ready),
+    ("a failed Job has failed",
+     "Job", "status: {conditions: [{type: Failed, status: 'True'}]}", Failed),
+
+    ("a failed Pod has failed",
+     "Pod", "status: {phase: Failed}", Failed),
+    ("a Pod that has succeeded is ready",
+     "Pod", "status: {phase: Succeeded}", Ready),
+    ("a running Pod waits for its Ready condition",
+     "Pod", "status: {phase: Running}", InProgress),
+    ("a Pod in a crash loop has failed",
+     "Pod", "status: {phase: Running,
+        containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}", Failed),
+
+    ("a Deployment with all its pods is ready",
+     "Deployment", "spec: {replicas: 2}, status: {replicas: 2, readyReplicas: 2,
+        availableReplicas: 2, updatedReplicas: 2,
+        conditions: [{type: Available, status: 'True'}]}", Ready),
+    ("a Deployment with an old pod left is in progress",
+     "Deployment", "spec: {replicas: 2}, status: {replicas: 3, readyReplicas: 2,
+        availableReplicas: 2, updatedReplicas: 2,
+        conditions: [{type: Available, status: 'True'}]}", InProgress),
+    ("a Deployment past its deadline has failed",
+     "Deployment", "status: {conditions:
+        [{type: Progressing, reason: ProgressDeadlineExceeded}]}", Failed),
+    ("a StatefulSet between two revisions is in progress",
+     "StatefulSet", "status: {replicas: 1, readyReplicas: 1, currentReplicas: 1,
+        currentRevision: a, updateRevision: b}", InProgress),
+    ("a StatefulSet that is updated on delete is ready",
+     "StatefulSet", "spec: {updateStrategy: {type: OnDelete}}", Ready),
+    ("a DaemonSet that its controller has not seen is in progress",
+     "DaemonSet", "", InProgress),
+    ("a ReplicaSet without its pod is in progress",
+     "ReplicaSet", "", InProgress),
+    ("a load balancer without an address is in progress",
+     "Service", "spec: {type: LoadBalancer}", InProgress),
+    ("a CRD waits to be established",
+     "CustomResourceDefinition", "", InProgress),
+    ("a CRD whose names clash has failed",
+     "CustomResourceDefinition", "status: {conditions:
+        [{type: NamesAccepted, status: 'False'}]}", Failed),
+    ("a bound claim is ready",
+     "PersistentVolumeClaim", "status: {phase: Bound}", Ready),
+];
+
+/// The rule, whether the class delays binding if it may be read, the metadata
+/// of a pending claim, and the verdict.
+#[rustfmt::skip]
+const CLAIMS: &[(&str, Option<bool>, &str, ReadyState)] = &[
+    ("a claim that waits for its first consumer is ready",
+     Some(true), "", Ready),
+    ("a claim whose class binds at once is not, however old",
+     Some(false), "creationTimestamp: '2026-01-01T00:00:00Z'", InProgress),
+    ("a claim that has found its consumer is not",
+     Some(true), "annotations: {volume.kubernetes.io/selected-node: one}", InProgress),
+    ("without the right to read the class, it is not for 15 seconds",
+     None, "creationTimestamp: '2026-01-01T11:59:45Z'", InProgress),
+    ("after those it is, if it has no provisioner",
+     None, "creationTimestamp: '2026-01-01T11:59:44Z'", Ready),
+    ("but not if it has one",
+     None, "creationTimestamp: '2026-01-01T11:59:44Z',
+        annotations: {volume.kubernetes.io/storage-provisioner: disks}", InProgress),
+];
+
+#[test]
+fn each_kind_is_judged_by_its_status() {
+    for (rule, kind, fields, state) in ROWS {
+        let verdict = verdict(&object(&format!("{kind}/it"), fields), None);
+
+        assert_eq!(verdict.state(), *state, "row {rule:?}: {verdict:?}");
+        assert_eq!(verdict.reason.is_empty(), *state == Ready, "row {rule:?}");
+    }
+}
+
+#[test]
+fn a_pending_claim_is_judged_by_its_class() {
+    for (rule, delays_binding, metadata, state) in CLAIMS {
+        let fields = format!("metadata: {{{metadata}}}, spec: {{storageClassName: local}}");
+        let claim = object("PersistentVolumeClaim/data", &fields);
+
+        assert_eq!(
+            verdict(&claim, *delays_binding).state(),
+            *state,
+            "row {rule:?}"
+        );
+    }
+}
