@@ -15,6 +15,24 @@ const IMMUTABLE: [&str; 10] = [
     "oldSelf == self",
 ];
 
+/// Refusals of a change to a Pod or Job. Their words are common, so they count
+/// only for the field that the server uses them for.
+const IMMUTABLE_AT: [(&str, &str); 10] = [
+    ("spec.containers", "may not add or remove containers"),
+    ("spec.initContainers", "may not add or remove containers"),
+    (
+        "spec.tolerations",
+        "existing toleration can not be modified",
+    ),
+    ("spec.activeDeadlineSeconds", "equal to previous value"),
+    ("spec.activeDeadlineSeconds", "must not update from"),
+    ("spec.schedulingGates", "only deletion is allowed"),
+    ("spec.nodeSelector", "only additions"),
+    ("spec.affinity", "only additions"),
+    ("spec.affinity", "no additions/deletions"),
+    ("spec.completions", "can only be modified in tandem"),
+];
+
 const RULED_OUT: [&str; 4] = [
     "may not be specified when",
     "only allowed for",
@@ -74,9 +92,19 @@ impl Cause {
         self.detail()
     }
 
+    /// Whether its wording says that the field cannot change.
     pub(crate) fn is_immutability(&self) -> bool {
+        let is_meant = |(field, phrase): &(&str, &str)| {
+            self.field.starts_with(field) && self.says_any(&[phrase])
+        };
+
+        self.rejects_value() && (self.says_any(&IMMUTABLE) || IMMUTABLE_AT.iter().any(is_meant))
+    }
+
+    /// As against a value that is missing, too long or a duplicate.
+    pub(crate) fn rejects_value(&self) -> bool {
         let reason = self.reason.as_str();
-        matches!(reason, "FieldValueInvalid" | "FieldValueForbidden") && self.says_any(&IMMUTABLE)
+        matches!(reason, "FieldValueInvalid" | "FieldValueForbidden")
     }
 
     /// The field may not be there at all, given the rest of the object.

@@ -1,17 +1,17 @@
-//! A request that did not succeed, and the kind of error that it amounts to.
+//! A request that did not succeed, and what that is evidence of.
 //!
-//! The API server's codes say little: bad input is often a 500, and a 409 or
-//! 403 has many meanings. Its wording is therefore matched too, here and in
-//! `cause`.
+//! A code says little: bad input is often a 500, a gateway has its own 404 and
+//! 503, and a webhook picks any code that it likes. So it also counts whether
+//! the reply is a Status, which object that names, and how it is worded.
+
+mod error;
+mod status;
 
 use std::fmt::Display;
 use std::time::Duration;
 
-use applyd_api::v1::{ApplyError, ErrorKind};
-use serde::Deserialize;
-
-use crate::cause::{Cause, after_value};
-use crate::error::{failure, listed};
+pub use self::status::Subject;
+use crate::cause::Cause;
 
 const BAD_INPUT: [&str; 13] = [
     "failed to create typed",
@@ -29,12 +29,19 @@ const BAD_INPUT: [&str; 13] = [
     "unable to convert unstructured",
 ];
 
-const TOO_LARGE: [&str; 2] = ["request is too large", "code = ResourceExhausted"];
+/// Not gRPC's `ResourceExhausted` itself, with which EKS also throttles.
+const TOO_LARGE: [&str; 2] = ["request is too large", "message larger than max"];
 
 const DENIED: [&str; 3] = [
     "denied the request",
     "ValidatingAdmissionPolicy '",
     "violates PodSecurity",
+];
+
+const STORAGE_FAULTS: [&str; 3] = [
+    "etcdserver: ",
+    "rpc error: code = Unavailable",
+    "rpc error: code = DeadlineExceeded",
 ];
 
 /// The API server's answer to a request that failed, or the lack of one.
@@ -48,9 +55,10 @@ pub struct Refusal {
     pub message: String,
     /// The objections, one by one.
     pub causes: Vec<Cause>,
-    /// The name of the object that the Status is about, which may be another
-    /// than was asked for.
-    pub subject: String,
+    /// Which object the Status names.
+    pub subject: Subject,
+    /// The server's own lists of groups and resources lack what the URL names.
+    pub is_unlisted: bool,
     /// How long the server asks to be left alone.
     pub retry_after: Option<Duration>,
     /// The texts of its `Warning` headers.
@@ -59,47 +67,21 @@ pub struct Refusal {
     pub may_have_landed: bool,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Status {
-    reason: String,
-    message: String,
-    details: Details,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Details {
-    name: String,
-    causes: Vec<Cause>,
-}
-
 impl Refusal {
-    /// From a reply whose body is a Status, or any text.
-    pub fn from_reply(code: u16, body: &[u8]) -> Self {
-        let status = serde_json::from_slice(body).unwrap_or_else(|_| Status {
-            message: String::from_utf8_lossy(body).trim().to_owned(),
-            ..Status::default()
-        });
-        let is_timeout = status.message.contains("etcdserver: request timed out");
-
-        Self {
-            code,
-            reason: status.reason,
-            message: status.message,
-            causes: status.details.causes,
-            subject: status.details.name,
-            may_have_landed: matches!(code, 502 | 504) || is_timeout,
-            ..Self::default()
-        }
-    }
-
     /// What the server would answer with this code, where applyd found the fault.
     pub fn new(code: u16, message: impl Into<String>) -> Self {
         Self {
             code,
             message: message.into(),
             ..Self::default()
+        }
+    }
+
+    /// For a kind that discovery lacks.
+    pub fn unserved() -> Self {
+        Self {
+            is_unlisted: true,
+            ..Self::new(404, "")
         }
     }
 
@@ -125,7 +107,10 @@ impl Refusal {
     pub fn is_passing(&self) -> bool {
         let is_passing = match self.code {
             0 | 429 | 502..=504 => true,
-            500 => self.reason == "ServerTimeout" || self.message.contains("etcdserver: "),
+            404 => self.is_unexplained(),
+            // Admission writes too, and may lose its own race, as for a quota.
+            409 => self.causes.is_empty() && !self.is_stale(),
+            500 => self.is_storage_fault(),
             _ => false,
         };
 
@@ -134,18 +119,36 @@ impl Refusal {
 
     /// Whether a uid or resourceVersion that was sent no longer holds.
     pub fn is_stale(&self) -> bool {
-        let is_precondition = self.code == 409 && self.causes.is_empty() && !self.is_denial();
-        is_precondition || self.causes.iter().any(|it| it.field == "metadata.uid")
+        let is_lost_race = self.code == 409
+            && matches!(self.reason.as_str(), "Conflict" | "AlreadyExists")
+            && self.subject == Subject::Requested
+            && self.causes.is_empty();
+        let mut causes = self.causes.iter();
+        let has_other_uid = causes.any(|it| it.field == "metadata.uid");
+
+        (is_lost_race || has_other_uid) && !self.is_denial()
     }
 
-    /// Whether what was asked for does not exist.
+    /// Whether the API server has shown that what was asked for does not exist.
     pub fn is_absent(&self) -> bool {
-        self.code == 404 && !self.is_denial()
+        let names_it = matches!(
+            self.subject,
+            Subject::Requested | Subject::Namesake | Subject::Namespace
+        );
+        let is_not_found = self.code == 404 && self.reason == "NotFound";
+
+        (is_not_found && names_it && !self.is_denial()) || self.is_unserved()
     }
 
     /// Whether the URL leads to no resource at all, as against to no such object.
     pub fn is_unserved(&self) -> bool {
-        self.is_absent() && self.subject.is_empty()
+        self.code == 404 && self.is_unlisted
+    }
+
+    /// Whether it is a 404 that does not say what is missing. A removed CRD
+    /// gives one, but so do a gateway and an aggregated API that is starting.
+    pub fn is_unexplained(&self) -> bool {
+        self.code == 404 && self.subject == Subject::None && !self.is_unlisted && !self.is_denial()
     }
 
     /// Whether the server could not fit a JSON patch to the object, which is
@@ -173,26 +176,30 @@ impl Refusal {
     }
 
     pub(crate) fn field_conflicts(&self) -> impl Iterator<Item = &Cause> {
-        let causes = self.causes.iter();
+        let causes = self.servers_causes().iter();
         causes.filter(|cause| cause.reason == "FieldManagerConflict")
     }
 
     /// The causes that are about a field's value. Validation adds one that only
     /// says that it stopped early.
     pub(crate) fn faults(&self) -> impl Iterator<Item = &Cause> {
-        let causes: &[Cause] = if self.code == 422 { &self.causes } else { &[] };
-        causes
-            .iter()
-            .filter(|it| !it.message.contains("rules were not checked"))
+        let is_fault =
+            |it: &&Cause| self.code == 422 && !it.message.contains("rules were not checked");
+        self.servers_causes().iter().filter(is_fault)
+    }
+
+    /// The causes that a webhook gives for its denial.
+    pub(crate) fn objections(&self) -> &[Cause] {
+        if self.is_denial() { &self.causes } else { &[] }
     }
 
     pub(crate) fn is_undeclared(&self) -> bool {
-        self.message.contains("field not declared in schema")
+        self.message.contains("field not declared in schema") && !self.is_denial()
     }
 
     pub(crate) fn forbids_resize(&self) -> bool {
         let phrase = "only dynamically provisioned pvc can be resized";
-        self.code == 403 && self.message.contains(phrase)
+        self.code == 403 && self.message.contains(phrase) && !self.is_denial()
     }
 
     /// The apiVersion of a managedFields entry that the CRD no longer has.
@@ -202,93 +209,28 @@ impl Refusal {
         rest.split_whitespace().next()
     }
 
-    /// The API's form.
-    pub fn to_error(&self) -> ApplyError {
-        let error = failure(self.kind(), self.summary());
-
-        ApplyError {
-            retryable: error.retryable || self.may_lift(),
-            http_status: self.code.into(),
-            retry_after: self.retry_after.and_then(|it| it.try_into().ok()),
-            ..error
-        }
-    }
-
-    fn kind(&self) -> ErrorKind {
-        if self.is_denial() {
-            return ErrorKind::AdmissionDenied;
-        }
-        if self.is_stale() {
-            return ErrorKind::Stale;
-        }
-        if self.has_unknown_fate() || self.reason == "Timeout" {
-            return ErrorKind::Timeout;
-        }
-        if self.forbids_resize() || self.has_only(Cause::is_immutability) {
-            return ErrorKind::Immutable;
-        }
-        if self.says_any(&TOO_LARGE) || self.has_only(Cause::is_size_limit) {
-            return ErrorKind::TooLarge;
-        }
-
-        match self.code {
-            413 => ErrorKind::TooLarge,
-            401 | 403 => ErrorKind::Forbidden,
-            404 if self.is_unserved() => ErrorKind::UnknownKind,
-            404 => ErrorKind::NotFound,
-            409 => ErrorKind::Conflict,
-            408 | 410 | 429 => ErrorKind::Unavailable,
-            400..=499 => ErrorKind::Invalid,
-            500 if self.is_bad_input() => ErrorKind::Invalid,
-            _ => ErrorKind::Unavailable,
-        }
-    }
-
-    /// What the server said, without the objects and diffs that it likes to quote.
-    fn summary(&self) -> String {
-        if self.faults().next().is_some() && !self.is_denial() {
-            let sentence = |it: &Cause| format!("{}: {}", it.field, it.summary());
-            return listed(self.faults().map(sentence), "; ");
-        }
-
-        let mut message = self.message.split(", got &").next().unwrap_or_default();
-        // A patch that does not decode is answered with the whole patched object.
-        if let Some((_, rest)) = message.split_once("Invalid value: ") {
-            message = after_value(rest);
-        }
-
-        match self.code {
-            401 => "the API server does not accept applyd's credentials".to_owned(),
-            _ if self.has_unknown_fate() => format!("{message}; the write may have landed"),
-            _ if self.is_unserved() => {
-                "the cluster does not serve this kind; install its CRD first".to_owned()
-            }
-            code @ (429 | 502..=504) => format!("the API server answered {code}: {message}"),
-            _ => message.to_owned(),
-        }
-    }
-
-    /// A token is rotated, a quota is freed, and a terminating namespace or CRD
-    /// can be made again.
-    fn may_lift(&self) -> bool {
-        self.code == 401
-            || (self.code == 403 && self.says_any(&["exceeded quota", "is terminating"]))
-            || self
-                .causes
-                .iter()
-                .any(|it| it.reason == "NamespaceTerminating")
-    }
-
-    fn has_unknown_fate(&self) -> bool {
-        self.may_have_landed && self.is_passing()
-    }
-
-    fn has_only(&self, fault: fn(&Cause) -> bool) -> bool {
-        self.faults().next().is_some() && self.faults().all(fault)
+    /// A webhook's causes look like the server's own, and are no verdict on a
+    /// field: nothing may be forced, removed or recreated because of them.
+    fn servers_causes(&self) -> &[Cause] {
+        if self.is_denial() { &[] } else { &self.causes }
     }
 
     fn is_denial(&self) -> bool {
-        self.says_any(&DENIED)
+        // A complaint about bad input quotes it, so it may hold any phrase.
+        let quotes_input = self.code == 500 && self.is_bad_input();
+        self.is_webhooks_denial() || (self.says_any(&DENIED) && !quotes_input)
+    }
+
+    /// The server puts these words before the webhook's. No message of its own
+    /// starts with a user's value.
+    fn is_webhooks_denial(&self) -> bool {
+        let rest = self.message.strip_prefix("admission webhook \"");
+        let after_name = rest.and_then(|rest| rest.split_once('"'));
+        after_name.is_some_and(|(_, it)| it.starts_with(" denied the request"))
+    }
+
+    fn is_storage_fault(&self) -> bool {
+        self.reason == "ServerTimeout" || (self.says_any(&STORAGE_FAULTS) && !self.is_bad_input())
     }
 
     fn is_bad_input(&self) -> bool {
@@ -302,11 +244,5 @@ impl Refusal {
     fn says_any(&self, phrases: &[&str]) -> bool {
         // Validation quotes the user's values, which may hold any phrase.
         !self.names_a_field() && phrases.iter().any(|it| self.message.contains(it))
-    }
-}
-
-impl From<Box<Refusal>> for ApplyError {
-    fn from(refusal: Box<Refusal>) -> Self {
-        refusal.to_error()
     }
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use http::StatusCode;
 
-use crate::catalog::Catalog;
-use crate::status::Status;
+use crate::catalog::{Catalog, Resource};
+use crate::status::{Status, subject};
 
 const VERBS: [&str; 7] = [
     "get", "list", "watch", "create", "update", "patch", "delete",
@@ -33,8 +33,8 @@ pub struct Fault {
 }
 
 impl Fault {
-    /// The reply to a request with that verb.
-    pub(crate) fn refusal(&self, verb: &str) -> Status {
+    /// The reply to a request with that verb, for the object of that name.
+    pub(crate) fn refusal(&self, verb: &str, resource: &Resource, name: &str) -> Status {
         let phrase = self.status.canonical_reason().unwrap_or_default();
         let status = Status::new(
             self.status,
@@ -49,6 +49,13 @@ impl Fault {
             status.reason("AlreadyExists")
         } else {
             status
+        };
+        // A careful client believes these two only if they name the object.
+        let status = match self.status {
+            StatusCode::NOT_FOUND | StatusCode::CONFLICT => {
+                status.details(subject(&resource.group, &resource.plural, name))
+            }
+            _ => status,
         };
         match self.retry_after {
             Some(delay) => status.retry_after(delay),

@@ -3,13 +3,14 @@
 use applyd_api::v1::{ApplyError, ErrorKind};
 use applyd_merge::{Path, Schema, Step, Violation, ViolationKind};
 
-use super::{immutable, leftover};
+use super::{Existence, Validated, immutable, leftover};
 use crate::cause_path;
 use crate::draft::Draft;
 use crate::error::{Detail, invalid, listed};
 use crate::intent::Intent;
 use crate::live::managed_fields;
 use crate::managers::api_manager;
+use crate::object::Object;
 use crate::refusal::Refusal;
 use crate::scale::uncreated;
 
@@ -19,7 +20,7 @@ const MOST_TRACED: usize = 20;
 
 pub fn explain(draft: &Draft, refusal: &Refusal) -> ApplyError {
     let intent = draft.intent();
-    let mut error = refusal.to_error();
+    let mut error = classify(draft, refusal);
     let status = error.http_status;
 
     match error.kind() {
@@ -44,6 +45,24 @@ pub fn explain(draft: &Draft, refusal: &Refusal) -> ApplyError {
 
         _ => error,
     }
+}
+
+fn classify(draft: &Draft, refusal: &Refusal) -> ApplyError {
+    if refusal.causes.is_empty() {
+        return refusal.to_error();
+    }
+
+    let before = match draft.live() {
+        Some(_) => Existence::Present,
+        None if draft.body().resource_version().is_empty() => Existence::Unknown,
+        None => Existence::Absent,
+    };
+    let validated = Validated {
+        schema: draft.intent().schema(),
+        object: &draft.as_validated(),
+        before,
+    };
+    validated.error(refusal)
 }
 
 fn explain_faults(draft: &Draft, refusal: &Refusal, mut error: ApplyError) -> ApplyError {

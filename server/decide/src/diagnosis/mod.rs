@@ -3,6 +3,8 @@
 mod explain;
 mod immutable;
 mod leftover;
+mod transition;
 
 pub use explain::{explain, explain_violations};
 pub use immutable::needs_recreate;
+pub use transition::{Existence, Validated};

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::address::Address;
 use crate::cause_path;
+use crate::diagnosis::{Existence, Validated};
 use crate::error::{Detail, failure, invalid};
 use crate::object::Object;
 use crate::operation::{in_metadata, replace};
@@ -94,7 +95,8 @@ impl Target {
         now: Option<&Value>,
     ) -> ApplyError {
         if now.is_some_and(|now| now.resource_version() == before.resource_version()) {
-            let message = "the API server gave no answer, and the object is as it was";
+            let message = "the API server gave no answer, and the object is as it was; \
+                the write may still land";
             return failure(ErrorKind::Unavailable, message);
         }
 
@@ -109,6 +111,11 @@ impl Target {
             .filter_map(|cause| cause_path::resolve(schema, object, &cause.field))
             .collect();
 
-        refusal.to_error().at(&paths)
+        let validated = Validated {
+            schema,
+            object,
+            before: Existence::Present,
+        };
+        validated.error(refusal).at(&paths)
     }
 }

@@ -9,26 +9,13 @@ use applyd_api::v1::{ApplyError, ErrorKind};
 use applyd_decide::address::{Address, Collection, Resource};
 use applyd_decide::error::failure;
 use applyd_decide::identity::{GroupKind, Kind, Name, Subresource};
-use applyd_decide::object::Object;
-use serde::Deserialize;
-use serde_json::Value;
+use applyd_decide::refusal::Refusal;
 
 use super::cache::Freshness;
+use super::listed::{ApiGroup, ApiResource, ApiResourceList};
 use super::reply::{Answer, found};
-use super::request::{Request, group_version_path, segment};
+use super::request::{Request, Target, group_version_path, segment};
 use super::session::Session;
-
-#[derive(Deserialize)]
-struct ApiResourceList {
-    resources: Option<Vec<ApiResource>>,
-}
-
-#[derive(Deserialize)]
-struct ApiResource {
-    name: String,
-    kind: String,
-    namespaced: bool,
-}
 
 impl Session {
     /// The resource of a kind. The cache is trusted only if it has `subresource`.
@@ -108,21 +95,59 @@ impl Session {
         self.cluster.resources.remove(&group_version_path(kind));
     }
 
+    /// Takes "it does not exist" for an answer, unless only the version is gone:
+    /// its objects then live on in another.
+    pub(super) async fn found<T>(&self, kind: &Kind, answer: Answer<T>) -> Answer<Option<T>> {
+        let is_unserved = answer.as_ref().is_err_and(|it| it.is_unserved());
+
+        if is_unserved && self.has_moved(kind).await? {
+            let message = format!("{kind} has just ceased to be served at this URL");
+            return Err(Refusal::new(410, message).into());
+        }
+        found(answer)
+    }
+
+    /// A version that the cache never had is yet to come, as in the dry run of
+    /// a CRD. The answer holds for the whole call, though it clears that cache.
+    async fn has_moved(&self, kind: &Kind) -> Answer<bool> {
+        let fetch = || async {
+            let cached = self.resource_as_of(kind, Freshness::Recent).await?;
+            if cached.is_none() {
+                return Ok(false);
+            }
+
+            self.forget_resources(kind);
+            Ok(self.preferred_resource(kind.group_kind()).await?.is_some())
+        };
+
+        let (cache, freshness) = (&self.cluster.moved, self.this_call());
+        cache.get(kind, freshness, self.deadline(), fetch).await
+    }
+
     async fn versions(&self, group: &str) -> Answer<Vec<String>> {
         if group.is_empty() {
             return Ok(vec!["v1".to_owned()]);
         }
 
-        let request = Request::get(&format!("/apis/{}", segment(group)));
-        let group: Value = found(self.fetch(&request).await)?.unwrap_or_default();
+        let path = format!("/apis/{}", segment(group));
+        let request = Request::get(&path, Target::Group(group.to_owned()));
+        let group: Option<ApiGroup> = found(self.fetch(&request).await)?;
 
-        let versions = group["versions"].items().iter();
-        Ok(versions.map(|it| it["version"].text().to_owned()).collect())
+        let versions = group.into_iter().flat_map(|group| group.versions);
+        Ok(versions.map(|it| it.version).collect())
     }
 
     async fn discover(&self, path: &str, like: &Kind) -> Answer<Arc<[Arc<Resource>]>> {
-        let list: Option<ApiResourceList> = found(self.fetch(&Request::get(path)).await)?;
-        let listed = list.and_then(|list| list.resources).unwrap_or_default();
+        let request = Request::get(path, Target::Version(like.clone()));
+        let list: Option<ApiResourceList> = found(self.fetch(&request).await)?;
+        let mut listed = list.and_then(|list| list.resources).unwrap_or_default();
+
+        // The first resource of a kind is used. OpenShift lists the create-only
+        // `processedtemplates` before `templates`.
+        listed.sort_by_key(|entry| {
+            let lacks = |verb| !entry.verbs.iter().flatten().any(|it| it == verb);
+            (lacks("patch"), lacks("get"))
+        });
 
         let has = |plural: &str, subresource: &str| {
             let mut names = listed.iter().map(|other| other.name.split_once('/'));

@@ -1,11 +1,12 @@
 //! The API server: its requests, and what it serves.
 //!
 //! A [`Session`] is one call's access. Its methods are spread over these files
-//! by topic, each of which builds only on the ones before it: `transport`,
-//! then `reads`, `writes` and `watch`, then `discovery`, then `openapi`.
+//! by topic, each of which builds only on the ones before it: `transport`
+//! with `listed`, then `discovery`, then `reads`, `writes`, `watch` and `openapi`.
 
 mod cache;
 mod discovery;
+mod listed;
 mod listing;
 mod openapi;
 mod poll;

@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use super::cache::Freshness;
 use super::poll::Poll;
 use super::reply::{Answer, found};
-use super::request::{Request, group_version_path};
+use super::request::{Request, Target, group_version_path};
 use super::session::Session;
 
 /// OpenAPI follows a new CRD by up to a second.
@@ -55,7 +55,7 @@ impl Session {
         freshness: Freshness,
     ) -> Answer<ControlFlow<Schema, Freshness>> {
         let path = group_version_path(kind);
-        let (cache, fetch) = (&self.cluster.documents, || self.document(&path));
+        let (cache, fetch) = (&self.cluster.documents, || self.document(kind));
 
         if let Some(document) = cache.get(&path, freshness, self.deadline(), fetch).await?
             && let Some(schema) = document.kind(&kind.group, &kind.version, &kind.name)
@@ -65,12 +65,13 @@ impl Session {
 
         match self.resource_as_of(kind, self.this_call()).await? {
             Some(_) => Ok(ControlFlow::Continue(Freshness::Since(Instant::now()))),
-            None => Err(Refusal::new(404, "").into()),
+            None => Err(Refusal::unserved().into()),
         }
     }
 
-    async fn document(&self, path: &str) -> Answer<Option<Arc<SchemaSet>>> {
-        let request = Request::get(&format!("/openapi/v3{path}"));
+    async fn document(&self, like: &Kind) -> Answer<Option<Arc<SchemaSet>>> {
+        let path = format!("/openapi/v3{}", group_version_path(like));
+        let request = Request::get(&path, Target::Document(like.clone()));
         let Some(response) = found(self.send(&request).await)? else {
             return Ok(None);
         };

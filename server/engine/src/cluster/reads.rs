@@ -1,6 +1,9 @@
 //! The reads that applyd makes.
 
-use applyd_decide::address::{Address, Collection};
+use std::sync::Arc;
+
+use applyd_decide::address::{Address, Collection, Resource};
+use applyd_decide::identity::{Kind, STORAGE_CLASS};
 use applyd_decide::live::Live;
 use applyd_decide::object::Object;
 use serde::Deserialize;
@@ -10,7 +13,7 @@ use serde_json::value::RawValue;
 use super::cache::Freshness;
 use super::listing::Listing;
 use super::reply::{Answer, found};
-use super::request::{Request, collection_path, object_path, segment};
+use super::request::{Request, Target};
 use super::session::Session;
 
 const METADATA_LIST: &str =
@@ -33,13 +36,16 @@ struct PageMetadata {
 
 impl Session {
     pub async fn version(&self) -> Answer<String> {
-        let info: Value = self.fetch(&Request::get("/version")).await?;
+        let request = Request::get("/version", Target::Server);
+        let info: Value = self.fetch(&request).await?;
         Ok(info["gitVersion"].text().to_owned())
     }
 
     pub async fn get(&self, address: &Address) -> Answer<Option<Live>> {
-        let request = Request::get(&object_path(address));
-        Ok(found(self.fetch::<Value>(&request).await)?.map(Live::from))
+        let request = Request::object("get", address, &[]);
+        let answer = self.fetch::<Value>(&request).await;
+
+        Ok(self.found(address.kind(), answer).await?.map(Live::from))
     }
 
     /// The objects that match a label selector, or all for an empty one. A kind
@@ -50,7 +56,6 @@ impl Session {
         labels: &str,
         mut most_bytes: usize,
     ) -> Answer<Listing> {
-        let path = collection_path(collection);
         let mut listing = Listing::new(collection);
         let mut token = String::new();
 
@@ -62,9 +67,10 @@ impl Session {
             ];
             let request = Request {
                 most_reply_bytes: most_bytes,
-                ..Request::read("list", &path, &query)
+                ..Request::collection("list", collection, &query)
             };
-            let Some(page) = found(self.fetch::<Page>(&request).await)? else {
+            let answer = self.fetch::<Page>(&request).await;
+            let Some(page) = self.found(&collection.resource.kind, answer).await? else {
                 return Ok(listing);
             };
 
@@ -85,7 +91,7 @@ impl Session {
     pub async fn count(&self, collection: &Collection) -> Answer<Option<usize>> {
         let request = Request {
             accept: METADATA_LIST,
-            ..Request::read("list", &collection_path(collection), &[("limit", "1")])
+            ..Request::collection("list", collection, &[("limit", "1")])
         };
         let Page { metadata, items } = self.fetch(&request).await?;
         let listed = items.map_or(0, |items| items.len());
@@ -102,8 +108,8 @@ impl Session {
     /// we may not read it.
     pub async fn delays_binding(&self, class: &str, freshness: Freshness) -> Answer<Option<bool>> {
         let fetch = || async {
-            let path = format!("/apis/storage.k8s.io/v1/storageclasses/{}", segment(class));
-            let class = match found(self.fetch::<Value>(&Request::get(&path)).await) {
+            let request = Request::object("get", &storage_classes().address(class), &[]);
+            let class = match found(self.fetch::<Value>(&request).await) {
                 Err(refusal) if refusal.code == 403 => return Ok(None),
                 answer => answer?.unwrap_or_default(),
             };
@@ -119,4 +125,21 @@ impl Session {
     pub fn forget_storage_class(&self, class: &str) {
         self.cluster.delayed_binding.remove(&class.to_owned());
     }
+}
+
+fn storage_classes() -> Collection {
+    let (group, name) = STORAGE_CLASS;
+    let resource = Resource {
+        kind: Kind {
+            group: group.to_owned(),
+            version: "v1".to_owned(),
+            name: name.to_owned(),
+        },
+        plural: "storageclasses".to_owned(),
+        namespaced: false,
+        has_status: false,
+        has_scale: false,
+    };
+
+    Collection::new(Arc::new(resource), "")
 }

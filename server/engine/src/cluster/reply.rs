@@ -4,8 +4,9 @@ use std::error::Error;
 use std::io;
 use std::time::Duration;
 
+use applyd_decide::address::Address;
 use applyd_decide::cause::quoted_prefix;
-use applyd_decide::refusal::Refusal;
+use applyd_decide::refusal::{Refusal, Subject};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderValue, Response, header};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
@@ -22,6 +23,11 @@ pub type Answer<T> = Result<T, Box<Refusal>>;
 pub fn found<T>(answer: Answer<T>) -> Answer<Option<T>> {
     match answer {
         Err(refusal) if refusal.is_absent() => Ok(None),
+        // That something else is missing says nothing of what was asked for.
+        Err(mut refusal) if refusal.code == 404 => {
+            refusal.subject = Subject::None;
+            Err(refusal)
+        }
         answer => answer.map(Some),
     }
 }
@@ -73,11 +79,11 @@ fn nesting(json: &[u8]) -> usize {
     deepest
 }
 
-pub fn refusal(response: &Response<Bytes>) -> Box<Refusal> {
+pub fn refusal(response: &Response<Bytes>, asked: Option<&Address>) -> Box<Refusal> {
     Box::new(Refusal {
         retry_after: retry_after(response.headers()),
         warnings: warnings(response.headers()),
-        ..Refusal::from_reply(response.status().as_u16(), response.body())
+        ..Refusal::from_reply(response.status().as_u16(), response.body(), asked)
     })
 }
 

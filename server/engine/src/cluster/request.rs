@@ -22,23 +22,55 @@ pub struct Request {
     pub content_type: &'static str,
     pub body: Bytes,
     pub effect: Effect,
+    pub target: Target,
     /// A longer reply is given up on.
     pub most_reply_bytes: usize,
+}
+
+/// What a request is for, by which a refusal of it is judged.
+pub enum Target {
+    /// What every API server has, such as `/version`.
+    Server,
+    /// An API group.
+    Group(String),
+    /// The resources of this kind's group and version.
+    Version(Kind),
+    /// The OpenAPI document of this kind's group and version.
+    Document(Kind),
+    /// An object or subresource, or a collection if it has no name.
+    Object(Address),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     /// A read or a dry run.
     None,
-    /// A write that does the same when it is sent twice.
+    /// A write that states a result, or whose precondition holds only once.
     Idempotent,
     /// A write that is sent again only if it surely did not arrive.
     Once,
 }
 
 impl Request {
-    /// A GET. Empty values are left out of the query.
-    pub fn read(verb: &'static str, path: &str, query: &[(&str, &str)]) -> Self {
+    /// A GET of one object or subresource.
+    pub fn object(verb: &'static str, address: &Address, query: &[(&str, &str)]) -> Self {
+        let target = Target::Object(address.clone());
+        Self::read(verb, &object_path(address), query, target)
+    }
+
+    /// A GET of a collection.
+    pub fn collection(verb: &'static str, collection: &Collection, query: &[(&str, &str)]) -> Self {
+        let target = Target::Object(collection.address(""));
+        Self::read(verb, &collection_path(collection), query, target)
+    }
+
+    /// A GET of anything else.
+    pub fn get(path: &str, target: Target) -> Self {
+        Self::read("get", path, &[], target)
+    }
+
+    /// Empty values are left out of the query.
+    fn read(verb: &'static str, path: &str, query: &[(&str, &str)], target: Target) -> Self {
         let query = form_urlencoded::Serializer::new(String::new())
             .extend_pairs(query.iter().filter(|(_, value)| !value.is_empty()))
             .finish();
@@ -52,12 +84,16 @@ impl Request {
             content_type: JSON,
             body: Bytes::new(),
             effect: Effect::None,
+            target,
             most_reply_bytes: usize::MAX,
         }
     }
 
-    pub fn get(path: &str) -> Self {
-        Self::read("get", path, &[])
+    pub fn address(&self) -> Option<&Address> {
+        match &self.target {
+            Target::Object(address) => Some(address),
+            _ => None,
+        }
     }
 
     pub fn to_http(&self) -> http::Result<http::Request<Body>> {
@@ -74,7 +110,7 @@ impl Request {
     }
 }
 
-pub fn object_path(address: &Address) -> String {
+fn object_path(address: &Address) -> String {
     let collection = collection_path(&address.collection);
     let name = segment(&address.name);
 
@@ -84,7 +120,7 @@ pub fn object_path(address: &Address) -> String {
     }
 }
 
-pub fn collection_path(collection: &Collection) -> String {
+fn collection_path(collection: &Collection) -> String {
     let root = group_version_path(&collection.resource.kind);
     let plural = segment(&collection.resource.plural);
 

@@ -25,6 +25,8 @@ pub struct Cluster {
     /// By the path of a group and version.
     pub(super) documents: Cache<String, Option<Arc<SchemaSet>>>,
     pub(super) schemas: Cache<Kind, Schema>,
+    /// Whether a kind that its URL no longer serves is served at another.
+    pub(super) moved: Cache<Kind, bool>,
     /// Whether each StorageClass waits for a consumer, if we may know.
     pub(super) delayed_binding: Cache<String, Option<bool>>,
 }
@@ -44,6 +46,7 @@ impl Cluster {
             resources: Cache::default(),
             documents: Cache::default(),
             schemas: Cache::default(),
+            moved: Cache::default(),
             delayed_binding: Cache::default(),
         }
     }
@@ -52,6 +55,7 @@ impl Cluster {
         self.resources.clear();
         self.documents.clear();
         self.schemas.clear();
+        self.moved.clear();
         self.delayed_binding.clear();
     }
 }

@@ -102,13 +102,28 @@ impl Session {
     }
 
     async fn open(&self, request: &Request) -> Answer<Response<Body>> {
-        let request = request.to_http().map_err(|error| broken(&error))?;
-        let response = self.cluster.client.send(request).await;
+        let mut refusal = match self.exchange(request).await {
+            Ok(response) => return Ok(response),
+            Err(refusal) => refusal,
+        };
+
+        if refusal.is_unexplained() {
+            let is_listed = self.is_listed(&request.target).await;
+            refusal.is_unlisted = matches!(is_listed, Ok(false));
+        }
+        Err(refusal)
+    }
+
+    /// One request and the head of its reply, within the turn that the caller has.
+    pub(super) async fn exchange(&self, request: &Request) -> Answer<Response<Body>> {
+        let http = request.to_http().map_err(|error| broken(&error))?;
+        let response = self.cluster.client.send(http).await;
         let response = response.map_err(|error| broken(&error))?;
 
         if response.status().is_success() {
             return Ok(response);
         }
-        Err(reply::refusal(&read_whole(response, usize::MAX).await?))
+        let response = read_whole(response, usize::MAX).await?;
+        Err(reply::refusal(&response, request.address()))
     }
 }

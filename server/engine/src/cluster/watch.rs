@@ -10,7 +10,7 @@ use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
 
 use super::reply::{Answer, broken, parse};
-use super::request::{Request, collection_path};
+use super::request::Request;
 use super::session::Session;
 
 pub enum WatchEvent {
@@ -30,7 +30,7 @@ impl Session {
     ) -> Answer<impl Stream<Item = Answer<WatchEvent>> + use<>> {
         let selector = name.map(field_selector).unwrap_or_default();
         let query = [("watch", "true"), ("fieldSelector", &selector)];
-        let request = Request::read("watch", &collection_path(collection), &query);
+        let request = Request::collection("watch", collection, &query);
 
         let chunks = self.stream(&request).await?.into_data_stream();
         let bytes = StreamReader::new(chunks.map_err(std::io::Error::other));

@@ -6,8 +6,8 @@ use applyd_decide::write::{self, PatchType};
 use http::Method;
 use serde_json::{Value, json};
 
-use super::reply::{Answer, found, parse, warnings};
-use super::request::{Effect, Request, collection_path, object_path};
+use super::reply::{Answer, parse, warnings};
+use super::request::{Effect, Request, Target};
 use super::session::Session;
 
 const METADATA: &str =
@@ -33,7 +33,7 @@ impl Session {
             content_type: "application/apply-patch+yaml",
             body: applyd_manifest::apply_body(&apply.body).into(),
             effect,
-            ..Request::read("apply", &object_path(apply.address), &query)
+            ..Request::object("apply", apply.address, &query)
         };
         self.write(&request).await
     }
@@ -57,7 +57,8 @@ impl Session {
         let request = Request {
             method: Method::POST,
             body: create.body.to_string().into(),
-            ..Request::read("create", &collection_path(create.collection), &query)
+            target: Target::Object(create.collection.address(create.body.name())),
+            ..Request::collection("create", create.collection, &query)
         };
         self.write(&request).await
     }
@@ -86,13 +87,10 @@ impl Session {
             method: Method::DELETE,
             body: options.to_string().into(),
             effect,
-            ..Request::read(
-                "delete",
-                &object_path(delete.address),
-                &[("dryRun", dry_run)],
-            )
+            ..Request::object("delete", delete.address, &[("dryRun", dry_run)])
         };
-        let reply = found(self.fetch::<Value>(&request).await)?;
+        let answer = self.fetch::<Value>(&request).await;
+        let reply = self.found(delete.address.kind(), answer).await?;
         Ok(reply.filter(Value::is_terminating).map(Live::from))
     }
 
@@ -107,10 +105,18 @@ impl Session {
 }
 
 fn patch_request(patch: &write::Patch) -> Request {
-    let (content_type, effect) = match patch.kind {
-        PatchType::Json => ("application/json-patch+json", Effect::Once),
-        PatchType::Merge => ("application/merge-patch+json", Effect::Idempotent),
-        PatchType::Strategic => ("application/strategic-merge-patch+json", Effect::Idempotent),
+    let content_type = match patch.kind {
+        PatchType::Json => "application/json-patch+json",
+        PatchType::Merge => "application/merge-patch+json",
+        PatchType::Strategic => "application/strategic-merge-patch+json",
+    };
+
+    // No body shows that a patch is safe to repeat: a second one would undo what
+    // others wrote in between, or hit a successor of the object. Only a
+    // resourceVersion rules that out, and "0" is none.
+    let effect = match patch.body.resource_version() {
+        "" | "0" => Effect::Once,
+        _ => Effect::Idempotent,
     };
     let (dry_run, effect) = dry_run_or(patch.dry_run, effect);
     let query = [
@@ -125,7 +131,7 @@ fn patch_request(patch: &write::Patch) -> Request {
         content_type,
         body: patch.body.to_string().into(),
         effect,
-        ..Request::read("patch", &object_path(&patch.address), &query)
+        ..Request::object("patch", &patch.address, &query)
     }
 }
 

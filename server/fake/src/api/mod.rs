@@ -92,7 +92,7 @@ fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<R
             .faults
             .take(verb, &resource.kind, namespace, name)
         {
-            return Err(fault.refusal(verb));
+            return Err(fault.refusal(verb, &resource, name));
         }
     }
     let target = Target {
