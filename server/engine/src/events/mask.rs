@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 
 use applyd_decide::identity::{Kind, SECRET};
 use applyd_decide::object::{Object, SAVED_COPIES};
-use applyd_merge::{BASE64, Path, Step};
-use base64::Engine;
+use applyd_merge::{Path, Step};
 use serde_json::Value;
+
+use super::spellings;
 
 pub const HIDDEN: &str = "***";
 
@@ -102,44 +103,17 @@ impl<'a> Mask<'a> {
         }
 
         self.spellings.get_or_init(|| {
-            let mut values = Vec::new();
+            let mut spellings = Vec::new();
             for secret in &self.versions {
-                collect_scalars(&secret["data"], &mut values);
-                collect_scalars(&secret["stringData"], &mut values);
+                spellings::collect(&secret["data"], &mut spellings);
+                spellings::collect(&secret["stringData"], &mut spellings);
             }
 
-            let mut spellings: Vec<_> = values.into_iter().flat_map(spellings_of).collect();
             spellings.retain(|spelling| !spelling.is_empty());
             spellings.sort_by(|a, b| (Reverse(a.len()), a).cmp(&(Reverse(b.len()), b)));
             spellings.dedup();
             spellings
         })
-    }
-}
-
-/// The value may be plain or base64, and be quoted as either.
-fn spellings_of(given: String) -> Vec<String> {
-    let mut spellings = vec![BASE64.encode(&given)];
-    let decoded = BASE64
-        .decode(&given)
-        .ok()
-        .and_then(|it| String::from_utf8(it).ok());
-
-    for plain in decoded.into_iter().chain([given]) {
-        let json = Value::from(plain.as_str()).to_string();
-        spellings.push(json.trim_matches('"').to_owned());
-        spellings.push(plain.trim().to_owned());
-    }
-    spellings
-}
-
-fn collect_scalars(value: &Value, found: &mut Vec<String>) {
-    match value {
-        Value::Null => {}
-        Value::String(text) => found.push(text.clone()),
-        Value::Bool(_) | Value::Number(_) => found.push(value.to_string()),
-        Value::Array(items) => items.iter().for_each(|it| collect_scalars(it, found)),
-        Value::Object(map) => map.values().for_each(|it| collect_scalars(it, found)),
     }
 }
 

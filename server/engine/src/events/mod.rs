@@ -6,6 +6,7 @@ mod details;
 mod mask;
 mod patch;
 mod report;
+mod spellings;
 mod stream;
 mod tally;
 
