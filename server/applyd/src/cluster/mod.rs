@@ -2,13 +2,17 @@
 
 mod credentials;
 mod observe;
+mod renewal;
 mod token_file;
 mod transport;
+
+use std::sync::Arc;
 
 use applyd_fake::Fake;
 use kube::client::ClientBuilder;
 
 pub use self::credentials::Credentials;
+use self::renewal::Renewing;
 
 /// A client for the cluster, and the fake behind it if there is one.
 pub struct Cluster {
@@ -31,7 +35,15 @@ impl Cluster {
 
     /// The cluster that the credentials name. Nothing is sent to it yet, so it may be down.
     pub async fn real(credentials: &Credentials) -> anyhow::Result<Self> {
-        let client = transport::client(credentials.load().await?)?
+        let config = credentials.load().await?;
+        let namespace = config.default_namespace.clone();
+        let renewing = Arc::new(Renewing::new(config)?);
+
+        let service = tower::service_fn(move |request| {
+            let renewing = Arc::clone(&renewing);
+            async move { renewing.send(request).await }
+        });
+        let client = ClientBuilder::new(service, namespace)
             .with_layer(&observe::layer())
             .build();
         Ok(Self { client, fake: None })

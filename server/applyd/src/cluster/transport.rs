@@ -24,7 +24,7 @@ const KEEPALIVE: Duration = Duration::from_secs(30);
 type Transport = BoxService<Request<Body>, Response<Box<DynBody>>, BoxError>;
 
 /// A client that sends each request once: the engine owns retries.
-pub fn client(mut config: Config) -> anyhow::Result<ClientBuilder<Transport>> {
+pub fn client(mut config: Config) -> anyhow::Result<kube::Client> {
     config.default_retry = false;
 
     let token_file = TokenFile::take_from(&mut config.auth_info)?;
@@ -55,7 +55,7 @@ pub fn client(mut config: Config) -> anyhow::Result<ClientBuilder<Transport>> {
         }
     });
 
-    Ok(builder.with_layer(&authorize))
+    Ok(builder.with_layer(&authorize).build())
 }
 
 /// kube's own stack sets neither TCP_NODELAY nor keepalive.
