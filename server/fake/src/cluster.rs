@@ -6,10 +6,11 @@ use serde_json::json;
 
 use crate::catalog::Catalog;
 use crate::faults::Faults;
+use crate::history::Event;
 use crate::key::Key;
 use crate::kinds::NAMESPACES;
 use crate::kinds::service::Allocations;
-use crate::store::Store;
+use crate::store::{Store, new_uid};
 
 const INITIAL_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
 
@@ -21,6 +22,8 @@ pub struct Cluster {
     pub faults: Faults,
     /// The uids of the objects that have been deleted.
     pub departed: HashSet<String>,
+    /// In a stepped cluster, the changes that its driver has yet to take.
+    pub journal: Option<Vec<Event>>,
 }
 
 impl Cluster {
@@ -32,7 +35,7 @@ impl Cluster {
         for name in INITIAL_NAMESPACES {
             let metadata = json!({
                 "name": name, "labels": {"kubernetes.io/metadata.name": name},
-                "uid": uuid::Uuid::new_v4().to_string(), "creationTimestamp": crate::clock::now(),
+                "uid": new_uid(), "creationTimestamp": crate::clock::now(),
             });
             let namespace = json!({
                 "apiVersion": "v1", "kind": "Namespace", "metadata": metadata,
@@ -46,6 +49,7 @@ impl Cluster {
         while store.next_unhandled().is_some() {}
         *self = Self {
             store,
+            journal: self.journal.as_ref().map(|_| Vec::new()),
             ..Self::default()
         };
     }

@@ -22,19 +22,23 @@ mod json;
 mod key;
 mod kinds;
 mod limits;
+mod lock;
 mod names;
 mod outcomes;
 mod selector;
 mod serve;
 mod status;
+mod stepped;
 mod store;
 mod stored;
 mod write;
 
 pub use api::Body;
+pub use clock::set_thread_clock;
 pub use control::{ControlError, ObjectKey};
 pub use fake::Fake;
 pub use faults::Fault;
+pub use stepped::Transition;
 
 /// The OpenAPI v3 document, without descriptions, of a built-in group-version such as `v1` or `apps/v1`.
 pub fn builtin_openapi(api_version: &str) -> Option<Vec<u8>> {

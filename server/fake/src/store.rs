@@ -165,6 +165,14 @@ impl Store {
     }
 }
 
+/// It comes from fastrand's generator for this thread, so a seed repeats it.
+pub fn new_uid() -> String {
+    let bytes = fastrand::u128(..).to_be_bytes();
+    uuid::Builder::from_random_bytes(bytes)
+        .into_uuid()
+        .to_string()
+}
+
 /// The uids of an object's owners.
 pub fn owners(object: &Value) -> impl Iterator<Item = &str> {
     object

@@ -25,15 +25,49 @@ enum Owner {
 }
 
 impl Cluster {
+    pub(super) fn note_departure(&mut self, event: &Event) {
+        if let (Some(old), None) = (&event.old, &event.new) {
+            self.departed.insert(old.text("metadata.uid").to_owned());
+        }
+    }
+
+    /// Makes one of the writes that are due, chosen at random. False if none is.
+    pub fn collect_one(&mut self) -> bool {
+        let revision = self.store.revision();
+        let mut keys: Vec<_> = self.store.keys().cloned().collect();
+        fastrand::shuffle(&mut keys);
+
+        keys.iter().any(|key| {
+            self.collect_one_for(key);
+            self.store.revision() != revision
+        })
+    }
+
+    fn collect_one_for(&mut self, key: &Key) {
+        let Some(object) = self.store.get(key) else {
+            return;
+        };
+        let uid = object.text("metadata.uid");
+
+        if self.awaits(key, ORPHAN) {
+            let dependents: Vec<_> = self.store.owned_by(uid).cloned().collect();
+            match fastrand::choice(dependents) {
+                Some(dependent) => self.disown(&dependent, &[uid]),
+                None => self.drop_finalizer(key, ORPHAN),
+            }
+        } else if is_terminating(&object) {
+            self.finish_foreground(uid);
+        } else {
+            self.reconsider(key);
+        }
+    }
+
     pub(super) fn collect_garbage(&mut self, event: &Event) {
         let Some(object) = event.new.as_deref().or(event.old.as_deref()) else {
             return;
         };
         let uid = object.text("metadata.uid");
         let dependents = |cluster: &Self| cluster.store.owned_by(uid).cloned().collect::<Vec<_>>();
-        if event.new.is_none() {
-            self.departed.insert(uid.to_owned());
-        }
         if self.awaits(&event.key, ORPHAN) {
             for dependent in dependents(self) {
                 self.disown(&dependent, &[uid]);

@@ -33,7 +33,11 @@ impl Cluster {
                 _ => {}
             }
 
-            self.collect_garbage(&event);
+            self.note_departure(&event);
+            match &mut self.journal {
+                Some(journal) => journal.push(event.clone()),
+                None => self.collect_garbage(&event),
+            }
             self.release_storage(&event.key);
             self.finish_definition(&event.key);
             self.finish_namespace(&event.key);

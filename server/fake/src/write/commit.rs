@@ -16,6 +16,7 @@ use crate::kinds::lifecycle::{self, Part};
 use crate::kinds::service::Allocate;
 use crate::kinds::{admission, defaults, validate};
 use crate::status::{Result, Status};
+use crate::store::new_uid;
 use crate::stored::Stored;
 use crate::{clock, kinds};
 
@@ -42,7 +43,7 @@ impl Write<'_> {
             object.unset("metadata.deletionTimestamp");
             object.unset("metadata.deletionGracePeriodSeconds");
         }
-        object.set("metadata.uid", uuid::Uuid::new_v4().to_string());
+        object.set("metadata.uid", new_uid());
         object.set("metadata.creationTimestamp", clock::now());
         if !object.has("metadata.name") && object.has("metadata.generateName") {
             object.set(
@@ -56,7 +57,7 @@ impl Write<'_> {
             object.unset("metadata.labels");
         }
         self.complete(cluster, typing, &mut object, None)?;
-        validate(resource, typing, &object, None)?;
+        validate(resource, typing, &object, None, &self.options.stop)?;
 
         let key = resource.key(&self.key.namespace, object.text("metadata.name"));
         if by_create && version != 0 && !self.options.dry_run {
@@ -96,7 +97,7 @@ impl Write<'_> {
         }
         lifecycle::prepare_changed(resource, self.part, &mut object, live);
         self.complete(cluster, typing, &mut object, Some(live))?;
-        validate(resource, typing, &object, Some(live))?;
+        validate(resource, typing, &object, Some(live), &self.options.stop)?;
         admission::admit_change(&cluster.store, resource, &object, live)?;
         if live.has("metadata.deletionTimestamp") && delete::is_released(self.key, &object) {
             if !self.options.dry_run {

@@ -394,3 +394,40 @@ async fn a_reset_empties_the_cluster_in_sight_of_its_watches() {
     assert_eq!(get(&fake, "/apis/example.com/v1/lamps").await.0, 404);
     assert_eq!(get(&fake, "/api/v1/namespaces/default").await.0, 200);
 }
+
+#[tokio::test]
+async fn a_stepped_collector_strips_every_dependent_before_an_orphaning_owner_goes() {
+    let fake = Fake::stepped();
+    let uid = &create(&fake, MAPS, named("owner")).await["metadata"]["uid"];
+    let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "owner", "uid": uid});
+    for name in ["a", "b"] {
+        let dependent = json!({"metadata": {"name": name, "ownerReferences": [owner]}});
+        create(&fake, MAPS, dependent).await;
+    }
+
+    let uri = format!("{MAPS}/owner?propagationPolicy=Orphan");
+    open(&fake, "DELETE", &uri, &[], Vec::new()).await;
+    assert_eq!(fake.take_transitions().len(), 4);
+
+    let mut steps = Vec::new();
+    while fake.collect_one() {
+        let [step] = fake.take_transitions().try_into().unwrap();
+        steps.push(step.new.map(|it| it["metadata"]["ownerReferences"].clone()));
+    }
+    assert_eq!(steps, [Some(Value::Null), Some(Value::Null), None]);
+}
+
+#[tokio::test]
+async fn a_seed_and_a_clock_decide_uids_and_times() {
+    applyd_fake::set_thread_clock(|| jiff::Timestamp::UNIX_EPOCH);
+    let created = async |seed| {
+        fastrand::seed(seed);
+        create(&Fake::new(), MAPS, named("web")).await
+    };
+
+    let first = created(1).await;
+    let time = &first["metadata"]["creationTimestamp"];
+    assert_eq!(time, "1970-01-01T00:00:00Z");
+    assert_eq!(first, created(1).await);
+    assert_ne!(first, created(2).await);
+}
