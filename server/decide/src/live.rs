@@ -1,5 +1,6 @@
 //! An object as the cluster has it.
 
+use std::any::Any;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
@@ -15,9 +16,20 @@ struct Shared {
     object: Value,
     /// Parsed on first use, which most applies never get to.
     managed_fields: OnceLock<ManagedFields>,
+    _companion: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Live {
+    /// With something that lives as long as the object does, such as its entry
+    /// in an account of memory.
+    pub fn holding(object: Value, companion: impl Any + Send + Sync) -> Self {
+        Self(Arc::new(Shared {
+            object,
+            managed_fields: OnceLock::new(),
+            _companion: Some(Arc::new(companion)),
+        }))
+    }
+
     /// The object as JSON.
     pub fn object(&self) -> &Value {
         &self.0.object
@@ -40,6 +52,7 @@ impl From<Value> for Live {
         Self(Arc::new(Shared {
             object,
             managed_fields: OnceLock::new(),
+            _companion: None,
         }))
     }
 }

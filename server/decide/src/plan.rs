@@ -21,11 +21,15 @@ pub type Resources = HashMap<Kind, Result<Arc<Resource>, ApplyError>>;
 
 /// The objects in a request's manifests.
 pub fn read(manifests: Vec<Manifest>, limits: Limits) -> Result<Vec<Item>, ApplyError> {
-    let mut reader = Reader::new(limits);
+    read_with(&manifests, &mut Reader::new(limits))
+}
+
+/// The same with a reader that can then be asked what it took.
+pub fn read_with(manifests: &[Manifest], reader: &mut Reader) -> Result<Vec<Item>, ApplyError> {
     let mut items = Vec::new();
 
-    for (manifest, index) in manifests.into_iter().zip(0..) {
-        items.extend(read_manifest(&mut reader, &manifest, index)?);
+    for (manifest, index) in manifests.iter().zip(0..) {
+        items.extend(read_manifest(reader, manifest, index)?);
     }
     Ok(items)
 }

@@ -13,6 +13,7 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
 
+use crate::account::{Account, Share, Unsent};
 use crate::cluster::{Cluster, Session};
 use crate::memory::Memory;
 use crate::verbs::{self, Context};
@@ -22,6 +23,8 @@ use crate::verbs::{self, Context};
 pub struct Settings {
     /// What one call may hold.
     pub limits: Limits,
+    /// The memory for parsed objects and the work on them, over all calls.
+    pub max_memory: usize,
     /// API requests in flight, over all calls.
     pub concurrency: usize,
     /// How long one attempt of one API request may take.
@@ -38,6 +41,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             limits: Limits::default(),
+            max_memory: 256 << 20,
             concurrency: 16,
             request_timeout: Duration::from_secs(30),
             proof_ttl: Duration::from_secs(30 * 60),
@@ -56,6 +60,7 @@ impl Default for Settings {
 pub struct Engine {
     cluster: Arc<Cluster>,
     memory: Arc<Memory>,
+    account: Arc<Account>,
     detached: TaskTracker,
     limits: Limits,
     concurrency: usize,
@@ -76,6 +81,7 @@ impl Engine {
         Self {
             cluster: Arc::new(cluster),
             memory: Arc::new(memory),
+            account: Arc::new(Account::new(settings.max_memory)),
             detached: TaskTracker::new(),
             limits: settings.limits,
             concurrency,
@@ -125,7 +131,11 @@ impl Engine {
         request: PatchRequest,
         deadline: Instant,
     ) -> Result<PatchResponse, ApplyError> {
-        verbs::patch(&self.context(deadline), request).await
+        let (context, request) = (self.context(deadline), Arc::new(request));
+        let weight = verbs::weigh_patch(&context, &request).await?;
+
+        let context = context.for_work(weight).await?;
+        verbs::patch(&context, Arc::unwrap_or_clone(request)).await
     }
 
     /// Reads one manager's part of an object.
@@ -134,12 +144,18 @@ impl Engine {
         request: ExtractRequest,
         deadline: Instant,
     ) -> Result<ExtractResponse, ApplyError> {
-        verbs::extract(&self.context(deadline).session, request).await
+        let context = self.context(deadline).for_work(0).await?;
+        verbs::extract(&context.session, request).await
     }
 
     /// The API server's version, such as `v1.34.3`.
     pub async fn kubernetes_version(&self, deadline: Instant) -> Result<String, ApplyError> {
         Ok(self.context(deadline).session.version().await?)
+    }
+
+    /// Counts an event of this size as memory in use, until it has been read.
+    pub fn count_unsent(&self, bytes: usize) -> Unsent {
+        self.account.count_unsent(bytes)
     }
 
     /// Drops all that is remembered about the cluster.
@@ -156,8 +172,11 @@ impl Engine {
     }
 
     fn context(&self, deadline: Instant) -> Context {
+        let share = Share::new(&self.account);
+
         Context {
-            session: Session::new(Arc::clone(&self.cluster), deadline),
+            session: Session::new(Arc::clone(&self.cluster), share, deadline),
+            evaluating: Arc::default(),
             memory: Arc::clone(&self.memory),
             detached: self.detached.clone(),
             limits: self.limits,

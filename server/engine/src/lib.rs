@@ -6,15 +6,18 @@
 //! - `verbs` reads, asks for a decision, writes and reports;
 //! - `cluster` makes the requests;
 //! - `memory` holds the proven no-ops;
-//! - `events` is the one exit, where secrets are masked.
+//! - `events` is the one exit, where secrets are masked;
+//! - `account` counts the memory that calls hold.
 //!
-//! `verbs` uses the other three, which do not use each other.
+//! `verbs` uses all the others. Of those, only `cluster` uses one: `account`.
 
+mod account;
 mod cluster;
 mod engine;
 mod events;
 mod memory;
 mod verbs;
 
+pub use account::Unsent;
 pub use applyd_decide::features::FEATURES;
 pub use engine::{Engine, Settings};

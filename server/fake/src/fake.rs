@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use crate::cluster::Cluster;
+use crate::lock::Lock;
 
 /// A cluster in memory. Its clones are handles to the same cluster.
 #[derive(Clone)]
 pub struct Fake {
-    pub(crate) cluster: Arc<Mutex<Cluster>>,
+    pub(crate) cluster: Arc<Lock>,
 }
 
 impl Fake {

@@ -5,9 +5,10 @@ use std::net::SocketAddr;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use applyd_validation::Stop;
 use bytes::Bytes;
 use futures::future::BoxFuture;
-use http::{Request, Response};
+use http::{Request, Response, StatusCode};
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
@@ -17,6 +18,8 @@ use tower::{BoxError, Service};
 
 use crate::api::{self, Body};
 use crate::fake::Fake;
+use crate::lock::has_other_threads;
+use crate::status::Status;
 
 impl<B> Service<Request<B>> for Fake
 where
@@ -35,11 +38,28 @@ where
 
         Box::pin(async move {
             Ok(match api::Request::read(request).await {
-                Ok(request) => api::answer(&fake, &request),
+                Ok(request) => answer(fake, request).await,
                 Err(status) => api::refusal(&status),
             })
         })
     }
+}
+
+/// A write may run CEL rules, and any other request then waits for it. So they
+/// all leave the threads that do I/O. Dropping the future stops the rules.
+async fn answer(fake: Fake, mut request: api::Request) -> Response<Body> {
+    if !has_other_threads() {
+        return api::answer(&fake, &request);
+    }
+
+    let (stop, _stop_on_drop) = Stop::on_drop();
+    request.stop = stop;
+
+    let answered = tokio::task::spawn_blocking(move || api::answer(&fake, &request)).await;
+    answered.unwrap_or_else(|_| {
+        let code = StatusCode::INTERNAL_SERVER_ERROR;
+        api::refusal(&Status::new(code, "the fake hit a bug"))
+    })
 }
 
 impl Fake {

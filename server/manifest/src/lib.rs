@@ -21,6 +21,7 @@ mod parsed;
 mod reader;
 mod scalar;
 mod stream;
+mod weight;
 mod yaml;
 
 pub use body::apply_body;
@@ -28,3 +29,4 @@ pub use emit::to_yaml;
 pub use error::{Error, ErrorKind};
 pub use limits::Limits;
 pub use reader::{Document, Reader, decode_file, read_value};
+pub use weight::{weight, weight_of_json};

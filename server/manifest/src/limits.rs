@@ -94,16 +94,29 @@ pub(crate) struct Budget {
     bytes: usize,
     objects: usize,
     memory: usize,
+    /// The memory that there is room for just now, which may be below the limit.
+    room: usize,
+    lacks_room: bool,
 }
 
 impl Budget {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: Limits, room: usize) -> Self {
         Self {
             limits,
             bytes: limits.max_bytes,
             objects: limits.max_objects,
             memory: limits.max_memory(),
+            room,
+            lacks_room: false,
         }
+    }
+
+    pub fn memory_spent(&self) -> usize {
+        self.limits.max_memory() - self.memory
+    }
+
+    pub fn lacks_room(&self) -> bool {
+        self.lacks_room
     }
 
     pub fn spend_text(&mut self, bytes: usize) -> Result<(), Exceeded> {
@@ -119,7 +132,13 @@ impl Budget {
     }
 
     pub fn spend_memory(&mut self, bytes: usize) -> Result<(), Exceeded> {
-        spend(&mut self.memory, bytes).ok_or_else(|| Exceeded::Memory(self.limits.max_memory()))
+        spend(&mut self.memory, bytes).ok_or(Exceeded::Memory(self.limits.max_memory()))?;
+
+        if self.memory_spent() > self.room {
+            self.lacks_room = true;
+            return Err(Exceeded::Memory(self.room));
+        }
+        Ok(())
     }
 
     /// Checks that there is a level left for a value inside this many maps and lists.

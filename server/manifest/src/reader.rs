@@ -29,9 +29,41 @@ pub struct Reader {
 impl Reader {
     /// A reader that has read nothing yet.
     pub fn new(limits: Limits) -> Self {
+        Self::within(limits, usize::MAX)
+    }
+
+    /// One that also stops before its values take more than `memory` bytes.
+    pub fn within(limits: Limits, memory: usize) -> Self {
         Self {
-            budget: Budget::new(limits),
+            budget: Budget::new(limits, memory),
         }
+    }
+
+    /// The memory that reading has taken, with what is freed again.
+    pub fn memory_spent(&self) -> usize {
+        self.budget.memory_spent()
+    }
+
+    /// Whether it stopped at the `memory` of [`Reader::within`], and so might
+    /// get further with more.
+    pub fn lacks_memory(&self) -> bool {
+        self.budget.lacks_room()
+    }
+
+    /// The one JSON or YAML value in a text, of any type.
+    pub fn value(&mut self, text: &str) -> Result<Value, Error> {
+        let mut value = None;
+        let keep_first = |parsed: Parsed, _: &mut Budget| match value.replace(parsed.value) {
+            None => Ok(()),
+            Some(_) => Err(Fault::unreadable(
+                parsed.offset,
+                "expected one value, but found a second",
+            )),
+        };
+        stream::parse(text, &mut self.budget, keep_first).map_err(|fault| fault.locate(text))?;
+
+        let empty = || Fault::unreadable(0, "expected a value, but the text is empty");
+        value.ok_or_else(|| empty().locate(text))
     }
 
     /// The objects of a YAML or JSON text, with Lists flattened and empty documents skipped.
@@ -139,18 +171,7 @@ fn refuse_fused_objects(repeats: &[Repeat]) -> Result<(), Fault> {
 
 /// The one JSON or YAML value in a text, of any type.
 pub fn read_value(text: &str, limits: Limits) -> Result<Value, Error> {
-    let mut value = None;
-    let keep_first = |parsed: Parsed, _: &mut Budget| match value.replace(parsed.value) {
-        None => Ok(()),
-        Some(_) => Err(Fault::unreadable(
-            parsed.offset,
-            "expected one value, but found a second",
-        )),
-    };
-    stream::parse(text, &mut Budget::new(limits), keep_first)
-        .map_err(|fault| fault.locate(text))?;
-    value
-        .ok_or_else(|| Fault::unreadable(0, "expected a value, but the text is empty").locate(text))
+    Reader::new(limits).value(text)
 }
 
 /// The text of a file in UTF-8, or in UTF-16 with a byte order mark, as PowerShell writes it.

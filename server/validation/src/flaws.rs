@@ -8,6 +8,7 @@ use crate::{
     pattern,
     place::Place,
     rules::{broken_rules, on_deep_stack, rule_flaw},
+    stop::Stop,
     values::check_values,
 };
 
@@ -117,7 +118,7 @@ fn check_default(node: Node, default: &Value, field: String) -> Vec<Invalid> {
     check_values(&place, &mut causes);
 
     if causes.is_empty() {
-        broken_rules(&place)
+        broken_rules(&place, &Stop::default())
     } else {
         causes
     }

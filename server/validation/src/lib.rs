@@ -12,7 +12,13 @@ mod limits;
 mod pattern;
 mod place;
 mod rules;
+mod stop;
 mod validate;
 mod values;
 
-pub use crate::{flaws::flaws, invalid::Invalid, validate::validate};
+pub use crate::{
+    flaws::flaws,
+    invalid::Invalid,
+    stop::{Stop, StopOnDrop},
+    validate::{validate, validate_until},
+};

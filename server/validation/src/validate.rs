@@ -9,6 +9,7 @@ use crate::{
     invalid::{Invalid, NO_FIELD},
     place::{MapKeys, Place},
     rules::{broken_rules, on_deep_stack},
+    stop::Stop,
     values::check_values,
 };
 
@@ -21,8 +22,18 @@ const RULES_NOT_CHECKED: &str = "some validation rules were not checked because 
 /// In an update, a part that is the same as in `old` may stay invalid. Three
 /// things are taken to hold unchecked: a CEL rule of over 4 KiB, a rule or
 /// pattern that needs something which is not known to work here as on the
-/// server, and the rarer string formats. Rules have no cost limit.
+/// server, and the rarer string formats. Rules have the server's cost limits.
 pub fn validate(schema: &Schema, object: &Value, old: Option<&Value>) -> Vec<Invalid> {
+    validate_until(schema, object, old, &Stop::default())
+}
+
+/// The same, but `stop` ends the rules. The object then counts as invalid.
+pub fn validate_until(
+    schema: &Schema,
+    object: &Value,
+    old: Option<&Value>,
+    stop: &Stop,
+) -> Vec<Invalid> {
     let root = Place::root(schema, object, old);
     let mut causes = Vec::new();
 
@@ -41,7 +52,7 @@ pub fn validate(schema: &Schema, object: &Value, old: Option<&Value>) -> Vec<Inv
     if causes.iter().any(Invalid::blocks_rules) {
         causes.push(Invalid::value(NO_FIELD, &Value::Null, RULES_NOT_CHECKED));
     } else {
-        causes.extend(on_deep_stack(|| broken_rules(&root)));
+        causes.extend(on_deep_stack(|| broken_rules(&root, stop)));
     }
 
     causes

@@ -15,11 +15,13 @@ use tonic_health::{
     server::{HealthReporter, HealthService},
 };
 
-use super::listener::Listener;
+use super::listener::serve_newest;
 use crate::telemetry::Scraper;
 
 /// For each connection to the port, which may face the pod network.
 const PORT_STREAMS: u32 = 16;
+/// A request for health holds no more than the name of a service.
+const REQUEST_BYTES: usize = 4 << 10;
 
 /// Local only: an API server that is down is no reason to restart applyd.
 #[derive(Clone, Default)]
@@ -43,6 +45,7 @@ impl Health {
     /// gRPC's health service.
     pub fn service(&self) -> HealthServer<HealthService> {
         HealthServer::new(HealthService::from_health_reporter(self.reporter.clone()))
+            .max_decoding_message_size(REQUEST_BYTES)
     }
 
     /// Serves health and metrics until the process ends, and returns the address that it bound.
@@ -59,7 +62,7 @@ impl Health {
             .accept_http1(true)
             .max_concurrent_streams(PORT_STREAMS);
         let router = server.add_routes(self.port_routes(scraper));
-        tokio::spawn(Listener::Tcp(listener).serve(router, CancellationToken::new()));
+        tokio::spawn(serve_newest(listener, router));
         Ok(address)
     }
 

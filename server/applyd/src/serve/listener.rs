@@ -1,14 +1,14 @@
 //! Accepts connections and serves routes on them.
 
-use std::{convert::Infallible, io, time::Duration};
+use std::{collections::VecDeque, convert::Infallible, io, time::Duration};
 
 use anyhow::Context;
-use futures::stream;
+use futures::{Stream, StreamExt, stream};
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
+    io::{AsyncRead, AsyncWrite, copy_bidirectional, duplex},
     net::{TcpListener, TcpStream, UnixStream},
 };
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tonic::transport::server::{Connected, Router};
 
 use super::socket::Socket;
@@ -16,6 +16,10 @@ use crate::endpoint::Endpoint;
 
 /// Running out of file descriptors passes, and must not turn accepting into a busy loop.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// How many connections [`serve_newest`] keeps open, and the buffer that each has.
+const NEWEST: usize = 64;
+const RELAY_BYTES: usize = 16 << 10;
 
 /// A bound address.
 pub enum Listener {
@@ -46,10 +50,30 @@ impl Listener {
     /// Once `stop` is cancelled it closes the listener, and returns when the last connection has ended.
     pub async fn serve(self, router: Router, stop: CancellationToken) {
         match self {
-            Self::Unix(socket) => serve(socket, router, stop).await,
-            Self::Tcp(listener) => serve(listener, router, stop).await,
+            Self::Unix(socket) => serve(accepted(socket), router, stop).await,
+            Self::Tcp(listener) => serve(accepted(listener), router, stop).await,
         }
     }
+}
+
+/// Serves until the process ends, and closes the oldest connection to make room for a new one. So
+/// connections that stall can neither lock out a probe nor use up the process's file descriptors.
+pub async fn serve_newest(listener: TcpListener, router: Router) {
+    let mut relays = VecDeque::<AbortOnDropHandle<_>>::new();
+
+    // The server cannot be told to close one connection, so each passes through a task that can.
+    let relayed = accepted(listener).map(move |mut stream| {
+        relays.retain(|relay| !relay.is_finished());
+        if relays.len() == NEWEST {
+            relays.pop_front();
+        }
+
+        let (mut near, far) = duplex(RELAY_BYTES);
+        let relay = async move { copy_bidirectional(&mut stream, &mut near).await };
+        relays.push_back(AbortOnDropHandle::new(tokio::spawn(relay)));
+        far
+    });
+    serve(relayed, router, CancellationToken::new()).await;
 }
 
 trait Accept {
@@ -76,16 +100,24 @@ impl Accept for TcpListener {
     }
 }
 
-async fn serve(listener: impl Accept, router: Router, stop: CancellationToken) {
-    let incoming = stream::unfold(listener, |listener| async {
+fn accepted<L: Accept>(listener: L) -> impl Stream<Item = L::Stream> {
+    stream::unfold(listener, |listener| async {
         loop {
             match listener.next().await {
-                Ok(stream) => return Some((Ok::<_, Infallible>(stream), listener)),
+                Ok(stream) => return Some((stream, listener)),
                 Err(error) => tracing::warn!(%error, "cannot accept a connection"),
             }
             tokio::time::sleep(ACCEPT_PAUSE).await;
         }
-    });
+    })
+}
+
+async fn serve<S>(connections: impl Stream<Item = S>, router: Router, stop: CancellationToken)
+where
+    S: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
+{
+    let incoming = connections.map(Ok::<_, Infallible>);
+
     if let Err(error) = router
         .serve_with_incoming_shutdown(incoming, stop.cancelled_owned())
         .await

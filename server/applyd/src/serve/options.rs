@@ -118,6 +118,10 @@ pub struct LimitOptions {
     )]
     #[arg(value_parser = size)]
     max_bytes_in_flight: usize,
+    /// Memory for parsed objects and the work on them, in all calls together. A call that does not
+    /// fit waits [default: four times --max-call-bytes, and at least 256MiB]
+    #[arg(long, env = "APPLYD_MAX_MEMORY", value_name = "SIZE", value_parser = size)]
+    max_memory: Option<usize>,
     /// Requests to the API server at one time, shared fairly between calls
     #[arg(long, env = "APPLYD_CONCURRENCY", value_name = "N", default_value = "16", value_parser = count(1024))]
     concurrency: usize,
@@ -155,6 +159,12 @@ pub struct LimitOptions {
 
 impl LimitOptions {
     pub fn settings(&self) -> Settings {
+        let defaults = applyd_engine::Settings::default();
+        // Whoever has raised --max-call-bytes expects larger calls to pass.
+        let memory = defaults
+            .max_memory
+            .max(self.max_call_bytes.saturating_mul(4));
+
         Settings {
             engine: applyd_engine::Settings {
                 limits: Limits {
@@ -162,11 +172,12 @@ impl LimitOptions {
                     max_objects: self.max_objects,
                     max_depth: self.max_depth,
                 },
+                max_memory: self.max_memory.unwrap_or(memory),
                 concurrency: self.concurrency,
                 request_timeout: self.request_timeout,
                 proof_ttl: self.proof_ttl,
                 proof_capacity: self.proof_capacity,
-                ..applyd_engine::Settings::default()
+                ..defaults
             },
             max_bytes_in_flight: self.max_bytes_in_flight,
             default_deadline: self.default_deadline,

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use applyd_api::v1::{ApplyError, ErrorKind};
+use applyd_engine::{Engine, Unsent};
 use futures::{StreamExt, stream::BoxStream};
+use prost::Message;
 use tokio::{
     sync::mpsc,
     time::{Instant, sleep_until},
@@ -23,7 +25,10 @@ use super::{
 use crate::status;
 
 /// How far the engine may run ahead of a caller who does not read.
-const QUEUED_EVENTS: usize = 8;
+const QUEUED_EVENTS: usize = 6;
+
+/// Smaller events are not worth counting as memory in use.
+const COUNTED_EVENT_BYTES: usize = 16 << 10;
 
 /// A call's events, and then its failure if it fails.
 pub type Events<T> = BoxStream<'static, Result<T, Status>>;
@@ -31,6 +36,7 @@ pub type Events<T> = BoxStream<'static, Result<T, Status>>;
 /// All calls in flight.
 #[derive(Clone)]
 pub struct Calls {
+    engine: Engine,
     default_deadline: Duration,
     /// Calls whose work is going on.
     working: TaskTracker,
@@ -40,12 +46,13 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn new(default_deadline: Duration) -> Self {
+    pub fn new(engine: Engine, default_deadline: Duration) -> Self {
         let (working, sending) = (TaskTracker::new(), TaskTracker::new());
         // A closed tracker still takes tasks, and can be waited for.
         working.close();
         sending.close();
         Self {
+            engine,
             default_deadline,
             working,
             sending,
@@ -138,12 +145,17 @@ impl Call {
         work: impl FnOnce(mpsc::Sender<T>) -> W,
     ) -> Result<Events<T>, Status>
     where
-        T: Send + 'static,
+        T: Message + 'static,
         W: Future<Output = Result<(), ApplyError>> + Send + 'static,
     {
-        let (sender, mut receiver) = mpsc::channel(QUEUED_EVENTS);
+        let (sender, made) = mpsc::channel(1);
+        let (queue, mut receiver) = mpsc::channel(QUEUED_EVENTS);
+        let counting = count_events(self.calls.engine.clone(), made, queue);
+        let work = Box::pin(work(sender));
+        let work = async { futures::join!(work, counting).0 };
+
         let sending = self.calls.sending.token();
-        let task = AbortOnDropHandle::new(tokio::spawn(self.run(Box::pin(work(sender)))));
+        let task = AbortOnDropHandle::new(tokio::spawn(self.run(work)));
         let outcome = async move {
             let outcome = task
                 .await
@@ -158,11 +170,33 @@ impl Call {
         let rest = futures::stream::poll_fn(move |context| receiver.poll_recv(context));
         let failure =
             futures::stream::once(outcome).filter_map(async |outcome| outcome.err().map(Err));
+
+        // An event waits in the transport's buffers until the next is asked for.
+        let mut _in_transport = None;
         Ok(futures::stream::iter([first])
             .chain(rest)
-            .map(Ok)
+            .map(move |(event, unsent)| {
+                _in_transport = unsent;
+                Ok(event)
+            })
             .chain(failure)
             .boxed())
+    }
+}
+
+/// Passes events on, each with its entry in the account of memory.
+async fn count_events<T: Message>(
+    engine: Engine,
+    mut made: mpsc::Receiver<T>,
+    queue: mpsc::Sender<(T, Option<Unsent>)>,
+) {
+    while let Some(event) = made.recv().await {
+        let bytes = event.encoded_len();
+        let unsent = (bytes >= COUNTED_EVENT_BYTES).then(|| engine.count_unsent(bytes));
+
+        if queue.send((event, unsent)).await.is_err() {
+            return;
+        }
     }
 }
 

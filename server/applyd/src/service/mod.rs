@@ -60,11 +60,14 @@ pub struct Api {
 impl Api {
     /// Sends nothing to the cluster.
     pub fn new(cluster: Cluster, settings: Settings) -> Self {
+        let budget = Budget::new(settings.engine.limits, settings.max_bytes_in_flight);
+        let engine = Engine::new(cluster.client, settings.engine);
+
         Self {
-            budget: Budget::new(settings.engine.limits, settings.max_bytes_in_flight),
-            engine: Engine::new(cluster.client, settings.engine),
+            calls: Calls::new(engine.clone(), settings.default_deadline),
             fake: cluster.fake,
-            calls: Calls::new(settings.default_deadline),
+            engine,
+            budget,
         }
     }
 

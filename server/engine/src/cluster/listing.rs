@@ -5,17 +5,23 @@ use std::collections::BTreeMap;
 use applyd_decide::address::Collection;
 use applyd_decide::live::Live;
 use applyd_decide::object::Object;
+use applyd_manifest::weight_of_json;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::reply::{Answer, parse};
+use crate::account::{Hold, Purpose};
+
+/// An object's name and its place in the map.
+const ENTRY_BYTES: usize = 256;
 
 /// Objects by name. They stay text until they are needed, which takes a tenth
 /// of the memory.
 pub struct Listing {
     collection: Collection,
     items: BTreeMap<String, Box<RawValue>>,
+    hold: Hold,
 }
 
 #[derive(Deserialize)]
@@ -29,15 +35,19 @@ struct Metadata {
 }
 
 impl Listing {
-    pub(super) fn new(collection: &Collection) -> Self {
+    pub(super) fn new(collection: &Collection, hold: Hold) -> Self {
         Self {
             collection: collection.clone(),
             items: BTreeMap::new(),
+            hold,
         }
     }
 
     pub(super) fn insert(&mut self, item: Box<RawValue>) -> Answer<()> {
         let named: Named = parse(item.get().as_bytes())?;
+        let bytes = ENTRY_BYTES + item.get().len();
+
+        self.hold.set(self.hold.bytes() + bytes);
         self.items.insert(named.metadata.name, item);
         Ok(())
     }
@@ -54,7 +64,20 @@ impl Listing {
         self.items.keys().map(String::as_str)
     }
 
+    /// It counts as part of the list for as long as it lives.
     pub fn get(&self, name: &str) -> Answer<Option<Live>> {
+        let hold = self.hold.share().hold(Purpose::Kept);
+        hold.try_set(self.weight(name))?;
+
+        Ok(self.parse(name)?.map(|it| Live::holding(it, hold)))
+    }
+
+    pub(super) fn weight(&self, name: &str) -> usize {
+        let text = self.items.get(name);
+        text.map_or(0, |text| weight_of_json(text.get().as_bytes()))
+    }
+
+    pub(super) fn parse(&self, name: &str) -> Answer<Option<Value>> {
         let Some(text) = self.items.get(name) else {
             return Ok(None);
         };
@@ -64,6 +87,6 @@ impl Listing {
         let kind = &self.collection.resource.kind;
         object.set("apiVersion", kind.api_version());
         object.set("kind", kind.name.as_str());
-        Ok(Some(object.into()))
+        Ok(Some(object))
     }
 }

@@ -2,9 +2,11 @@
 //!
 //! A [`Session`] is one call's access. Its methods are spread over these files
 //! by topic, each of which builds only on the ones before it: `transport`
-//! with `listed`, then `discovery`, then `reads`, `writes`, `watch` and `openapi`.
+//! with `listed`, then `discovery`, then `charges`,
+//! then `reads`, `writes`, `watch` and `openapi`.
 
 mod cache;
+mod charges;
 mod discovery;
 mod listed;
 mod listing;

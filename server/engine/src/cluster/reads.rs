@@ -15,6 +15,7 @@ use super::listing::Listing;
 use super::reply::{Answer, found};
 use super::request::{Request, Target};
 use super::session::Session;
+use crate::account::Purpose;
 
 const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -42,10 +43,7 @@ impl Session {
     }
 
     pub async fn get(&self, address: &Address) -> Answer<Option<Live>> {
-        let request = Request::object("get", address, &[]);
-        let answer = self.fetch::<Value>(&request).await;
-
-        Ok(self.found(address.kind(), answer).await?.map(Live::from))
+        self.fetch_live(address).await
     }
 
     /// The objects that match a label selector, or all for an empty one. A kind
@@ -56,7 +54,7 @@ impl Session {
         labels: &str,
         mut most_bytes: usize,
     ) -> Answer<Listing> {
-        let mut listing = Listing::new(collection);
+        let mut listing = Listing::new(collection, self.share.hold(Purpose::Kept));
         let mut token = String::new();
 
         loop {
@@ -67,6 +65,7 @@ impl Session {
             ];
             let request = Request {
                 most_reply_bytes: most_bytes,
+                hold: Some(Arc::new(self.share.hold(Purpose::Kept))),
                 ..Request::collection("list", collection, &query)
             };
             let answer = self.fetch::<Page>(&request).await;

@@ -13,6 +13,8 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;
 use serde::de::DeserializeOwned;
 
+use crate::account::Hold;
+
 const DEEPEST_REPLY: usize = 160;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 
@@ -40,6 +42,33 @@ pub async fn read_whole(response: Response<Body>, most_bytes: usize) -> Answer<R
         Err(error) if error.is::<LengthLimitError>() => Err(Refusal::new(413, "").into()),
         Err(error) => Err(broken(&*error)),
     }
+}
+
+/// The same while there is room for two copies: the reply, and what is taken
+/// out of it.
+pub async fn read_counted(
+    response: Response<Body>,
+    most_bytes: usize,
+    hold: &Hold,
+) -> Answer<Response<Bytes>> {
+    let (head, mut body) = response.into_parts();
+    let (mut chunks, mut bytes) = (Vec::new(), 0);
+
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|error| broken(&error))?;
+        let chunk = frame.into_data().unwrap_or_default();
+
+        bytes += chunk.len();
+        if bytes > most_bytes {
+            return Err(Refusal::new(413, "").into());
+        }
+        if let Err(shortage) = hold.try_set(2 * bytes) {
+            hold.set(0);
+            return Err(shortage.into());
+        }
+        chunks.push(chunk);
+    }
+    Ok(Response::from_parts(head, chunks.concat().into()))
 }
 
 pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Answer<T> {

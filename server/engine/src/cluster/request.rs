@@ -1,6 +1,7 @@
 //! One HTTP request to the API server, and its URL.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 use applyd_decide::address::{Address, Collection};
 use applyd_decide::identity::Kind;
@@ -8,6 +9,8 @@ use bytes::Bytes;
 use http::{Method, header};
 use kube::client::Body;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::account::Hold;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 const JSON: &str = "application/json";
@@ -25,6 +28,8 @@ pub struct Request {
     pub target: Target,
     /// A longer reply is given up on.
     pub most_reply_bytes: usize,
+    /// Counts the reply as it arrives, if its size has no other bound.
+    pub hold: Option<Arc<Hold>>,
 }
 
 /// What a request is for, by which a refusal of it is judged.
@@ -86,6 +91,7 @@ impl Request {
             effect: Effect::None,
             target,
             most_reply_bytes: usize::MAX,
+            hold: None,
         }
     }
 

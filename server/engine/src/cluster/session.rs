@@ -12,6 +12,7 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use super::cache::{Cache, Freshness};
+use crate::account::{Share, Work};
 
 pub struct Cluster {
     pub(super) client: kube::Client,
@@ -69,15 +70,20 @@ pub struct Session {
     /// A request has used up its retries without any answer. The call's other
     /// requests then get one attempt each, until one is answered.
     pub(super) unreachable: Arc<AtomicBool>,
+    pub(super) share: Arc<Share>,
+    /// Covers the replies, in a session for work on one object.
+    pub(super) work: Option<Arc<Work>>,
 }
 
 impl Session {
-    pub fn new(cluster: Arc<Cluster>, deadline: Instant) -> Self {
+    pub fn new(cluster: Arc<Cluster>, share: Arc<Share>, deadline: Instant) -> Self {
         Self {
             cluster,
             started: Instant::now(),
             deadline,
             unreachable: Arc::default(),
+            share,
+            work: None,
         }
     }
 
@@ -93,7 +99,11 @@ impl Session {
     /// For work that must finish even if the caller's time is up.
     pub fn with_grace(&self, at_least: Duration) -> Self {
         let deadline = self.deadline.max(Instant::now() + at_least);
-        Self::new(Arc::clone(&self.cluster), deadline)
+
+        Self {
+            work: self.work.clone(),
+            ..Self::new(Arc::clone(&self.cluster), Arc::clone(&self.share), deadline)
+        }
     }
 
     /// The namespace of applyd's credentials.

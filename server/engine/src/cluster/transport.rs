@@ -11,7 +11,7 @@ use kube::client::Body;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::reply::{self, Answer, broken, parse, read_whole};
+use super::reply::{self, Answer, broken, parse, read_counted, read_whole};
 use super::request::{Effect, Request};
 use super::session::Session;
 
@@ -25,7 +25,10 @@ impl Session {
     pub(super) async fn send(&self, request: &Request) -> Answer<Response<Bytes>> {
         let attempt = || async {
             let response = self.open(request).await?;
-            read_whole(response, request.most_reply_bytes).await
+            match &request.hold {
+                Some(hold) => read_counted(response, request.most_reply_bytes, hold).await,
+                None => read_whole(response, request.most_reply_bytes).await,
+            }
         };
 
         self.retry_passing_faults(request, attempt).await

@@ -96,6 +96,7 @@ impl Session {
 
     async fn write(&self, request: &Request) -> Answer<Written> {
         let response = self.send(request).await?;
+        self.count_written(response.body());
 
         Ok(Written {
             object: parse(response.body())?,

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use applyd_api::v1::ApplyError;
 use applyd_manifest::Limits;
+use tokio::sync::Mutex;
 use tokio_util::task::TaskTracker;
 
 use crate::cluster::Session;
@@ -17,4 +19,17 @@ pub struct Context {
     pub limits: Limits,
     /// How many objects are worked on at once.
     pub concurrency: usize,
+    /// Held while CEL rules run, so that a call keeps at most one thread busy.
+    pub evaluating: Arc<Mutex<()>>,
+}
+
+impl Context {
+    /// For work on one object, once there is memory for that. It counts until
+    /// the last clone is dropped.
+    pub async fn for_work(&self, manifest_weight: usize) -> Result<Self, ApplyError> {
+        Ok(Self {
+            session: self.session.for_work(manifest_weight).await?,
+            ..self.clone()
+        })
+    }
 }

@@ -32,7 +32,7 @@ pub async fn delete(
     let manifests = take(&mut request.manifests);
     let options = DeleteOptions::parse(request, session.default_namespace())?;
 
-    let items = plan::read(manifests, context.limits).await?;
+    let items = plan::read_to_delete(context, manifests).await?;
     let items = options.all_items(items, context.limits)?;
     let items = plan::arrange(session, items, &options.namespace, Outsiders::Ignore).await?;
 

@@ -16,3 +16,4 @@ pub use context::Context;
 pub use delete::delete;
 pub use extract::extract;
 pub use patch::patch;
+pub use plan::weigh_patch;

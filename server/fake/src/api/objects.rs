@@ -206,6 +206,7 @@ fn options(request: &Request) -> Result<Options> {
         },
         dry_run: is_dry_run(kind, &request.parameters("dryRun").collect())?,
         force: request.flag("force"),
+        stop: request.stop.clone(),
         unknown_fields: match validation {
             "Ignore" => UnknownFields::Ignore,
             "Strict" => UnknownFields::Refuse,

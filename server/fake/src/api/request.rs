@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use applyd_manifest::{Limits, read_value};
+use applyd_validation::Stop;
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE, HeaderName};
 use http::{HeaderMap, Method, StatusCode};
@@ -18,6 +19,8 @@ pub struct Request {
     pub method: Method,
     /// The parts of the path. The real server decodes before it splits, so `%2F` separates too.
     pub segments: Vec<String>,
+    /// Raised when the client has gone.
+    pub stop: Stop,
     query: Vec<(String, String)>,
     headers: HeaderMap,
     body: Bytes,
@@ -55,6 +58,7 @@ impl Request {
             query: form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
                 .into_owned()
                 .collect(),
+            stop: Stop::default(),
             headers: head.headers,
             body: body.to_bytes(),
         })

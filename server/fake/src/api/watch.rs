@@ -10,7 +10,6 @@ use http::header::UPGRADE;
 use http::{Response, StatusCode};
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::watch::Receiver;
 use tokio::time::{Instant, timeout_at};
@@ -20,11 +19,11 @@ use super::reply::{self, Body, Form, JSON};
 use super::request::Request;
 use super::target::Target;
 use crate::catalog::Resource;
-use crate::cluster::Cluster;
 use crate::fake::Fake;
 use crate::history::Event;
 use crate::json::Dotted;
 use crate::key::Key;
+use crate::lock::Lock;
 use crate::status::{Result, Status};
 use crate::stored::Json;
 
@@ -95,7 +94,7 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
 }
 
 struct Watch {
-    cluster: Weak<Mutex<Cluster>>,
+    cluster: Weak<Lock>,
     changes: Receiver<u64>,
     resource: Arc<Resource>,
     scope: Key,

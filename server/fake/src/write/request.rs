@@ -1,5 +1,6 @@
 //! What a write asks for.
 
+use applyd_validation::Stop;
 use serde_json::Value;
 
 use crate::catalog::Resource;
@@ -25,6 +26,8 @@ pub struct Options {
     pub dry_run: bool,
     pub force: bool,
     pub unknown_fields: UnknownFields,
+    /// Raised when the client has gone.
+    pub stop: Stop,
 }
 
 /// The request's `fieldValidation`.

@@ -13,26 +13,36 @@ use kube_cel::cel::{
 };
 
 use super::{
+    cost::{self, Meter},
     functions::{self, TYPE_NAMES},
+    patterns::Patterns,
     value::{
         Extra, Fault, MOST_ITEMS, Outcome, all, any, as_extra, as_list, as_optional, contains,
         equal, optional,
     },
 };
 
+/// What all the rules of one object share.
+pub(super) struct Run<'a> {
+    pub meter: Meter<'a>,
+    pub patterns: Patterns,
+}
+
 /// The innermost variable, and through it all the others.
 pub(super) struct Scope<'a> {
     name: &'a str,
     value: Outcome,
     outer: Option<&'a Scope<'a>>,
+    run: &'a Run<'a>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(name: &'a str, value: Value) -> Self {
+    pub fn new(run: &'a Run<'a>, name: &'a str, value: Value) -> Self {
         Self {
             name,
             value: Ok(value),
             outer: None,
+            run,
         }
     }
 
@@ -41,7 +51,12 @@ impl<'a> Scope<'a> {
             name,
             value,
             outer: Some(self),
+            run: self.run,
         }
+    }
+
+    pub fn meter(&self) -> &Meter<'a> {
+        &self.run.meter
     }
 
     fn variable(&self, name: &str) -> Option<&Outcome> {
@@ -53,6 +68,27 @@ impl<'a> Scope<'a> {
     }
 
     pub fn evaluate(&self, expression: &Expression) -> Outcome {
+        self.meter().spend(cost::of_step(expression))?;
+        self.evaluate_paid(expression)
+    }
+
+    /// Where the server reads a variable as part of something else, as in a
+    /// branch of `?:`, an index or `has()`, the variable is free.
+    fn evaluate_part(&self, expression: &Expression) -> Outcome {
+        self.meter().spend(0)?;
+        self.evaluate_paid(expression)
+    }
+
+    fn evaluate_paid(&self, expression: &Expression) -> Outcome {
+        let outcome = self.value_of(expression);
+
+        if matches!(outcome, Err(Fault::Unknown)) && self.meter().halt().is_none() {
+            self.meter().doubt();
+        }
+        outcome
+    }
+
+    fn value_of(&self, expression: &Expression) -> Outcome {
         let value = match &expression.expr {
             Expr::Literal(literal) => literal
                 .to_val()
@@ -70,14 +106,12 @@ impl<'a> Scope<'a> {
                 .into(),
             },
             Expr::Select(select) => {
-                let (whole, name) = (
-                    self.evaluate(&select.operand)?,
-                    select.field.as_str().into(),
-                );
+                let name = select.field.as_str().into();
                 if select.test {
+                    let whole = self.evaluate_part(&select.operand)?;
                     look_up(&whole, &name)?.is_some().into()
                 } else {
-                    index(&whole, &name)?
+                    index(&self.evaluate(&select.operand)?, &name)?
                 }
             }
             Expr::Call(call) => self.call(call)?,
@@ -143,7 +177,11 @@ impl<'a> Scope<'a> {
             (op::LOGICAL_NOT, _, [operand]) => Ok((!self.test(operand)?).into()),
             (op::NOT_STRICTLY_FALSE, _, [operand]) => Ok(self.test(operand).unwrap_or(true).into()),
             (op::CONDITIONAL, _, [test, yes, no]) => {
-                self.evaluate(if self.test(test)? { yes } else { no })
+                self.evaluate_part(if self.test(test)? { yes } else { no })
+            }
+            (op::INDEX, None, [whole, position]) => {
+                let operands = [self.evaluate(whole)?, self.evaluate_part(position)?];
+                self.function(name, None, &operands)
             }
             ("or" | "orValue", Some(target), [fallback]) => match held(&self.evaluate(target)?)? {
                 Some(value) => Ok(if name == "or" {
@@ -184,17 +222,25 @@ impl<'a> Scope<'a> {
                     ..
                 }),
                 _,
-            ) if self.variable(namespace).is_none() => functions::call(
-                &format!("{namespace}.{name}"),
-                None,
-                &self.evaluate_all(args)?,
-            ),
-            (_, Some(target), _) => functions::call(
-                name,
-                Some(&self.evaluate(target)?),
-                &self.evaluate_all(args)?,
-            ),
-            (_, None, _) => operate(name, &self.evaluate_all(args)?),
+            ) if self.variable(namespace).is_none() => {
+                let name = format!("{namespace}.{name}");
+                self.function(&name, None, &self.evaluate_all(args)?)
+            }
+            (_, Some(target), _) => {
+                let target = self.evaluate(target)?;
+                self.function(name, Some(&target), &self.evaluate_all(args)?)
+            }
+            (_, None, _) => self.function(name, None, &self.evaluate_all(args)?),
+        }
+    }
+
+    fn function(&self, name: &str, target: Option<&Value>, arguments: &[Value]) -> Outcome {
+        let operands: Vec<_> = target.into_iter().chain(arguments).collect();
+        self.meter().spend_on_call(name, &operands)?;
+
+        match target {
+            Some(_) => functions::call(name, target, arguments, &self.run.patterns),
+            None => operate(name, arguments, &self.run.patterns),
         }
     }
 
@@ -229,12 +275,14 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn operate(name: &str, operands: &[Value]) -> Outcome {
+fn operate(name: &str, operands: &[Value], patterns: &Patterns) -> Outcome {
     let [a, b] = operands else {
         return match (name, operands) {
             (op::NEGATE, [Value::Float(number)]) => Ok(Value::Float(-number)),
-            (op::NEGATE, [number]) => operate(op::SUBSTRACT, &[Value::Int(0), number.clone()]),
-            _ => functions::call(name, None, operands),
+            (op::NEGATE, [number]) => {
+                operate(op::SUBSTRACT, &[Value::Int(0), number.clone()], patterns)
+            }
+            _ => functions::call(name, None, operands, patterns),
         };
     };
     let order = |wanted: fn(Ordering) -> bool| {
@@ -268,7 +316,7 @@ fn operate(name: &str, operands: &[Value]) -> Outcome {
         },
         op::INDEX => index(a, b),
         op::OPT_INDEX | op::OPT_SELECT => look_up(a, b).map(optional),
-        _ => functions::call(name, None, operands),
+        _ => functions::call(name, None, operands, patterns),
     }
 }
 

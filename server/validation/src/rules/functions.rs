@@ -15,13 +15,14 @@ use kube_cel::{
         parser::Expression,
     },
 };
+use regex::Regex;
 
 use super::{
     duration::parse_duration,
+    patterns::Patterns,
     url,
     value::{Extra, Fault, Outcome, as_extra, as_list, as_optional, optional},
 };
-use crate::pattern;
 
 static LIBRARY: LazyLock<Context<'static>> = LazyLock::new(|| Context::default().with_all());
 
@@ -53,7 +54,12 @@ const TRUSTED: &str = "bytes string format indexOf lastIndexOf lowerAscii upperA
 /// The library holds a quantity in 128 bits, down to billionths.
 const MAX_QUANTITY: &str = "1e27";
 
-pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> Outcome {
+pub(super) fn call(
+    name: &str,
+    target: Option<&Value>,
+    arguments: &[Value],
+    patterns: &Patterns,
+) -> Outcome {
     use Value::{Bool, Bytes, Duration, Float, Int, List, Map, String as Text, Timestamp, UInt};
 
     let as_plain =
@@ -105,7 +111,8 @@ pub(super) fn call(name: &str, target: Option<&Value>, arguments: &[Value]) -> O
         ("startsWith", [Text(text), Text(part)]) => text.starts_with(part.as_str()).into(),
         ("endsWith", [Text(text), Text(part)]) => text.ends_with(part.as_str()).into(),
         ("matches" | "find" | "findAll", [Text(text), Text(pattern), limit @ ..]) => {
-            search(name, text, pattern, limit.first()).ok_or(Fault::Unknown)?
+            let regex = patterns.get(pattern).ok_or(Fault::Unknown)?;
+            search(name, text, &regex, limit.first()).ok_or(Fault::Unknown)?
         }
         (
             "size" | "contains" | "startsWith" | "endsWith" | "matches" | "quantity",
@@ -177,8 +184,7 @@ fn type_name(value: &Value) -> Option<&'static str> {
     })
 }
 
-fn search(name: &str, text: &str, source: &str, limit: Option<&Value>) -> Option<Value> {
-    let regex = pattern::compile(source)?;
+fn search(name: &str, text: &str, regex: &Regex, limit: Option<&Value>) -> Option<Value> {
     let mut found = regex.find_iter(text).map(|found| found.as_str());
     Some(match (name, limit) {
         ("matches", _) => found.next().is_some().into(),

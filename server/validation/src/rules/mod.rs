@@ -1,9 +1,11 @@
 //! `x-kubernetes-validations`: rules in CEL.
 
+mod cost;
 mod duration;
 mod evaluate;
 mod functions;
 mod names;
+mod patterns;
 mod source;
 mod url;
 mod value;
@@ -14,8 +16,10 @@ use applyd_merge::{Node, Path, Rule, Source, Step};
 use kube_cel::cel::Value;
 
 use self::{
-    evaluate::Scope,
+    cost::{Halt, Meter},
+    evaluate::{Run, Scope},
     names::undefined_name,
+    patterns::Patterns,
     source::{expression, syntax_error},
     value::{Fault, from_json, optional},
 };
@@ -23,6 +27,7 @@ use crate::{
     invalid::{Invalid, show},
     limits::shape_name,
     place::{MapKeys, Place},
+    stop::Stop,
 };
 
 /// The parser and the evaluator recurse with large frames. Only the part of a stack in use takes memory.
@@ -43,16 +48,21 @@ pub(super) fn on_deep_stack(check: impl FnOnce() -> Vec<Invalid> + Send) -> Vec<
 }
 
 /// The rules that a value and its parts break. It needs a deep stack.
-pub(super) fn broken_rules(place: &Place) -> Vec<Invalid> {
+pub(super) fn broken_rules(place: &Place, stop: &Stop) -> Vec<Invalid> {
+    let run = Run {
+        meter: Meter::new(stop),
+        patterns: Patterns::default(),
+    };
+
     let mut causes = Vec::new();
-    check_rules(place, false, &mut causes);
+    check_rules(&run, place, false, &mut causes);
     causes
 }
 
 /// Where a value or one around it is unchanged, only the rules that mention
 /// `oldSelf` count.
-fn check_rules(place: &Place, within_unchanged: bool, causes: &mut Vec<Invalid>) {
-    if place.value.is_null() {
+fn check_rules(run: &Run, place: &Place, within_unchanged: bool, causes: &mut Vec<Invalid>) {
+    if place.value.is_null() || run.meter.halt().is_some() {
         return;
     }
     let is_unchanged = within_unchanged || place.is_unchanged();
@@ -60,19 +70,19 @@ fn check_rules(place: &Place, within_unchanged: bool, causes: &mut Vec<Invalid>)
     if let Some(constraints) = place.node.constraints()
         && !constraints.rules.is_empty()
     {
-        let scope = Scope::new("self", from_json(place.node, place.value));
+        let scope = Scope::new(run, "self", from_json(place.node, place.value));
         let old = place.old.filter(|old| !old.is_null());
         let old = old.map(|old| from_json(place.node, old));
 
         for rule in &constraints.rules {
-            if !is_unchanged || is_transition(rule) {
+            if run.meter.halt().is_none() && (!is_unchanged || is_transition(rule)) {
                 causes.extend(check_rule(rule, place, &scope, old.clone()));
             }
         }
     }
 
     for part in place.parts(MapKeys::Bracketed) {
-        check_rules(&part, is_unchanged, causes);
+        check_rules(run, &part, is_unchanged, causes);
     }
 }
 
@@ -122,7 +132,11 @@ fn check_rule(
 
     let scope = scope.with("oldSelf", old.ok_or(Fault::Unknown));
     let name = rule.message.as_deref().unwrap_or(rule.rule.text()).trim();
-    let detail = match scope.test(expression(&rule.rule)?) {
+
+    scope.meter().begin_rule();
+    let outcome = scope.test(expression(&rule.rule)?);
+    let detail = match outcome {
+        _ if let Some(halt) = scope.meter().halt() => halted(halt, name),
         Ok(true) | Err(Fault::Unknown) => return None,
         Ok(false) => return Some(failure(rule, place, &scope)),
         Err(Fault::Error(error)) => format!("{error} evaluating rule: {name}"),
@@ -136,7 +150,21 @@ fn check_rule(
     Some(Invalid::value(&place.field, &shape, &detail))
 }
 
+fn halted(halt: Halt, rule: &str) -> String {
+    match halt {
+        Halt::CostOfRule => format!(
+            "'operation cancelled: actual cost limit exceeded': no further validation \
+             rules will be run due to call cost exceeds limit for rule: {rule}"
+        ),
+        Halt::CostOfObject => "validation failed due to running out of cost budget, \
+             no further validation rules will be run"
+            .to_owned(),
+        Halt::Stopped => format!("operation interrupted evaluating rule: {rule}"),
+    }
+}
+
 fn failure(rule: &Rule, place: &Place, scope: &Scope) -> Invalid {
+    scope.meter().begin_rule();
     let computed = rule
         .message_expression
         .as_ref()

@@ -60,7 +60,7 @@ async fn prepare(
     let manifests = take(&mut request.manifests);
     let mut options = ApplyOptions::parse(request, session.default_namespace())?;
 
-    let items = plan::read(manifests, context.limits).await?;
+    let items = plan::read(context, manifests).await?;
     scope_owner(session, &mut options).await?;
     let items = plan::arrange(session, items, &options.namespace, Outsiders::Refuse).await?;
 

@@ -18,5 +18,6 @@ mod recreate;
 mod rules;
 mod scale;
 mod sender;
+mod validate;
 
 pub use call::apply;

@@ -11,6 +11,7 @@ use applyd_decide::intent;
 use applyd_decide::item::Item;
 use applyd_decide::object::Object;
 use applyd_decide::request::ApplyOptions;
+use applyd_manifest::weight;
 use futures::{StreamExt, stream};
 use tracing::Instrument;
 
@@ -124,8 +125,9 @@ impl<'a> Pass<'a> {
 
     /// Each object once, as it was last seen: a subresource follows its object.
     pub fn into_applied(mut self) -> Vec<Awaited> {
-        let mut seen = HashSet::new();
+        self.call.context.session.share().end_work();
 
+        let mut seen = HashSet::new();
         self.applied.reverse();
         self.applied
             .retain(|it| seen.insert(it.address.to_name().identity()));
@@ -135,11 +137,21 @@ impl<'a> Pass<'a> {
 
     async fn apply(&self, position: usize, reads: &Reads<'_>) -> Done {
         let item = &self.call.items[position];
-        let (report, cause) = match self.failed_need(item) {
-            Some((error, cause)) => (Report::of(item).failed(error), cause),
+
+        // The context holds the object's memory until its report is sent.
+        let context = match self.failed_need(item) {
+            Some(failed) => Err(failed),
             None => {
+                let context = self.call.context.for_work(weight(&item.object));
+                context.await.map_err(|error| (error, position))
+            }
+        };
+        let (report, cause) = match &context {
+            Err((error, cause)) => (Report::of(item).failed(error.clone()), *cause),
+            Ok(context) => {
+                let reads = reads.through(&context.session);
                 let span = tracing::info_span!("object", object = %item.name);
-                let report = object::apply(self.call.context, &self.so_far, item, reads);
+                let report = object::apply(context, &self.so_far, item, &reads);
                 (report.instrument(span).await, position)
             }
         };

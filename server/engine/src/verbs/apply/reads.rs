@@ -28,7 +28,7 @@ const SPARE_BYTES: usize = 4 << 20;
 pub struct Reads<'a> {
     session: &'a Session,
     /// Whole collections.
-    listings: BTreeMap<Collection, Listing>,
+    listings: Arc<BTreeMap<Collection, Listing>>,
     /// Prune has listed these anyway.
     members: Option<&'a Members<'a>>,
 }
@@ -42,7 +42,7 @@ impl<'a> Reads<'a> {
     ) -> Self {
         let mut reads = Self {
             session: &context.session,
-            listings: BTreeMap::new(),
+            listings: Arc::default(),
             members,
         };
         if items.len() < FEWEST_FOR_A_LIST {
@@ -67,16 +67,25 @@ impl<'a> Reads<'a> {
             .buffer_unordered(context.concurrency)
             .collect()
             .await;
-        for listing in listings.into_iter().flatten() {
-            reads.listings.insert(listing.collection().clone(), listing);
-        }
+        let listings = listings.into_iter().flatten();
+        let listings = listings.map(|listing| (listing.collection().clone(), listing));
+        reads.listings = Arc::new(listings.collect());
         reads
+    }
+
+    /// The same reads, counted as part of the work that `session` is for.
+    pub fn through<'b>(&'b self, session: &'b Session) -> Reads<'b> {
+        Reads {
+            session,
+            listings: Arc::clone(&self.listings),
+            members: self.members,
+        }
     }
 
     /// The object itself, also for an address with a subresource.
     pub async fn live(&self, address: &Address) -> Answer<Option<Live>> {
         match self.listing_of(address) {
-            Some(listing) => listing.get(&address.name),
+            Some(listing) => self.session.get_listed(listing, &address.name).await,
             None => self.session.get(&address.object()).await,
         }
     }
@@ -105,6 +114,8 @@ async fn list_if_worthwhile(
         return None;
     }
 
+    // It must leave room for the work that it is to speed up.
     let most_bytes = SPARE_BYTES + wanted * BYTES_PER_WANTED;
+    let most_bytes = most_bytes.min(session.share().account().free() / 2);
     session.list(&collection, "", most_bytes).await.ok()
 }

@@ -158,7 +158,7 @@ impl Sender {
     async fn simulate(&mut self, draft: &Draft) -> Result<Applied, Remedy> {
         let object = match simulation::merge(draft)? {
             Merged::Final(object) => object,
-            Merged::ForSchema(object) => self.validate(draft, object)?,
+            Merged::ForSchema(object) => self.validate(draft, object).await?,
             Merged::ForServer(patch, managed_fields) => {
                 let answer = self.session().patch(&patch).await;
 
@@ -181,9 +181,10 @@ impl Sender {
         })
     }
 
-    fn validate(&self, draft: &Draft, object: Value) -> Result<Value, Remedy> {
-        let old = draft.live().map(|live| live.object());
-        let faults = applyd_validation::validate(draft.intent().schema(), &object, old);
+    async fn validate(&self, draft: &Draft, object: Value) -> Result<Value, Remedy> {
+        let (schema, old) = (draft.intent().schema(), draft.live());
+        let (object, faults) =
+            super::validate::validate(&self.context, schema, object, old).await?;
         if faults.is_empty() {
             return Ok(object);
         }

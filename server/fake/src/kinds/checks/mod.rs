@@ -12,6 +12,7 @@ mod workload;
 
 use std::collections::HashSet;
 
+use applyd_validation::{Stop, validate_until};
 use serde_json::Value;
 
 use super::immutable;
@@ -27,6 +28,7 @@ pub fn validate(
     typing: &Typing,
     object: &Value,
     live: Option<&Value>,
+    stop: &Stop,
 ) -> Result<()> {
     let mut causes = Causes::default();
     let kind = resource.builtin_kind();
@@ -36,7 +38,7 @@ pub fn validate(
         live.map(|it| it.at("metadata")),
     );
     if resource.definition().is_some() {
-        causes.extend(applyd_validation::validate(&typing.schema, object, live));
+        causes.extend(validate_until(&typing.schema, object, live, stop));
     } else {
         typing
             .go
