@@ -43,6 +43,13 @@ fn an_autoscaler() {
         .meanwhile(|it| it.scaled_by("hpa", 5))
         .leaves(REPLICAS, "5");
 
+    given("we give up our share only while the other still has theirs")
+        .applied_by("other", web("replicas: 2"))
+        .apply(web("replicas: 2"))
+        .rule(REPLICAS, KeepLive)
+        .meanwhile(|it| it.applied_by("other", web("paused: true")))
+        .leaves(REPLICAS, "2");
+
     given("the value stays if the manifest omits it")
         .apply(web("paused: true"))
         .rule(REPLICAS, KeepLive)

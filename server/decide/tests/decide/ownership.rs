@@ -54,6 +54,19 @@ fn the_owner_becomes_the_controller() {
         .sends(&["apply"])
         .body_lacks(REFERENCES);
 
+    let blocking = reference_to("db").replace('}', ", blockOwnerDeletion: true}");
+    let metadata = format!("metadata: {{ownerReferences: [{blocking}]}}");
+    row("a former manager's reference is kept as it is spelt")
+        .updated_by("legacy", object("ConfigMap/settings", &metadata))
+        .apply(blue())
+        .owner()
+        .leaves(OUR_REFERENCE, &blocking);
+
+    row("a manifest may not name another set")
+        .apply(in_set("theirs"))
+        .prune("main")
+        .fails(Invalid, "names another set");
+
     row("adopt needs an owner or prune")
         .apply(blue())
         .adopt()
@@ -231,6 +244,12 @@ fn retain() {
         .prune("main")
         .sends(&["apply if uid", "release"])
         .leaves_no(OUR_REFERENCE)
+        .leaves_no(SET_LABEL);
+
+    member("it loses a label that another manager shares with ours")
+        .applied_by("copier", in_set(MAIN_SET))
+        .apply(in_set(MAIN_SET))
+        .retain()
         .leaves_no(SET_LABEL);
 
     row("it keeps the reference to an owner that the call does not name")

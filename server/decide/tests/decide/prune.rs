@@ -175,6 +175,32 @@ fn what_is_no_longer_or_never_was_a_member() {
         .prunes(&[])
         .leaves(".data.new", "one");
 
+    let unlabelled = || {
+        object(
+            "ConfigMap/settings",
+            "metadata: {labels: {applyset.kubernetes.io/part-of: other}}",
+        )
+    };
+    dropping(
+        "an object stays that leaves the set after the list",
+        &[old()],
+    )
+    .meanwhile(move |it| it.updated_by("person", unlabelled()))
+    .spares("ConfigMap/settings", "has just left the set");
+
+    let terminating = format!("metadata: {{deletionTimestamp: {NOW}}}");
+    dropping("a terminating member is not deleted again", &[old()])
+        .with_unowned(object("ConfigMap/settings", &terminating))
+        .prunes(&[]);
+
+    let owner = label.replace("{labels", "{uid: db-uid, labels");
+    dropping(
+        "the owner stays, even with the label",
+        &[named("Database/old")],
+    )
+    .applied_by(US, database(&owner))
+    .prunes(&["Database/old"]);
+
     row("without an owner, a controller that our manifest named is no obstacle")
         .apply(controlled_by("rival"))
         .prune("main")
