@@ -10,7 +10,7 @@ LINTERS := $(APPLYD_TOOLS)/lint
 # These tests mostly wait for the API server, so more of them run at once than a small machine has cores.
 TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- --test-threads 4
 
-.PHONY: test tools lint test-rust test-real test-readme test-1.29 image-test soak fuzz bench flux-peer api-baseline $(PARTS)
+.PHONY: test tools lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak simulate fuzz bench flux-peer api-baseline $(PARTS)
 
 test: lint test-rust test-real $(PARTS) test-readme
 
@@ -28,6 +28,7 @@ lint: tools
 	$(CARGO) clippy $(WORKSPACE) --all-targets -- -D warnings
 	$(CARGO) clippy $(WORKSPACE) --test '*' -- -D warnings
 	$(MAKE) -C fuzz lint
+	tree=$$($(CARGO) tree --locked -p applyd-decide --prefix none) && ! echo "$$tree" | grep -E '^(tokio|kube|tonic)'
 	.ci/unused-workspace-dependencies
 	"$(LINTERS)/bin/cargo-machete" --with-metadata
 
@@ -46,11 +47,32 @@ test-1.29: base-tools
 	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/1.29" kubernetes-server=1.29.4
 	KUBEBUILDER_ASSETS="$(APPLYD_TOOLS)/1.29/bin" $(TEST_REAL)
 
+# The release that a rolling update starts from. It is built from history unless the variable names it.
+RELEASED := $(APPLYD_TOOLS)/ef18861
+APPLYD_RELEASED_BIN ?= $(RELEASED)/target/debug/applyd
+
+test-upgrade: base-tools $(APPLYD_RELEASED_BIN)
+	APPLYD_RELEASED_BIN="$(abspath $(APPLYD_RELEASED_BIN))" $(TEST_REAL) --ignored upgrade::
+
+$(RELEASED)/target/debug/applyd:
+	mkdir -p "$(RELEASED)"
+	git archive --output "$(RELEASED)/source.tar" $(notdir $(RELEASED))
+	cd "$(RELEASED)" && tar -xf source.tar && $(CARGO) build --locked -p applyd --target-dir target
+
+# CHAOS sets its length, such as 1m.
+chaos: base-tools
+	$(CARGO) test $(WORKSPACE) --test faults -- --ignored --nocapture chaos::
+
 $(PARTS):
 	$(MAKE) -C $@ test
 
 image-test soak:
 	$(MAKE) -C deploy $@
+
+# With -p, since nothing else is built in this profile.
+simulate: export SEEDS ?= 100000
+simulate:
+	$(CARGO) test --locked --profile simulation -p applyd-simulation -- --nocapture
 
 fuzz:
 	$(MAKE) -C fuzz

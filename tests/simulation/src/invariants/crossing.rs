@@ -1,0 +1,112 @@
+//! Calls on one set do not cross, and an older one never undoes a newer one.
+//!
+//! Two things are allowed. A call that wrote nothing leaves no trace that could
+//! stop another. And a create or update that was already on its way may land
+//! on an object that the newer call has not written.
+
+use serde_json::Value;
+
+use super::Invariant::CallsDoNotCross;
+use super::Verdict;
+use crate::api::{Object, SET_LABEL};
+use crate::intent::Member;
+use crate::model::{Author, Call, Change, Model, Purpose, Step};
+use crate::scenario::Scenario;
+
+pub fn check(change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
+    let (Some(member), Author::Call { id, sent }) = (change.member, change.author) else {
+        return Ok(());
+    };
+    let call = &model.calls[id];
+    if !call.is_on_the_set() {
+        return Ok(());
+    }
+
+    for (other_id, other) in model.calls.iter().enumerate() {
+        if other_id == id || other.purpose != Purpose::Reconcile {
+            continue;
+        }
+        let subject = || format!("{} of call {other_id}", member.name());
+
+        // The set's memory of generations goes with its owner.
+        let is_newer = is_newer(other, call, scenario) && model.owner_of(other).deleted.is_none();
+
+        if is_newer && undoes(change, member, other, model) {
+            if other.first_write.is_some_and(|it| it < sent) {
+                return CallsDoNotCross.broken("an older call wrote after a newer", subject());
+            }
+            if has_written(other_id, member, change.object(), model) {
+                return CallsDoNotCross.broken("a late write undid a newer one", subject());
+            }
+        }
+
+        if let Some(old) = change.deleted()
+            && call.wish(member).is_none()
+            && other
+                .applied
+                .get(&member)
+                .is_some_and(|it| it.uid() == old.uid())
+            && comes_after(other, call, is_newer)
+        {
+            return CallsDoNotCross.broken("a call deleted what a later one applied", subject());
+        }
+    }
+    Ok(())
+}
+
+fn is_newer(call: &Call, other: &Call, scenario: &Scenario) -> bool {
+    let (view, others) = (&call.view, &other.view);
+
+    if view.owner == others.owner {
+        scenario.sends_generation && view.generation > others.generation
+    } else {
+        view.owner > others.owner
+    }
+}
+
+/// Whether no order of the two has `call` first.
+fn comes_after(call: &Call, other: &Call, is_newer: bool) -> bool {
+    let is_before = |step: Option<Step>, later: Step| step.is_some_and(|it| it < later);
+    let ended = other.ended.as_ref().map(|(step, _)| *step);
+
+    is_before(ended, call.started)
+        || call
+            .first_write
+            .is_some_and(|write| is_newer || is_before(other.first_write, write))
+}
+
+/// Whether the change moves a member away from what `call` asks for.
+fn undoes(change: &Change, member: Member, call: &Call, model: &Model) -> bool {
+    let state = |it: &Value| {
+        (
+            member.value_in(it).to_owned(),
+            it.label(SET_LABEL).is_none(),
+        )
+    };
+    let wish = call.wish(member);
+
+    match (change.old.as_deref(), change.new.as_deref()) {
+        _ if change.deleted().is_some() => wish.is_some(),
+        (None, Some(_)) if ends_a_recreate(member, model) => false,
+        (None, Some(new)) => wish.is_none_or(|it| it.value != member.value_in(new)),
+        (Some(old), Some(new)) if old.is_provisional() || new.is_provisional() => false,
+        (Some(old), Some(new)) => {
+            state(old) != state(new)
+                && wish.is_some_and(|it| state(new) != (it.value.to_owned(), it.retain))
+        }
+        (_, None) => false,
+    }
+}
+
+/// Whoever has deleted an object to recreate it must bring it back.
+fn ends_a_recreate(member: Member, model: &Model) -> bool {
+    let deletion = model.history(member).rfind(|it| it.deleted().is_some());
+    let call = deletion.and_then(|it| it.author.call());
+
+    call.is_some_and(|id| model.calls[id].wish(member).is_some())
+}
+
+fn has_written(id: usize, member: Member, object: &Value, model: &Model) -> bool {
+    let mut history = model.history(member);
+    history.any(|it| it.author.call() == Some(id) && it.object().uid() == object.uid())
+}

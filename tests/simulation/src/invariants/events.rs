@@ -1,0 +1,199 @@
+//! Events are true, and a write is never made twice.
+
+use std::sync::Arc;
+
+use applyd_api::v1::{ObjectResult, Progress, Readiness, ReadyState, ResultAction, Summary};
+use serde_json::Value;
+
+use super::Invariant::EventsAreTrue;
+use super::{Verdict, inventory};
+use crate::actors::RIVAL;
+use crate::api::Object;
+use crate::intent::Member;
+use crate::model::{Call, Change, Ending, Model, Purpose};
+use crate::world::World;
+
+pub fn result(world: &mut World, id: usize, result: &ObjectResult) -> Verdict {
+    let reference = result.object.clone().unwrap_or_default();
+    let (name, action) = (&reference.name, result.action());
+    world.detail(format_args!("  call {id} reports {name} {action:?}"));
+
+    let Some(member) = Member::named(name) else {
+        return EventsAreTrue.broken("a result is for no object of the set", name);
+    };
+    let model = &mut world.model;
+
+    match action {
+        ResultAction::Failed | ResultAction::Skipped => Ok(()),
+        _ if model.calls[id].wish(member).is_none() => is_deleted(member, &reference.uid, model),
+        _ => {
+            let Some(state) = as_wished(member, &reference.uid, &model.calls[id], model) else {
+                return EventsAreTrue.broken("it never was as the result says", name);
+            };
+            model.calls[id].applied.insert(member, state);
+
+            has_action(member, action, id, model)?;
+            has_readiness(member, result.readiness.as_ref(), &model.calls[id], model)
+        }
+    }
+}
+
+pub fn progress(world: &mut World, id: usize, progress: &Progress) -> Verdict {
+    let name = progress.object.as_ref().map_or("", |it| &it.name);
+    let state = progress.readiness.as_ref().map(Readiness::state);
+    world.detail(format_args!("  call {id} sees {name} {state:?}"));
+
+    let (model, readiness) = (&world.model, progress.readiness.as_ref());
+    match Member::named(name) {
+        Some(member) => has_readiness(member, readiness, &model.calls[id], model),
+        None => Ok(()),
+    }
+}
+
+pub fn summary(world: &World, id: usize, summary: &Summary) -> Verdict {
+    let (model, call) = (&world.model, &world.model.calls[id]);
+
+    if summary.error.is_none() {
+        let mut wanted = call.view.intent.members.keys();
+        if let Some(member) = wanted.find(|it| !call.applied.contains_key(it)) {
+            return EventsAreTrue.broken("a call succeeded without a member", member.name());
+        }
+    }
+
+    if summary.ready || (call.waits && summary.error.is_none()) {
+        for member in call.applied.keys() {
+            was_ready(*member, call, model)?;
+        }
+    }
+    if summary.ready && call.purpose == Purpose::CleanUp {
+        return is_set_gone(call, model);
+    }
+    Ok(())
+}
+
+pub fn ending(model: &Model, id: usize, ending: &Ending) -> Verdict {
+    if !matches!(ending, Ending::Succeeded { .. }) {
+        return Ok(());
+    }
+    let has_written = model.changes.iter().any(|it| it.author.call() == Some(id));
+
+    match model.calls[id].purpose {
+        Purpose::Append if !has_written => EventsAreTrue.broken("a patch had no effect", id),
+        _ => Ok(()),
+    }
+}
+
+pub fn written_once(change: &Change) -> Verdict {
+    match change.object().items("/spec/calls") {
+        [earlier @ .., last] if change.object().name() == RIVAL && earlier.contains(last) => {
+            EventsAreTrue.broken("a patch was made twice", last)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_deleted(member: Member, uid: &str, model: &Model) -> Verdict {
+    match model.live(member) {
+        Some(live) if live.uid() == uid && !live.is_terminating() => {
+            EventsAreTrue.broken("it is reported as gone, and is there", member.name())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The last state that became as the call wishes, before or during the call.
+fn as_wished(member: Member, uid: &str, call: &Call, model: &Model) -> Option<Arc<Value>> {
+    let wish = call.wish(member)?;
+    let is_wished = |it: &&Arc<Value>| it.uid() == uid && member.value_in(it) == wish.value;
+
+    let states = model.states_since(member, call.started);
+    states.into_iter().flatten().rfind(is_wished).cloned()
+}
+
+/// After a lost reply, a call cannot tell its own write from another's.
+fn has_action(member: Member, action: ResultAction, id: usize, model: &Model) -> Verdict {
+    let call = &model.calls[id];
+    let mut during = model.history(member).filter(|it| it.step > call.started);
+    let is_own = |it: &Change| it.author.call() == Some(id);
+    let changes_value = |it: &Change| {
+        it.old.as_ref().map(|it| member.value_in(it)) != Some(member.value_in(it.object()))
+    };
+
+    let is_true = match action {
+        ResultAction::Created => {
+            during.any(|it| it.old.is_none() && (is_own(it) || call.is_disturbed))
+        }
+        ResultAction::Unchanged => {
+            call.is_disturbed || !during.any(|it| is_own(it) && changes_value(it))
+        }
+        ResultAction::Recreated => call.wish(member).is_some_and(|it| it.recreate),
+        ResultAction::Configured => true,
+        _ => false,
+    };
+
+    if !is_true {
+        let subject = format!("{} {action:?}", member.name());
+        return EventsAreTrue.broken("a result has the wrong action", subject);
+    }
+    Ok(())
+}
+
+fn has_readiness(
+    member: Member,
+    readiness: Option<&Readiness>,
+    call: &Call,
+    model: &Model,
+) -> Verdict {
+    match readiness.map(Readiness::state) {
+        Some(ReadyState::Ready) => was_ready(member, call, model),
+        _ => Ok(()),
+    }
+}
+
+/// A Widget is ready if it has no status yet, or one that says so of its
+/// generation. A later generation than the call's may be a scaler's.
+fn was_ready(member: Member, call: &Call, model: &Model) -> Verdict {
+    let (Member::Widget, Some(applied)) = (member, call.applied.get(&member)) else {
+        return Ok(());
+    };
+
+    let is_ready = |it: &Arc<Value>| {
+        let status = &it["status"];
+        let is_rolled_out = status["observedGeneration"] == it.generation()
+            && status["conditions"][0]["status"] == "True";
+
+        it.uid() == applied.uid()
+            && it.generation() >= applied.generation()
+            && (status.is_null() || is_rolled_out)
+    };
+
+    let states = model.states_since(member, call.started);
+    if !states.into_iter().flatten().any(is_ready) {
+        let subject = format!("generation {}", applied.generation());
+        return EventsAreTrue.broken("it is reported as ready, and is not", subject);
+    }
+    Ok(())
+}
+
+/// What this owner's calls had applied before the clean-up began must be gone,
+/// unless it is to be orphaned, bears data, or has passed to a later owner.
+fn is_set_gone(call: &Call, model: &Model) -> Verdict {
+    if !model.owner_of(call).cascades() || call.view.owner + 1 < model.owners.len() {
+        return Ok(());
+    }
+
+    for (member, object) in inventory::labelled(model) {
+        let is_spared = member == Member::Claim && !call.view.intent.allow_data_loss;
+        let birth = model.birth(object.uid());
+        let creator = birth.and_then(|it| it.author.call());
+
+        if !is_spared
+            && birth.is_some_and(|it| it.step < call.started)
+            && creator.is_some_and(|id| model.calls[id].view.owner == call.view.owner)
+        {
+            return EventsAreTrue
+                .broken("a clean-up is ready before a member is gone", member.name());
+        }
+    }
+    Ok(())
+}

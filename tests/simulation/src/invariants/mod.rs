@@ -1,0 +1,70 @@
+//! The six things that always hold, one to a file.
+
+pub mod convergence;
+mod crossing;
+mod data;
+pub mod events;
+mod inventory;
+mod kept;
+
+use std::fmt;
+
+use crate::model::{Change, Model};
+use crate::scenario::Scenario;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Invariant {
+    DataStays,
+    KeptValueStays,
+    CallsDoNotCross,
+    NothingIsOrphaned,
+    EventsAreTrue,
+    ItConverges,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Violation {
+    pub invariant: Invariant,
+    /// What happened, in the same words for every seed.
+    pub rule: &'static str,
+    subject: String,
+}
+
+pub type Verdict = Result<(), Violation>;
+
+impl Invariant {
+    fn broken(self, rule: &'static str, subject: impl fmt::Display) -> Verdict {
+        Err(Violation {
+            invariant: self,
+            rule,
+            subject: subject.to_string(),
+        })
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:?}: {}: {}", self.invariant, self.rule, self.subject)
+    }
+}
+
+pub fn panicked() -> Verdict {
+    Invariant::ItConverges.broken("something panicked", "see above")
+}
+
+/// What the checks remember between changes.
+#[derive(Default)]
+pub struct Invariants {
+    kept: kept::KeptValues,
+}
+
+impl Invariants {
+    /// The model's objects have the change, and its history does not yet.
+    pub fn after(&mut self, change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
+        data::check(change, model)?;
+        self.kept.check(change, model)?;
+        crossing::check(change, model, scenario)?;
+        events::written_once(change)?;
+        inventory::check(model)
+    }
+}

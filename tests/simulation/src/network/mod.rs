@@ -1,0 +1,198 @@
+//! The scheduler between a sidecar and the fake. It decides when each request
+//! lands, and what its sender hears of it.
+
+pub mod documents;
+mod fate;
+mod watch;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::future;
+use http::{Method, Request, Response, Uri};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full};
+use parking_lot::Mutex;
+use tokio::task;
+use tokio::time::sleep;
+
+use crate::intent::Member;
+use crate::model::{Author, Step};
+use crate::operator;
+use crate::world::Shared;
+pub use fate::LONGEST_DELAY;
+use fate::{Fate, Reply};
+
+type Body = UnsyncBoxBody<Bytes, io::Error>;
+
+tokio::task_local! {
+    /// The call that a task works for.
+    pub static CALL: usize;
+}
+
+/// The connection of one sidecar process.
+#[derive(Clone)]
+pub struct Link {
+    world: Shared,
+    sidecar: usize,
+    state: Arc<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    is_cut: bool,
+    /// The call that heard from the cluster last.
+    last_answered: usize,
+    /// The calls of the tasks that the engine has spawned.
+    detached: BTreeMap<task::Id, usize>,
+    /// When each call first sent each of its writes.
+    writes: BTreeMap<(usize, String, Bytes), Step>,
+}
+
+impl Link {
+    pub fn new(world: Shared, sidecar: usize) -> Self {
+        Self {
+            world,
+            sidecar,
+            state: Arc::default(),
+        }
+    }
+
+    pub fn client(&self) -> kube::Client {
+        let link = self.clone();
+        let service = tower::service_fn(move |request| link.clone().exchange(request));
+
+        kube::Client::new(service, "default")
+    }
+
+    /// From now on nothing passes, also for the tasks that the engine spawned.
+    pub fn cut(&self) {
+        self.state.lock().is_cut = true;
+    }
+
+    async fn exchange(self, request: Request<kube::client::Body>) -> io::Result<Response<Body>> {
+        let (head, body) = request.into_parts();
+        let body = body.collect().await.map_err(io::Error::other)?;
+        let request = Request::from_parts(head, body.to_bytes());
+
+        self.stop_if_cut().await;
+        let id = self.caller();
+        let fate = self.draw_fate(id, &request);
+
+        let response = if parameter(request.uri(), "watch").is_some() {
+            sleep(fate.request_delay).await;
+            watch::open(&self.world, &request)
+        } else {
+            let landing = self.dispatch(id, request, &fate);
+            match (landing, fate.reply.is_early()) {
+                (Some(landing), false) => {
+                    let response = landing.await.map_err(io::Error::other)?;
+                    response.map(whole)
+                }
+                _ => Response::default(),
+            }
+        };
+
+        sleep(fate.reply_delay).await;
+        self.stop_if_cut().await;
+        self.state.lock().last_answered = id;
+
+        match fate.reply {
+            Reply::True => Ok(response),
+            Reply::Silence => future::pending().await,
+            Reply::Fault(fault) => Ok(fault.response()?.map(whole)),
+        }
+    }
+
+    async fn stop_if_cut(&self) {
+        if self.state.lock().is_cut {
+            future::pending().await
+        }
+    }
+
+    /// The engine spawns a task in reaction to a reply, and the task starts with
+    /// a request. So it works for the call that had the last reply.
+    fn caller(&self) -> usize {
+        let state = &mut *self.state.lock();
+
+        CALL.try_get().unwrap_or_else(|_| {
+            let call = state.detached.entry(task::id());
+            *call.or_insert(state.last_answered)
+        })
+    }
+
+    fn draw_fate(&self, id: usize, request: &Request<Bytes>) -> Fate {
+        let world = &mut *self.world.lock();
+        let name = request.uri().path().rsplit('/').next();
+        let is_for_member = name.and_then(Member::named).is_some();
+
+        let fate = Fate::draw(world, is_write(request), is_for_member);
+        if !fate.is_plain() {
+            world.model.calls[id].is_disturbed = true;
+            world.note(format_args!("  call {id} sends {}: {fate}", brief(request)));
+        }
+        if fate.kills_sender {
+            operator::kill(&self.world, world, self.sidecar);
+        }
+        fate
+    }
+
+    /// The request travels in a task of its own, which outlives its sender.
+    fn dispatch(
+        &self,
+        id: usize,
+        request: Request<Bytes>,
+        fate: &Fate,
+    ) -> Option<task::JoinHandle<Response<Bytes>>> {
+        let mut sent = self.world.lock().model.tick();
+        if is_write(&request) {
+            let write = (id, request.uri().to_string(), request.body().clone());
+            sent = *self.state.lock().writes.entry(write).or_insert(sent);
+        }
+        if !fate.lands {
+            return None;
+        }
+
+        let (shared, delay) = (self.world.clone(), fate.request_delay);
+        Some(tokio::spawn(async move {
+            sleep(delay).await;
+            if let Some(document) = documents::find(request.uri().path()) {
+                return Response::new(document);
+            }
+
+            let world = &mut *shared.lock();
+            let what = brief(&request);
+            let response = world.send(Author::Call { id, sent }, request);
+
+            let code = response.status().as_u16();
+            world.detail(format_args!("  call {id} {what}: {code}"));
+            response
+        }))
+    }
+}
+
+fn whole(body: Bytes) -> Body {
+    Full::new(body).map_err(io::Error::other).boxed_unsync()
+}
+
+fn parameter(uri: &Uri, name: &str) -> Option<String> {
+    let mut pairs = form_urlencoded::parse(uri.query()?.as_bytes());
+    Some(pairs.find(|(key, _)| key == name)?.1.into_owned())
+}
+
+fn is_write(request: &Request<Bytes>) -> bool {
+    request.method() != Method::GET && parameter(request.uri(), "dryRun").is_none()
+}
+
+fn brief(request: &Request<Bytes>) -> String {
+    let (method, uri) = (request.method(), request.uri());
+    let name = uri.path().rsplit('/').next().unwrap_or_default();
+
+    let modes = ["dryRun", "watch"];
+    match modes.into_iter().find(|it| parameter(uri, it).is_some()) {
+        Some(mode) => format!("{method} {name:.18} ({mode})"),
+        None => format!("{method} {name:.18}"),
+    }
+}

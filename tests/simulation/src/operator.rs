@@ -1,0 +1,290 @@
+//! The sidecars, and the calls that the operator's replicas make to them.
+
+use std::panic::AssertUnwindSafe;
+use std::time::Duration;
+
+use applyd_api::v1::patch_request::Patch;
+use applyd_api::v1::{
+    ApplyRequest, FinalizeRequest, ObjectRef, PatchRequest, Prune, apply_response,
+    finalize_response,
+};
+use applyd_engine::{Engine, Settings};
+use futures::{FutureExt, future};
+use serde_json::json;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tokio::time::Instant;
+
+use crate::actors::{self, FORMER_MANAGER, OWNER, RIVAL};
+use crate::api::{GROUP_VERSION, Object};
+use crate::clock;
+use crate::invariants::{self, events};
+use crate::model::{Call, Ending, Purpose, View};
+use crate::network::{CALL, Link};
+use crate::scenario::{CleanUp, pick};
+use crate::world::{Shared, World};
+
+const MANAGER: &str = "operator";
+const WAIT: Duration = Duration::from_secs(5);
+
+pub struct Sidecar {
+    engine: Engine,
+    link: Link,
+    calls: Vec<(usize, JoinHandle<()>)>,
+}
+
+impl Sidecar {
+    pub fn start(world: &Shared, index: usize) -> Self {
+        let link = Link::new(world.clone(), index);
+        let settings = Settings {
+            clock: clock::now,
+            proof_capacity: 16,
+            ..Settings::default()
+        };
+
+        Self {
+            engine: Engine::new(link.client(), settings),
+            link,
+            calls: Vec::new(),
+        }
+    }
+}
+
+/// Replaces a sidecar. What it has sent is still on its way.
+pub fn kill(shared: &Shared, world: &mut World, index: usize) {
+    world.note(format_args!("sidecar {index} is killed"));
+
+    let successor = Sidecar::start(shared, index);
+    let victim = std::mem::replace(&mut world.sidecars[index], successor);
+    victim.link.cut();
+
+    for (id, task) in victim.calls {
+        task.abort();
+        end(world, id, Ending::Cut);
+    }
+}
+
+/// The caller hangs up. The sidecar goes on with what it must finish.
+pub fn cancel_latest(world: &mut World) {
+    let calls = world.sidecars.iter().flat_map(|it| &it.calls);
+    let running = calls.filter(|(id, _)| world.model.calls[*id].ended.is_none());
+
+    if let Some((id, task)) = running.max_by_key(|(id, _)| id) {
+        task.abort();
+        end(world, *id, Ending::Cut);
+    }
+}
+
+/// Starts a call on any sidecar.
+pub fn start(shared: &Shared, world: &mut World, purpose: Purpose, view: View) {
+    let id = world.model.calls.len();
+    let index = world.rng.usize(..world.sidecars.len());
+    let waits = world.scenario.waits && (world.is_calm || world.rng.u8(..4) > 0);
+    let limit = match world.is_calm {
+        true => 120,
+        false => pick(&mut world.rng, &[2, 20, 120, 120]),
+    };
+
+    let wait = if waits { " wait" } else { "" };
+    world.note(format_args!(
+        "call {id} on sidecar {index}: {purpose:?} shop{} generation {} {}{wait}, within {limit} s",
+        view.owner, view.generation, view.intent
+    ));
+    let started = world.model.tick();
+    world.model.calls.push(Call {
+        purpose,
+        view,
+        waits,
+        started,
+        ended: None,
+        first_write: None,
+        applied: Default::default(),
+        is_disturbed: limit < 120,
+    });
+
+    let request = request(world, id);
+    let sidecar = &mut world.sidecars[index];
+    let deadline = Instant::now() + Duration::from_secs(limit);
+    let call = make(
+        shared.clone(),
+        sidecar.engine.clone(),
+        id,
+        request,
+        deadline,
+    );
+
+    let shared = shared.clone();
+    let task = async move {
+        let outcome = AssertUnwindSafe(call).catch_unwind().await;
+        let world = &mut *shared.lock();
+
+        match outcome {
+            Ok(ending) => end(world, id, ending),
+            Err(_) => world.judge(invariants::panicked()),
+        }
+    };
+    let task = tokio::spawn(CALL.scope(id, Box::pin(task)));
+    sidecar.calls.push((id, task));
+}
+
+enum Request {
+    Apply(ApplyRequest),
+    Finalize(FinalizeRequest),
+    Patch(PatchRequest),
+}
+
+fn shop(name: &str, uid: &str) -> Option<ObjectRef> {
+    Some(ObjectRef {
+        api_version: GROUP_VERSION.to_owned(),
+        kind: "Shop".to_owned(),
+        namespace: "default".to_owned(),
+        name: name.to_owned(),
+        uid: uid.to_owned(),
+        ..ObjectRef::default()
+    })
+}
+
+fn request(world: &World, id: usize) -> Request {
+    let (scenario, call) = (&world.scenario, &world.model.calls[id]);
+    let intent = &call.view.intent;
+    let owner = shop(OWNER, &world.model.owner_of(call).uid);
+
+    let wishes = intent.members.iter();
+    let mut apply = ApplyRequest {
+        manifests: wishes.map(|(it, wish)| wish.manifest(*it, id)).collect(),
+        field_manager: MANAGER.to_owned(),
+        force: scenario.forces,
+        ..ApplyRequest::default()
+    };
+
+    match call.purpose {
+        Purpose::Append => {
+            let patch = json!([{"op": "add", "path": "/spec/calls/-", "value": id}]);
+            Request::Patch(PatchRequest {
+                object: shop(RIVAL, ""),
+                patch: Some(Patch::JsonPatch(patch.to_string())),
+                field_manager: MANAGER.to_owned(),
+                ..PatchRequest::default()
+            })
+        }
+        Purpose::Capture => {
+            apply.owner = shop(RIVAL, world.model.objects[RIVAL].uid());
+            Request::Apply(apply)
+        }
+        Purpose::CleanUp if scenario.clean_up == CleanUp::Finalize => {
+            Request::Finalize(FinalizeRequest {
+                owner,
+                field_manager: MANAGER.to_owned(),
+                allow_data_loss: intent.allow_data_loss,
+                ..FinalizeRequest::default()
+            })
+        }
+        Purpose::Reconcile | Purpose::CleanUp => {
+            apply.owner = owner;
+            apply.prune = Some(Prune {
+                enabled: true,
+                allow_empty: call.purpose == Purpose::CleanUp,
+                allow_data_loss: intent.allow_data_loss,
+                ..Prune::default()
+            });
+            if scenario.sends_generation {
+                apply.owner_generation = call.view.generation;
+            }
+            if scenario.migrates {
+                apply.adopt = true;
+                apply.migrate_from = vec![FORMER_MANAGER.to_owned()];
+            }
+            if call.waits {
+                apply.wait = WAIT.try_into().ok();
+            }
+            Request::Apply(apply)
+        }
+    }
+}
+
+/// Makes the call, and has each event judged as it arrives.
+async fn make(
+    shared: Shared,
+    engine: Engine,
+    id: usize,
+    request: Request,
+    deadline: Instant,
+) -> Ending {
+    let mut is_ready = false;
+    let mut take = |event| {
+        let world = &mut *shared.lock();
+
+        let verdict = match event {
+            apply_response::Event::Result(result) => events::result(world, id, &result),
+            apply_response::Event::Progress(progress) => events::progress(world, id, &progress),
+            apply_response::Event::Summary(summary) => {
+                is_ready = summary.ready;
+                events::summary(world, id, &summary)
+            }
+            _ => Ok(()),
+        };
+        world.judge(verdict);
+    };
+
+    let outcome = match request {
+        Request::Patch(request) => engine.patch(request, deadline).await.map(drop),
+        Request::Apply(request) => {
+            let (sender, mut receiver) = mpsc::channel(64);
+            let call = engine.apply(request, deadline, sender);
+            let read = async {
+                while let Some(response) = receiver.recv().await {
+                    response.event.map(&mut take);
+                }
+            };
+            future::join(call, read).await.0
+        }
+        Request::Finalize(request) => {
+            let (sender, mut receiver) = mpsc::channel(64);
+            let call = engine.finalize(request, deadline, sender);
+            let read = async {
+                while let Some(response) = receiver.recv().await {
+                    response.event.map(as_of_apply).map(&mut take);
+                }
+            };
+            future::join(call, read).await.0
+        }
+    };
+
+    match outcome {
+        Ok(()) => Ending::Succeeded { is_ready },
+        Err(error) => Ending::Failed(error),
+    }
+}
+
+fn as_of_apply(event: finalize_response::Event) -> apply_response::Event {
+    match event {
+        finalize_response::Event::Plan(it) => apply_response::Event::Plan(it),
+        finalize_response::Event::Result(it) => apply_response::Event::Result(it),
+        finalize_response::Event::Summary(it) => apply_response::Event::Summary(it),
+    }
+}
+
+fn end(world: &mut World, id: usize, ending: Ending) {
+    if world.model.calls[id].ended.is_some() {
+        return;
+    }
+
+    match &ending {
+        Ending::Failed(it) => {
+            world.note(format_args!("call {id}: {:?}: {}", it.kind(), it.message))
+        }
+        ending => world.note(format_args!("call {id}: {ending:?}")),
+    }
+    let verdict = events::ending(&world.model, id, &ending);
+    world.judge(verdict);
+
+    let is_ready = ending == Ending::Succeeded { is_ready: true };
+    let step = world.model.tick();
+    let call = &mut world.model.calls[id];
+    call.ended = Some((step, ending));
+
+    if is_ready && call.purpose == Purpose::CleanUp {
+        let owner = call.view.owner;
+        actors::remove_finalizer(world, owner);
+    }
+}

@@ -1,0 +1,152 @@
+//! One seed: a time of faults, and then a calm in which all must come right.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::runtime::Builder;
+use tokio::time::sleep;
+
+use crate::actors::{self, OWNER};
+use crate::invariants::{self, Verdict, Violation, convergence};
+use crate::network::{LONGEST_DELAY, documents};
+use crate::operator::Sidecar;
+use crate::trace::Trace;
+use crate::world::{Shared, World};
+use crate::{clock, controllers};
+
+/// How long applyd reckons with a write that may still land, and a bit more.
+const UNCERTAINTY: Duration = Duration::from_secs(100);
+/// Longer than any call, with the minute in which it may finish its writes.
+const LONGEST_CALL: Duration = Duration::from_secs(200);
+/// A clean-up takes a call for each step, and one more to see it done.
+const CLEAN_UP_CALLS: usize = 8;
+
+pub struct Outcome {
+    pub violation: Option<Violation>,
+    pub trace: Trace,
+}
+
+pub fn run(seed: u64) -> Outcome {
+    // Making them draws random numbers, which must not be the seed's.
+    documents::prepare();
+
+    let runtime = Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build()
+        .expect("a runtime starts");
+    let _entered = runtime.enter();
+
+    clock::start();
+    let shared = Arc::new(Mutex::new(World::new(seed)));
+    let played = catch_unwind(AssertUnwindSafe(|| runtime.block_on(play(&shared))));
+
+    let mut world = shared.lock();
+    world.judge(played.unwrap_or_else(|_| invariants::panicked()));
+
+    // They hold the world, as it holds them.
+    world.sidecars.clear();
+    Outcome {
+        violation: world.violation.clone(),
+        trace: std::mem::take(&mut world.trace),
+    }
+}
+
+async fn play(shared: &Shared) -> Verdict {
+    let steps = set_up(shared);
+
+    for _ in 0..steps {
+        let pause = shared.lock().pause();
+        sleep(pause).await;
+        actors::act(shared);
+    }
+
+    let pause = shared.lock().pause();
+    sleep(pause).await;
+    calm_down(shared).await;
+
+    if shared.lock().violation.is_some() {
+        return Ok(());
+    }
+    if shared.lock().model.latest_view().is_terminating {
+        clean_up(shared).await
+    } else {
+        converge(shared).await
+    }
+}
+
+/// Returns how many steps the actors take.
+fn set_up(shared: &Shared) -> usize {
+    controllers::start(shared);
+
+    let world = &mut *shared.lock();
+    let sidecars = 0..world.scenario.sidecars;
+    world.sidecars = sidecars.map(|it| Sidecar::start(shared, it)).collect();
+
+    actors::set_up(world);
+    actors::reconcile(shared, world, 0);
+    world.rng.usize(4..=14)
+}
+
+/// Stops the faults, and lets all that is under way land or end.
+async fn calm_down(shared: &Shared) {
+    {
+        let world = &mut *shared.lock();
+        world.note("faults stop");
+        world.is_calm = true;
+        actors::withdraw(world);
+    }
+
+    sleep(LONGEST_CALL + LONGEST_DELAY).await;
+}
+
+async fn converge(shared: &Shared) -> Verdict {
+    let call = repeat(shared).await;
+    convergence::has_succeeded(&shared.lock().model, call)?;
+    convergence::is_as_wanted(&shared.lock())?;
+
+    let call = repeat(shared).await;
+    convergence::has_succeeded(&shared.lock().model, call)?;
+    convergence::wrote_nothing(&shared.lock().model, call)?;
+
+    // An inventory that was kept wide is narrowed by the first call after that.
+    if convergence::is_inventory_exact(&shared.lock().model).is_err() {
+        sleep(UNCERTAINTY).await;
+        repeat(shared).await;
+        convergence::is_inventory_exact(&shared.lock().model)?;
+
+        let call = repeat(shared).await;
+        convergence::wrote_nothing(&shared.lock().model, call)?;
+    }
+    Ok(())
+}
+
+async fn clean_up(shared: &Shared) -> Verdict {
+    for _ in 0..CLEAN_UP_CALLS {
+        if !shared.lock().model.objects.contains_key(OWNER) {
+            break;
+        }
+
+        let call = repeat(shared).await;
+        convergence::has_succeeded(&shared.lock().model, call)?;
+        sleep(UNCERTAINTY / 4).await;
+    }
+
+    convergence::is_cleaned_up(&shared.lock().model)
+}
+
+/// Reconciles the owner as it is, and gives the call's number once it has ended.
+async fn repeat(shared: &Shared) -> usize {
+    let id = shared.lock().model.calls.len();
+    actors::reconcile(shared, &mut shared.lock(), 0);
+
+    for _ in 0..LONGEST_CALL.as_secs() {
+        sleep(Duration::from_secs(1)).await;
+        if shared.lock().model.calls[id].ended.is_some() {
+            break;
+        }
+    }
+    id
+}

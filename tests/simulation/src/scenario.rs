@@ -1,0 +1,113 @@
+//! What holds for the whole of one seed. Each seed has only some members,
+//! actions and faults, so that those few meet often.
+
+use fastrand::Rng;
+
+use crate::actors::Action;
+use crate::intent::{Intent, Member, VALUES, Wish};
+
+#[derive(Debug)]
+pub struct Scenario {
+    pub members: Vec<Member>,
+    pub actions: Vec<Action>,
+    pub sidecars: usize,
+    pub clean_up: CleanUp,
+    pub sends_generation: bool,
+    pub waits: bool,
+    pub forces: bool,
+    pub recreates: bool,
+    pub retains_login: bool,
+    /// Another manager made the Widget, and the operator takes it over.
+    pub migrates: bool,
+    /// Of a hundred writes. Reads suffer less.
+    pub faults: u32,
+    pub stalls: u32,
+    pub kills: u32,
+}
+
+/// What the operator does about an owner that is being deleted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CleanUp {
+    /// The owner has no finalizer.
+    Nothing,
+    Finalize,
+    EmptyApply,
+}
+
+impl Scenario {
+    pub fn draw(rng: &mut Rng) -> Self {
+        let mut members = Member::ALL.to_vec();
+        rng.shuffle(&mut members);
+        members.truncate(rng.usize(2..=4));
+        if rng.u8(..4) == 0 && !members.contains(&Member::Login) {
+            members[0] = Member::Login;
+        }
+        members.sort();
+
+        let mut actions = Action::OPTIONAL.to_vec();
+        actions.retain(|_| rng.u8(..5) < 2);
+
+        let has_widget = members.contains(&Member::Widget);
+        let clean_ups = [CleanUp::Nothing, CleanUp::Finalize, CleanUp::EmptyApply];
+        Self {
+            members,
+            actions,
+            sidecars: rng.usize(2..=3),
+            clean_up: pick(rng, &clean_ups),
+            sends_generation: rng.u8(..4) > 0,
+            waits: has_widget && rng.bool(),
+            forces: rng.bool(),
+            recreates: rng.u8(..4) > 0,
+            retains_login: rng.u8(..4) == 0,
+            migrates: has_widget && rng.u8(..3) == 0,
+            faults: pick(rng, &[0, 5, 15]),
+            stalls: pick(rng, &[0, 8, 20]),
+            kills: pick(rng, &[0, 0, 3, 8]),
+        }
+    }
+
+    pub fn first_intent(&self, rng: &mut Rng) -> Intent {
+        let mut intent = Intent::default();
+
+        for &member in &self.members {
+            if intent.members.is_empty() || rng.u8(..4) > 0 {
+                intent.members.insert(member, self.wish(member, rng));
+            }
+        }
+        intent
+    }
+
+    /// It differs in a member or two, and is never empty.
+    pub fn next_intent(&self, previous: &Intent, rng: &mut Rng) -> Intent {
+        let mut intent = previous.clone();
+        intent.allow_data_loss = self.members.contains(&Member::Claim) && rng.u8(..4) == 0;
+
+        for _ in 0..rng.u8(1..=3) {
+            let member = pick(rng, &self.members);
+            let goes = rng.u8(..if member == Member::Login { 6 } else { 2 }) == 0;
+
+            if goes && intent.members.len() > 1 && intent.members.contains_key(&member) {
+                intent.members.remove(&member);
+            } else {
+                intent.members.insert(member, self.wish(member, rng));
+            }
+        }
+        intent
+    }
+
+    fn wish(&self, member: Member, rng: &mut Rng) -> Wish {
+        Wish {
+            value: pick(rng, &VALUES),
+            retain: match member {
+                Member::Login => self.retains_login,
+                Member::Claim => rng.u8(..3) == 0,
+                _ => false,
+            },
+            recreate: self.recreates && member == Member::Login,
+        }
+    }
+}
+
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}

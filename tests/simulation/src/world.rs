@@ -1,0 +1,197 @@
+//! All that the tasks of one run share. Every change to the cluster passes
+//! through here, and is judged at once.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use applyd_fake::Fake;
+use bytes::Bytes;
+use fastrand::Rng;
+use http::{Request, Response};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::Notify;
+
+use crate::api::{self, Object, SET_LABEL};
+use crate::intent::Member;
+use crate::invariants::{Invariants, Verdict, Violation};
+use crate::model::{Author, Change, Model};
+use crate::operator::Sidecar;
+use crate::scenario::Scenario;
+use crate::trace::Trace;
+
+/// There is one thread. The lock is for kube, which wants its service `Send`.
+pub type Shared = Arc<Mutex<World>>;
+
+pub struct World {
+    pub fake: Fake,
+    pub rng: Rng,
+    pub scenario: Scenario,
+    pub sidecars: Vec<Sidecar>,
+    pub model: Model,
+    pub trace: Trace,
+    /// Faults have stopped.
+    pub is_calm: bool,
+    /// Wakes watches and controllers.
+    pub changed: Arc<Notify>,
+    pub invariants: Invariants,
+    /// The first. What follows it is not judged or traced.
+    pub violation: Option<Violation>,
+}
+
+impl World {
+    pub fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        // For the fake's uids and the engines' jitter.
+        fastrand::seed(rng.u64(..));
+
+        let fake = Fake::stepped();
+        api::define_kinds(&fake);
+        fake.take_transitions();
+
+        let scenario = Scenario::draw(&mut rng);
+        let mut trace = Trace::default();
+        trace.note(format_args!("{scenario:?}"));
+
+        Self {
+            fake,
+            rng,
+            scenario,
+            sidecars: Vec::new(),
+            model: Model::default(),
+            trace,
+            is_calm: false,
+            changed: Arc::default(),
+            invariants: Invariants::default(),
+            violation: None,
+        }
+    }
+
+    pub fn note(&mut self, text: impl std::fmt::Display) {
+        if self.violation.is_none() {
+            self.trace.note(text);
+        }
+    }
+
+    pub fn detail(&mut self, text: impl std::fmt::Display) {
+        if self.violation.is_none() {
+            self.trace.detail(text);
+        }
+    }
+
+    pub fn judge(&mut self, verdict: Verdict) {
+        if let Err(violation) = verdict {
+            self.note(format_args!("VIOLATION {violation}"));
+            self.violation.get_or_insert(violation);
+        }
+    }
+
+    /// Mostly as long as a request or a call takes, and at times longer than a
+    /// lease lasts.
+    pub fn pause(&mut self) -> Duration {
+        let most = match self.rng.u8(..10) {
+            _ if self.is_calm => 20,
+            0..4 => 60,
+            4..8 => 600,
+            _ => 8_000,
+        };
+        Duration::from_millis(self.rng.u64(1..=most))
+    }
+
+    pub fn send(&mut self, author: Author, request: Request<Bytes>) -> Response<Bytes> {
+        let response = api::send(&self.fake, request);
+        self.observe(author);
+        response
+    }
+
+    /// A write by someone who does not use applyd. It must succeed.
+    pub fn write(&mut self, who: &'static str, method: &str, uri: &str, body: Value) {
+        let response = self.send(Author::Other(who), api::request(method, uri, who, &body));
+        assert!(response.status().is_success(), "{:?}", response.body());
+    }
+
+    /// False if the collector has nothing to do.
+    pub fn collect_one(&mut self) -> bool {
+        let has_acted = self.fake.collect_one();
+        self.observe(Author::Collector);
+        has_acted
+    }
+
+    fn observe(&mut self, author: Author) {
+        for transition in self.fake.take_transitions() {
+            let mut change = Change {
+                step: self.model.tick(),
+                author,
+                member: None,
+                old: transition.old.map(Arc::new),
+                new: transition.new.map(Arc::new),
+            };
+            let name = change.object().name().to_owned();
+            change.member = Member::named(&name);
+
+            match &change.new {
+                Some(new) => self.model.objects.insert(name, Arc::clone(new)),
+                None => self.model.objects.remove(&name),
+            };
+            self.note(describe(&self.model, &change));
+
+            let verdict = self.invariants.after(&change, &self.model, &self.scenario);
+            self.judge(verdict);
+
+            if let (Some(id), Some(_)) = (author.call(), change.member) {
+                self.model.calls[id].first_write.get_or_insert(change.step);
+            }
+            self.model.changes.push(change);
+            self.changed.notify_waiters();
+        }
+    }
+}
+
+fn describe(model: &Model, change: &Change) -> String {
+    let object = change.object();
+    let verb = match (&change.old, &change.new) {
+        (None, _) => "creates",
+        (_, None) => "removes",
+        _ if change.deleted().is_some() => "deletes",
+        _ => "updates",
+    };
+    let (name, uid) = (object.name(), object.uid());
+    let version = object.text("/metadata/resourceVersion");
+
+    let mut text = format!("  {} {verb} {name:.18}#{uid:.4}", change.author);
+    if change.new.is_none() {
+        return text;
+    }
+
+    let mut add = |word: std::fmt::Arguments| text += &format!(" {word}");
+    add(format_args!("v{version}"));
+    if let Some(member) = change.member {
+        add(format_args!("{}", member.value_in(object)));
+        if let Some(kept) = member.kept_in(object) {
+            add(format_args!("kept={kept}"));
+        }
+    }
+    if let Some(seen) = object["status"]["observedGeneration"].as_i64() {
+        add(format_args!("observed={seen}/{}", object.generation()));
+    }
+    for owner in object.owners() {
+        match model.owners.iter().position(|it| it.uid == owner) {
+            Some(index) => add(format_args!("->shop{index}")),
+            None if owner == uid => add(format_args!("->itself")),
+            None => add(format_args!("->#{owner:.4}")),
+        }
+    }
+    if object.label(SET_LABEL).is_some() {
+        add(format_args!("in-set"));
+    }
+    if object.is_provisional() {
+        add(format_args!("recreating"));
+    }
+    if let Some(kinds) = object.annotation("applyset.kubernetes.io/contains-group-kinds") {
+        add(format_args!("[{kinds}] {}", object.text("/data/lease")));
+    }
+    for finalizer in object.items("/metadata/finalizers") {
+        add(format_args!("!{}", finalizer.text("")));
+    }
+    text
+}
