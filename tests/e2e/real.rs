@@ -3,9 +3,11 @@
 
 mod case;
 mod cli;
+mod lifecycle;
 mod objects;
 mod prelude;
 mod real_only;
+mod released;
 mod scenarios;
 mod serve_grpcurl;
 mod serve_telemetry;
