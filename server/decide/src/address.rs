@@ -86,6 +86,31 @@ impl Collection {
         }
     }
 
+    pub(crate) fn config_maps(namespace: &str) -> Self {
+        Self::core("ConfigMap", "configmaps", namespace)
+    }
+
+    pub(crate) fn secrets(namespace: &str) -> Self {
+        Self::core("Secret", "secrets", namespace)
+    }
+
+    /// For what applyd itself stores, which needs no discovery.
+    fn core(kind: &str, plural: &str, namespace: &str) -> Self {
+        let resource = Resource {
+            kind: Kind {
+                group: String::new(),
+                version: "v1".to_owned(),
+                name: kind.to_owned(),
+            },
+            plural: plural.to_owned(),
+            namespaced: true,
+            has_status: false,
+            has_scale: false,
+        };
+
+        Self::new(Arc::new(resource), namespace)
+    }
+
     /// One of its objects.
     pub fn address(&self, name: &str) -> Address {
         Address {

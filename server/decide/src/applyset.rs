@@ -1,11 +1,11 @@
 //! An ApplySet (KEP-3659): its identity, and the inventory in its parent.
 //!
-//! Clusters hold what this file writes. The name, the id, the keys and the
+//! Clusters hold what this file writes. The names, the id, the keys and the
 //! manager must stay as they are, or every existing set is orphaned.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::fmt;
 
 use applyd_api::v1::{ApplyError, ErrorKind};
 use applyd_merge::Path;
@@ -14,9 +14,10 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::address::{Address, Collection, Resource};
+use crate::address::{Address, Collection};
+use crate::digest::stable_hash;
 use crate::error::failure;
-use crate::identity::{Kind, Name, is_dns_name};
+use crate::identity::{Name, is_dns_name};
 use crate::live::Live;
 use crate::object::Object;
 use crate::owner::Owner;
@@ -25,10 +26,11 @@ use crate::write;
 
 /// The label that puts an object in a set.
 pub const PART_OF: &str = "applyset.kubernetes.io/part-of";
+/// The label that every parent has.
+pub const ID: &str = "applyset.kubernetes.io/id";
 /// The field manager of a set's parent.
 pub const PARENT_MANAGER: &str = "applyd-applyset";
 
-const ID: &str = "applyset.kubernetes.io/id";
 const TOOLING: &str = "applyset.kubernetes.io/tooling";
 const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
@@ -66,6 +68,39 @@ impl Inventory {
             namespaces: &self.namespaces | &other.namespaces,
         }
     }
+
+    fn from_annotations(annotations: &Value) -> Self {
+        let entries = |key: &str| {
+            let entries = annotations[key].text().split(',');
+            entries.filter(|entry| is_dns_name(&entry.to_lowercase()))
+        };
+        let group_kind = |entry: &str| {
+            let (kind, group) = entry.split_once('.').unwrap_or((entry, ""));
+            (group.to_owned(), kind.to_owned())
+        };
+
+        Self {
+            kinds: entries(KINDS).map(group_kind).collect(),
+            namespaces: entries(NAMESPACES).map(str::to_owned).collect(),
+        }
+    }
+
+    /// The values of the two annotations.
+    fn lists(&self) -> [String; 2] {
+        let kinds = self.kinds.iter().map(|(group, kind)| match group.as_str() {
+            "" => kind.clone(),
+            group => format!("{kind}.{group}"),
+        });
+
+        [kinds.collect(), self.namespaces.clone()].map(|sorted| Vec::from_iter(sorted).join(","))
+    }
+}
+
+impl fmt::Display for Inventory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [kinds, namespaces] = self.lists();
+        write!(f, "{kinds};{namespaces}")
+    }
 }
 
 /// The objects that one manager applies for one owner and set name.
@@ -73,32 +108,40 @@ impl Inventory {
 pub struct ApplySet {
     id: String,
     parent: Address,
-    /// What tells people whose set it is.
-    description: Value,
-    owner_reference: Option<Value>,
+    copy: Address,
+    owner: Option<Owner>,
+    manager: String,
+    name: String,
 }
 
 impl ApplySet {
     /// The parent is in the owner's namespace, or else in `namespace`.
     pub fn new(owner: Option<&Owner>, manager: &str, set_name: &str, namespace: &str) -> Self {
-        let namespace = match owner.map(Owner::namespace) {
+        let config_maps = Collection::config_maps(match owner.map(Owner::namespace) {
             None | Some("") => namespace,
             Some(owners) => owners,
-        };
+        });
         let name = parent_name(owner, manager, set_name);
-        let hash = Sha256::digest(format!("{name}.{namespace}.ConfigMap."));
-        let owner_text = owner.map(|owner| owner.name.to_string());
+        let parent = config_maps.address(&name);
 
         Self {
-            id: format!("applyset-{}-v1", URL_SAFE_NO_PAD.encode(hash)),
-            parent: config_maps(namespace).address(&name),
-            description: json!({
-                "owner": owner_text.unwrap_or_default(),
-                "fieldManager": manager,
-                "setName": set_name,
-            }),
-            owner_reference: owner.map(Owner::reference),
+            id: id_of(&parent),
+            parent,
+            copy: config_maps.address(&format!("{name}-copy")),
+            owner: owner.cloned(),
+            manager: manager.to_owned(),
+            name: set_name.to_owned(),
         }
+    }
+
+    /// The set of this one's owner and manager whose parent or copy
+    /// `config_map` is, if any.
+    pub fn sibling(&self, config_map: &Value) -> Option<Self> {
+        let name = config_map["data"]["setName"].as_str()?;
+        let set = Self::new(self.owner(), &self.manager, name, self.namespace());
+
+        let names = [set.parent.name.as_str(), set.copy.name.as_str()];
+        names.contains(&config_map.name()).then_some(set)
     }
 
     /// The value of its members' label.
@@ -117,119 +160,142 @@ impl ApplySet {
         &self.parent
     }
 
+    /// The ConfigMap that holds the inventory again, with no owner, while some
+    /// member cannot refer to the owner.
+    pub fn copy(&self) -> &Address {
+        &self.copy
+    }
+
     /// The namespace of the parent.
     pub fn namespace(&self) -> &str {
         &self.parent.collection.namespace
     }
 
-    /// Widens `inventory` to hold this object.
-    pub(crate) fn include(&self, inventory: &mut Inventory, object: &Name) {
-        let Name {
-            kind, namespace, ..
-        } = object;
+    /// On whose behalf its members are applied.
+    pub fn owner(&self) -> Option<&Owner> {
+        self.owner.as_ref()
+    }
 
-        inventory
-            .kinds
-            .insert((kind.group.clone(), kind.name.clone()));
-        if !namespace.is_empty() && namespace != self.namespace() {
-            inventory.namespaces.insert(namespace.clone());
-        }
+    /// The field manager of its members.
+    pub fn manager(&self) -> &str {
+        &self.manager
+    }
+
+    /// What tells it from the other sets of its owner and manager.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     /// Whether `inventory` says that members may be in this collection.
     pub fn covers(&self, inventory: &Inventory, collection: &Collection) -> bool {
         let (kind, namespace) = (&collection.resource.kind, &collection.namespace);
-        let has_namespace = namespace.is_empty()
-            || namespace == self.namespace()
-            || inventory.namespaces.contains(namespace);
+        let has_kind = inventory
+            .kinds
+            .contains(&(kind.group.clone(), kind.name.clone()));
+        let is_home = namespace.is_empty() || namespace == self.namespace();
 
-        has_namespace
-            && inventory
-                .kinds
-                .contains(&(kind.group.clone(), kind.name.clone()))
+        has_kind && (is_home || inventory.namespaces.contains(namespace))
     }
 
     /// The inventory in `parent`, which is empty if there is none.
     pub fn read(&self, parent: Option<&Live>) -> Result<Inventory, ApplyError> {
-        let Some(parent) = parent else {
-            return Ok(Inventory::default());
-        };
-
-        let annotations = &parent["metadata"]["annotations"];
-        if parent["metadata"]["labels"][ID] != self.id || annotations[TOOLING] != FORMAT {
-            let message = format!(
-                "{} should hold the set's inventory, but is not marked so",
-                self.parent.to_name()
-            );
-            return Err(failure(ErrorKind::NotOwned, message));
+        match parent {
+            Some(parent) => read(&self.parent, parent),
+            None => Ok(Inventory::default()),
         }
-
-        let entries = |key: &str| {
-            let entries = annotations[key].text().split(',');
-            entries.filter(|entry| is_dns_name(&entry.to_lowercase()))
-        };
-        let group_kind = |entry: &str| {
-            let (kind, group) = entry.split_once('.').unwrap_or((entry, ""));
-            (group.to_owned(), kind.to_owned())
-        };
-        Ok(Inventory {
-            kinds: entries(KINDS).map(group_kind).collect(),
-            namespaces: entries(NAMESPACES).map(str::to_owned).collect(),
-        })
     }
 
-    /// The write that makes `parent` say `inventory`, on condition that it is
-    /// as it was last seen. None if it already does.
-    pub fn record(&self, parent: Option<&Live>, inventory: &Inventory) -> Option<write::Apply<'_>> {
-        if parent.is_some_and(|parent| self.is_recorded(parent, inventory)) {
-            return None;
+    pub(crate) fn read_copy(&self, copy: &Live) -> Result<Inventory, ApplyError> {
+        read(&self.copy, copy)
+    }
+
+    /// Widens `inventory` to hold this object.
+    pub(crate) fn include(&self, inventory: &mut Inventory, object: &Name) {
+        let (kind, namespace) = (object.kind.clone(), &object.namespace);
+
+        inventory.kinds.insert((kind.group, kind.name));
+        if !namespace.is_empty() && namespace != self.namespace() {
+            inventory.namespaces.insert(namespace.clone());
         }
-
-        let mut body = self.manifest(inventory);
-        let version = parent.map_or(ONLY_IF_ABSENT, |it| it.resource_version());
-        body.set_metadata("resourceVersion", version);
-
-        Some(write::Apply {
-            address: &self.parent,
-            manager: PARENT_MANAGER,
-            body: Cow::Owned(body),
-            force: true,
-            dry_run: false,
-        })
     }
 
-    /// Whether `parent` says `inventory`, and goes when the present owner does.
-    fn is_recorded(&self, parent: &Live, inventory: &Inventory) -> bool {
-        let controller = parent.controller().map(|it| &it["uid"]);
-        let owner = self.owner_reference.as_ref().map(|it| &it["uid"]);
-
-        controller == owner && self.read(Some(parent)).is_ok_and(|it| it == *inventory)
+    /// The parent, without its lease and its owner.
+    pub(crate) fn manifest(&self, inventory: &Inventory) -> Value {
+        self.config_map(&self.parent, inventory)
     }
 
-    fn manifest(&self, inventory: &Inventory) -> Value {
-        let kinds = inventory
-            .kinds
-            .iter()
-            .map(|(group, kind)| match group.as_str() {
-                "" => kind.clone(),
-                group => format!("{kind}.{group}"),
-            });
-        let joined = |sorted: BTreeSet<String>| Vec::from_iter(sorted).join(",");
-        let annotations = json!({
-            TOOLING: FORMAT,
-            KINDS: joined(kinds.collect()),
-            NAMESPACES: joined(inventory.namespaces.clone()),
+    pub(crate) fn write_parent(&self, present: Option<&Live>, body: Value) -> write::Apply<'_> {
+        guarded(&self.parent, present, body)
+    }
+
+    /// `holder` makes the write a change, which no earlier write can follow.
+    pub(crate) fn write_copy(
+        &self,
+        present: Option<&Live>,
+        inventory: &Inventory,
+        holder: &str,
+    ) -> write::Apply<'_> {
+        let mut body = self.config_map(&self.copy, inventory);
+        body.set_annotation("applyd.io/attempt", Some(holder.to_owned()));
+
+        guarded(&self.copy, present, body)
+    }
+
+    fn config_map(&self, address: &Address, inventory: &Inventory) -> Value {
+        let [kinds, namespaces] = inventory.lists();
+        let annotations = json!({TOOLING: FORMAT, KINDS: kinds, NAMESPACES: namespaces});
+        let owner = self.owner().map(|owner| owner.name.to_string());
+        let description = json!({
+            "owner": owner.unwrap_or_default(),
+            "fieldManager": self.manager,
+            "setName": self.name,
         });
 
-        let mut parent = self.parent.to_name().bare_manifest();
-        parent.set_metadata("labels", json!({ID: self.id}));
-        parent.set_metadata("annotations", annotations);
-        if let Some(reference) = &self.owner_reference {
-            parent.set_metadata("ownerReferences", json!([reference]));
-        }
-        parent.set("data", self.description.clone());
-        parent
+        let mut config_map = address.to_name().bare_manifest();
+        config_map.set_metadata("labels", json!({ID: id_of(address)}));
+        config_map.set_metadata("annotations", annotations);
+        config_map.set("data", description);
+        config_map
     }
+}
+
+fn read(address: &Address, config_map: &Live) -> Result<Inventory, ApplyError> {
+    let metadata = &config_map["metadata"];
+
+    if metadata["labels"][ID] != id_of(address) || metadata["annotations"][TOOLING] != FORMAT {
+        let message = format!(
+            "{} should hold the set's inventory, but is not marked so",
+            address.to_name()
+        );
+        return Err(failure(ErrorKind::NotOwned, message));
+    }
+    Ok(Inventory::from_annotations(&metadata["annotations"]))
+}
+
+/// The apply of `body`, on condition that the object is still `present`.
+fn guarded<'a>(address: &'a Address, present: Option<&Live>, mut body: Value) -> write::Apply<'a> {
+    match present {
+        Some(present) => {
+            body.set_metadata("uid", present.uid());
+            body.set_metadata("resourceVersion", present.resource_version());
+        }
+        None => body.set_metadata("resourceVersion", ONLY_IF_ABSENT),
+    }
+
+    write::Apply {
+        address,
+        manager: PARENT_MANAGER,
+        body: Cow::Owned(body),
+        force: true,
+        dry_run: false,
+    }
+}
+
+fn id_of(parent: &Address) -> String {
+    let (name, namespace) = (&parent.name, &parent.collection.namespace);
+    let hash = Sha256::digest(format!("{name}.{namespace}.ConfigMap."));
+
+    format!("applyset-{}-v1", URL_SAFE_NO_PAD.encode(hash))
 }
 
 /// It leaves out the owner's version and uid, so that a set survives an
@@ -240,23 +306,5 @@ fn parent_name(owner: Option<&Owner>, manager: &str, set_name: &str) -> String {
         None => json!(["", "", "", manager, set_name]),
     };
 
-    let hash = Sha256::digest(identity.to_string());
-    let hex = hash.iter().take(12).map(|byte| format!("{byte:02x}"));
-    format!("applyd-set-{}", hex.collect::<String>())
-}
-
-fn config_maps(namespace: &str) -> Collection {
-    let resource = Resource {
-        kind: Kind {
-            group: String::new(),
-            version: "v1".to_owned(),
-            name: "ConfigMap".to_owned(),
-        },
-        plural: "configmaps".to_owned(),
-        namespaced: true,
-        has_status: false,
-        has_scale: false,
-    };
-
-    Collection::new(Arc::new(resource), namespace)
+    format!("applyd-set-{}", stable_hash(&identity))
 }

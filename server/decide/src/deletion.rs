@@ -19,6 +19,26 @@ pub struct Deletion {
 }
 
 impl Deletion {
+    /// Of the very version that was read, with its dependents.
+    pub const OF_THIS_VERSION: Self = Self {
+        rests_on_content: true,
+        orphan_dependents: false,
+        dry_run: false,
+    };
+
+    /// Whether nothing is deleted.
+    pub fn is_dry_run(self) -> bool {
+        self.dry_run
+    }
+
+    /// The same as a dry run.
+    pub fn as_dry_run(self) -> Self {
+        Self {
+            dry_run: true,
+            ..self
+        }
+    }
+
     /// The request that deletes `live`, and never a successor of its name.
     pub fn request<'a>(self, address: &'a Address, live: &'a Live) -> write::Delete<'a> {
         write::Delete {

@@ -44,6 +44,17 @@ impl Digest {
 
         Self::of(&(content, metadata, managers))
     }
+
+    /// Whether two reads of an object agree in all that [`Self::of_live`] covers.
+    pub fn is_same(a: &Value, b: &Value, address: &Address) -> bool {
+        Self::of_live(a, address) == Self::of_live(b, address)
+    }
+}
+
+/// 24 hex digits for the name of an object. These stay the same in every release.
+pub(crate) fn stable_hash(identity: &Value) -> String {
+    let hash = Sha256::digest(identity.to_string());
+    hash.iter().take(12).map(|it| format!("{it:02x}")).collect()
 }
 
 struct Sha256Hasher(Sha256);

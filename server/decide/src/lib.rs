@@ -20,6 +20,7 @@
 //! [`Remedy`]: remedy::Remedy
 
 pub mod address;
+mod adoption;
 pub mod applyset;
 pub mod cause;
 mod cause_path;
@@ -40,6 +41,7 @@ pub mod identity;
 pub mod intent;
 pub mod item;
 pub mod keep_live;
+pub mod lease;
 pub mod live;
 pub mod managers;
 pub mod migration;
@@ -55,13 +57,16 @@ pub mod plan;
 pub mod precondition;
 pub mod prune;
 pub mod readiness;
+pub mod record;
 pub mod recreate;
 pub mod refusal;
 pub mod remedy;
 pub mod request;
+mod retention;
 pub mod round;
 pub mod rule_paths;
 pub mod scale;
 pub mod simulation;
 pub mod stage;
+pub mod tenure;
 pub mod write;

@@ -48,6 +48,10 @@ pub trait Object {
     fn set(&mut self, key: &str, value: impl Into<Value>);
     /// Sets a field of `metadata`.
     fn set_metadata(&mut self, key: &str, value: impl Into<Value>);
+    /// The value of an annotation.
+    fn annotation(&self, key: &str) -> Option<&str>;
+    /// Sets an annotation, or with None removes it.
+    fn set_annotation(&mut self, key: &str, value: Option<String>);
 }
 
 impl Object for Value {
@@ -104,6 +108,28 @@ impl Object for Value {
     fn set_metadata(&mut self, key: &str, value: impl Into<Value>) {
         if let Some(metadata) = self.map_at(&["metadata"]) {
             metadata.insert(key.to_owned(), value.into());
+        }
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self["metadata"]["annotations"][key].as_str()
+    }
+
+    fn set_annotation(&mut self, key: &str, value: Option<String>) {
+        if value.is_none() && self.annotation(key).is_none() {
+            return;
+        }
+        let Some(annotations) = self.map_at(&["metadata", "annotations"]) else {
+            return;
+        };
+
+        match value {
+            Some(value) => annotations.insert(key.to_owned(), value.into()),
+            None => annotations.remove(key),
+        };
+        // An empty map would be claimed as a value.
+        if annotations.is_empty() {
+            self.take_at(&["metadata", "annotations"]);
         }
     }
 }

@@ -60,6 +60,8 @@ impl Applied {
         let action = match before {
             _ if self.is_recreated => ResultAction::Recreated,
             None if intent.address().is_object() => ResultAction::Created,
+            // It was deleted after our read.
+            Some(before) if before.uid() != self.live.uid() => ResultAction::Created,
             Some(before) if !is_forced && self.is_no_op(intent, before, &diff) => {
                 ResultAction::Unchanged
             }
@@ -72,16 +74,15 @@ impl Applied {
     /// nothing and so need not be sent.
     pub fn as_no_op(self, draft: &Draft) -> Option<Self> {
         let (intent, live) = (draft.intent(), draft.live()?);
-        let digest = |object| Digest::of_live(object, intent.address());
 
-        if digest(live) == digest(&self.live) {
+        if Digest::is_same(live, &self.live, intent.address()) {
             // The reply's managedFields may carry a time that was never stored.
             return Some(Self::new(live.clone()));
         }
 
         // The object differs from our read, perhaps only by others' writes.
         let has_moved = live.resource_version() != self.live.resource_version();
-        if !has_moved || draft.is_forced() {
+        if !has_moved || live.uid() != self.live.uid() || draft.is_forced() {
             return None;
         }
         let diff = self.diff(intent, Some(live));

@@ -17,7 +17,7 @@ use crate::operation::{in_metadata, remove, test};
 use crate::owner::Owner;
 use crate::precondition::Precondition;
 use crate::request::ApplyOptions;
-use crate::write;
+use crate::{adoption, retention, write};
 
 /// Refuses an object that nothing would ever clean up. The garbage collector
 /// deletes one that refers to an owner in another namespace, so it can have no
@@ -71,7 +71,7 @@ pub(crate) fn check(intent: &Intent, live: Option<&Live>) -> Result<Precondition
     };
 
     let is_in_our_set = call.set().is_some_and(|set| is_in(set, live));
-    let is_ours = call.owner.as_ref().is_some_and(|it| controls(it, live));
+    let is_ours = call.owner.as_ref().is_some_and(|it| it.controls(live));
 
     // A manifest may bring a controller of its own, and so may a member of a
     // set that has no owner.
@@ -94,26 +94,33 @@ pub(crate) fn check(intent: &Intent, live: Option<&Live>) -> Result<Precondition
         )));
     }
 
-    if is_ours || is_in_our_set {
-        return Ok(Precondition::Uid);
+    if !is_ours && !is_in_our_set {
+        check_unmarked(intent, live)?;
     }
-    check_unmarked(intent, live)
+
+    // The marks can change at any time. A write that landed after an orphaning
+    // would hand the object back to the garbage collector.
+    Ok(Precondition::ResourceVersion)
 }
 
-fn check_unmarked(intent: &Intent, live: &Live) -> Result<Precondition, ApplyError> {
-    let has_our_entry = live.managed_fields().entry(intent.manager()).is_some();
+fn check_unmarked(intent: &Intent, live: &Live) -> Result<(), ApplyError> {
+    if intent.call().adopt {
+        return Ok(());
+    }
 
-    if !has_our_entry && !intent.call().adopt && !is_left_alone(intent, live) {
+    let has_our_entry = live.managed_fields().entry(intent.manager()).is_some();
+    if !has_our_entry && !is_left_alone(intent, live) {
         return Err(not_owned(
             "it exists and this manager did not apply it; set adopt to take it over",
         ));
     }
 
-    if intent.options().retain {
-        return Ok(Precondition::Uid);
+    match retention::by_another(intent, live) {
+        Some(retainer) if !intent.options().retain => Err(not_owned(format!(
+            "it is retained by {retainer}; use another name, or set adopt to take it over"
+        ))),
+        _ => Ok(()),
     }
-    // Someone else may be marking it as theirs just now.
-    Ok(Precondition::ResourceVersion)
 }
 
 /// A retained object has no marks, and a manifest that only names it leaves no
@@ -127,17 +134,31 @@ fn is_left_alone(intent: &Intent, live: &Live) -> bool {
             .iter()
             .any(|it| call.migrates_from(&it.manager.name)),
     };
-    let only_names_it = *intent.manifest() == intent.address().to_name().bare_manifest();
 
-    options.retain && (options.create_only || (only_names_it && !is_migrated))
+    options.retain && (options.create_only || (only_names_it(intent) && !is_migrated))
+}
+
+fn only_names_it(intent: &Intent) -> bool {
+    *intent.manifest() == intent.address().to_name().bare_manifest()
+}
+
+/// The annotation that says who retains the object. One that we have never
+/// written to stays without.
+fn retainer(intent: &Intent, live: Option<&Live>) -> Option<String> {
+    let options = intent.options();
+    if !options.retain || !intent.call().governs(intent.item()) || only_names_it(intent) {
+        return None;
+    }
+
+    let is_foreign = |live: &Live| live.managed_fields().entry(intent.manager()).is_none();
+    if options.create_only && live.is_some_and(is_foreign) {
+        return None;
+    }
+    retention::wanted(intent, live)
 }
 
 fn not_owned(message: impl Into<String>) -> ApplyError {
     failure(ErrorKind::NotOwned, message)
-}
-
-fn controls(owner: &Owner, object: &Value) -> bool {
-    object.controller().is_some_and(|it| owner.is_named_by(it))
 }
 
 fn is_in(set: &ApplySet, object: &Value) -> bool {
@@ -155,10 +176,18 @@ fn marks(intent: &Intent) -> (Option<&Owner>, Option<&ApplySet>) {
     (owner, call.set())
 }
 
+/// The owner that the object should refer to.
+pub(crate) fn controller(intent: &Intent) -> Option<&Owner> {
+    marks(intent).0
+}
+
 pub(crate) fn is_marked(intent: &Intent, live: &Live) -> bool {
     let (owner, set) = marks(intent);
+    let retainer = retainer(intent, Some(live));
 
-    owner.is_none_or(|it| controls(it, live)) && set.is_none_or(|it| is_in(it, live))
+    owner.is_none_or(|owner| !adoption::is_needed(owner, live))
+        && set.is_none_or(|set| is_in(set, live))
+        && retainer.is_none_or(|it| retention::retainer(live) == Some(&it))
 }
 
 /// Gives the body our marks, or for a retained object takes them out.
@@ -177,7 +206,11 @@ pub(crate) fn mark(
         )));
     }
 
+    if let Some(live) = live {
+        adoption::drop_hold(body, live);
+    }
     unmark(call.owner.as_ref(), call.set().map(ApplySet::id), body);
+    retention::mark(body, retainer(intent, live));
 
     let (owner, set) = marks(intent);
     if let Some(owner) = owner {
@@ -199,7 +232,12 @@ pub(crate) fn mark(
     Ok(())
 }
 
-fn owner_references(body: &mut Value) -> Option<&mut Vec<Value>> {
+/// Takes the owner's reference out of a body.
+pub(crate) fn drop_reference(intent: &Intent, body: &mut Value) {
+    unmark(controller(intent), None, body);
+}
+
+pub(crate) fn owner_references(body: &mut Value) -> Option<&mut Vec<Value>> {
     let metadata = body.map_at(&["metadata"])?;
     let references = metadata.entry("ownerReferences").or_insert(json!([]));
     references.as_array_mut()

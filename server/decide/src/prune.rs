@@ -1,4 +1,4 @@
-//! Prune: which of a set's members go.
+//! Prune: which of a set's members go, and in what order.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
@@ -9,36 +9,42 @@ use applyd_api::v1::ApplyError;
 use applyd_merge::{FieldSet, Path};
 
 use crate::address::{Address, defined_kind};
-use crate::applyset::{ApplySet, Inventory, set_label, set_of};
+use crate::applyset::{ApplySet, set_label, set_of};
 use crate::deletion::{Deletion, bears_data};
 use crate::error::invalid;
-use crate::identity::{CRD, Identity, NAMESPACE, Name, Subresource};
+use crate::identity::{CRD, Identity, Kind, NAMESPACE, Name, Subresource};
 use crate::item::Item;
 use crate::live::Live;
 use crate::managers::{Managers, applier};
 use crate::object::Object;
 use crate::request::{ApplyOptions, PruneOptions};
 use crate::stage::Stage;
+use crate::tenure::Whereabouts;
+
+/// Whether a call has no objects, so that prune deletes the whole set.
+pub fn is_empty(call: &ApplyOptions, items: &[Arc<Item>]) -> bool {
+    !items.iter().any(|item| call.governs(item))
+}
 
 /// Where the call's members are. Fails if it has no objects and may not be empty.
 pub fn wanted(
     call: &ApplyOptions,
     options: &PruneOptions,
     items: &[Arc<Item>],
-) -> Result<Inventory, ApplyError> {
-    if !options.allow_empty && !items.iter().any(|item| call.governs(item)) {
+) -> Result<Whereabouts, ApplyError> {
+    if !options.allow_empty && is_empty(call, items) {
         return Err(invalid(
             "the call has no objects, so prune would delete the whole set; that needs allow_empty",
         ));
     }
 
-    let mut inventory = Inventory::default();
+    let mut wanted = Whereabouts::default();
     for item in items {
         if call.is_member(item) && item.address.is_ok() {
-            options.set.include(&mut inventory, &item.name);
+            wanted.include(&options.set, &item.name);
         }
     }
-    Ok(inventory)
+    Ok(wanted)
 }
 
 /// How many waves have to go before a new parent can be created. It may be in a
@@ -52,81 +58,136 @@ pub fn waves_before_parent(set: &ApplySet, items: &[Arc<Item>], waves: &[Range<u
     }
 }
 
-/// A member that the call lacks.
-#[derive(Debug)]
-pub struct Candidate {
-    /// Where it is.
-    pub address: Address,
-    /// As it was listed.
-    pub live: Live,
+/// When members go. Those of one step go in parallel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    /// When a whole set goes, these are first: their finalizers may need its
+    /// operator and its webhooks.
+    CustomResources,
+    /// The stages of an apply, in reverse.
+    Stage(Reverse<Stage>),
 }
 
-/// The candidates in the order of deletion. Those of a group can go in parallel.
-pub fn in_stages(candidates: &mut [Candidate]) -> Vec<&[Candidate]> {
-    let stage = |candidate: &Candidate| Stage::of(candidate.address.kind());
-
-    candidates.sort_by_cached_key(|it| (Reverse(stage(it)), it.address.to_name().identity()));
-    candidates.chunk_by(|a, b| stage(a) == stage(b)).collect()
+/// What becomes of an object that has the set's label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It is no member, or the call has just applied it.
+    Unconcerned,
+    /// The call names only a subresource of it.
+    Stays,
+    /// The call lacks it. It may already be terminating.
+    Due,
 }
 
 /// One call's prune. It learns of each member that stays.
-pub struct Prune<'a> {
-    call: &'a ApplyOptions,
-    options: &'a PruneOptions,
+pub struct Prune {
+    options: PruneOptions,
+    dry_run: bool,
+    removes_whole_set: bool,
+    is_owner_going: bool,
+    applied: HashSet<Identity>,
     named: HashSet<Identity>,
     /// One object can be served under two groups, so names do not suffice.
-    applied_uids: HashSet<&'a str>,
+    applied_uids: HashSet<String>,
     /// Where the members that stay are.
-    inventory: Inventory,
+    remaining: Whereabouts,
     needed_namespaces: BTreeSet<String>,
     needed_kinds: BTreeSet<(String, String)>,
 }
 
-impl<'a> Prune<'a> {
+impl Prune {
     /// For a call that has applied all its `items`, which have these uids.
-    pub fn new(
-        call: &'a ApplyOptions,
-        options: &'a PruneOptions,
+    pub fn new<'a>(
+        call: &ApplyOptions,
+        options: &PruneOptions,
         items: &[Arc<Item>],
         uids: impl IntoIterator<Item = &'a str>,
     ) -> Result<Self, ApplyError> {
-        let mut prune = Self {
-            call,
-            options,
-            named: items.iter().map(|item| item.name.identity()).collect(),
-            applied_uids: uids.into_iter().collect(),
-            inventory: wanted(call, options, items)?,
-            needed_namespaces: BTreeSet::new(),
-            needed_kinds: BTreeSet::new(),
-        };
+        let mut prune = Self::of_whole_set(options, call.dry_run);
+        prune.removes_whole_set = is_empty(call, items);
+        prune.remaining = wanted(call, options, items)?;
+        prune
+            .applied_uids
+            .extend(uids.into_iter().map(str::to_owned));
 
         for item in items {
             prune.note_needs(&item.name);
-        }
-        if let Some(owner) = &call.owner {
-            prune.note_needs(&owner.name);
-            prune.applied_uids.insert(&owner.uid);
+            prune.named.insert(item.name.identity());
+            if call.governs(item) {
+                prune.applied.insert(item.name.identity());
+            }
         }
         Ok(prune)
     }
 
-    /// Whether the call names this object, which then need not be looked at.
-    pub fn names(&self, address: &Address) -> bool {
-        self.named.contains(&address.to_name().identity())
+    /// For a call that wants no member.
+    pub fn of_whole_set(options: &PruneOptions, dry_run: bool) -> Self {
+        let mut prune = Self {
+            options: options.clone(),
+            dry_run,
+            removes_whole_set: true,
+            is_owner_going: false,
+            applied: HashSet::new(),
+            named: HashSet::new(),
+            applied_uids: HashSet::new(),
+            remaining: Whereabouts::default(),
+            needed_namespaces: BTreeSet::new(),
+            needed_kinds: BTreeSet::new(),
+        };
+
+        if let Some(owner) = options.set.owner() {
+            prune.note_needs(&owner.name);
+            prune.applied_uids.insert(owner.uid.clone());
+        }
+        prune
     }
 
-    /// Whether an object with the set's label, which the call does not name, is
-    /// due to go.
-    pub fn is_candidate(&self, live: &Live) -> bool {
-        !self.applied_uids.contains(live.uid()) && !live.is_terminating() && self.is_member(live)
+    /// From now on, a member that has lost its reference counts as orphaned.
+    pub fn begin_finalizing(&mut self) {
+        self.is_owner_going = true;
     }
 
-    /// Why a candidate stays, judged by its latest version.
+    /// Whether the call wants no member.
+    pub fn removes_whole_set(&self) -> bool {
+        self.removes_whole_set
+    }
+
+    /// Whether the call has applied this object, which then need not be read.
+    pub fn has_applied(&self, address: &Address) -> bool {
+        self.applied.contains(&address.to_name().identity())
+    }
+
+    /// The standing of any other object with the set's label.
+    pub fn standing(&self, address: &Address, live: &Live) -> Standing {
+        if !self.is_member(live) {
+            Standing::Unconcerned
+        } else if self.named.contains(&address.to_name().identity()) {
+            Standing::Stays
+        } else if self.applied_uids.contains(live.uid()) {
+            Standing::Unconcerned
+        } else {
+            Standing::Due
+        }
+    }
+
+    /// When the members of this kind go.
+    pub fn step(&self, kind: &Kind) -> Step {
+        match Stage::of(kind) {
+            Stage::Workloads if self.removes_whole_set && !kind.has_reserved_group() => {
+                Step::CustomResources
+            }
+            stage => Step::Stage(Reverse(stage)),
+        }
+    }
+
+    /// Why a member that is due stays, judged by its latest version.
     pub fn objection(&self, address: &Address, live: &Live) -> Option<String> {
         let reason = if !self.is_member(live) {
             "it has just left the set"
         } else if self.has_foreign_controller(live) {
             "another object controls it"
+        } else if self.is_orphaned(address, live) {
+            "it is orphaned"
         } else if self.is_needed(address, live) {
             "an object that stays needs it"
         } else if bears_data(address.kind(), live) && !self.options.allow_data_loss {
@@ -139,24 +200,42 @@ impl<'a> Prune<'a> {
         Some(format!("it is not pruned, because {reason}"))
     }
 
-    /// How a candidate, or the parent of an empty set, is deleted.
+    /// How a member is deleted.
     pub fn deletion(&self) -> Deletion {
         Deletion {
-            rests_on_content: true,
-            orphan_dependents: false,
-            dry_run: self.call.dry_run,
+            dry_run: self.dry_run,
+            ..Deletion::OF_THIS_VERSION
         }
     }
 
-    /// Takes note of a candidate that stays.
+    /// Takes note of a member that stays.
     pub fn keep(&mut self, member: &Name) {
-        self.options.set.include(&mut self.inventory, member);
+        self.track(member);
         self.note_needs(member);
     }
 
+    /// The same where the parent will not go with the owner. It is not kept
+    /// for the sake of a member that the garbage collector takes.
+    pub fn leave_to_owner(&mut self, member: &Name) {
+        if !self
+            .options
+            .set
+            .owner()
+            .is_some_and(|it| it.reaches(member))
+        {
+            self.track(member);
+        }
+        self.note_needs(member);
+    }
+
+    /// Takes note of a member that is deleted, and not yet gone.
+    pub fn track(&mut self, member: &Name) {
+        self.remaining.include(&self.options.set, member);
+    }
+
     /// Where the members that stay are.
-    pub fn inventory(&self) -> &Inventory {
-        &self.inventory
+    pub fn remaining(&self) -> &Whereabouts {
+        &self.remaining
     }
 
     fn note_needs(&mut self, object: &Name) {
@@ -171,7 +250,7 @@ impl<'a> Prune<'a> {
         match address.kind().group_kind() {
             NAMESPACE => {
                 let is_home = address.name == self.options.set.namespace();
-                (is_home && !self.inventory.is_empty())
+                (is_home && !self.remaining.inventory.is_empty())
                     || self.needed_namespaces.contains(&address.name)
             }
             CRD => {
@@ -188,13 +267,21 @@ impl<'a> Prune<'a> {
         set_of(live) == Some(self.options.set.id()) && self.our_fields(live).contains(&set_label())
     }
 
+    fn is_orphaned(&self, address: &Address, live: &Live) -> bool {
+        let mut owner = self.options.set.owner().into_iter();
+
+        self.is_owner_going
+            && live.controller().is_none()
+            && owner.any(|owner| owner.reaches(&address.to_name()))
+    }
+
     /// Without an owner, a controller is ours if our manifest named it.
     fn has_foreign_controller(&self, live: &Live) -> bool {
         let Some(controller) = live.controller() else {
             return false;
         };
 
-        match &self.call.owner {
+        match self.options.set.owner() {
             Some(owner) => !owner.is_named_by(controller),
             None => {
                 let references = Path::fields(["metadata", "ownerReferences"]);
@@ -204,7 +291,7 @@ impl<'a> Prune<'a> {
     }
 
     fn our_fields(&self, live: &Live) -> FieldSet {
-        let manager = applier(&self.call.manager, Subresource::None);
+        let manager = applier(self.options.set.manager(), Subresource::None);
         live.managed_fields().fields_of(&manager)
     }
 }

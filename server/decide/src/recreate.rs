@@ -1,16 +1,21 @@
 //! Deleting an object and creating it again, when only immutability is in the
 //! way.
 
-use applyd_api::v1::{ApplyError, Recreate};
+use std::sync::Arc;
 
+use applyd_api::v1::{ApplyError, Recreate, Resolution};
+
+use crate::conflict::Conflict;
 use crate::deletion::{Deletion, bears_data};
 use crate::diagnosis;
 use crate::digest::Digest;
 use crate::draft::Draft;
 use crate::error::{Detail, invalid};
+use crate::intent::Intent;
 use crate::live::Live;
 use crate::managers::Managers;
 use crate::outcome::Applied;
+use crate::record::Record;
 use crate::refusal::Refusal;
 use crate::write;
 
@@ -18,7 +23,10 @@ use crate::write;
 #[derive(Clone)]
 pub struct Recreation {
     old: Live,
+    record: Record,
+    /// As it would be without a stored record.
     replacement: Draft,
+    yielded: Vec<Conflict>,
     orphan_dependents: bool,
 }
 
@@ -41,11 +49,26 @@ impl Recreation {
             return Err(immutable.adding(reason));
         }
 
+        let mut yielded = draft.conflicts().to_vec();
+        yielded.retain(|conflict| conflict.resolution == Resolution::Yielded);
+        let paths: Vec<_> = yielded.iter().map(|it| it.path.clone()).collect();
+        let record = Record::new(intent, old, &paths);
+
+        // Nothing says what a custom resource's dependents hold.
+        let may_own_data = !intent.kind().is_built_in(intent.schema());
         Ok(Self {
             old: old.clone(),
-            replacement: draft.replacement(old)?,
-            orphan_dependents: consent.orphan_dependents,
+            replacement: Draft::replacement(intent, &record, draft.now())?,
+            record,
+            yielded,
+            orphan_dependents: consent.orphan_dependents
+                || (may_own_data && !consent.allow_data_loss),
         })
+    }
+
+    /// What the caller wants.
+    pub fn intent(&self) -> &Arc<Intent> {
+        self.replacement.intent()
     }
 
     /// The object that goes.
@@ -53,9 +76,14 @@ impl Recreation {
         &self.old
     }
 
-    /// What creates the new one, with the kept and yielded values of the old.
-    pub fn replacement(&self) -> &Draft {
-        &self.replacement
+    /// What has to be stored before it does.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// The conflicts whose live values are carried over.
+    pub fn yielded(&self) -> &[Conflict] {
+        &self.yielded
     }
 
     /// The dry run that has to pass before anything is deleted.
@@ -102,16 +130,14 @@ impl Recreation {
     /// How the old object is deleted.
     pub fn deletion(&self) -> Deletion {
         Deletion {
-            rests_on_content: true,
             orphan_dependents: self.orphan_dependents,
-            dry_run: false,
+            ..Deletion::OF_THIS_VERSION
         }
     }
 
     /// Whether `now` is still the object that was decided on. Its status may
     /// have moved on.
     pub fn holds_for(&self, now: &Live) -> bool {
-        let address = self.replacement.intent().address();
-        Digest::of_live(now, address) == Digest::of_live(&self.old, address)
+        Digest::is_same(now, &self.old, self.intent().address())
     }
 }

@@ -65,6 +65,8 @@ pub struct Refusal {
     pub warnings: Vec<String>,
     /// This or an earlier attempt may have been carried out.
     pub may_have_landed: bool,
+    /// The fake says that no object has ever had the name.
+    pub never_existed: bool,
 }
 
 impl Refusal {

@@ -5,7 +5,6 @@ use applyd_api::v1::ApplyError;
 use crate::conflict::{self, Conflict, Contested};
 use crate::diagnosis;
 use crate::draft::{Draft, Purpose};
-use crate::error::Detail;
 use crate::recreate::Recreation;
 use crate::refusal::Refusal;
 use crate::round::Round;
@@ -54,10 +53,8 @@ impl Remedy {
 
         match draft.purpose() {
             Purpose::Manifest | Purpose::Simulation => Self::for_manifest(draft, refusal, round),
-            Purpose::Marks | Purpose::Scale => Self::Fail(refusal.to_error()),
-            Purpose::Replacement => {
-                let context = "it was deleted, and could not be created again";
-                Self::Fail(refusal.to_error().about(context))
+            Purpose::Marks | Purpose::Replacement | Purpose::Scale => {
+                Self::Fail(refusal.to_error())
             }
         }
     }

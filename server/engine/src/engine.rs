@@ -16,7 +16,7 @@ use tokio_util::task::TaskTracker;
 use crate::account::{Account, Share, Unsent};
 use crate::cluster::{Cluster, Session};
 use crate::memory::Memory;
-use crate::verbs::{self, Context};
+use crate::verbs::{self, Context, Turns};
 
 /// What holds for every call.
 #[derive(Clone, Debug)]
@@ -62,6 +62,7 @@ pub struct Engine {
     memory: Arc<Memory>,
     account: Arc<Account>,
     detached: TaskTracker,
+    turns: Turns,
     limits: Limits,
     concurrency: usize,
 }
@@ -83,6 +84,7 @@ impl Engine {
             memory: Arc::new(memory),
             account: Arc::new(Account::new(settings.max_memory)),
             detached: TaskTracker::new(),
+            turns: Turns::default(),
             limits: settings.limits,
             concurrency,
         }
@@ -114,15 +116,11 @@ impl Engine {
     /// else that of the Summary.
     pub async fn finalize(
         &self,
-        _request: FinalizeRequest,
-        _deadline: Instant,
-        _events: mpsc::Sender<FinalizeResponse>,
+        request: FinalizeRequest,
+        deadline: Instant,
+        events: mpsc::Sender<FinalizeResponse>,
     ) -> Result<(), ApplyError> {
-        let kind = applyd_api::v1::ErrorKind::Unsupported;
-        Err(applyd_decide::error::failure(
-            kind,
-            "this applyd lacks \"finalize\"",
-        ))
+        verbs::finalize(&self.context(deadline), request, events).await
     }
 
     /// Patches one object.
@@ -179,6 +177,8 @@ impl Engine {
             evaluating: Arc::default(),
             memory: Arc::clone(&self.memory),
             detached: self.detached.clone(),
+            turns: self.turns.clone(),
+            fence: None,
             limits: self.limits,
             concurrency: self.concurrency,
         }

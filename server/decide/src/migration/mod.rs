@@ -9,4 +9,4 @@ mod patches;
 
 pub use fields::Migration;
 pub(crate) use fields::{Blocker, UNTRACKED};
-pub use patches::{Undo, claim, empty};
+pub use patches::{Undo, claim, empty, hand_back};

@@ -12,6 +12,7 @@ use crate::live::Live;
 use crate::managers::Managers;
 use crate::object::Object;
 use crate::operation::{add, in_metadata, replace};
+use crate::record::Record;
 use crate::write;
 
 /// The first write, which gives `live` the new managedFields.
@@ -23,6 +24,12 @@ pub fn claim(intent: &Intent, migration: &Migration, live: &Live) -> write::Patc
 /// apply, it would turn into null.
 pub fn empty(intent: &Intent, migration: &Migration, live: &Live) -> Option<write::Patch> {
     set_values(intent, live, &migration.emptied)
+}
+
+/// Gives an object that was put back the managers that it had in `record`.
+pub fn hand_back(intent: &Intent, record: &Record, live: &Live) -> write::Patch {
+    let old = ManagedFields::of(record.object()).unwrap_or_default();
+    set_managed_fields(intent, live, &old)
 }
 
 /// What puts an object back as it was before a migration.

@@ -7,5 +7,7 @@
 mod kinds;
 mod observed;
 mod verdict;
+mod version;
 
 pub use verdict::{awaits_consumer, class_to_ask, of, readiness};
+pub use version::Version;

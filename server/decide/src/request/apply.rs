@@ -48,13 +48,11 @@ pub struct ApplyOptions {
 }
 
 /// The set that a call prunes, and how far that may go.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PruneOptions {
     /// The set of the call's owner, manager and set name.
     pub set: ApplySet,
-    /// Tells it from the other sets of that owner and manager.
-    pub set_name: String,
     /// A call with no objects deletes them all.
     pub allow_empty: bool,
     /// Objects that bear data are deleted too.
@@ -114,7 +112,6 @@ impl ApplyOptions {
 
         let prune = prune.map(|prune| PruneOptions {
             set: ApplySet::new(owner.as_ref(), &manager, &prune.set_name, &namespace),
-            set_name: prune.set_name,
             allow_empty: prune.allow_empty,
             allow_data_loss: prune.allow_data_loss,
         });
@@ -137,28 +134,16 @@ impl ApplyOptions {
     }
 
     /// Settles the owner's scope by its resource, and with it the set's identity.
-    ///
-    /// A namespaced owner must not pass for a cluster-scoped one: references to
-    /// it from other namespaces would get their objects collected.
     pub fn scope_owner(&mut self, resource: &Resource) -> Result<(), ApplyError> {
         let Some(owner) = &mut self.owner else {
             return Ok(());
         };
+        owner.scope(resource)?;
 
-        match (resource.namespaced, owner.namespace()) {
-            (true, "") => Err(invalid(format!(
-                "owner: {} is namespaced; give its namespace",
-                owner.name.kind
-            ))),
-            (true, _) | (false, "") => Ok(()),
-            (false, _) => {
-                owner.name.namespace.clear();
-                if let Some(PruneOptions { set, set_name, .. }) = &mut self.prune {
-                    *set = ApplySet::new(Some(owner), &self.manager, set_name, &self.namespace);
-                }
-                Ok(())
-            }
+        if let Some(PruneOptions { set, .. }) = &mut self.prune {
+            *set = ApplySet::new(Some(owner), &self.manager, set.name(), &self.namespace);
         }
+        Ok(())
     }
 
     /// The set, if the call prunes.

@@ -3,6 +3,8 @@
 mod apply;
 mod defaults;
 mod delete;
+mod finalize;
 
 pub use apply::{ApplyOptions, PruneOptions};
 pub use delete::DeleteOptions;
+pub use finalize::FinalizeOptions;

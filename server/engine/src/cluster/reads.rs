@@ -46,6 +46,12 @@ impl Session {
         self.fetch_live(address).await
     }
 
+    /// The same, with the refusal for an object that is absent.
+    pub async fn get_existing(&self, address: &Address) -> Answer<Live> {
+        let object: Value = self.fetch(&Request::object("get", address, &[])).await?;
+        Ok(object.into())
+    }
+
     /// The objects that match a label selector, or all for an empty one. A kind
     /// that is not served has none. It fails once it has read `most_bytes`.
     pub async fn list(

@@ -112,6 +112,7 @@ pub fn refusal(response: &Response<Bytes>, asked: Option<&Address>) -> Box<Refus
     Box::new(Refusal {
         retry_after: retry_after(response.headers()),
         warnings: warnings(response.headers()),
+        never_existed: response.headers().contains_key("applyd-fake-never-existed"),
         ..Refusal::from_reply(response.status().as_u16(), response.body(), asked)
     })
 }

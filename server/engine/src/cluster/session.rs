@@ -1,7 +1,7 @@
 //! What all calls share of the cluster, and what each has for itself.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use applyd_decide::address::Resource;
@@ -73,6 +73,10 @@ pub struct Session {
     pub(super) share: Arc<Share>,
     /// Covers the replies, in a session for work on one object.
     pub(super) work: Option<Arc<Work>>,
+    /// An apply got no answer, so it may yet create its object.
+    pub(super) unanswered_apply: Arc<AtomicBool>,
+    /// No attempt begins later than this.
+    pub(super) last_start: Instant,
 }
 
 impl Session {
@@ -84,6 +88,8 @@ impl Session {
             unreachable: Arc::default(),
             share,
             work: None,
+            unanswered_apply: Arc::default(),
+            last_start: deadline,
         }
     }
 
@@ -101,9 +107,22 @@ impl Session {
         let deadline = self.deadline.max(Instant::now() + at_least);
 
         Self {
+            unanswered_apply: Arc::clone(&self.unanswered_apply),
             work: self.work.clone(),
             ..Self::new(Arc::clone(&self.cluster), Arc::clone(&self.share), deadline)
         }
+    }
+
+    /// For a write that may not be sent, or sent again, after `last_start`.
+    pub fn sending_until(&self, last_start: Instant) -> Self {
+        Self {
+            last_start: last_start.min(self.deadline),
+            ..self.clone()
+        }
+    }
+
+    pub fn has_unanswered_apply(&self) -> bool {
+        self.unanswered_apply.load(Ordering::Relaxed)
     }
 
     /// The namespace of applyd's credentials.

@@ -64,12 +64,15 @@ impl Session {
             };
             may_have_landed |= refusal.may_have_landed && request.effect != Effect::None;
             refusal.may_have_landed = may_have_landed;
+            if may_have_landed && request.verb == "apply" {
+                self.unanswered_apply.store(true, Ordering::Relaxed);
+            }
             attempts_left -= 1;
 
             let backoff = pause.mul_f64(0.75 + fastrand::f64() / 2.0);
             let next = Instant::now() + backoff.max(refusal.retry_after.unwrap_or_default());
             let is_repeatable = !may_have_landed || request.effect != Effect::Once;
-            let has_time = attempts_left > 0 && next < self.deadline();
+            let has_time = attempts_left > 0 && next < self.last_start;
 
             if !(refusal.is_passing() && is_repeatable && has_time) {
                 self.unreachable
@@ -89,9 +92,9 @@ impl Session {
 
     async fn take_turn<T>(&self, attempt: impl Future<Output = Answer<T>>) -> Answer<T> {
         let deadline = self.deadline();
-        let turn = timeout_at(deadline, self.cluster.permits.acquire()).await;
+        let turn = timeout_at(self.last_start, self.cluster.permits.acquire()).await;
         let now = Instant::now();
-        if turn.is_err() || now >= deadline {
+        if turn.is_err() || now >= self.last_start {
             return Err(Refusal::out_of_time().into());
         }
 

@@ -13,4 +13,4 @@ mod tally;
 pub use bounds::extract_response;
 pub use patch::{PatchReport, parts_in};
 pub use report::{Report, Writer};
-pub use stream::{Event, Stream};
+pub use stream::{Event, Progressing, Stream};

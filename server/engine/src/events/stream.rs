@@ -1,8 +1,8 @@
-//! The stream of an Apply or a Delete, from its Plan to its Summary.
+//! The stream of a call, from its Plan to its Summary.
 
 use applyd_api::v1::{
-    ApplyError, ApplyResponse, DeleteResponse, DiffDetail, ObjectResult, Plan, Progress, Summary,
-    apply_response, delete_response,
+    ApplyError, ApplyResponse, DeleteResponse, DiffDetail, FinalizeResponse, ObjectResult, Plan,
+    Progress, Summary, apply_response, delete_response, finalize_response,
 };
 use applyd_decide::identity::Name;
 use parking_lot::Mutex;
@@ -18,8 +18,12 @@ use super::tally::Tally;
 pub trait Event {
     fn plan(plan: Plan) -> Self;
     fn result(result: ObjectResult) -> Self;
-    fn progress(progress: Progress) -> Self;
     fn summary(summary: Summary) -> Self;
+}
+
+/// The event of a stream that can wait.
+pub trait Progressing: Event {
+    fn progress(progress: Progress) -> Self;
 }
 
 macro_rules! impl_event {
@@ -35,11 +39,6 @@ macro_rules! impl_event {
                 Self { event }
             }
 
-            fn progress(progress: Progress) -> Self {
-                let event = Some($events::Event::Progress(progress));
-                Self { event }
-            }
-
             fn summary(summary: Summary) -> Self {
                 let event = Some($events::Event::Summary(summary));
                 Self { event }
@@ -49,6 +48,21 @@ macro_rules! impl_event {
 }
 impl_event!(ApplyResponse, apply_response);
 impl_event!(DeleteResponse, delete_response);
+impl_event!(FinalizeResponse, finalize_response);
+
+impl Progressing for ApplyResponse {
+    fn progress(progress: Progress) -> Self {
+        let event = Some(apply_response::Event::Progress(progress));
+        Self { event }
+    }
+}
+
+impl Progressing for DeleteResponse {
+    fn progress(progress: Progress) -> Self {
+        let event = Some(delete_response::Event::Progress(progress));
+        Self { event }
+    }
+}
 
 pub struct Stream<R> {
     events: mpsc::Sender<R>,
@@ -78,7 +92,10 @@ impl<R: Event> Stream<R> {
         self.send(R::result(result)).await;
     }
 
-    pub async fn progress(&self, progress: Progress) {
+    pub async fn progress(&self, progress: Progress)
+    where
+        R: Progressing,
+    {
         self.send(R::progress(progress)).await;
     }
 

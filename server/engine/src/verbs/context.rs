@@ -7,6 +7,8 @@ use applyd_manifest::Limits;
 use tokio::sync::Mutex;
 use tokio_util::task::TaskTracker;
 
+use super::fence::Fence;
+use super::turns::Turns;
 use crate::cluster::Session;
 use crate::memory::Memory;
 
@@ -16,6 +18,9 @@ pub struct Context {
     pub memory: Arc<Memory>,
     /// Runs the writes that would do harm if they stopped half way.
     pub detached: TaskTracker,
+    pub turns: Turns,
+    /// Set while the call writes to the members of a set.
+    pub fence: Option<Arc<Fence>>,
     pub limits: Limits,
     /// How many objects are worked on at once.
     pub concurrency: usize,

@@ -9,9 +9,7 @@ use applyd_decide::address::{Address, Collection};
 use applyd_decide::error::failure;
 use applyd_decide::item::Item;
 use applyd_decide::live::Live;
-use applyd_decide::object::Object;
 use applyd_decide::order::{Outsiders, waves};
-use applyd_decide::readiness::readiness;
 use applyd_decide::request::DeleteOptions;
 use futures::{StreamExt, stream};
 use tokio::sync::mpsc;
@@ -167,6 +165,7 @@ impl Call<'_> {
         let objection = |live: &Live| self.options.check(item, live).err();
         let removal = remove(
             session,
+            None,
             &address,
             live,
             self.options.deletion(item),
@@ -181,11 +180,7 @@ impl Call<'_> {
             Removal::Spared(error) => return Err(error),
         };
         report.result = Ok((ResultAction::Deleted, Basis::Server));
-        Ok(remains.map(|_| Awaited {
-            address,
-            uid: live.uid().to_owned(),
-            readiness: readiness(ReadyState::Terminating, "it is being deleted"),
-        }))
+        Ok(remains.map(|_| Awaited::deleted(address, live)))
     }
 
     /// None if its kind is gone, and the object with it. Any served version

@@ -9,7 +9,7 @@ use applyd_api::v1::{ApplyError, ErrorKind, Progress, Readiness, ReadyState};
 use applyd_decide::address::{Address, Collection};
 use applyd_decide::error::{Detail, failure, listed};
 use applyd_decide::object::Object;
-use applyd_decide::readiness::readiness;
+use applyd_decide::readiness::{Version, readiness};
 use futures::TryStreamExt;
 use futures::future::try_join_all;
 use serde_json::Value;
@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::readiness::assess;
 use crate::cluster::{Answer, Poll, Session, WatchEvent};
-use crate::events::{Event, Stream};
+use crate::events::{Progressing, Stream};
 
 /// Up to this many objects of a collection get a watch each. More share one.
 const OWN_WATCHES: usize = 4;
@@ -29,16 +29,25 @@ const PAUSE: Duration = Duration::from_millis(250);
 /// An object, and what was last seen of it.
 pub struct Awaited {
     pub address: Address,
-    pub uid: String,
+    pub version: Version,
     pub readiness: Readiness,
 }
 
 impl Awaited {
+    /// An object that is deleted, and that finalizers still hold.
+    pub fn deleted(address: Address, live: &Value) -> Self {
+        Self {
+            address,
+            version: Version::of(live),
+            readiness: readiness(ReadyState::Terminating, "it is being deleted"),
+        }
+    }
+
     fn describe(&self) -> String {
         format!("{}: {}", self.address.to_name(), self.readiness.reason)
     }
 
-    fn is(&self, state: ReadyState) -> bool {
+    pub fn is(&self, state: ReadyState) -> bool {
         self.readiness.state() == state
     }
 }
@@ -56,7 +65,7 @@ pub fn shortfall(objects: &[Awaited], goal: ReadyState) -> Option<String> {
 
 /// Updates `objects` until all are at `goal` (READY or GONE), one cannot get
 /// there, or `limit` passes.
-pub async fn wait<R: Event>(
+pub async fn wait<R: Progressing>(
     session: &Session,
     stream: &Stream<R>,
     objects: &mut [Awaited],
@@ -127,7 +136,7 @@ struct Watch<'a, R> {
     hopeless: Option<ApplyError>,
 }
 
-impl<R: Event> Watch<'_, R> {
+impl<R: Progressing> Watch<'_, R> {
     async fn follow_once(mut self) -> Result<ControlFlow<(), Self>, ApplyError> {
         if let Err(refusal) = self.follow().await
             && !refusal.is_passing()
@@ -172,6 +181,7 @@ impl<R: Event> Watch<'_, R> {
                 .await
                 .unwrap_or(Ok(None))?
             {
+                Some(WatchEvent::Present(it) | WatchEvent::Deleted(it)) if self.is_late(&it) => {}
                 Some(WatchEvent::Present(it)) => self.observe(it.name(), Some(&it)).await,
                 Some(WatchEvent::Deleted(it)) => self.observe(it.name(), None).await,
                 None => break,
@@ -180,13 +190,22 @@ impl<R: Event> Watch<'_, R> {
         Ok(())
     }
 
+    fn is_late(&self, sighting: &Value) -> bool {
+        let awaited = self.pending.get(sighting.name());
+        awaited.is_some_and(|awaited| awaited.version.is_later_than(sighting))
+    }
+
     async fn observe(&mut self, name: &str, live: Option<&Value>) {
         let Some(awaited) = self.pending.get_mut(name) else {
             return;
         };
 
         let (kind, freshness) = (awaited.address.kind(), self.session.this_call());
-        let live = live.filter(|live| live.uid() == awaited.uid);
+        let live = live.filter(|live| live.uid() == awaited.version.uid());
+        if let Some(live) = live {
+            awaited.version = Version::of(live);
+        }
+
         let now = match live {
             Some(live) => assess(self.session, kind, live, freshness).await,
             None => readiness(ReadyState::Gone, "it is gone"),

@@ -13,8 +13,10 @@ use applyd_decide::ownership;
 use applyd_decide::remedy::Remedy;
 use tokio::time::sleep;
 
+use super::follow_up::follow_up;
 use super::migrate::migrate;
-use super::recreate::recreate;
+use super::record;
+use super::recreate::{finish, recreate};
 use super::sender::{Sender, Via};
 
 /// The API server takes a moment to serve what a CRD has just come to say.
@@ -27,9 +29,9 @@ pub async fn attempt(
     live: Option<&Live>,
     expects_no_op: bool,
 ) -> Result<Option<Applied>, ApplyError> {
-    let applied = match Draft::new(intent, live, sender.session().now())? {
-        Some(draft) => carry_out(sender, draft, expects_no_op).await?,
-        None => live.cloned().map(Applied::new),
+    let applied = match record::unfinished(sender, intent, live).await? {
+        Some(record) => finish(sender, intent, live, record).await?,
+        None => apply(sender, intent, live, expects_no_op).await?,
     };
 
     match applied {
@@ -38,14 +40,31 @@ pub async fn attempt(
     }
 }
 
+async fn apply(
+    sender: &mut Sender,
+    intent: &Arc<Intent>,
+    live: Option<&Live>,
+    expects_no_op: bool,
+) -> Result<Option<Applied>, ApplyError> {
+    let Some(mut draft) = Draft::new(intent, live, sender.session().now())? else {
+        return Ok(live.cloned().map(Applied::new));
+    };
+    sender.check_owner(&mut draft).await?;
+
+    match carry_out(sender, &mut draft, expects_no_op).await? {
+        Some(applied) if !applied.is_recreated => follow_up(sender, &draft, applied).await,
+        ended => Ok(ended),
+    }
+}
+
 /// Delivers a draft, and follows each remedy until one is final. None if the
 /// object has to be read again.
 pub async fn carry_out(
     sender: &mut Sender,
-    mut draft: Draft,
+    draft: &mut Draft,
     expects_no_op: bool,
 ) -> Result<Option<Applied>, ApplyError> {
-    let mut step = deliver(sender, &mut draft, expects_no_op).await;
+    let mut step = deliver(sender, draft, expects_no_op).await;
 
     loop {
         sender.conflicts = draft.conflicts().to_vec();
@@ -53,14 +72,11 @@ pub async fn carry_out(
         step = match step {
             Ok(applied) => return Ok(Some(applied)),
             Err(Remedy::Resolve(next) | Remedy::Migrate(next) | Remedy::Simulate(next)) => {
-                draft = *next;
-                deliver(sender, &mut draft, false).await
+                *draft = *next;
+                deliver(sender, draft, false).await
             }
-            Err(Remedy::Recreate(recreation)) => {
-                draft = recreation.replacement().clone();
-                recreate(sender, *recreation).await
-            }
-            Err(Remedy::LookUp(otherwise)) => look_up(sender, &draft).await.ok_or(*otherwise),
+            Err(Remedy::Recreate(recreation)) => return recreate(sender, *recreation).await,
+            Err(Remedy::LookUp(otherwise)) => look_up(sender, draft).await.ok_or(*otherwise),
 
             Err(Remedy::ReadAgain) => return Ok(None),
             Err(Remedy::AwaitDefinition) => {
@@ -97,9 +113,12 @@ async fn deliver(
     }
 
     // Sent for real, some no-ops still move the resourceVersion, and two
-    // operators could wake each other for ever.
-    if expects_no_op
-        && draft.purpose() == Purpose::Manifest
+    // operators could wake each other for ever. So could a lease that is taken
+    // for a write which then changes nothing, or is refused.
+    let is_repeated = expects_no_op && draft.purpose() == Purpose::Manifest;
+    let needs_lease = sender.fence(draft.intent()).is_some_and(|it| !it.is_held());
+
+    if (needs_lease || (is_repeated && draft.live().is_some()))
         && let Some(no_op) = probe(sender, draft).await?
     {
         return Ok(no_op);
@@ -110,10 +129,6 @@ async fn deliver(
 /// Asks by a dry run whether the apply would change anything. If not, that is
 /// its outcome.
 async fn probe(sender: &mut Sender, draft: &mut Draft) -> Result<Option<Applied>, Remedy> {
-    if draft.live().is_none() {
-        return Ok(None);
-    }
-
     Ok(sender.send(draft, Via::DryRun).await?.as_no_op(draft))
 }
 
@@ -137,7 +152,7 @@ async fn release(
     let Some(release) = ownership::release(intent, &applied.live) else {
         return Ok(Some(applied));
     };
-    sender.warnings.extend(release.warning);
+    sender.notes.extend(release.warning);
     let Some(patch) = release.patch else {
         return Ok(Some(applied));
     };
@@ -150,8 +165,8 @@ async fn release(
 
     // Whatever becomes of this patch, the apply before it has landed.
     sender.may_have_landed = true;
-    sender.context.memory.invalidate(intent.address());
-    applied.live = match sender.session().patch(&patch).await {
+    let session = sender.begin_write(intent).await?;
+    applied.live = match session.patch(&patch).await {
         Ok(written) => written.object.into(),
         Err(it) if it.is_unfit_patch() || it.may_have_landed => return Ok(None),
         Err(refusal) => return Err(refusal.into()),

@@ -7,17 +7,17 @@ use applyd_api::v1::{ApplyError, ApplyRequest, ApplyResponse, ReadyState};
 use applyd_decide::item::Item;
 use applyd_decide::order::{Outsiders, waves};
 use applyd_decide::ownership;
+use applyd_decide::prune::{is_empty, wanted, waves_before_parent};
 use applyd_decide::request::ApplyOptions;
 use tokio::sync::mpsc;
 
-use super::members::Members;
 use super::pass::{Call, Mode, Pass};
 use super::{prune, rules};
-use crate::cluster::{Freshness, Session};
 use crate::events::{Stream, Writer};
 use crate::verbs::context::Context;
-use crate::verbs::plan;
+use crate::verbs::set::{Members, Opening};
 use crate::verbs::wait::{Awaited, shortfall, wait};
+use crate::verbs::{owner, plan};
 
 pub async fn apply(
     context: &Context,
@@ -25,10 +25,7 @@ pub async fn apply(
     events: mpsc::Sender<ApplyResponse>,
 ) -> Result<(), ApplyError> {
     let (options, items) = prepare(context, request).await?;
-    let members = match &options.prune {
-        Some(prune) => Some(Members::list(context, &options, prune, &items).await?),
-        None => None,
-    };
+    let members = open_set(context, &options, &items).await?;
 
     let writer = Writer {
         manager: options.manager.clone(),
@@ -43,12 +40,13 @@ pub async fn apply(
         items: &items,
         stream: &stream,
     };
-    let mut applied = Vec::new();
-    let ended = carry_out(call, members, &mut applied).await;
+    let mut not_ready = None;
+    let mut ended = carry_out(call, members.as_ref(), &mut not_ready).await;
+    if let Some(members) = &members {
+        ended = ended.and(members.fence.release(None).await);
+    }
 
-    stream
-        .finish(ended, shortfall(&applied, ReadyState::Ready))
-        .await
+    stream.finish(ended, not_ready).await
 }
 
 /// All that can refuse the call as a whole, before anything is written.
@@ -61,7 +59,11 @@ async fn prepare(
     let mut options = ApplyOptions::parse(request, session.default_namespace())?;
 
     let items = plan::read(context, manifests).await?;
-    scope_owner(session, &mut options).await?;
+    if let Some(owner) = &options.owner
+        && let Some(resource) = owner::resource(session, owner).await?
+    {
+        options.scope_owner(&resource)?;
+    }
     let items = plan::arrange(session, items, &options.namespace, Outsiders::Refuse).await?;
 
     rules::check_paths(session, &items).await?;
@@ -70,55 +72,66 @@ async fn prepare(
     Ok((Arc::new(options), items.into_iter().map(Arc::new).collect()))
 }
 
-/// An owner of a kind that is not served, as in a unit test without its CRD, is
-/// taken at its word.
-async fn scope_owner(session: &Session, options: &mut ApplyOptions) -> Result<(), ApplyError> {
-    let Some(owner) = &options.owner else {
-        return Ok(());
+/// None if the call does not prune, or its set is to be left as it is.
+async fn open_set(
+    context: &Context,
+    options: &ApplyOptions,
+    items: &[Arc<Item>],
+) -> Result<Option<Members>, ApplyError> {
+    let Some(prune) = &options.prune else {
+        return Ok(None);
     };
-    let kind = &owner.name.kind;
-    let mut resource = session.resource_as_of(kind, Freshness::Recent).await?;
 
-    // An owner without a namespace is not judged by an old answer that doubts it.
-    if owner.namespace().is_empty() && resource.as_ref().is_none_or(|it| it.namespaced) {
-        resource = session.resource_as_of(kind, session.this_call()).await?;
-    }
-
-    match resource {
-        Some(resource) => options.scope_owner(&resource),
-        None => Ok(()),
-    }
+    let applied = items.iter().filter(|item| options.governs(item));
+    let opening = Opening {
+        context,
+        set: &prune.set,
+        wanted: wanted(options, prune, items)?,
+        applied: applied.filter_map(|it| it.address.as_ref().ok()).collect(),
+        is_empty: is_empty(options, items),
+        dry_run: options.dry_run,
+    };
+    opening.open().await
 }
 
 /// The error is one of the call as a whole. Those of single objects go to the
 /// stream.
 async fn carry_out(
     call: Call<'_>,
-    mut members: Option<Members<'_>>,
-    applied: &mut Vec<Awaited>,
+    members: Option<&Members>,
+    not_ready: &mut Option<String>,
 ) -> Result<(), ApplyError> {
     let (options, session) = (call.options, &call.context.session);
 
-    if options.preflight && !options.dry_run && !preflight(call, members.as_ref()).await {
+    if options.preflight && !options.dry_run && !preflight(call, members).await {
         return Ok(());
     }
 
-    *applied = apply_objects(call, &mut members).await?;
+    let mut applied = apply_objects(call, members).await?;
     if call.stream.has_failures() {
         return Ok(());
     }
 
-    if let Some(limit) = options.wait {
-        wait(session, call.stream, applied, ReadyState::Ready, limit).await?;
+    if let Some(limit) = options.wait
+        && shortfall(&applied, ReadyState::Ready).is_some()
+    {
+        // Other sidecars need not wait with us. If one does write, we do not prune.
+        if let Some(members) = members {
+            members.fence.release(None).await?;
+        }
+        wait(session, call.stream, &mut applied, ReadyState::Ready, limit).await?;
     }
-    match members {
-        Some(members) => prune::prune(call, members, applied).await,
-        None => Ok(()),
+
+    *not_ready = shortfall(&applied, ReadyState::Ready);
+    if let Some(members) = members {
+        let not_gone = prune::prune(call, members, &applied).await?;
+        *not_ready = not_ready.take().or(not_gone);
     }
+    Ok(())
 }
 
 /// Says whether every object passed.
-async fn preflight(call: Call<'_>, members: Option<&Members<'_>>) -> bool {
+async fn preflight(call: Call<'_>, members: Option<&Members>) -> bool {
     let mut pass = Pass::new(call, Mode::Preflight);
     pass.run(&waves(call.items), members).await;
 
@@ -132,26 +145,37 @@ async fn preflight(call: Call<'_>, members: Option<&Members<'_>>) -> bool {
 
 async fn apply_objects(
     call: Call<'_>,
-    members: &mut Option<Members<'_>>,
+    members: Option<&Members>,
 ) -> Result<Vec<Awaited>, ApplyError> {
     let mut pass = Pass::new(call, Mode::Reported);
     let waves = waves(call.items);
-    let Some(members) = members else {
-        pass.run(&waves, None).await;
+    let (Some(Members { fence, .. }), false) = (members, call.options.dry_run) else {
+        pass.run(&waves, members).await;
         return Ok(pass.into_applied());
     };
 
-    let (early, late) = waves.split_at(members.waves_before_parent(call.items, &waves));
-    pass.run(early, Some(members)).await;
+    let (early, is_outdated) = {
+        let tenure = fence.tenure().await;
+        let early = match tenure.parent() {
+            Some(_) => 0,
+            None => waves_before_parent(tenure.set(), call.items, &waves),
+        };
+        (early, tenure.is_outdated())
+    };
+    let (early, late) = waves.split_at(early);
+    pass.run(early, members).await;
 
-    if !call.options.dry_run
-        && let Err(error) = members.record_new_kinds().await
-    {
+    if is_outdated && let Err(error) = fence.hold(&call.context.session).await {
         let reason = "it is not applied, because prune could not record its kind";
         pass.skip_rest(reason).await;
         return Err(error);
     }
 
-    pass.run(late, Some(members)).await;
+    let fenced = Context {
+        fence: Some(Arc::clone(fence)),
+        ..call.context.clone()
+    };
+    let mut pass = pass.within(&fenced);
+    pass.run(late, members).await;
     Ok(pass.into_applied())
 }

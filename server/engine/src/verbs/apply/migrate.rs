@@ -17,7 +17,7 @@ use crate::verbs::race::{GuardedWrite, retry_lost_races};
 /// Carries out the previewed migration of `draft`, and then the apply.
 pub async fn migrate(sender: &mut Sender, draft: &Draft) -> Result<Applied, Remedy> {
     let draft = draft.clone();
-    sender.context.memory.invalidate(draft.intent().address());
+    sender.begin_write(draft.intent()).await?;
 
     let writes = |mut sender| async move {
         let ended = migrate_or_undo(&mut sender, &draft).await;
@@ -41,7 +41,7 @@ async fn migrate_or_undo(sender: &mut Sender, draft: &Draft) -> Result<Applied, 
         };
         if let Err(error) = retry_lost_races(&mut undo).await {
             let warning = "the fields that were taken over could not be handed back";
-            sender.warnings.push(format!("{warning}: {error}"));
+            sender.notes.push(format!("{warning}: {error}"));
         }
     }
     ended

@@ -8,12 +8,13 @@
 mod attempt;
 mod call;
 mod definition;
-mod members;
+mod follow_up;
 mod migrate;
 mod object;
 mod pass;
 mod prune;
 mod reads;
+mod record;
 mod recreate;
 mod rules;
 mod scale;

@@ -120,8 +120,10 @@ async fn send(
         report,
         is_repeated: recall.is_repeated(),
         before_our_writes: None,
+        has_recreated: false,
     };
-    let applied = retry_lost_races(&mut write).await?;
+    let mut applied = retry_lost_races(&mut write).await?;
+    applied.is_recreated |= write.has_recreated;
 
     let before = write
         .before_our_writes
@@ -176,6 +178,7 @@ struct ObjectWrite<'a> {
     is_repeated: bool,
     /// What to compare with, once a write of ours may be part of a later read.
     before_our_writes: Option<Option<Live>>,
+    has_recreated: bool,
 }
 
 impl GuardedWrite for ObjectWrite<'_> {
@@ -187,8 +190,9 @@ impl GuardedWrite for ObjectWrite<'_> {
 
         let mut sender = Sender::new(self.context, round);
         let ended = attempt(&mut sender, intent, live, expects_no_op).await;
+        self.has_recreated |= sender.has_recreated;
         if matches!(ended, Ok(None)) {
-            if sender.may_have_landed {
+            if sender.may_have_landed || sender.has_recreated {
                 self.before_our_writes.get_or_insert(live.cloned());
             }
             return Ok(None);

@@ -9,17 +9,17 @@ use applyd_decide::earlier::EarlierChanges;
 use applyd_decide::error::failure;
 use applyd_decide::intent;
 use applyd_decide::item::Item;
-use applyd_decide::object::Object;
+use applyd_decide::readiness::Version;
 use applyd_decide::request::ApplyOptions;
 use applyd_manifest::weight;
 use futures::{StreamExt, stream};
 use tracing::Instrument;
 
-use super::members::Members;
 use super::object;
 use super::reads::Reads;
 use crate::events::{Report, Stream};
 use crate::verbs::context::Context;
+use crate::verbs::set::Members;
 use crate::verbs::wait::Awaited;
 
 /// An Apply whose stream has begun.
@@ -85,7 +85,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    pub async fn run(&mut self, waves: &[Range<usize>], members: Option<&Members<'_>>) {
+    pub async fn run(&mut self, waves: &[Range<usize>], members: Option<&Members>) {
         let (context, options) = (self.call.context, self.call.options);
 
         for wave in waves {
@@ -105,6 +105,20 @@ impl<'a> Pass<'a> {
                 self.applied.extend(done.awaited);
                 earlier.extend(done.changes);
             }
+        }
+    }
+
+    /// The same pass, with another context for the waves to come.
+    pub fn within<'b>(self, context: &'b Context) -> Pass<'b>
+    where
+        'a: 'b,
+    {
+        Pass {
+            call: Call {
+                context,
+                ..self.call
+            },
+            ..self
         }
     }
 
@@ -201,7 +215,7 @@ impl<'a> Pass<'a> {
 
         Some(Awaited {
             address: item.address.as_ref().ok()?.object(),
-            uid: report.live.as_ref()?.uid().to_owned(),
+            version: Version::of(report.live.as_ref()?),
             readiness: report.readiness.clone()?,
         })
     }

@@ -1,95 +1,55 @@
-//! Prune: deleting what earlier calls applied and this one does not.
+//! The prune of an Apply: deleting what earlier calls applied and this one does not.
 
-use applyd_api::v1::{ApplyError, Basis, ResultAction};
-use applyd_decide::identity::Name;
-use applyd_decide::live::Live;
-use applyd_decide::prune::{Candidate, Prune, in_stages};
-use futures::{StreamExt, stream};
-use serde_json::Value;
-use tracing::Instrument;
+use applyd_api::v1::{ApplyError, ReadyState};
+use applyd_decide::prune::Prune;
+use tokio::time::Instant;
 
-use super::members::Members;
 use super::pass::Call;
-use crate::events::Report;
-use crate::verbs::remove::{Removal, remove};
-use crate::verbs::wait::Awaited;
+use crate::verbs::set::{Members, Sweep};
+use crate::verbs::wait::{Awaited, shortfall, wait};
 
 /// To be called only once every object is applied, and ready if that was asked.
+/// For a call that empties its set, it returns what is not yet gone.
 pub async fn prune(
     call: Call<'_>,
-    mut members: Members<'_>,
+    members: &Members,
     applied: &[Awaited],
-) -> Result<(), ApplyError> {
-    let uids: Vec<&str> = applied.iter().map(|it| it.uid.as_str()).collect();
-    let mut prune = Prune::new(call.options, members.options, call.items, uids)?;
-    let mut candidates = candidates(&prune, &members)?;
+) -> Result<Option<String>, ApplyError> {
+    let Some(options) = &call.options.prune else {
+        return Ok(None);
+    };
+    let uids: Vec<&str> = applied.iter().map(|it| it.version.uid()).collect();
+    let prune = Prune::new(call.options, options, call.items, uids)?;
 
-    for stage in in_stages(&mut candidates) {
-        let staying: Vec<_> = stream::iter(0..stage.len())
-            .map(|index| prune_one(call, &prune, &stage[index]))
-            .buffer_unordered(call.context.concurrency)
-            .collect()
-            .await;
+    let mut sweep = Sweep::new(call.context, members, prune)?;
+    let awaits_members = sweep.removes_whole_set() && !sweep.is_dry_run();
+    let started = Instant::now();
+    let mut terminating = Vec::new();
+    let mut waited = Ok(());
 
-        for member in staying.iter().flatten() {
-            prune.keep(member);
+    // Without a wait nothing is held back, since no later call may come.
+    for step in sweep.steps() {
+        let mut left = sweep.delete(step, call.stream).await;
+
+        if awaits_members && let Some(limit) = call.options.wait {
+            let (session, limit) = (
+                &call.context.session,
+                limit.saturating_sub(started.elapsed()),
+            );
+            waited = wait(session, call.stream, &mut left, ReadyState::Gone, limit).await;
+        }
+        sweep.track(&left);
+        terminating.extend(left);
+
+        if waited.is_err() {
+            break;
         }
     }
 
-    if call.options.dry_run {
-        return Ok(());
+    let finished = sweep.finish().await;
+    let unsettled = waited.and(finished)?;
+    if !awaits_members {
+        return Ok(None);
     }
-    members.narrow(prune.inventory(), prune.deletion()).await
-}
-
-fn candidates(prune: &Prune<'_>, members: &Members<'_>) -> Result<Vec<Candidate>, ApplyError> {
-    let mut candidates = Vec::new();
-
-    for listing in members.listings()? {
-        for name in listing.names() {
-            let address = listing.collection().address(name);
-            if !prune.names(&address)
-                && let Some(live) = listing.get(name)?
-                && prune.is_candidate(&live)
-            {
-                candidates.push(Candidate { address, live });
-            }
-        }
-    }
-    Ok(candidates)
-}
-
-/// Returns the object's name if it stays.
-async fn prune_one(call: Call<'_>, prune: &Prune<'_>, candidate: &Candidate) -> Option<Name> {
-    let Candidate { address, live } = candidate;
-    let name = address.to_name();
-
-    let objection = |live: &Live| prune.objection(address, live);
-    let removal = remove(
-        &call.context.session,
-        address,
-        live,
-        prune.deletion(),
-        objection,
-    )
-    .instrument(tracing::info_span!("object", object = %name))
-    .await;
-
-    let deleted = Report {
-        result: Ok((ResultAction::Deleted, Basis::Server)),
-        live: Some(live.clone()),
-        ..Report::new(name)
-    };
-    let report = match removal {
-        Ok(Removal::AlreadyGone) => return None,
-        Ok(Removal::Deleted(_)) => deleted,
-        Ok(Removal::Spared(reason)) => deleted.skipped(reason),
-        Err(error) => deleted.failed(error),
-    };
-
-    if !call.options.dry_run {
-        call.context.memory.invalidate(address);
-    }
-    call.stream.result(&report, &Value::Null).await;
-    (report.action() != ResultAction::Deleted).then_some(report.name)
+    Ok(shortfall(&terminating, ReadyState::Gone).or(unsettled))
 }

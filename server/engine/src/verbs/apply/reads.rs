@@ -10,9 +10,9 @@ use applyd_decide::managers::applier;
 use applyd_decide::request::ApplyOptions;
 use futures::{StreamExt, stream};
 
-use super::members::Members;
 use crate::cluster::{Answer, Listing, Session};
 use crate::verbs::context::Context;
+use crate::verbs::set::Members;
 
 /// For fewer objects, GETs in parallel are as quick as counting and listing.
 const FEWEST_FOR_A_LIST: usize = 8;
@@ -30,7 +30,7 @@ pub struct Reads<'a> {
     /// Whole collections.
     listings: Arc<BTreeMap<Collection, Listing>>,
     /// Prune has listed these anyway.
-    members: Option<&'a Members<'a>>,
+    members: Option<&'a Members>,
 }
 
 impl<'a> Reads<'a> {
@@ -38,7 +38,7 @@ impl<'a> Reads<'a> {
         context: &'a Context,
         options: &ApplyOptions,
         items: &[Arc<Item>],
-        members: Option<&'a Members<'a>>,
+        members: Option<&'a Members>,
     ) -> Self {
         let mut reads = Self {
             session: &context.session,

@@ -1,80 +1,154 @@
-//! The writes of a recreate: the dry run, the delete, and the create.
+//! The writes of a recreate: the record, the delete, and the create.
+//!
+//! From the delete on, the record is all that is left of the object. Any call
+//! that finds it goes on from there, by [`finish`].
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use applyd_api::v1::{ApplyError, ErrorKind};
 use applyd_decide::address::Address;
+use applyd_decide::deletion::Deletion;
 use applyd_decide::draft::Draft;
-use applyd_decide::error::failure;
+use applyd_decide::error::{Detail, failure};
+use applyd_decide::intent::Intent;
 use applyd_decide::live::Live;
+use applyd_decide::migration::hand_back;
 use applyd_decide::object::Object;
 use applyd_decide::outcome::Applied;
+use applyd_decide::record::Record;
 use applyd_decide::recreate::Recreation;
 use applyd_decide::remedy::Remedy;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
+use super::follow_up::follow_up;
+use super::record::{self, Saved};
 use super::sender::{Sender, Via};
 use crate::cluster::{Poll, Session};
 use crate::verbs::remove::{Removal, remove};
 
 /// It polls, because a recreate must not need the right to watch.
 const PAUSE: Duration = Duration::from_millis(200);
+/// For how long a passing fault is waited out, when a later call can go on.
+const PATIENCE: Duration = Duration::from_secs(5);
 
-pub async fn recreate(sender: &mut Sender, recreation: Recreation) -> Result<Applied, Remedy> {
+/// The object, or None if it has to be read again.
+type Ended = Result<Option<Applied>, ApplyError>;
+
+pub async fn recreate(sender: &mut Sender, recreation: Recreation) -> Ended {
+    sender.conflicts = recreation.yielded().to_vec();
     match sender.session().try_create(&recreation.trial()).await {
         // The name is free, so the old object has gone meanwhile.
-        Ok(_) => return Err(Remedy::ReadAgain),
+        Ok(_) => return Ok(None),
         Err(refusal) => recreation.check_trial(&refusal)?,
     }
 
-    let intent = recreation.replacement().intent();
-    let applied = if intent.is_dry_run() {
-        recreation.preview()?
-    } else {
-        sender.context.memory.invalidate(intent.address());
-        let writes = |mut sender| async move {
-            let ended = delete_and_create(&mut sender, &recreation).await;
-            (sender, ended)
-        };
-        sender.detached(writes).await?
-    };
+    if recreation.intent().is_dry_run() {
+        return Ok(Some(recreated(recreation.preview()?)));
+    }
 
-    Ok(Applied {
-        is_recreated: true,
-        ..applied
-    })
+    sender
+        .context
+        .memory
+        .invalidate(recreation.intent().address());
+    let writes = |mut sender| async move {
+        let ended = replace(&mut sender, &recreation).await;
+        (sender, ended)
+    };
+    sender.detached(writes).await
 }
 
-async fn delete_and_create(
+/// Goes on with the recreate that left `record`. `live` is an object that a
+/// late create has put in the gap.
+pub async fn finish(
     sender: &mut Sender,
-    recreation: &Recreation,
-) -> Result<Applied, Remedy> {
-    let (session, old) = (sender.session(), recreation.old());
-    let intent = recreation.replacement().intent();
-    let address = intent.address();
+    intent: &Arc<Intent>,
+    live: Option<&Live>,
+    record: Record,
+) -> Ended {
+    if intent.is_dry_run() {
+        let mut draft = Draft::replacement(intent, &record, sender.session().now())?;
+        return Ok(settle(sender.send(&mut draft, Via::DryRun).await)?.map(recreated));
+    }
 
-    let has_changed = |now: &Live| (!recreation.holds_for(now)).then_some(());
-    let removal = remove(session, address, old, recreation.deletion(), has_changed).await?;
-    let Removal::Deleted(remains) = removal else {
-        return Err(Remedy::ReadAgain);
+    if let Some(live) = live {
+        let has_changed =
+            |now: &Live| (now.resource_version() != live.resource_version()).then_some(());
+        if !delete(sender, intent, live, Deletion::OF_THIS_VERSION, has_changed).await? {
+            return Ok(None);
+        }
+    }
+    create_or_put_back(sender, intent, &record).await
+}
+
+async fn replace(sender: &mut Sender, recreation: &Recreation) -> Ended {
+    let (intent, old) = (recreation.intent(), recreation.old());
+    sender.begin_write(intent).await?;
+
+    let (record, is_new) = match record::save(sender, recreation).await? {
+        Saved::Stored { record, is_new } => (record, is_new),
+        Saved::Refused => (recreation.record().clone(), false),
+        Saved::Stale => return Ok(None),
     };
 
+    let has_changed = |now: &Live| (!recreation.holds_for(now)).then_some(());
+    let deleted = delete(sender, intent, old, recreation.deletion(), has_changed).await;
+    if let Ok(true) = deleted {
+        return create_or_put_back(sender, intent, &record).await;
+    }
+
+    // Left behind, the record would bring old values back some day. It stays
+    // while any delete may have landed, or may still.
+    let is_refused = deleted.as_ref().is_err_and(|error| !error.retryable);
+    if is_new && (is_refused || deleted.is_ok()) && is_alive(sender.session(), intent, old).await {
+        record::discard(sender, intent, &record).await?;
+    }
+    deleted.map(|_| None)
+}
+
+async fn is_alive(session: &Session, intent: &Intent, old: &Live) -> bool {
+    match session.get(intent.address()).await {
+        Ok(Some(now)) => now.uid() == old.uid() && !now.is_terminating(),
+        _ => false,
+    }
+}
+
+/// Says whether we deleted `old`, and returns only once it is gone.
+async fn delete(
+    sender: &mut Sender,
+    intent: &Intent,
+    old: &Live,
+    deletion: Deletion,
+    has_changed: impl Fn(&Live) -> Option<()> + Sync,
+) -> Result<bool, ApplyError> {
+    let (session, fence, address) = (sender.session(), sender.fence(intent), intent.address());
+    if let Some(fence) = fence {
+        fence.announce(&[old]).await?;
+    }
+
+    let removal = remove(session, fence, address, old, deletion, has_changed).await?;
+    let Removal::Deleted(remains) = removal else {
+        return Ok(false);
+    };
     let (object, manager) = (address.to_name(), &intent.manager().name);
     tracing::info!(%object, manager, "deleted an object to recreate it");
 
     if remains.is_some() {
         await_gone(session, address, old.uid()).await?;
     }
-    create(sender, recreation.replacement()).await
+    sender.has_recreated = true;
+    Ok(true)
 }
 
 async fn await_gone(session: &Session, address: &Address, uid: &str) -> Result<(), ApplyError> {
     let look = |()| async {
-        Ok::<_, ApplyError>(match session.get(address).await? {
-            Some(now) if now.uid() == uid => ControlFlow::Continue(()),
-            _ => ControlFlow::Break(()),
-        })
+        match session.get(address).await {
+            Ok(Some(now)) if now.uid() == uid => Ok(ControlFlow::Continue(())),
+            Ok(_) => Ok(ControlFlow::Break(())),
+            Err(refusal) if refusal.to_error().retryable => Ok(ControlFlow::Continue(())),
+            Err(refusal) => Err(refusal),
+        }
     };
 
     sleep(PAUSE).await;
@@ -85,12 +159,59 @@ async fn await_gone(session: &Session, address: &Address, uid: &str) -> Result<(
     })
 }
 
-/// The kept values now exist only here, so a passing fault is waited out.
-async fn create(sender: &mut Sender, replacement: &Draft) -> Result<Applied, Remedy> {
-    let poll = Poll::every(PAUSE, sender.session().deadline());
+async fn create_or_put_back(sender: &mut Sender, intent: &Arc<Intent>, record: &Record) -> Ended {
+    sender.has_recreated = true;
+    // With no record to go on from, the values count for more than the set's order.
+    if record.stored().is_none() {
+        sender.context.fence = None;
+    }
+
+    let replacement = Draft::replacement(intent, record, sender.session().now())?;
+    let error = match create(sender, &replacement, record).await {
+        Ok(Some(applied)) => return follow_up(sender, &replacement, recreated(applied)).await,
+        Ok(None) => return Ok(None),
+        Err(error) => error,
+    };
+
+    if !error.retryable && put_back(sender, intent, record).await {
+        return Err(error.about("the new one is refused, so the old one is put back"));
+    }
+    let error = error.about("it was deleted, and could not be created again");
+    match record.stored() {
+        Some(_) => Err(error.adding("Its values are saved for the next call")),
+        None => Err(error),
+    }
+}
+
+/// Says whether the old object is back.
+async fn put_back(sender: &mut Sender, intent: &Arc<Intent>, record: &Record) -> bool {
+    let Some(old) = Draft::restoration(intent, record, sender.session().now()) else {
+        return false;
+    };
+    let Ok(Some(applied)) = create(sender, &old, record).await else {
+        return false;
+    };
+
+    // The next call does whatever of this is left undone, or takes all the
+    // fields for ours.
+    if let Ok(Some(applied)) = follow_up(sender, &old, applied).await {
+        let patch = hand_back(intent, record, &applied.live);
+        let _ = sender.session().patch(&patch).await;
+    }
+    true
+}
+
+/// A passing fault is waited out, and to the last if the values exist only here.
+async fn create(sender: &mut Sender, draft: &Draft, record: &Record) -> Ended {
+    let mut deadline = sender.session().deadline();
+    if record.stored().is_some() {
+        deadline = deadline.min(Instant::now() + PATIENCE);
+    }
+
+    let poll = Poll::every(PAUSE, deadline);
     let created = poll.run((sender, ApplyError::default()), |(sender, _)| async move {
-        match sender.send(&mut replacement.clone(), Via::Write).await {
-            Err(Remedy::Fail(error)) if error.retryable => {
+        match settle(sender.send(&mut draft.clone(), Via::Write).await) {
+            Err(error) if error.retryable && error.kind() != ErrorKind::Stale => {
                 Ok(ControlFlow::Continue((sender, error)))
             }
             ended => ended.map(ControlFlow::Break),
@@ -99,6 +220,22 @@ async fn create(sender: &mut Sender, replacement: &Draft) -> Result<Applied, Rem
 
     match created.await? {
         ControlFlow::Break(applied) => Ok(applied),
-        ControlFlow::Continue((_, last_error)) => Err(last_error.into()),
+        ControlFlow::Continue((_, last_error)) => Err(last_error),
+    }
+}
+
+/// All that can stand in the way of a create, but a failure, is another object.
+fn settle(sent: Result<Applied, Remedy>) -> Ended {
+    match sent {
+        Ok(applied) => Ok(Some(applied)),
+        Err(Remedy::Fail(error)) => Err(error),
+        Err(_) => Ok(None),
+    }
+}
+
+fn recreated(applied: Applied) -> Applied {
+    Applied {
+        is_recreated: true,
+        ..applied
     }
 }

@@ -55,12 +55,12 @@ impl GuardedWrite for ScaleWrite<'_> {
             report.result = Ok((ResultAction::Configured, Basis::Simulated));
             return Ok(Some(()));
         };
-        let Some(draft) = Draft::of_scale(intent, &before, self.context.session.now()) else {
+        let Some(mut draft) = Draft::of_scale(intent, &before, self.context.session.now()) else {
             return Ok(Some(()));
         };
 
         let mut sender = Sender::new(self.context, round);
-        let Some(ended) = carry_out(&mut sender, draft, false).await.transpose() else {
+        let Some(ended) = carry_out(&mut sender, &mut draft, false).await.transpose() else {
             return Ok(None);
         };
         sender.add_to(report);

@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use applyd_api::v1::{Basis, ErrorKind};
+use applyd_api::v1::{ApplyError, Basis, ErrorKind};
 use applyd_decide::cause::Cause;
 use applyd_decide::conflict::Conflict;
 use applyd_decide::draft::{Draft, Purpose};
 use applyd_decide::error::failure;
+use applyd_decide::intent::Intent;
 use applyd_decide::object::Object;
 use applyd_decide::outcome::Applied;
+use applyd_decide::owner::OwnerState;
 use applyd_decide::refusal::Refusal;
 use applyd_decide::remedy::Remedy;
 use applyd_decide::round::Round;
@@ -21,6 +23,8 @@ use tracing::Instrument;
 use crate::cluster::{Answer, Session, Written};
 use crate::events::Report;
 use crate::verbs::context::Context;
+use crate::verbs::fence::Fence;
+use crate::verbs::owner;
 
 /// What a sequence of writes gets to finish in, once begun, whatever becomes of
 /// the caller.
@@ -42,9 +46,13 @@ pub struct Sender {
     round: Round,
     /// Those of the server's latest answer.
     pub warnings: Vec<String>,
+    /// applyd's own, which no later answer replaces.
+    pub notes: Vec<String>,
     pub conflicts: Vec<Conflict>,
     /// A write may be part of what the next read finds.
     pub may_have_landed: bool,
+    /// The object was deleted in order to be created again.
+    pub has_recreated: bool,
 }
 
 impl Sender {
@@ -53,8 +61,10 @@ impl Sender {
             context: context.clone(),
             round,
             warnings: Vec::new(),
+            notes: Vec::new(),
             conflicts: Vec::new(),
             may_have_landed: false,
+            has_recreated: false,
         }
     }
 
@@ -62,8 +72,38 @@ impl Sender {
         &self.context.session
     }
 
+    /// The fence that a write to this object has to pass.
+    pub fn fence(&self, intent: &Intent) -> Option<&Fence> {
+        let fence = self.context.fence.as_deref()?;
+        intent.call().governs(intent.item()).then_some(fence)
+    }
+
+    /// To be called before each write to the object. Returns the session for it.
+    pub async fn begin_write(&self, intent: &Intent) -> Result<Session, ApplyError> {
+        self.context.memory.invalidate(intent.address());
+
+        match self.fence(intent) {
+            Some(fence) => fence.hold(self.session()).await,
+            None => Ok(self.session().clone()),
+        }
+    }
+
+    /// Reads the owner, if `draft` would newly leave an existing object to it.
+    pub async fn check_owner(&mut self, draft: &mut Draft) -> Result<(), ApplyError> {
+        let Some(owner) = draft.owner_to_check() else {
+            return Ok(());
+        };
+
+        let state = owner::read(self.session(), owner).await?;
+        if state == OwnerState::Forbidden {
+            self.notes.push(owner.unchecked_warning());
+        }
+        draft.check_owner(state)
+    }
+
     pub fn add_to(self, report: &mut Report) {
         report.warnings.extend(self.warnings);
+        report.warnings.extend(self.notes);
         report.conflicts = self.conflicts;
     }
 
@@ -100,9 +140,11 @@ impl Sender {
 
     /// Runs writes that would do harm if they stopped half way, in a task that
     /// outlives a cancelled call.
-    pub async fn detached<F>(&mut self, writes: impl FnOnce(Self) -> F) -> Result<Applied, Remedy>
+    pub async fn detached<T, E, F>(&mut self, writes: impl FnOnce(Self) -> F) -> Result<T, E>
     where
-        F: Future<Output = (Self, Result<Applied, Remedy>)> + Send + 'static,
+        T: Send + 'static,
+        E: From<ApplyError> + Send + 'static,
+        F: Future<Output = (Self, Result<T, E>)> + Send + 'static,
     {
         let mut sender = self.clone();
         sender.context.session = self.session().with_grace(GRACE);
@@ -116,12 +158,14 @@ impl Sender {
             return Err(failure(ErrorKind::Timeout, message).into());
         };
         self.warnings = sender.warnings;
+        self.notes = sender.notes;
         self.may_have_landed = sender.may_have_landed;
+        self.has_recreated = sender.has_recreated;
         ended
     }
 
     async fn apply(&mut self, draft: &Draft, via: Via) -> Result<Applied, Remedy> {
-        let answer = self.request(draft, via).await;
+        let answer = self.request(draft, via).await?;
         let mut object = self.accept(draft, answer)?;
 
         if draft.restore_emptied(&mut object) && via == Via::Write {
@@ -137,7 +181,7 @@ impl Sender {
             return Ok(Applied::new(before.clone()));
         }
 
-        let mut answer = self.request(draft, via).await;
+        let mut answer = self.request(draft, via).await?;
         if let Err(refusal) = &answer
             && let Some(patch) = scale::as_merge_patch(draft.intent(), before, refusal)
         {
@@ -146,13 +190,13 @@ impl Sender {
         Ok(Applied::new(self.accept(draft, answer)?.into()))
     }
 
-    async fn request(&self, draft: &Draft, via: Via) -> Answer<Written> {
-        let request = draft.request(via != Via::Write);
-
-        if !request.dry_run {
-            self.context.memory.invalidate(request.address);
+    async fn request(&self, draft: &Draft, via: Via) -> Result<Answer<Written>, ApplyError> {
+        if via != Via::Write {
+            return Ok(self.session().apply(&draft.request(true)).await);
         }
-        self.session().apply(&request).await
+
+        let session = self.begin_write(draft.intent()).await?;
+        Ok(session.apply(&draft.request(false)).await)
     }
 
     async fn simulate(&mut self, draft: &Draft) -> Result<Applied, Remedy> {

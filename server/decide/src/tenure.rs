@@ -1,0 +1,429 @@
+//! One call's hold on a set: when it may write, and what it leaves in the parent.
+//!
+//! - The inventory is widened before a new kind is applied, and narrowed only
+//!   once no member of it is left or can still arrive.
+//! - The lease is taken before the first write to any member, and only if no
+//!   other call has had it since the members were listed.
+//! - A delete is announced in the lease first. A later call that wants the
+//!   object moves its resourceVersion, which the delete has as a precondition.
+
+use std::collections::BTreeSet;
+
+use applyd_api::v1::{ApplyError, ErrorKind};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::address::Address;
+use crate::adoption;
+use crate::applyset::{ApplySet, Inventory, PARENT_MANAGER};
+use crate::error::{Detail, failure};
+use crate::identity::Name;
+use crate::lease::{DURATION, Lease, SETTLING_TIME, short_uid};
+use crate::live::Live;
+use crate::object::Object;
+use crate::owner::{Owner, OwnerState};
+use crate::write::{self, PatchType};
+
+const FENCE_LABEL: &str = "applyd.io/fence";
+
+/// Where some members of a set are.
+#[derive(Clone, Debug, Default)]
+pub struct Whereabouts {
+    /// Their kinds and namespaces.
+    pub inventory: Inventory,
+    /// Whether any of them cannot refer to the owner.
+    pub outlives_owner: bool,
+}
+
+impl Whereabouts {
+    pub(crate) fn include(&mut self, set: &ApplySet, member: &Name) {
+        set.include(&mut self.inventory, member);
+        self.outlives_owner |= set.owner().is_some_and(|it| !it.reaches(member));
+    }
+}
+
+/// A set's parent as one call has last seen or written it.
+#[derive(Debug)]
+pub struct Tenure {
+    set: ApplySet,
+    parent: Option<Live>,
+    /// The lease as it was when the members were listed.
+    found: Lease,
+    /// What we write, but for its times.
+    ours: Lease,
+    is_held: bool,
+    /// The last lease that we have stored, or else the one that we found.
+    stored: Lease,
+    /// Where members are or may come to be.
+    inventory: Inventory,
+    wanted: Whereabouts,
+    /// The parent gains its owner's reference under a hold.
+    is_adopting: bool,
+}
+
+impl Tenure {
+    /// `holder` tells this call from all others. Fails if the parent is not
+    /// applyd's, or a call for a later generation of the owner has written.
+    pub fn new(
+        set: &ApplySet,
+        parent: Option<Live>,
+        wanted: Whereabouts,
+        holder: String,
+    ) -> Result<Self, ApplyError> {
+        let inventory = set.read(parent.as_ref())?.union(&wanted.inventory);
+        let found = Lease::of(parent.as_ref());
+
+        let ours = Lease {
+            holder,
+            owner_uid: set.owner().map(|it| it.uid.clone()).unwrap_or_default(),
+            owner_generation: generation(set.owner(), &found)?,
+            finalizing: false,
+            ..found.clone()
+        };
+        Ok(Self {
+            set: set.clone(),
+            parent,
+            stored: found.clone(),
+            found,
+            ours,
+            is_held: false,
+            inventory,
+            wanted,
+            is_adopting: false,
+        })
+    }
+
+    /// The set.
+    pub fn set(&self) -> &ApplySet {
+        &self.set
+    }
+
+    /// The parent, if it exists.
+    pub fn parent(&self) -> Option<&Live> {
+        self.parent.as_ref()
+    }
+
+    /// Where members are or may come to be.
+    pub fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
+    /// Whether this call has taken the lease, and not released it.
+    pub fn is_held(&self) -> bool {
+        self.is_held
+    }
+
+    /// Whether to look for a copy of the inventory. Only a call that empties
+    /// the set, or would begin a copy itself, pays for that.
+    pub fn needs_copy(&self, is_empty: bool) -> bool {
+        let is_namespaced = self
+            .set
+            .owner()
+            .is_some_and(|it| !it.namespace().is_empty());
+        is_namespaced && (is_empty || (self.parent.is_none() && self.wanted.outlives_owner))
+    }
+
+    /// Takes in the copy of the inventory, which stands in for a lost parent.
+    pub fn recover(&mut self, copy: &Live) -> Result<(), ApplyError> {
+        let copied = self.set.read_copy(copy)?;
+
+        self.widen(&copied);
+        self.ours.copied = Some(copied.to_string());
+        Ok(())
+    }
+
+    /// Why the members stay although their owner goes, if they do. The parent
+    /// must have been read after the owner.
+    pub fn reason_to_leave(&self, state: OwnerState) -> Option<&'static str> {
+        let owner = self.set.owner()?;
+        let is_made_to_finalize = self.found.finalizing && self.found.owner_uid == owner.uid;
+        let is_orphan = |it: &Live| it.controller().is_none() && !is_made_to_finalize;
+        let is_anothers = |it: &Live| it.controller().is_some() && !owner.controls(it);
+
+        match state {
+            OwnerState::Alive => None,
+            OwnerState::Replaced => Some("another object has the owner's name"),
+            OwnerState::Orphaning => Some("the owner is deleted without its dependents"),
+            _ if self.parent().is_some_and(is_orphan) => Some("the set is orphaned"),
+            OwnerState::Forbidden if self.parent().is_some_and(is_anothers) => {
+                Some("the set has another owner")
+            }
+            _ => None,
+        }
+    }
+
+    /// From now on the parent gains no reference, since the owner is going.
+    pub fn begin_finalizing(&mut self) {
+        self.ours.finalizing = true;
+    }
+
+    /// The owner, if it has to be read before anything is written.
+    pub fn owner_to_check(&self) -> Option<&Owner> {
+        let owner = self.set.owner()?;
+        let is_needed = match &self.parent {
+            Some(parent) => adoption::is_needed(owner, parent),
+            None => self.wanted.outlives_owner,
+        };
+
+        (is_needed && !self.ours.finalizing).then_some(owner)
+    }
+
+    /// Fails unless the set may pass to an owner in this state.
+    pub fn check_owner(&mut self, state: OwnerState) -> Result<(), ApplyError> {
+        let Some(owner) = self.set.owner() else {
+            return Ok(());
+        };
+
+        // A finalizer may apply a set of its own, and clean up after it.
+        let is_finalizers_own = self.parent.is_none()
+            && matches!(state, OwnerState::Terminating | OwnerState::Orphaning);
+        if !is_finalizers_own {
+            owner.check_adopts(state)?;
+        }
+
+        let lacks_reference = self.parent().is_some_and(|it| !owner.controls(it));
+        self.is_adopting = state == OwnerState::Alive && lacks_reference;
+        Ok(())
+    }
+
+    /// Whether the parent has to be written even if no member does.
+    pub fn is_outdated(&self) -> bool {
+        let Some(parent) = &self.parent else {
+            return !self.wanted.inventory.is_empty();
+        };
+
+        // Taking over a lease that was never released stops its holder.
+        self.stored.expires.is_some()
+            || self.set.read(Some(parent)).ok().as_ref() != Some(&self.inventory)
+            || self.owner_to_check().is_some()
+            || self.is_copy_outdated()
+    }
+
+    /// Whether the copy has to be written. A foreground delete of the owner
+    /// takes the parent before any finalizer can ask it for the members.
+    pub fn is_copy_outdated(&self) -> bool {
+        let has_copy = self.wanted.outlives_owner || self.ours.copied.is_some();
+        has_copy && self.ours.copied != Some(self.inventory.to_string())
+    }
+
+    /// Whether there may be a copy to delete.
+    pub fn has_copy(&self) -> bool {
+        self.ours.copied.is_some()
+    }
+
+    /// Makes the next lease say that the copy cannot be relied on.
+    pub fn begin_copying(&mut self) {
+        self.ours.copied = Some(String::new());
+    }
+
+    /// The write that makes the copy, which is `present`, say the inventory.
+    pub fn copy(&self, present: Option<&Live>) -> write::Apply<'_> {
+        self.set
+            .write_copy(present, &self.inventory, &self.ours.holder)
+    }
+
+    /// Takes note of the reply to [`Self::copy`].
+    pub fn end_copying(&mut self) {
+        self.ours.copied = Some(self.inventory.to_string());
+    }
+
+    /// Takes note that the copy is deleted.
+    pub fn end_copy(&mut self) {
+        self.ours.copied = None;
+    }
+
+    /// Whether the parent would stay behind when the owner has gone.
+    pub fn outlives_owner(&self) -> bool {
+        self.ours.finalizing && controller_uid(self.parent()).is_none()
+    }
+
+    /// Whether a delete of this member may be on its way.
+    pub fn is_announced(&self, member: &Value) -> bool {
+        self.ours.deleting.contains(&short_uid(member))
+    }
+
+    /// Whether that is so of any member.
+    pub fn has_announcements(&self) -> bool {
+        !self.ours.deleting.is_empty()
+    }
+
+    /// Makes the next lease announce a delete.
+    pub fn announce(&mut self, member: &Value) {
+        self.ours.deleting.insert(short_uid(member));
+    }
+
+    /// For a member that is gone, or that no earlier delete can hit any more.
+    pub fn withdraw(&mut self, member: &Value) {
+        self.ours.deleting.remove(&short_uid(member));
+    }
+
+    /// Withdraws the announcements of all but these members.
+    pub fn withdraw_all_but<'a>(&mut self, members: impl IntoIterator<Item = &'a Live>) {
+        let present: BTreeSet<String> = members.into_iter().map(|it| short_uid(it)).collect();
+        self.ours.deleting.retain(|uid| present.contains(uid));
+    }
+
+    /// Two patches that move a member's resourceVersion and leave it as it was.
+    pub fn fence_off(&self, address: &Address, member: &Live) -> [write::Patch; 2] {
+        [json!(self.ours.holder), Value::Null].map(|value| write::Patch {
+            address: address.clone(),
+            manager: PARENT_MANAGER.to_owned(),
+            kind: PatchType::Merge,
+            body: json!({"metadata": {"uid": member.uid(), "labels": {FENCE_LABEL: value}}}),
+            dry_run: false,
+        })
+    }
+
+    /// The lease that takes or renews the hold.
+    pub fn held(&self, now: Timestamp) -> Lease {
+        let mut settles = self.found.settles;
+        if !self.wanted.inventory.is_empty() {
+            settles = settles.max(now.checked_add(SETTLING_TIME).ok());
+        }
+
+        Lease {
+            expires: now.checked_add(DURATION).ok(),
+            settles,
+            ..self.ours.clone()
+        }
+    }
+
+    /// The lease that ends it. `may_land_late` says that an apply of this call
+    /// went unanswered.
+    pub fn released(&self, now: Timestamp, may_land_late: bool) -> Lease {
+        Lease {
+            expires: None,
+            settles: self.settles(now, may_land_late),
+            ..self.ours.clone()
+        }
+    }
+
+    /// Whether nothing can still land that the members' lists have missed, so
+    /// that the inventory may be narrowed.
+    pub fn is_settled(&self, now: Timestamp, may_land_late: bool) -> bool {
+        self.settles(now, may_land_late).is_none()
+    }
+
+    /// Makes the next write say `remaining`. Says whether that is a change.
+    pub fn narrow(&mut self, remaining: &Inventory) -> bool {
+        let is_change = self.inventory != *remaining;
+
+        self.inventory = remaining.clone();
+        is_change
+    }
+
+    fn widen(&mut self, inventory: &Inventory) {
+        self.inventory = self.inventory.union(inventory);
+    }
+
+    /// Whether a member that nothing else would delete may still arrive.
+    pub fn may_gain_members(&self, now: Timestamp) -> bool {
+        self.has_copy() && !self.is_settled(now, false)
+    }
+
+    fn settles(&self, now: Timestamp, may_land_late: bool) -> Option<Timestamp> {
+        let last = if may_land_late {
+            &self.stored
+        } else {
+            &self.found
+        };
+        last.settles.filter(|settles| now < *settles)
+    }
+
+    /// The write that stores `lease`, if the parent is as it was last seen.
+    pub fn write(&self, lease: &Lease) -> write::Apply<'_> {
+        let mut body = self.set.manifest(&self.inventory);
+        lease.write_to(&mut body);
+
+        let references = self.owner_references();
+        if !references.is_empty() {
+            body.set_metadata("ownerReferences", references);
+        }
+        self.set.write_parent(self.parent(), body)
+    }
+
+    fn owner_references(&self) -> Vec<Value> {
+        let Some(owner) = self.set.owner() else {
+            return Vec::new();
+        };
+
+        match self.parent() {
+            parent if self.ours.finalizing => {
+                Vec::from_iter(parent.and_then(|it| it.controller()).cloned())
+            }
+            Some(parent) if self.is_adopting => vec![owner.reference(), adoption::hold(parent)],
+            _ => vec![owner.reference()],
+        }
+    }
+
+    /// Takes note of the parent that now has our lease.
+    pub fn wrote(&mut self, parent: Live) {
+        self.stored = Lease::of(Some(&parent));
+        self.is_held = self.stored.expires.is_some();
+        self.parent = Some(parent);
+    }
+
+    /// Takes note that the parent is deleted.
+    pub fn removed(&mut self) {
+        self.parent = None;
+        self.is_held = false;
+    }
+
+    /// Takes note of the parent that a read finds after a write was stale.
+    /// Fails if another call has had the set, or it has changed hands.
+    pub fn reread(&mut self, parent: Option<Live>) -> Result<(), ApplyError> {
+        let lease = Lease::of(parent.as_ref());
+        let has_vanished = parent.is_none() && self.parent.is_some();
+
+        // Our own write may have landed, with its reply lost.
+        let is_ours = lease.holder == self.ours.holder;
+        let expected = match self.set.owner() {
+            Some(owner) if is_ours && !self.ours.finalizing => Some(owner.uid.as_str()),
+            _ => controller_uid(self.parent()),
+        };
+
+        let has_changed_hands = controller_uid(parent.as_ref()) != expected;
+        if has_vanished || has_changed_hands || !(is_ours || lease == self.stored) {
+            return Err(overtaken());
+        }
+
+        // A release without leases may have widened it.
+        let recorded = self.set.read(parent.as_ref())?;
+        if recorded != self.set.read(self.parent())? {
+            self.widen(&recorded);
+        }
+        self.parent = parent;
+        Ok(())
+    }
+}
+
+fn controller_uid(parent: Option<&Live>) -> Option<&str> {
+    parent?.controller()?["uid"].as_str()
+}
+
+/// For a call that finds another at work on its set.
+pub fn overtaken() -> ApplyError {
+    let message = "another call is at work on the same set; try again";
+    failure(ErrorKind::Stale, message).retryable()
+}
+
+/// The generation to record. A call that gives none keeps the one before.
+fn generation(owner: Option<&Owner>, found: &Lease) -> Result<i64, ApplyError> {
+    let Some(owner) = owner else {
+        return Ok(0);
+    };
+    if found.owner_uid != owner.uid {
+        return Ok(owner.generation);
+    }
+
+    let (ours, latest) = (owner.generation, found.owner_generation);
+    if ours != 0 && ours < latest {
+        let message = format!(
+            "the call is for generation {ours} of the owner {}, and the set \
+             already has generation {latest}; read it again",
+            owner.name
+        );
+        return Err(failure(ErrorKind::Stale, message).retryable());
+    }
+    Ok(ours.max(latest))
+}

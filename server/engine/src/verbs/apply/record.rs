@@ -1,0 +1,141 @@
+//! Reading, storing and deleting the record of a recreate.
+
+use applyd_api::v1::ApplyError;
+use applyd_decide::address::Address;
+use applyd_decide::error::Detail;
+use applyd_decide::intent::Intent;
+use applyd_decide::live::Live;
+use applyd_decide::record::{Bearing, Record};
+use applyd_decide::recreate::Recreation;
+use applyd_decide::refusal::Refusal;
+
+use super::sender::Sender;
+use crate::cluster::{Answer, Session};
+
+/// What came of storing a record.
+pub enum Saved {
+    /// `is_new` says that no other call can be relying on it.
+    Stored { record: Record, is_new: bool },
+    /// There is no right to, so the recreate goes on from memory.
+    Refused,
+    /// The object is no longer the one that was decided on.
+    Stale,
+}
+
+/// The record that `live` still has to be made from, if any. One that has
+/// served its purpose is deleted.
+pub async fn unfinished(
+    sender: &mut Sender,
+    intent: &Intent,
+    live: Option<&Live>,
+) -> Result<Option<Record>, ApplyError> {
+    if !Record::may_exist(intent, live) {
+        return Ok(None);
+    }
+
+    let address = address(sender.session(), intent);
+    let stored = match sender.session().get(&address).await {
+        Ok(stored) => stored,
+        Err(refusal) if Record::unsaved_warning(&address, &refusal).is_some() => None,
+        Err(refusal) => return Err(refusal.to_error().about(address.to_name())),
+    };
+    let Some(record) = stored.and_then(Record::parse) else {
+        return Ok(None);
+    };
+
+    match record.bearing_on(live) {
+        Bearing::Unfinished | Bearing::Bypassed => return Ok(Some(record)),
+        Bearing::Finished if !intent.is_dry_run() => discard(sender, intent, &record).await?,
+        Bearing::Finished | Bearing::Pending => {}
+    }
+    Ok(None)
+}
+
+pub async fn save(sender: &mut Sender, recreation: &Recreation) -> Result<Saved, ApplyError> {
+    let address = address(sender.session(), recreation.intent());
+
+    match try_to_save(sender.session(), &address, recreation).await {
+        Ok(saved) => Ok(saved),
+        Err(refusal) if refusal.is_stale() => Ok(Saved::Stale),
+        Err(refusal) => match Record::unsaved_warning(&address, &refusal) {
+            Some(warning) => {
+                sender.notes.push(warning);
+                Ok(Saved::Refused)
+            }
+            None => Err(unquoted(&refusal)
+                .about("it is not recreated, since its values could not be saved")),
+        },
+    }
+}
+
+async fn try_to_save(
+    session: &Session,
+    address: &Address,
+    recreation: &Recreation,
+) -> Answer<Saved> {
+    let intent = recreation.intent();
+    let present = session.get(address).await?;
+
+    // Another call's record must not give way to an older view of the object.
+    if present.is_some() {
+        let now = session.get(intent.address()).await?;
+        if !now.is_some_and(|now| recreation.holds_for(&now)) {
+            return Ok(Saved::Stale);
+        }
+    }
+
+    let mut record = recreation.record().clone();
+    let token = format!("{:016x}", fastrand::u64(..));
+    let written = session
+        .apply(&record.save(intent, address, present.as_ref(), &token))
+        .await?;
+    record.saved_as(written.object.into());
+
+    let is_new = present.is_none();
+    Ok(Saved::Stored { record, is_new })
+}
+
+/// Deletes the record, unless another call has stored its own since.
+pub async fn discard(
+    sender: &mut Sender,
+    intent: &Intent,
+    record: &Record,
+) -> Result<(), ApplyError> {
+    let Some((stored, deletion)) = record.stored() else {
+        return Ok(());
+    };
+    let address = address(sender.session(), intent);
+
+    match sender
+        .session()
+        .delete(&deletion.request(&address, stored))
+        .await
+    {
+        Ok(_) => Ok(()),
+        Err(refusal) if refusal.is_stale() => Ok(()),
+        Err(refusal) => {
+            let error = refusal.to_error().about(address.to_name());
+            if error.retryable {
+                return Err(error);
+            }
+
+            let warning = "the record of its recreate is left behind; delete it";
+            sender.notes.push(format!("{warning}. {error}"));
+            Ok(())
+        }
+    }
+}
+
+fn address(session: &Session, intent: &Intent) -> Address {
+    Record::address(intent, session.default_namespace())
+}
+
+/// A webhook may quote the record, and no mask knows that spelling of a Secret.
+fn unquoted(refusal: &Refusal) -> ApplyError {
+    let mut error = refusal.to_error();
+
+    if !refusal.is_unanswered() {
+        error.message = format!("the API server answered {}", refusal.code);
+    }
+    error
+}
