@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use applyd_api::v1::{ApplyError, FieldPolicy, FieldRule};
-use applyd_merge::{Path, Step};
+use applyd_merge::{Path, Patterns, Step};
 
 use crate::error::{Detail, invalid, shortened};
 use crate::identity::Kind;
@@ -11,9 +11,18 @@ use crate::normalise::stored_path;
 
 /// How the fields of one object are shared with other writers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FieldRules(Vec<(Path, FieldPolicy)>);
+pub struct FieldRules {
+    rules: Vec<(Path, FieldPolicy)>,
+    /// The same paths. There may be one for each item of a long list.
+    patterns: Patterns,
+}
 
 impl FieldRules {
+    fn new(rules: Vec<(Path, FieldPolicy)>) -> Self {
+        let patterns = rules.iter().map(|(path, _)| path).collect();
+        Self { rules, patterns }
+    }
+
     pub(crate) fn parse(rules: &[FieldRule]) -> Result<Self, ApplyError> {
         let mut policies = HashMap::new();
         let mut parsed = Vec::new();
@@ -35,13 +44,13 @@ impl FieldRules {
             }
             parsed.push((path, policy));
         }
-        Ok(Self(parsed))
+        Ok(Self::new(parsed))
     }
 
     /// The rules as they bear on a normalised object.
     pub(crate) fn for_kind(&self, kind: &Kind) -> Self {
         let rules = self.iter().map(|(path, it)| (stored_path(path, kind), it));
-        Self(rules.collect())
+        Self::new(rules.collect())
     }
 
     /// The policy of the longest rule that covers `path`. Of equally long
@@ -52,9 +61,10 @@ impl FieldRules {
             (rule.steps().len(), named.count())
         };
 
-        let covering = self.iter().filter(|(rule, _)| rule.covers(path));
+        let covering = self.patterns.covering(path);
+        let covering = covering.iter().filter_map(|it| self.rules.get(*it));
         let (_, policy) = covering.max_by_key(|(rule, _)| precision(rule))?;
-        Some(policy)
+        Some(*policy)
     }
 
     pub(crate) fn paths_with(&self, wanted: FieldPolicy) -> impl Iterator<Item = &Path> {
@@ -67,11 +77,11 @@ impl FieldRules {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.rules.is_empty()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&Path, FieldPolicy)> {
-        self.0.iter().map(|(path, policy)| (path, *policy))
+        self.rules.iter().map(|(path, policy)| (path, *policy))
     }
 }
 

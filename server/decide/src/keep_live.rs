@@ -103,11 +103,8 @@ fn is_kept(intent: &Intent, path: &Path) -> bool {
 
 /// The places in `object` that KEEP_LIVE rules name.
 fn named(intent: &Intent, object: &Value) -> Vec<Path> {
-    intent
-        .rules()
-        .paths_with(FieldPolicy::KeepLive)
-        .flat_map(|rule| intent.schema().expand(object, rule))
-        .collect()
+    let rules = intent.rules().paths_with(FieldPolicy::KeepLive);
+    intent.schema().expand_all(object, &rules.collect())
 }
 
 /// The smallest parts of `object` at or below `places` that can be owned,

@@ -42,6 +42,7 @@ mod managed_fields;
 mod navigate;
 mod pair;
 mod path;
+mod patterns;
 mod quantity;
 mod schema;
 mod write;
@@ -56,6 +57,7 @@ pub use crate::{
     managed_fields::{Entry, ManagedFields, Manager, Operation},
     pair::is_empty_container,
     path::{Path, PathError, Step},
+    patterns::Patterns,
     quantity::{canonical_quantity, compare_quantities, rounded_quantity},
     schema::{
         Constraints, ListType, Logic, Node, Range, Rule, Schema, SchemaError, SchemaSet, Shape,

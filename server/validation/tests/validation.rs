@@ -288,3 +288,57 @@ fn patterns_and_rules_stay_compiled_with_their_schema() {
         source.compiled::<()>(|text| panic!("{text} was not kept"));
     }
 }
+
+fn numbers_with(rules: &[&str]) -> Schema {
+    let list = json!({"type": "array", "items": {"type": "integer"}});
+    let rules = rules.iter().map(|rule| json!({"rule": rule})).collect();
+
+    schema_with(with_rules(list, rules))
+}
+
+#[test]
+fn a_rule_past_its_cost_limit_is_the_last_to_run() {
+    let schema = numbers_with(&["self.all(x, !(-x in self))", "false"]);
+
+    let cheap = causes(&schema, (1..900).collect(), None);
+    assert!(matches!(&cheap[..], [only] if only.ends_with("failed rule: false")));
+    let costly = causes(&schema, (1..1100).collect(), None);
+    assert!(matches!(&costly[..], [only] if only.contains("actual cost limit exceeded")));
+}
+
+#[test]
+fn the_rules_of_an_object_share_a_budget() {
+    let check = |rules| {
+        let schema = numbers_with(&vec!["self.all(x, x in self)"; rules]);
+        causes(&schema, (0..900).collect(), None)
+    };
+
+    assert!(check(12).is_empty());
+    assert!(matches!(&check(14)[..], [only] if only.contains("running out of cost budget")));
+}
+
+#[test]
+fn a_costly_rule_that_the_server_may_have_ended_early_goes_unchecked() {
+    let schema = numbers_with(&["unheardOf(self) || self.all(x, x in self)"]);
+
+    assert!(causes(&schema, (0..1100).collect(), None).is_empty());
+}
+
+#[test]
+fn a_rule_cannot_fill_the_memory() {
+    let doubled = ".map(it, it + it)".repeat(60);
+    let schema = numbers_with(&[&format!("[self]{doubled}.size() == 0")]);
+
+    assert!(causes(&schema, json!([1, 2]), None).is_empty());
+}
+
+#[test]
+fn a_stop_ends_the_rules_and_passes_nothing() {
+    let (stop, raise) = applyd_validation::Stop::on_drop();
+    let (schema, object) = (numbers_with(&["true", "true"]), shop(json!([])));
+    let check = || applyd_validation::validate_until(&schema, &object, None, &stop);
+
+    assert!(check().is_empty());
+    drop(raise);
+    assert!(matches!(&check()[..], [only] if only.message.contains("interrupted")));
+}

@@ -28,9 +28,9 @@ const MOST_GROWTH: usize = 128;
 /// The names, the address and the like, of a call and of each of its objects.
 const CALL_BYTES: usize = 16 << 10;
 const ITEM_BYTES: usize = 2 << 10;
-/// A rule's path is parsed to steps, each of which may be two bytes of text.
-const RULE_BYTES: usize = 256;
-const RULE_BYTES_PER_BYTE: usize = 32;
+/// A rule's path is parsed to steps and indexed, for the call and for an object.
+const RULE_BYTES: usize = 2 << 10;
+const RULE_BYTES_PER_BYTE: usize = 64;
 
 /// The objects to apply, with memory set aside for work on the largest.
 pub async fn read(context: &Context, manifests: Vec<Manifest>) -> Result<Vec<Item>, ApplyError> {
