@@ -10,7 +10,7 @@ LINTERS := $(APPLYD_TOOLS)/lint
 # These tests mostly wait for the API server, so more of them run at once than a small machine has cores.
 TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- --test-threads 4
 
-.PHONY: test tools lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak simulate fuzz bench flux-peer api-baseline $(PARTS)
+.PHONY: test tools lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak crowd simulate fuzz bench flux-peer api-baseline $(PARTS)
 
 test: lint test-rust test-real $(PARTS) test-readme
 
@@ -66,7 +66,7 @@ chaos: base-tools
 $(PARTS):
 	$(MAKE) -C $@ test
 
-image-test soak:
+image-test soak crowd:
 	$(MAKE) -C deploy $@
 
 # With -p, since nothing else is built in this profile.

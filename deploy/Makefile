@@ -6,7 +6,7 @@ HOST := $(shell rustc --print host-tuple)
 BUILT := $(TARGET_DIR)/$(HOST)/release/applyd
 STATIC_BIN ?= $(BUILT)
 
-.PHONY: test image-test has-buildah soak $(BUILT)
+.PHONY: test image-test has-buildah soak crowd $(BUILT)
 
 test: base-tools
 	"$(APPLYD_CONDA_INSTALL)" "$(HELM)" kubernetes-helm=4.2.0
@@ -22,6 +22,10 @@ has-buildah:
 soak: base-tools $(STATIC_BIN)
 	APPLYD_BIN=$(STATIC_BIN) $(CARGO) test $(WORKSPACE) --test faults -- \
 		--include-ignored --nocapture --test-threads 1 limits:: soak::
+
+crowd: base-tools $(STATIC_BIN)
+	APPLYD_BIN=$(STATIC_BIN) $(CARGO) test $(WORKSPACE) --test faults -- \
+		--include-ignored --nocapture --test-threads 1 crowds::
 
 $(BUILT):
 	RUSTFLAGS="-C target-feature=+crt-static" $(CARGO) build --release --locked -p applyd --target $(HOST)
