@@ -1,6 +1,7 @@
 //! The command line, as a user runs it. These scenarios hold on the fake and on a real cluster.
 
 mod applying;
+mod finalizing;
 mod inspecting;
 mod removing;
 pub mod shell;

@@ -19,6 +19,8 @@ struct Script {
     failure: Option<Status>,
     applies: mpsc::Sender<ApplyRequest>,
     deletes: mpsc::Sender<DeleteRequest>,
+    finalizes: mpsc::Sender<FinalizeRequest>,
+    infos: mpsc::Sender<GetInfoRequest>,
 }
 
 #[tonic::async_trait]
@@ -52,8 +54,9 @@ impl ApplyService for Script {
 
     async fn finalize(
         &self,
-        _: Request<FinalizeRequest>,
+        request: Request<FinalizeRequest>,
     ) -> Result<Response<Self::FinalizeStream>, Status> {
+        self.finalizes.send(request.into_inner()).unwrap();
         Err(Status::unimplemented("not in the script"))
     }
 
@@ -70,9 +73,13 @@ impl ApplyService for Script {
 
     async fn get_info(
         &self,
-        _: Request<GetInfoRequest>,
+        request: Request<GetInfoRequest>,
     ) -> Result<Response<GetInfoResponse>, Status> {
-        Err(Status::unimplemented("not in the script"))
+        self.infos.send(request.into_inner()).unwrap();
+        Ok(Response::new(GetInfoResponse {
+            features: names("apply diff novelty"),
+            ..Default::default()
+        }))
     }
 }
 
@@ -80,16 +87,21 @@ struct Scripted {
     shell: Shell,
     applies: mpsc::Receiver<ApplyRequest>,
     deletes: mpsc::Receiver<DeleteRequest>,
+    finalizes: mpsc::Receiver<FinalizeRequest>,
+    infos: mpsc::Receiver<GetInfoRequest>,
     _server: Runtime,
 }
 
 fn scripted(events: Vec<Option<Event>>, failure: Option<Status>) -> Scripted {
     let (applies, deletes) = (mpsc::channel(), mpsc::channel());
+    let (finalizes, infos) = (mpsc::channel(), mpsc::channel());
     let script = Script {
         events,
         failure,
         applies: applies.0,
         deletes: deletes.0,
+        finalizes: finalizes.0,
+        infos: infos.0,
     };
     let server = Runtime::new().unwrap();
     let incoming =
@@ -101,6 +113,8 @@ fn scripted(events: Vec<Option<Event>>, failure: Option<Status>) -> Scripted {
         shell,
         applies: applies.1,
         deletes: deletes.1,
+        finalizes: finalizes.1,
+        infos: infos.1,
         _server: server,
     }
 }
@@ -127,13 +141,16 @@ fn database(name: &str, uid: &str, resource_version: &str) -> ObjectRef {
     }
 }
 
+fn names(words: &str) -> Vec<String> {
+    words.split_whitespace().map(str::to_owned).collect()
+}
+
 #[test]
 fn a_plain_apply_consents_to_nothing() {
     let service = scripted(vec![created(), summary()], None);
     service.shell.run("apply -f a.yaml").exits(0);
     let expected = ApplyRequest {
-        owner_generation: 0,
-        required_features: Vec::new(),
+        required_features: vec!["diff".into()],
         manifests: vec![Manifest {
             content: "text".into(),
             source: "a.yaml".into(),
@@ -154,7 +171,8 @@ fn every_field_of_an_apply_has_a_flag() {
         --owner example.com/v1/Database/orders --owner-uid 1 --adopt --migrate-from kubectl* --migrate-from helm
         --prune --set-name set --prune-allow-empty --prune-allow-data-loss --return-objects --always-send
         --report-drift --diff unified --subresource status --keep-live .a --yield-field .b --force-field .c
-        --create-only --retain --recreate --cascade orphan --recreate-allow-data-loss --observed-resource-version 7";
+        --create-only --retain --recreate --cascade orphan --recreate-allow-data-loss --observed-resource-version 7
+        --owner-generation 3 --require-feature patch";
     service.shell.run(words).exits(0);
 
     let rules = [
@@ -163,8 +181,6 @@ fn every_field_of_an_apply_has_a_flag() {
         (".c", FieldPolicy::Force),
     ];
     let expected = ApplyRequest {
-        owner_generation: 0,
-        required_features: Vec::new(),
         manifests: vec![Manifest {
             content: "text".into(),
             source: "a.yaml".into(),
@@ -206,6 +222,12 @@ fn every_field_of_an_apply_has_a_flag() {
         always_send: true,
         report_drift: true,
         diff: DiffDetail::Unified.into(),
+        required_features: names(
+            "adopt always_send create_only diff dry_run force migrate_from observed_resource_version
+             owner patch preflight prune recreate report_drift retain return_objects rules
+             subresource wait",
+        ),
+        owner_generation: 3,
     };
     assert_eq!(service.applies.try_recv().unwrap(), expected);
 }
@@ -218,7 +240,7 @@ fn every_field_of_a_delete_has_a_flag() {
          --owner example.com/v1/Database/orders --owner-uid 1",
     );
     let expected = DeleteRequest {
-        required_features: Vec::new(),
+        required_features: names("dry_run owner wait"),
         manifests: vec![],
         objects: vec![database("old", "2", "7")],
         owner: Some(database("orders", "1", "")),
@@ -234,6 +256,47 @@ fn every_field_of_a_delete_has_a_flag() {
 }
 
 #[test]
+fn every_field_of_a_finalize_has_a_flag_and_a_server_without_it_is_too_old() {
+    let service = scripted(vec![], None);
+    let words = "finalize --owner example.com/v1/Database/orders --owner-uid 1 -n shop
+        --field-manager me --dry-run --allow-data-loss";
+    service.shell.run(words).exits(1).complains("upgrade it");
+
+    let expected = FinalizeRequest {
+        owner: Some(database("orders", "1", "")),
+        field_manager: "me".into(),
+        namespace: "shop".into(),
+        dry_run: true,
+        allow_data_loss: true,
+        required_features: names("dry_run owner"),
+    };
+    assert_eq!(service.finalizes.try_recv().unwrap(), expected);
+}
+
+#[test]
+fn a_server_that_ignores_required_features_is_asked_about_new_ones_only() {
+    let service = scripted(vec![created(), summary()], None);
+    let run = |flags| service.shell.run(&format!("apply -f a.yaml {flags}"));
+    let calls = || {
+        (
+            service.infos.try_iter().count(),
+            service.applies.try_iter().count(),
+        )
+    };
+
+    run("--prune --owner cm/a --owner-uid 1 --owner-generation 2").exits(0);
+    assert_eq!(calls(), (0, 1));
+
+    run("--require-feature novelty").exits(0);
+    assert_eq!(calls(), (1, 1));
+
+    run("--require-feature teleport")
+        .exits(1)
+        .complains(r#"lacks "teleport""#);
+    assert_eq!(calls(), (1, 0));
+}
+
+#[test]
 fn flags_that_make_no_sense_are_refused_before_any_call() {
     let service = scripted(vec![], None);
     for (words, message) in [
@@ -243,6 +306,8 @@ fn flags_that_make_no_sense_are_refused_before_any_call() {
         ("apply -f a.yaml --timeout 999999years", "at most a year"),
         ("apply -f a.yaml --prune-allow-data-loss", "--prune"),
         ("apply -f a.yaml --return-objects", "-o json"),
+        ("apply -f a.yaml --owner-generation 1", "--owner"),
+        ("finalize", "--owner"),
         ("delete", "OBJECT"),
         ("delete database/orders", "APIVERSION/KIND/NAME"),
         ("delete cm/", "APIVERSION/KIND/NAME"),

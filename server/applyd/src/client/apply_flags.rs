@@ -66,6 +66,9 @@ struct Sharing {
 struct Owning {
     #[command(flatten)]
     owner: Owner,
+    /// The owner's generation that the files were made from. With --prune, refused after a later one
+    #[arg(long, value_name = "NUMBER", requires = "owner", value_parser = clap::value_parser!(i64).range(0..))]
+    owner_generation: Option<i64>,
     /// With --owner or --prune, accept existing objects that belong to nobody
     #[arg(long)]
     adopt: bool,
@@ -131,6 +134,7 @@ impl ApplyFlags {
                 .owner
                 .resolve(&mut connection, &cluster.namespace)
                 .await?,
+            owner_generation: owning.owner_generation.unwrap_or_default(),
             namespace: cluster.namespace,
             adopt: owning.adopt,
             migrate_from: sharing.migrate_from,

@@ -4,13 +4,18 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use applyd_api::v1::apply_service_client::ApplyServiceClient;
-use applyd_api::v1::{ApplyRequest, DeleteRequest, ExtractRequest, ExtractResponse};
+use applyd_api::v1::{
+    ApplyRequest, DeleteRequest, ExtractRequest, ExtractResponse, FinalizeRequest, GetInfoRequest,
+    Summary,
+};
+use prost::Message;
 use tokio::signal::unix::{SignalKind, signal};
 use tonic::Request;
 use tonic::transport::Channel;
 
 use super::call::Call;
 use super::failure::explain;
+use super::features;
 use super::kubectl_flags::duration;
 use super::stream::follow;
 use super::terminal::Terminal;
@@ -26,6 +31,9 @@ pub struct Cluster {
     /// Give up after this long, such as 90s [default: 5m, plus the wait]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     timeout: Option<Duration>,
+    /// Refuse to run unless the service lists this feature
+    #[arg(long, value_name = "NAME")]
+    require_feature: Vec<String>,
     #[command(flatten)]
     target: Target,
 }
@@ -37,6 +45,7 @@ impl Cluster {
             client: ApplyServiceClient::new(channel),
             embedded,
             timeout: self.timeout,
+            required_features: self.require_feature.clone(),
         })
     }
 }
@@ -46,29 +55,33 @@ pub struct Connection {
     /// The service, if it runs inside this process.
     embedded: Option<Api>,
     timeout: Option<Duration>,
+    /// Beyond those that a request uses.
+    required_features: Vec<String>,
 }
 
 impl Connection {
     /// Shows the events of an Apply, and tells whether any of them was a difference.
     pub async fn apply(
         mut self,
-        request: ApplyRequest,
+        mut request: ApplyRequest,
         call: Call,
         terminal: &mut Terminal,
     ) -> anyhow::Result<bool> {
+        request.required_features = self.require("ApplyRequest", &request).await?;
         let start = self.client.apply(self.timed(request));
         let outcome = until_signal(follow(call, start, terminal)).await;
 
         self.close(terminal).await;
-        outcome
+        Ok(outcome?.differs)
     }
 
     pub async fn delete(
         mut self,
-        request: DeleteRequest,
+        mut request: DeleteRequest,
         call: Call,
         terminal: &mut Terminal,
     ) -> anyhow::Result<()> {
+        request.required_features = self.require("DeleteRequest", &request).await?;
         let start = self.client.delete(self.timed(request));
         let outcome = until_signal(follow(call, start, terminal)).await;
 
@@ -76,13 +89,42 @@ impl Connection {
         outcome.map(drop)
     }
 
-    pub async fn extract(&mut self, request: ExtractRequest) -> anyhow::Result<ExtractResponse> {
+    /// Shows the events of one Finalize. The connection stays open for the next.
+    pub async fn finalize(
+        &mut self,
+        mut request: FinalizeRequest,
+        call: Call,
+        terminal: &mut Terminal,
+    ) -> anyhow::Result<Summary> {
+        request.required_features = self.require("FinalizeRequest", &request).await?;
+        let start = self.client.finalize(self.timed(request));
+        Ok(follow(call, start, terminal).await?.summary)
+    }
+
+    pub async fn extract(
+        &mut self,
+        mut request: ExtractRequest,
+    ) -> anyhow::Result<ExtractResponse> {
+        request.required_features = self.require("ExtractRequest", &request).await?;
         Ok(self
             .client
             .extract(self.timed(request))
             .await
             .map_err(explain)?
             .into_inner())
+    }
+
+    /// The features that a request requires, once it is known that none will be ignored.
+    async fn require(&mut self, name: &str, request: &impl Message) -> anyhow::Result<Vec<String>> {
+        let mut required = features::used_by(name, request)?;
+        required.extend(self.required_features.iter().cloned());
+
+        if !features::all_in_first_release(&required) {
+            let info = self.client.get_info(self.timed(GetInfoRequest {})).await;
+            features::refuse_missing(&required, &info.map_err(explain)?.get_ref().features)?;
+        }
+
+        Ok(required.into_iter().collect())
     }
 
     fn timed<T>(&self, message: T) -> Request<T> {
@@ -94,7 +136,7 @@ impl Connection {
     }
 
     /// A service inside this process must not die between the delete and the create of a recreate.
-    async fn close(self, terminal: &mut Terminal) {
+    pub async fn close(self, terminal: &mut Terminal) {
         terminal.hide_progress();
         if let Some(service) = self.embedded {
             service.drain(Duration::ZERO).await;
@@ -102,7 +144,7 @@ impl Connection {
     }
 }
 
-async fn until_signal<T>(call: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+pub async fn until_signal<T>(call: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     let (mut interrupt, mut terminate) = (
         signal(SignalKind::interrupt())?,
         signal(SignalKind::terminate())?,

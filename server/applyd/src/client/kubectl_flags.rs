@@ -49,6 +49,11 @@ impl Writing {
         self.dry_run == Some(DryRun::Server)
     }
 
+    /// The wait, for a command that does its own waiting.
+    pub fn patience(&self) -> Duration {
+        self.wait.unwrap_or_default()
+    }
+
     pub fn wait(&self) -> anyhow::Result<Option<prost_types::Duration>> {
         Ok(self.wait.map(TryInto::try_into).transpose()?)
     }

@@ -8,7 +8,9 @@ mod delete;
 mod details;
 mod extract;
 mod failure;
+mod features;
 mod files;
+mod finalize;
 mod kubectl_flags;
 mod object_name;
 mod owner;
@@ -31,6 +33,8 @@ pub enum Command {
     Diff(apply::Diff),
     /// Delete objects, in the reverse of the order in which they are applied
     Delete(delete::Delete),
+    /// Remove what was applied with --prune for an owner; exits with 0 once its finalizer may go
+    Finalize(finalize::Finalize),
     /// Print the fields that one manager has applied to an object, ready to apply again
     Extract(extract::Extract),
     /// Show who owns each field of an object
@@ -53,6 +57,7 @@ pub async fn run(command: Command) -> ExitCode {
             .await
             .map(|differs| ExitCode::from(u8::from(differs))),
         Command::Delete(delete) => delete.run(&mut terminal).await.map(success),
+        Command::Finalize(finalize) => finalize.run(&mut terminal).await.map(success),
         Command::Extract(extract) => extract.run(&mut terminal).await.map(success),
         Command::Owners(owners) => owners.run(&mut terminal).await.map(success),
     };

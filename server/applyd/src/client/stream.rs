@@ -2,7 +2,9 @@
 
 use anyhow::{anyhow, ensure};
 use applyd_api::v1::apply_response::Event;
-use applyd_api::v1::{ApplyResponse, DeleteResponse, delete_response};
+use applyd_api::v1::{
+    ApplyResponse, DeleteResponse, FinalizeResponse, Summary, delete_response, finalize_response,
+};
 use tonic::Streaming;
 
 use super::call::Call;
@@ -13,12 +15,19 @@ use super::terminal::Terminal;
 
 const CUT: &str = "the stream was cut before its summary, so the outcome is unknown";
 
-/// Shows each event, and tells whether any of them was a difference.
+/// A call that succeeded.
+pub struct Success {
+    /// Some event was a difference.
+    pub differs: bool,
+    pub summary: Summary,
+}
+
+/// Shows each event.
 pub async fn follow<R: Response>(
     call: Call,
     start: impl Future<Output = tonic::Result<tonic::Response<Streaming<R>>>>,
     terminal: &mut Terminal,
-) -> anyhow::Result<bool> {
+) -> anyhow::Result<Success> {
     let mut stream = start.await.map_err(explain)?.into_inner();
     let mut report = Report::new(call);
     let (mut differs, mut any_result, mut summary) = (false, false, None);
@@ -65,10 +74,10 @@ pub async fn follow<R: Response>(
         any_result || call.may_be_empty,
         "the input holds no objects"
     );
-    Ok(differs)
+    Ok(Success { differs, summary })
 }
 
-/// A message of a stream. The events of a Delete are some of those of an Apply.
+/// A message of a stream. The events of a Delete or a Finalize are some of those of an Apply.
 pub trait Response: prost::Message {
     const NAME: &str;
 
@@ -93,6 +102,18 @@ impl Response for DeleteResponse {
             delete_response::Event::Result(result) => Event::Result(result),
             delete_response::Event::Progress(progress) => Event::Progress(progress),
             delete_response::Event::Summary(summary) => Event::Summary(summary),
+        })
+    }
+}
+
+impl Response for FinalizeResponse {
+    const NAME: &str = "FinalizeResponse";
+
+    fn into_event(self) -> Option<Event> {
+        Some(match self.event? {
+            finalize_response::Event::Plan(plan) => Event::Plan(plan),
+            finalize_response::Event::Result(result) => Event::Result(result),
+            finalize_response::Event::Summary(summary) => Event::Summary(summary),
         })
     }
 }
