@@ -26,6 +26,10 @@ pub enum Fate {
     Throttle,
     /// 503 in plain text, as from a load balancer.
     Unavailable,
+    /// This code and body, and the cluster never sees the request.
+    Answer(u16, String),
+    /// The cluster acts on it, and this code comes back in plain text.
+    ReplaceReply(u16),
     /// The connection closes, and the cluster never sees the request.
     DropRequest,
     /// The cluster acts on it, and then the connection closes.
@@ -196,9 +200,11 @@ async fn handle(
                 .body("Too many".into())?);
         }
         Fate::Unavailable => return Ok(text.status(503).body("no healthy upstream".into())?),
+        Fate::Answer(code, body) => return Ok(text.status(*code).body(body.clone().into())?),
         Fate::DropRequest => return Err("dropped".into()),
         Fate::Hold(gate) => shared.held.track_future(gate.cancelled()).await,
         Fate::Delay(delay) => tokio::time::sleep(*delay).await,
+        Fate::ReplaceReply(_) => {}
         Fate::Pass | Fate::DropReply | Fate::CutReply | Fate::HoldReply => {}
     }
     head.headers.remove(header::HOST);
@@ -208,6 +214,7 @@ async fn handle(
         .await?;
     match fate {
         Fate::DropReply => Err("dropped".into()),
+        Fate::ReplaceReply(code) => Ok(text.status(code).body("upstream reset".into())?),
         Fate::HoldReply => shared.held.track_future(pending()).await,
         Fate::CutReply => {
             let (head, body) = response.into_parts();

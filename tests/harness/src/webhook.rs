@@ -1,4 +1,4 @@
-//! An admission webhook on loopback, for the ConfigMaps of one namespace.
+//! An admission webhook on loopback, for the ConfigMaps and Secrets of one namespace.
 
 use std::fs;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -28,6 +28,8 @@ pub enum Verdict {
     Mutate(Value),
     /// Refuse it with this status code and message.
     Deny(u16, &'static str),
+    /// Refuse it with this Status.
+    DenyWith(Value),
 }
 
 /// A mutating webhook. Dropping it leaves its configuration with nothing behind it.
@@ -37,7 +39,7 @@ pub struct Webhook {
 
 impl Webhook {
     /// Has the API server show `judge` the `request` of an AdmissionReview for each create and update
-    /// of a ConfigMap in the scene's namespace, and waits until it does.
+    /// of a ConfigMap or Secret in the scene's namespace, and waits until it does.
     pub fn start(scene: &Scene, judge: fn(&Value) -> Verdict) -> Result<Self> {
         let plane = scene.plane.context("the fake calls no webhooks")?;
         let tcp = block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
@@ -91,7 +93,7 @@ fn configuration(scene: &Scene, address: SocketAddr, ca_bundle: &[u8]) -> Value 
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": scene.namespace}},
             "rules": [{
                 "operations": ["CREATE", "UPDATE"],
-                "apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"],
+                "apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps", "secrets"],
             }],
             "sideEffects": "None", "admissionReviewVersions": ["v1"], "timeoutSeconds": 30,
         }],
@@ -107,6 +109,7 @@ fn answer(request: &Value, verdict: Verdict) -> Value {
         Verdict::Deny(code, message) => {
             json!({"allowed": false, "status": {"code": code, "message": message}})
         }
+        Verdict::DenyWith(status) => json!({"allowed": false, "status": status}),
     };
     response["uid"] = request["uid"].clone();
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
