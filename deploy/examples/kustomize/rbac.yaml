@@ -10,7 +10,8 @@ metadata:
   name: shop-operator
 rules:
   # What the operator applies. Applying takes get, create and patch; prune adds list and delete; a wait
-  # adds watch. Prune keeps its inventory in a ConfigMap.
+  # adds watch. Prune keeps its inventory in a ConfigMap. On OpenShift, giving an existing object an
+  # owner takes delete too.
   - apiGroups: [""]
     resources: [configmaps, services]
     verbs: [get, create, patch, list, delete, watch]
@@ -24,10 +25,6 @@ rules:
   - apiGroups: [example.com]
     resources: [shops/status]
     verbs: [get, patch]
-  # Some clusters ask for this right before an object may name a Shop as its owner.
-  - apiGroups: [example.com]
-    resources: [shops/finalizers]
-    verbs: [update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
