@@ -35,7 +35,14 @@ fn when_an_object_is_recreated() {
     given("with recreate, if every objection is to an immutable field")
         .apply(selecting("new", ""))
         .recreate()
-        .sends(&["apply", "delete if uid and version", "apply if absent"])
+        .sends(&[
+            "apply",
+            "save record if absent",
+            "delete if uid and version",
+            "apply if absent",
+            "delete record if uid and version",
+            "apply if uid and version",
+        ])
         .leaves(APP, "new");
 
     given("not if there is any other objection")

@@ -162,7 +162,7 @@ fn an_object_with_our_marks_or_none() {
         .updated_by("legacy", controlled_by("db"))
         .apply(blue())
         .owner()
-        .sends(&["apply if uid"])
+        .sends(&["apply if uid and version"])
         .leaves(".data.colour", "blue");
 
     row("our set's label makes it ours, whoever wrote that")
@@ -176,7 +176,12 @@ fn an_object_with_our_marks_or_none() {
         .applied_by(US, blue())
         .apply(blue())
         .owner()
-        .sends(&["apply if uid and version"])
+        .sends(&[
+            "read owner",
+            "apply if uid and version",
+            "read owner",
+            "apply if uid and version",
+        ])
         .leaves_some(OUR_REFERENCE);
 
     row("an Update entry under our name does not")
@@ -242,7 +247,7 @@ fn retain() {
         .retain()
         .owner()
         .prune("main")
-        .sends(&["apply if uid", "release"])
+        .sends(&["apply if uid and version", "release"])
         .leaves_no(OUR_REFERENCE)
         .leaves_no(SET_LABEL);
 

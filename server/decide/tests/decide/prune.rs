@@ -26,7 +26,7 @@ fn prune_deletes_what_the_same_set_applied_before() {
         "a member that the call lacks goes, if it is as it was listed",
         &[old()],
     )
-    .sends(&["apply if uid", "delete if uid and version"])
+    .sends(&["apply if uid and version", "delete if uid and version"])
     .prunes(&["ConfigMap/settings"]);
 
     let members = ["ConfigMap/a", "Deployment/b", "Service/c"].map(named);
