@@ -7,6 +7,7 @@ const NOTHING: [Value; 0] = [];
 fn parents(scene: &Scene) -> Vec<Value> {
     let mut maps = scene.cluster.list(&note("any"));
     maps.retain(|map| map["metadata"]["labels"]["applyset.kubernetes.io/id"].is_string());
+    maps.retain(|map| !map["metadata"]["name"].as_str().unwrap().ends_with("-copy"));
     maps
 }
 
@@ -41,10 +42,9 @@ fn what_is_left_out_is_deleted_in_reverse_order_and_a_dry_run_says_so() {
             .manifest_index,
         None
     );
-    assert_eq!(
-        tap.take_writes()[..2],
-        ["delete deployments/shop", "delete secrets/login"]
-    );
+    let mut writes = tap.take_writes();
+    writes.retain(|write| !write.starts_with("patch configmaps/applyd-set-"));
+    assert_eq!(writes, ["delete deployments/shop", "delete secrets/login"]);
     scene.apply(note("kept")).prune("shop").gives(Unchanged);
 }
 
