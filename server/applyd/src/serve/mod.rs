@@ -1,5 +1,6 @@
 //! `applyd serve`: the sidecar, from its first listener to its exit.
 
+mod allocator;
 mod fake_api;
 mod health;
 mod listener;
@@ -34,6 +35,8 @@ const GOODBYE: Duration = Duration::from_millis(500);
 
 /// Serves until told to stop, and then drains.
 pub async fn run(options: Options) -> anyhow::Result<()> {
+    allocator::return_memory_soon();
+
     let endpoints = options.endpoints()?;
     let scraper = options.health_listen.map(|_| Scraper::default());
     let telemetry = Telemetry::start(&options.log, scraper.as_ref())?;
