@@ -95,6 +95,39 @@ fn an_object_that_bears_data() {
 }
 
 #[test]
+fn the_dependents_of_a_custom_resource() {
+    let requests = |delete| {
+        [
+            "apply",
+            "save record if absent",
+            delete,
+            "apply if absent",
+            "delete record if uid and version",
+            "apply if uid and version",
+        ]
+    };
+    let custom = |rule| {
+        row(rule)
+            .immutable("spec.engine")
+            .applied_by(US, database("spec: {engine: old}"))
+            .apply(database("spec: {engine: new}"))
+            .recreate()
+    };
+
+    custom("are orphaned").sends(&requests("orphan if uid and version"));
+
+    custom("go with it under allow_data_loss")
+        .allow_data_loss()
+        .sends(&requests("delete if uid and version"));
+
+    given("those of any kind are orphaned if the caller says so")
+        .apply(selecting("new", ""))
+        .recreate()
+        .with(|it| it.manifests[0].recreate.as_mut().unwrap().orphan_dependents = true)
+        .sends(&requests("orphan if uid and version"));
+}
+
+#[test]
 fn what_the_new_object_has() {
     for policy in [KeepLive, Yield] {
         given(&format!("a value under {policy:?} is carried over"))

@@ -1,7 +1,10 @@
 //! The rules of the manual, a row for each: what the cluster has and what the
 //! call says, then what is sent and what comes of it.
 
+mod adoption;
+mod cleaning_up;
 mod conflicts;
+mod features;
 mod fixture;
 mod immutability;
 mod imports;
@@ -12,6 +15,10 @@ mod order;
 mod ownership;
 mod prune;
 mod readiness;
+mod record;
+mod refusals;
+mod retention;
 mod rule_paths;
 mod scale;
 mod status;
+mod tenure;

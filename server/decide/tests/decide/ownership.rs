@@ -4,9 +4,6 @@ use serde_json::Value;
 
 use crate::fixture::*;
 
-const REFERENCES: &str = ".metadata.ownerReferences";
-const OUR_REFERENCE: &str = r#".metadata.ownerReferences[uid="db-uid"]"#;
-
 fn blue() -> Value {
     settings("colour: blue")
 }
@@ -164,6 +161,17 @@ fn an_object_with_our_marks_or_none() {
         .owner()
         .sends(&["apply if uid and version"])
         .leaves(".data.colour", "blue");
+
+    row("a write that an orphaning overtakes does not bring the reference back")
+        .apply(blue())
+        .owner()
+        .then()
+        .apply(settings("colour: green"))
+        .owner()
+        .meanwhile(|it| it.orphaned("ConfigMap/settings"))
+        .owner_is(&[Gone])
+        .sends(&["apply if uid and version", "read again", "read owner"])
+        .fails(Stale, "is gone");
 
     row("our set's label makes it ours, whoever wrote that")
         .updated_by("restore", in_set(MAIN_SET))

@@ -36,6 +36,17 @@ fn prune_deletes_what_the_same_set_applied_before() {
         "ConfigMap/a",
     ]);
 
+    dropping("nothing goes if an object of the call fails", &[old()])
+        .updated_by("person", named("Service/theirs"))
+        .apply(named("Service/theirs"))
+        .fails(NotOwned, "set adopt")
+        .leaves_only(&[
+            PARENT,
+            "ConfigMap/settings",
+            "Secret/stays",
+            "Service/theirs",
+        ]);
+
     let next = |rule| {
         call(row(rule), &[old()])
             .then()
@@ -210,6 +221,39 @@ fn what_is_no_longer_or_never_was_a_member() {
         .prunes(&["ConfigMap/settings"]);
 }
 
+#[test]
+fn what_the_inventory_says_afterwards() {
+    let kinds = r#".metadata.annotations["applyset.kubernetes.io/contains-group-kinds"]"#;
+
+    dropping("a kind goes with its last member", &[old()])
+        .about(PARENT)
+        .leaves(kinds, "Secret");
+
+    let terminating = format!("metadata: {{deletionTimestamp: {NOW}}}");
+    dropping("that of a terminating member stays", &[old()])
+        .with_unowned(object("ConfigMap/settings", &terminating))
+        .about(PARENT)
+        .leaves(kinds, "ConfigMap,Secret");
+
+    dropping(
+        "a member that is named only by a subresource stays, with its kind",
+        &[named("Deployment/web")],
+    )
+    .apply(web("replicas: 2"))
+    .subresource("scale")
+    .about(PARENT)
+    .prunes(&[])
+    .leaves(kinds, "Deployment.apps,Secret");
+
+    dropping(
+        "a dry run leaves it, and the members, as they are",
+        &[old()],
+    )
+    .dry_run()
+    .prunes(&["ConfigMap/settings"])
+    .changes_nothing();
+}
+
 /// Clusters hold these names, so they were worked out without the crate.
 #[test]
 fn what_a_set_leaves_in_the_cluster() {
@@ -227,7 +271,7 @@ fn what_a_set_leaves_in_the_cluster() {
         row("the parent is a ConfigMap that the owner owns"),
         &members,
     )
-    .about("ConfigMap/applyd-set-30fb8726953451193c790606")
+    .about(PARENT)
     .leaves(
         ".metadata.ownerReferences",
         &format!("[{}]", reference_to("db")),
@@ -246,7 +290,7 @@ fn what_a_set_leaves_in_the_cluster() {
         &members,
     )
     .with(|it| it.namespace = "extra".into())
-    .about("ConfigMap/applyd-set-30fb8726953451193c790606")
+    .about(PARENT)
     .leaves(".metadata.namespace", "shop");
 
     row("under a cluster-scoped owner it is in the call's namespace")
@@ -277,7 +321,7 @@ fn what_a_set_leaves_in_the_cluster() {
         "without the parent, prune does not know a dropped kind",
         &[old()],
     )
-    .deleted("ConfigMap/applyd-set-30fb8726953451193c790606")
+    .deleted(PARENT)
     .prunes(&[]);
 
     row("a set without an owner needs a name")

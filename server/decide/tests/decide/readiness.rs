@@ -1,6 +1,7 @@
 //! docs/reconcile.md: "Readiness".
 
 use applyd_api::v1::ReadyState::{self, Failed, InProgress, Ready, Terminating};
+use applyd_decide::readiness::Version;
 
 use crate::fixture::*;
 
@@ -112,5 +113,34 @@ fn a_pending_claim_is_judged_by_its_class() {
             *state,
             "row {rule:?}"
         );
+    }
+}
+
+#[test]
+fn a_sighting_from_before_the_write_is_ignored() {
+    let seen = |metadata| database(&format!("metadata: {{{metadata}}}"));
+    let written = Version::of(&seen("uid: a, generation: 2, resourceVersion: '20'"));
+
+    #[rustfmt::skip]
+    let rows = [
+        ("the write itself counts",
+         "uid: a, generation: 2, resourceVersion: '20'", false),
+        ("so does a later status, whose version is compared as a number",
+         "uid: a, generation: 2, resourceVersion: '100'", false),
+        ("an earlier version does not",
+         "uid: a, generation: 2, resourceVersion: '9'", true),
+        ("nor does an earlier object of that name",
+         "uid: b, generation: 7, resourceVersion: '19'", true),
+        ("a later object of that name counts, whatever its generation",
+         "uid: b, generation: 1, resourceVersion: '21'", false),
+        ("where versions are no numbers, the generation decides",
+         "uid: a, generation: 1, resourceVersion: zz", true),
+        ("with neither, a sighting counts",
+         "uid: a, resourceVersion: aa", false),
+    ];
+
+    for (rule, metadata, is_ignored) in rows {
+        let sighting = seen(metadata);
+        assert_eq!(written.is_later_than(&sighting), is_ignored, "row {rule:?}");
     }
 }

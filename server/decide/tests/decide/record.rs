@@ -1,0 +1,383 @@
+//! docs/stored-formats.md: "The record of a recreate".
+//!
+//! Clusters hold its names and its form, so they were worked out without the
+//! crate.
+
+use applyd_decide::record::Record;
+use applyd_merge::BASE64;
+use base64::Engine;
+use serde_json::{Value, json};
+
+use crate::fixture::*;
+
+const WEB: &str = "Deployment/web";
+const WEB_RECORD: &str = "Secret/applyd-recreate-b5d3f83194fe0b2e2c1c88d4";
+const SETTINGS_RECORD: &str = "ConfigMap/applyd-recreate-8ada705158d54758cd8bdef6";
+
+const RECREATING: &str = r#".metadata.annotations["applyd.io/recreating"]"#;
+const APP: &str = ".spec.selector.matchLabels.app";
+const REPLICAS: &str = ".spec.replicas";
+
+const CREATE: &str = "apply if absent";
+const DELETE: &str = "delete if uid and version";
+const DELETE_RECORD: &str = "delete record if uid and version";
+const WRITE: &str = "apply if uid and version";
+
+fn selecting(app: &str) -> Value {
+    web(&format!(
+        "selector: {{matchLabels: {{app: {app}}}}}, replicas: 1"
+    ))
+}
+
+/// The Deployment has a selector that cannot change, and 5 replicas.
+fn given(rule: &str) -> Row {
+    row(rule)
+        .immutable("spec.selector")
+        .applied_by(US, selecting("old"))
+        .scaled_by("hpa", 5)
+}
+
+/// The call changes that selector, and keeps the replicas.
+fn recreating(row: Row) -> Row {
+    row.apply(selecting("new"))
+        .rule(REPLICAS, KeepLive)
+        .recreate()
+}
+
+/// The same, where the owner controls the Deployment.
+fn recreating_member(rule: &str) -> Row {
+    let member = format!("metadata: {{ownerReferences: [{}]}}", reference_to("db"));
+    recreating(given(rule).updated_by("legacy", object(WEB, &member))).owner()
+}
+
+/// The old object is deleted, and the new one is not yet there.
+fn in_the_gap(rule: &str) -> Row {
+    recreating(given(rule)).killed_after("delete")
+}
+
+fn content_of(secret: &Value) -> Value {
+    let bytes = BASE64.decode(secret["data"]["record"].as_str().unwrap());
+    serde_json::from_slice(&bytes.unwrap()).unwrap()
+}
+
+#[test]
+fn where_it_is() {
+    in_the_gap("it is a Secret beside the object").leaves_only(&[WEB_RECORD]);
+
+    let rows = [
+        ("ConfigMap/settings", SETTINGS_RECORD),
+        (
+            "Secret/login",
+            "Secret/applyd-recreate-48bf1bab65903062733323a9",
+        ),
+        (
+            "Secret/extra/login",
+            "Secret/extra/applyd-recreate-48bf1bab65903062733323a9",
+        ),
+        (
+            "StorageClass/fast",
+            "Secret/operators/applyd-recreate-b46fbfc1b8bc6ee109ad99fd",
+        ),
+    ];
+    for (name, record) in rows {
+        row(format!("that of {name} is {record}"))
+            .immutable("type")
+            .applied_by(US, object(name, "type: old"))
+            .apply(object(name, "type: new"))
+            .recreate()
+            .killed_after("delete")
+            .leaves_only(&[record]);
+    }
+
+    let by_other = row("each manager has its own")
+        .immutable("spec.selector")
+        .applied_by("other", selecting("old"))
+        .by("other");
+    recreating(by_other)
+        .killed_after("delete")
+        .leaves_only(&["Secret/applyd-recreate-e93757537a72d12b40f6d8be"]);
+}
+
+#[test]
+fn what_it_holds() {
+    let label = r#".metadata.labels["applyd.io/recreate-record"]"#;
+    in_the_gap("it has a label and a manager of its own, and no owner")
+        .about(WEB_RECORD)
+        .leaves(label, "v1")
+        .has_managers(".data.record", &["applyd-recreate Apply"])
+        .leaves_no(REFERENCES);
+
+    recreating_member("it shares the object's reference to the owner")
+        .killed_after("delete")
+        .about(WEB_RECORD)
+        .leaves(REFERENCES, &format!("[{}]", reference_to("db")));
+
+    let call = given("it has the whole object, and the yielded paths")
+        .apply(selecting("new"))
+        .rule(REPLICAS, Yield)
+        .recreate();
+    let old = call.found(WEB);
+    let gap = call.killed_after("delete");
+    gap.expect(
+        "the record",
+        content_of(&gap.found(WEB_RECORD)),
+        json!({"uid": "uid-1", "object": old, "isWhole": true, "yielded": [REPLICAS]}),
+    );
+}
+
+#[test]
+fn a_record_of_this_release_is_read() {
+    let record = r#"{"uid": "old-uid", "isWhole": true, "yielded": [".data.b"], "object": {
+        "apiVersion": "v1", "kind": "ConfigMap",
+        "metadata": {"name": "settings", "namespace": "shop", "uid": "old-uid"},
+        "data": {"a": "old", "b": "old", "c": "old"}}}"#;
+    let given = |rule, format: &str, text: &str| {
+        let mut stored = named(SETTINGS_RECORD);
+        stored["metadata"]["labels"] = json!({"applyd.io/recreate-record": format});
+        stored["data"] = json!({"record": text});
+
+        row(rule)
+            .applied_by("applyd-recreate", stored)
+            .apply(settings("a: new, b: new, c: new"))
+            .rule(".data.a", KeepLive)
+    };
+
+    given("its kept and yielded values are used", "v1", record)
+        .rule(".data.b", Yield)
+        .leaves(".data", "{a: old, b: old, c: new}");
+
+    given("a yielded one only while a rule says so", "v1", record)
+        .leaves(".data", "{a: old, b: new, c: new}");
+
+    given("one of another format is left alone", "v2", record)
+        .leaves(".data.a", "new")
+        .leaves_only(&[SETTINGS_RECORD, "ConfigMap/settings"]);
+
+    given("so is one that is no JSON", "v1", "{").leaves(".data.a", "new");
+
+    let gap = in_the_gap("one in a Secret is read as it was written");
+    let stored = gap.found(WEB_RECORD);
+    let read = Record::parse(stored.clone().into());
+    gap.expect("the record", json!(read), content_of(&stored));
+}
+
+#[test]
+fn a_later_call_finishes_the_recreate() {
+    recreating(in_the_gap("from the gap, with the kept value"))
+        .sends(&[CREATE, DELETE_RECORD, WRITE])
+        .leaves(APP, "new")
+        .leaves(REPLICAS, "5")
+        .leaves_no(RECREATING)
+        .leaves_only(&[WEB]);
+
+    in_the_gap("a KEEP_LIVE rule is enough for that")
+        .apply(selecting("new"))
+        .rule(REPLICAS, KeepLive)
+        .leaves(REPLICAS, "5");
+
+    in_the_gap("so is recreate")
+        .apply(selecting("new"))
+        .recreate()
+        .leaves_only(&[WEB]);
+
+    in_the_gap("a call with neither does not look")
+        .apply(selecting("new"))
+        .sends(&["apply"])
+        .leaves(REPLICAS, "1");
+
+    recreating(in_the_gap(
+        "a dry run shows the kept value, and writes nothing",
+    ))
+    .dry_run()
+    .shows(REPLICAS, "5")
+    .body_lacks(RECREATING)
+    .changes_nothing();
+
+    let killed = |rule, request| recreating(recreating(given(rule)).killed_after(request));
+
+    killed(
+        "from before the delete, it stores the record anew",
+        "save record",
+    )
+    .scaled_by("hpa", 7)
+    .leaves(REPLICAS, "7")
+    .leaves_only(&[WEB]);
+
+    killed("from after the create, it deletes only the record", CREATE)
+        .scaled_by("hpa", 7)
+        .sends(&[DELETE_RECORD, "apply if uid"])
+        .leaves(REPLICAS, "7")
+        .leaves_no(RECREATING);
+
+    recreating(given("so does one under create_only"))
+        .killed_after(CREATE)
+        .apply(selecting("new"))
+        .create_only()
+        .leaves_no(RECREATING)
+        .leaves_only(&[WEB]);
+}
+
+#[test]
+fn an_object_that_appears_in_the_gap() {
+    let marked = |uid| {
+        object(
+            WEB,
+            &format!("metadata: {{annotations: {{applyd.io/recreating: '{uid}'}}}}"),
+        )
+    };
+
+    recreating(row("a first creation is marked, in case it lands late"))
+        .killed_after(CREATE)
+        .leaves(RECREATING, "''");
+
+    recreating(row("the mark goes if there is no record"))
+        .sends(&[CREATE, WRITE])
+        .leaves_no(RECREATING);
+
+    row("without a kept value it needs none")
+        .apply(selecting("new"))
+        .recreate()
+        .sends(&["apply"]);
+
+    recreating(in_the_gap("a late create is put right from the record"))
+        .applied_by(US, selecting("new"))
+        .with_unowned(marked(""))
+        .sends(&[DELETE, CREATE, DELETE_RECORD, WRITE])
+        .leaves(REPLICAS, "5");
+
+    recreating(in_the_gap("an object without the mark is left as it is"))
+        .applied_by(US, selecting("new"))
+        .sends(&[WRITE])
+        .leaves(REPLICAS, "1");
+
+    recreating(given(
+        "the object in the record is not taken for a late one",
+    ))
+    .with_unowned(marked(""))
+    .killed_after("save record")
+    .apply(selecting("old"))
+    .rule(REPLICAS, KeepLive)
+    .leaves(".metadata.uid", "uid-1");
+}
+
+#[test]
+fn the_new_object_and_its_owner() {
+    recreating_member("it names the record, and has no reference yet")
+        .killed_after(CREATE)
+        .leaves(RECREATING, "uid-1")
+        .leaves_no(REFERENCES);
+
+    recreating_member("it is then adopted like any other")
+        .sends(&[
+            "apply if uid and version",
+            "save record if absent",
+            DELETE,
+            CREATE,
+            DELETE_RECORD,
+            "read owner",
+            WRITE,
+            "read owner",
+            WRITE,
+        ])
+        .leaves(REFERENCES, &format!("[{}]", reference_to("db")));
+
+    recreating_member("so its values outlive an owner that goes in the gap")
+        .owner_is(&[Gone])
+        .fails(Stale, "is gone")
+        .afterwards()
+        .leaves(REPLICAS, "5")
+        .leaves_no(REFERENCES);
+
+    row("with no values to lose, it has the reference at once")
+        .immutable("spec.selector")
+        .apply(selecting("old"))
+        .owner()
+        .then()
+        .apply(selecting("new"))
+        .recreate()
+        .owner()
+        .killed_after(CREATE)
+        .leaves_some(OUR_REFERENCE);
+}
+
+#[test]
+fn a_new_object_that_is_refused_for_good() {
+    let paused = web("selector: {matchLabels: {app: new}}, paused: true");
+
+    in_the_gap("the old one is put back, with its managers, under a new uid")
+        .forbidding("spec.paused", "not on Fridays")
+        .apply(paused)
+        .recreate()
+        .fails(Invalid, "not on Fridays")
+        .afterwards()
+        .leaves(
+            ".spec",
+            "{selector: {matchLabels: {app: old}}, replicas: 5}",
+        )
+        .leaves(".metadata.uid", "uid-4")
+        .has_managers(REPLICAS, &["hpa Update"])
+        .leaves_no(RECREATING)
+        .leaves_only(&[WEB]);
+
+    let job = |spec| object("Job/once", &format!("spec: {{{spec}}}"));
+    row("a Job is put back without what the server added, which names its uid")
+        .immutable("spec.image")
+        .applied_by(US, job("image: old"))
+        .with_unowned(job("selector: uid-1"))
+        .apply(job("image: new"))
+        .recreate()
+        .killed_after("delete")
+        .forbidding("spec.paused", "not on Fridays")
+        .apply(job("image: new, paused: true"))
+        .recreate()
+        .fails(Invalid, "not on Fridays")
+        .afterwards()
+        .leaves(".spec", "{image: old}");
+}
+
+#[test]
+fn an_object_that_is_too_large() {
+    let mut ballast = named(WEB);
+    ballast["metadata"]["annotations"] = json!({"ballast": "x".repeat(1_000_000)});
+
+    let given = given("only its kept values are stored, and it is not put back");
+    let gap = recreating(given.with_unowned(ballast)).killed_after("delete");
+    gap.expect(
+        "the record",
+        content_of(&gap.found(WEB_RECORD)),
+        json!({"uid": "uid-1", "object": web("replicas: 5"), "isWhole": false, "yielded": []}),
+    );
+
+    recreating(gap.afterwards()).leaves(REPLICAS, "5");
+
+    recreating(gap.afterwards())
+        .forbidding("spec.selector", "not on Fridays")
+        .fails(Invalid, "not on Fridays")
+        .sends(&[CREATE])
+        .leaves_only(&[WEB_RECORD]);
+}
+
+#[test]
+fn a_record_that_cannot_be_written() {
+    let refused = |rule, code| recreating(given(rule)).refusing("Secret", code);
+
+    refused(
+        "without the right to, the recreate goes on from memory",
+        403,
+    )
+    .sends(&["apply if uid", "save record if absent", DELETE, CREATE])
+    .leaves(REPLICAS, "5")
+    .leaves_no(RECREATING)
+    .warns("grant get, create, patch and delete on secrets in shop");
+
+    refused(
+        "so it does after any lasting refusal, which is not quoted",
+        422,
+    )
+    .warns("refuses it with 422")
+    .never_warns("no to");
+
+    refused("after a passing one, nothing is deleted", 503)
+        .is_retryable(true)
+        .changes_nothing();
+}
