@@ -19,6 +19,7 @@
 //! [`Draft`]: draft::Draft
 //! [`Remedy`]: remedy::Remedy
 
+pub mod abridged;
 pub mod address;
 mod adoption;
 pub mod applyset;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use applyd_decide::abridged::abridged;
 use applyd_decide::address::Collection;
 use applyd_decide::live::Live;
 use applyd_decide::object::Object;
-use applyd_manifest::weight_of_json;
+use applyd_manifest::{weight, weight_of_json};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -70,6 +71,19 @@ impl Listing {
         hold.try_set(self.weight(name))?;
 
         Ok(self.parse(name)?.map(|it| Live::holding(it, hold)))
+    }
+
+    /// The same with no more of the object than prune looks at.
+    pub fn get_abridged(&self, name: &str) -> Answer<Option<Live>> {
+        let hold = self.hold.share().hold(Purpose::Kept);
+        hold.try_set(self.weight(name))?;
+        let Some(whole) = self.parse(name)? else {
+            return Ok(None);
+        };
+
+        let object = abridged(&self.collection.resource.kind, &whole);
+        hold.set(weight(&object));
+        Ok(Some(Live::holding(object, hold)))
     }
 
     pub(super) fn weight(&self, name: &str) -> usize {

@@ -59,7 +59,7 @@ impl<'a> Sweep<'a> {
                 if prune.has_applied(&address) {
                     continue;
                 }
-                let Some(live) = listing.get(&address.name)? else {
+                let Some(live) = listing.get_abridged(&address.name)? else {
                     continue;
                 };
 
