@@ -4,13 +4,20 @@
 
 mod api_server;
 mod callers;
+mod chaos;
+#[path = "../e2e/case.rs"]
+mod case;
+mod costly_rules;
 mod crashes;
+mod crowds;
+mod gateways;
 mod limits;
 mod memory;
 mod names;
 mod proxy;
 mod shutdown;
 mod soak;
+mod stalls;
 
 use std::env;
 use std::path::PathBuf;
