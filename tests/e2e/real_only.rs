@@ -3,4 +3,7 @@
 mod admission;
 mod controllers;
 mod discovery;
+mod evidence;
 mod rights;
+mod safeguards;
+mod upgrade;

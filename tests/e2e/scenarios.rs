@@ -1,18 +1,28 @@
 //! The scenarios that run on both the fake and a real API server.
 
 mod applying;
+mod budgets;
 mod bundles;
+mod clean_up;
+mod compatibility;
 mod conflicts;
 mod database;
 mod delete;
+mod departed_owners;
 mod diffs;
+mod disturbed_recreate;
 mod errors;
+mod evidence;
 mod extract;
+mod features;
 mod field_rules;
+mod finalize;
 mod immutability;
+mod membership;
 mod migration;
 mod normalising;
 mod ordering;
+mod overlapping;
 mod ownership;
 mod patch;
 mod prune;
@@ -20,6 +30,7 @@ mod readiness;
 mod reading;
 mod recreate;
 mod refusals;
+mod retaining;
 mod secrets;
 mod simulation;
 mod skip_soundness;

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use applyd_api::v1::ErrorKind;
 use applyd_api::v1::ResultAction::{Deleted, Recreated};
 use applyd_harness::{ControlPlane, Outcome, Scene};
 use parking_lot::Mutex;
@@ -65,10 +64,10 @@ impl Tally {
         let Some(error) = &failure.error else {
             return self.add("calls that were cut off", 1);
         };
-        if was_superseded && error.kind() == ErrorKind::Stale && !error.retryable {
+        assert!(error.retryable, "{outcome}");
+        if was_superseded && error.message.contains("generation") {
             return self.add("calls for an older generation", 1);
         }
-        assert!(error.retryable, "{outcome}");
         self.add(&format!("calls that failed as {:?}", error.kind()), 1);
     }
 }

@@ -44,7 +44,7 @@ fn without_the_right_to_save_the_values_a_recreate_goes_on_and_warns() {
     scene
         .apply(db("new", 1))
         .gives(Recreated)
-        .warns("configmaps");
+        .warns("create, patch and delete on secrets");
     let live = scene.cluster.get(&stateful_set("db"));
     assert_eq!(live["spec"]["replicas"], 3);
     scene.apply(db("new", 1)).gives(Unchanged);
@@ -57,7 +57,9 @@ fn without_the_right_to_read_the_owner_an_adoption_goes_on_and_warns() {
     scene.cluster.create("user", &secret);
 
     let call = scene.apply(&secret).owner(&owner).prune("").adopt();
-    call.gives(Configured).warns("serviceaccounts");
+    call.gives(Configured)
+        .warns("ServiceAccount")
+        .warns("grant get");
     assert_eq!(owner_uids(&scene.cluster.get(&secret)), [owner.uid()]);
     call.gives(Unchanged);
 }

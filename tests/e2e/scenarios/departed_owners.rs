@@ -20,15 +20,17 @@ fn assert_spared(scene: &Scene, outcome: &Outcome, secret: &Value) {
 
 #[test]
 fn one_more_reconcile_leaves_the_orphans_alone() {
-    let (scene, _tap, owner, secret) = arrange();
-    let store = claim("store", "1Gi");
-    let plain = scene.apply([&secret, &store]).owner(&owner);
-    let pruning = plain.clone().prune("");
-    pruning.gives(Created);
-    let_the_collector_see(&scene, &[&secret, &store, &note("any")]);
-    orphan(&scene, &owner);
+    for with_prune in [false, true] {
+        let (scene, _tap, owner, secret) = arrange();
+        let store = claim("store", "1Gi");
+        let mut call = scene.apply([&secret, &store]).owner(&owner);
+        if with_prune {
+            call = call.prune("");
+        }
+        call.gives(Created);
+        let_the_collector_see(&scene, &[&secret, &store, &note("any")]);
+        orphan(&scene, &owner);
 
-    for call in [plain, pruning] {
         assert_spared(&scene, &call.send(), &secret);
         assert_unowned(&scene, &store);
     }
@@ -70,7 +72,16 @@ fn an_orphaning_just_before_the_write_that_adopts_costs_no_object() {
     let outcome = interrupted(&adoption, &tap, "patch secrets/login", || {
         orphan(&scene, &owner)
     });
-    assert_spared(&scene, &outcome, &secret);
+    outcome.has_error(Stale).says("shop").is_final();
+    eventually("the Secret no longer refers to the owner", || {
+        !owner_uids(&scene.cluster.get(&secret)).contains(&owner.uid())
+    });
+    let_the_collector_see(&scene, &[&secret]);
+    assert_alive(&scene, &secret);
+
+    let heir = new_owner(&scene, "heir");
+    scene.apply(&secret).owner(&heir).adopt().gives(Configured);
+    assert_eq!(owner_uids(&scene.cluster.get(&secret)), [heir.uid()]);
 }
 
 #[test]
