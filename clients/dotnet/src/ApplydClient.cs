@@ -1,5 +1,7 @@
 using System.Runtime.CompilerServices;
 using Applyd.V1;
+using Google.Protobuf;
+using Grpc.Core;
 using Grpc.Net.Client;
 
 namespace Applyd;
@@ -66,6 +68,7 @@ public sealed class ApplydClient : IApplydClient, IDisposable
             MigrateFrom = options.MigrateFrom,
             ReturnObjects = options.ReturnObjects,
             Timeout = options.Timeout,
+            RequiredFeatures = options.RequiredFeatures,
         };
         return ApplyAsync([item], applyOptions, cancellationToken);
     }
@@ -87,6 +90,15 @@ public sealed class ApplydClient : IApplydClient, IDisposable
         {
             yield return response;
         }
+    }
+
+    /// <inheritdoc/>
+    public async Task<Outcome> FinalizeAsync(object owner, FinalizeOptions? options = null, CancellationToken cancellationToken = default)
+    {
+        var call = NewCall(options, null, cancellationToken);
+        var request = _requests.Finalize(owner, options ?? new());
+        await DrainAsync(StreamAsync(call, request, options, grpc => _stub.Finalize(request, grpc), AsApplyEvent)).ConfigureAwait(false);
+        return call.Outcome;
     }
 
     /// <inheritdoc/>
@@ -116,12 +128,13 @@ public sealed class ApplydClient : IApplydClient, IDisposable
     {
         var request = _requests.Extract(target, options ?? new());
         var call = NewCall(options, null, cancellationToken);
+        await RequireAsync(call, request, options).ConfigureAwait(false);
         return new(await call.UnaryAsync(grpc => _stub.ExtractAsync(request, grpc)).ConfigureAwait(false), Codec);
     }
 
     /// <inheritdoc/>
     public Task<GetInfoResponse> InfoAsync(RequestOptions? options = null, CancellationToken cancellationToken = default) =>
-        NewCall(options, null, cancellationToken).UnaryAsync(grpc => _stub.GetInfoAsync(new(), grpc));
+        InfoWithAsync(NewCall(options, null, cancellationToken), options?.RequiredFeatures ?? []);
 
     /// <summary>Closes the connection, which cuts any call in flight.</summary>
     public void Dispose() => Channel.Dispose();
@@ -134,15 +147,45 @@ public sealed class ApplydClient : IApplydClient, IDisposable
         return new(_dialer, Codec, options?.Timeout ?? usual, cancellationToken);
     }
 
-    private IAsyncEnumerable<ApplyResponse> Apply(Call call, IEnumerable<object?> objects, ApplyOptions? options) =>
-        call.StreamAsync(grpc => _stub.Apply(_requests.Apply(objects, options ?? new()), grpc), response => response);
+    private IAsyncEnumerable<ApplyResponse> Apply(Call call, IEnumerable<object?> objects, ApplyOptions? options)
+    {
+        var request = _requests.Apply(objects, options ?? new());
+        return StreamAsync(call, request, options, grpc => _stub.Apply(request, grpc), response => response);
+    }
 
-    private IAsyncEnumerable<DeleteResponse> Delete(Call call, IEnumerable<object?> objects, DeleteOptions? options) =>
-        call.StreamAsync(grpc => _stub.Delete(_requests.Delete(objects, options ?? new()), grpc), AsApplyEvent);
+    private IAsyncEnumerable<DeleteResponse> Delete(Call call, IEnumerable<object?> objects, DeleteOptions? options)
+    {
+        var request = _requests.Delete(objects, options ?? new());
+        return StreamAsync(call, request, options, grpc => _stub.Delete(request, grpc), AsApplyEvent);
+    }
+
+    private async IAsyncEnumerable<T> StreamAsync<T>(
+        Call call, IMessage request, RequestOptions? options, Func<CallOptions, AsyncServerStreamingCall<T>> start, Func<T, ApplyResponse> asEvent)
+    {
+        await RequireAsync(call, request, options).ConfigureAwait(false);
+        await foreach (var response in call.StreamAsync(start, asEvent).ConfigureAwait(false))
+        {
+            yield return response;
+        }
+    }
+
+    /// <summary>Fills in a request's features, and makes sure that the sidecar will ignore none.</summary>
+    private Task RequireAsync(Call call, IMessage request, RequestOptions? options)
+    {
+        var required = Features.Declare(request, options?.RequiredFeatures ?? []);
+        return Features.FirstRelease.IsSupersetOf(required) ? Task.CompletedTask : InfoWithAsync(call, required);
+    }
+
+    private async Task<GetInfoResponse> InfoWithAsync(Call call, IEnumerable<string> features)
+    {
+        var info = await call.UnaryAsync(grpc => _stub.GetInfoAsync(new(), grpc)).ConfigureAwait(false);
+        return Features.Refusal(features, info) is { } refusal ? throw new ApplydException(new Outcome([], refusal, Codec)) : info;
+    }
 
     private async Task<Patched> SendPatchAsync(PatchRequest request, PatchOptions? options, CancellationToken cancellationToken)
     {
         var call = NewCall(options, null, cancellationToken);
+        await RequireAsync(call, request, options).ConfigureAwait(false);
         return new(await call.UnaryAsync(grpc => _stub.PatchAsync(request, grpc)).ConfigureAwait(false), Codec);
     }
 
@@ -150,6 +193,13 @@ public sealed class ApplydClient : IApplydClient, IDisposable
     {
         { Result: { } result } => new() { Result = result },
         { Progress: { } progress } => new() { Progress = progress },
+        { Summary: { } summary } => new() { Summary = summary },
+        _ => new(),
+    };
+
+    private static ApplyResponse AsApplyEvent(FinalizeResponse response) => response switch
+    {
+        { Result: { } result } => new() { Result = result },
         { Summary: { } summary } => new() { Summary = summary },
         _ => new(),
     };

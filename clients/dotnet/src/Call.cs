@@ -81,7 +81,7 @@ internal sealed class Call(Dialer dialer, ObjectCodec codec, TimeSpan timeout, C
             StatusCode.OutOfRange => new() { Kind = ErrorKind.TooLarge, Message = cause.Status.Detail },
             StatusCode.NotFound => new() { Kind = ErrorKind.NotFound, Message = cause.Status.Detail },
             StatusCode.InvalidArgument => new() { Kind = ErrorKind.Invalid, Message = cause.Status.Detail },
-            StatusCode.Unimplemented => new() { Kind = ErrorKind.Invalid, Message = $"The server at {dialer.Endpoint} does not offer this call" },
+            StatusCode.Unimplemented => new() { Kind = ErrorKind.Unsupported, Message = $"applyd at {dialer.Endpoint} does not offer this call; upgrade it" },
             _ => Unavailable(cause.Status.Detail),
         };
     }

@@ -42,6 +42,14 @@ public interface IApplydClient
         IEnumerable<object?> objects, DeleteOptions? options = null, CancellationToken cancellationToken = default);
 
     /// <summary>
+    /// Removes what was applied with prune for an owner that is being deleted. It never waits: call it again after
+    /// <see cref="Outcome.RetryAfter"/>, and remove the owner's finalizer once it is <see cref="Outcome.Ready"/>.
+    /// </summary>
+    /// <remarks>The default is for implementations that are older than this method.</remarks>
+    Task<Outcome> FinalizeAsync(object owner, FinalizeOptions? options = null, CancellationToken cancellationToken = default) =>
+        Task.FromException<Outcome>(new NotSupportedException($"{GetType().Name} does not implement {nameof(FinalizeAsync)}."));
+
+    /// <summary>
     /// Patches one object. The target's uid is a precondition; its resourceVersion is one only in an <see cref="ObjectRef"/>.
     /// </summary>
     Task<Patched> PatchAsync(

@@ -81,6 +81,10 @@ internal sealed partial class ObjectCodec
         Uid = Field(tree["metadata"], "uid"),
     };
 
+    /// <summary>0 for an object that has none, or is only named.</summary>
+    public long Generation(object value) =>
+        value is not ObjectRef && long.TryParse(Field(Tree(value)["metadata"], "generation"), out var generation) ? generation : 0;
+
     public T Read<T>(string json) => (T)Read(json, typeof(T));
 
     /// <summary>A deep copy, of the value's own type even if it is passed as a base type.</summary>

@@ -3,7 +3,7 @@ using Applyd.V1;
 
 namespace Applyd;
 
-/// <summary>All that an apply or a delete reported.</summary>
+/// <summary>All that an apply, a delete or a finalize reported.</summary>
 public sealed class Outcome
 {
     // The pause to suggest when applyd could not send one of its own.
@@ -50,7 +50,7 @@ public sealed class Outcome
     /// <summary>Why the call failed. Null if it did not.</summary>
     public ApplyError? Error { get; }
 
-    /// <summary>Nothing failed, and every applied object is ready; for a delete, every object is gone.</summary>
+    /// <summary>Nothing failed, and every applied object is ready; for a delete or a finalize, every object is gone.</summary>
     public bool Ready => Error is null && Summary is { Ready: true };
 
     /// <summary>One line on why <see cref="Ready"/> is false.</summary>

@@ -7,6 +7,9 @@ public class RequestOptions
 {
     /// <summary>How long the whole call may take. Defaults to the client's timeout plus any wait.</summary>
     public TimeSpan? Timeout { get; init; }
+
+    /// <summary>Fail as Unsupported unless the sidecar lists these features. Those that the call uses need no mention.</summary>
+    public IReadOnlyList<string> RequiredFeatures { get; init; } = [];
 }
 
 /// <summary>The options of an apply.</summary>
@@ -100,6 +103,22 @@ public sealed class DeleteOptions : RequestOptions
 
     /// <inheritdoc cref="DeleteRequest.Wait"/>
     public TimeSpan? Wait { get; init; }
+}
+
+/// <summary>The options of a finalize.</summary>
+public sealed class FinalizeOptions : RequestOptions
+{
+    /// <summary>The manager whose sets go. Defaults to the client's.</summary>
+    public string? FieldManager { get; init; }
+
+    /// <inheritdoc cref="FinalizeRequest.Namespace"/>
+    public string? Namespace { get; init; }
+
+    /// <inheritdoc cref="FinalizeRequest.DryRun"/>
+    public bool DryRun { get; init; }
+
+    /// <inheritdoc cref="FinalizeRequest.AllowDataLoss"/>
+    public bool AllowDataLoss { get; init; }
 }
 
 /// <summary>The options of a patch or an edit.</summary>

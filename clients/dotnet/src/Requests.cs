@@ -14,6 +14,7 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         DryRun = options.DryRun,
         Namespace = options.Namespace ?? "",
         Owner = Owner(options.Owner),
+        OwnerGeneration = options.Owner is null ? 0 : codec.Generation(options.Owner),
         Adopt = options.Adopt,
         MigrateFrom = { options.MigrateFrom },
         Prune = new()
@@ -45,6 +46,15 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
             Wait = options.Wait?.ToDuration(),
         };
     }
+
+    public FinalizeRequest Finalize(object owner, FinalizeOptions options) => new()
+    {
+        Owner = codec.Reference(owner),
+        FieldManager = Manager(options.FieldManager),
+        Namespace = options.Namespace ?? "",
+        DryRun = options.DryRun,
+        AllowDataLoss = options.AllowDataLoss,
+    };
 
     public PatchRequest Patch(object target, Patch patch, PatchOptions options)
     {

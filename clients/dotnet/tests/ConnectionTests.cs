@@ -133,6 +133,54 @@ internal sealed class ConnectionTests(Scene scene)
         That(sidecar.Headers["grpc-timeout"] is ['3', '6', _, _, 'S'] or ['6', '1', 'M'], $"about 3660 s, but got {sidecar.Headers["grpc-timeout"]}");
     }
 
+    public async Task a_call_that_needs_nothing_new_asks_nothing()
+    {
+        await using var sidecar = new ScriptedSidecar(StatusCode.OK, Success);
+        var owner = new { metadata = new { name = "orders", generation = 3 } };
+
+        await sidecar.Client.ApplyAsync([new Item(scene.ConfigMap()) { Retain = true }], new() { Owner = owner, Force = true });
+
+        var request = ApplyRequest.Parser.ParseFrom(sidecar.Calls.Single().Request);
+        Sequence(["force", "owner", "retain"], request.RequiredFeatures);
+        Equal(3, request.OwnerGeneration);
+    }
+
+    public async Task a_sidecar_that_ignores_required_features_never_gets_a_call_that_needs_more()
+    {
+        // An empty event reads as an info that lists nothing.
+        await using var sidecar = new ScriptedSidecar(StatusCode.OK, new ApplyResponse());
+        var (client, target) = (sidecar.Client, scene.ConfigMap());
+        Func<Task>[] calls =
+        [
+            () => client.ApplyAsync([target], new() { RequiredFeatures = ["teleport"] }),
+            () => client.ApplyStatusAsync(target, [], options: new() { RequiredFeatures = ["teleport"] }),
+            () => client.DeleteAsync([target], new() { RequiredFeatures = ["teleport"] }),
+            () => client.FinalizeAsync(target, new() { RequiredFeatures = ["teleport"] }),
+            () => client.PatchAsync(target, Patch.Merge("{}"), new() { RequiredFeatures = ["teleport"] }),
+            () => client.ExtractAsync(target, new() { RequiredFeatures = ["teleport"] }),
+            () => client.InfoAsync(new() { RequiredFeatures = ["teleport"] }),
+        ];
+
+        foreach (var call in calls)
+        {
+            Contains("teleport", (await Fails(ErrorKind.Unsupported, call)).Message);
+        }
+
+        Sequence(["GetInfo"], sidecar.Calls.Select(call => call.Method).Distinct());
+    }
+
+    public async Task finalize_carries_its_options_and_is_unsupported_by_an_older_sidecar()
+    {
+        await using var sidecar = new ScriptedSidecar(StatusCode.Unimplemented);
+        var options = new FinalizeOptions { Namespace = "shop", DryRun = true, AllowDataLoss = true };
+
+        var refusal = await Fails(ErrorKind.Unsupported, () => sidecar.Client.FinalizeAsync(scene.ConfigMap(), options));
+
+        Contains("upgrade it", refusal.Message);
+        var request = FinalizeRequest.Parser.ParseFrom(sidecar.Calls.Single().Request);
+        That(request is { Owner.Name: "settings", FieldManager: "test", Namespace: "shop", DryRun: true, AllowDataLoss: true });
+    }
+
     public async Task a_call_over_the_limit_is_too_large()
     {
         using var small = await FakeCluster.StartAsync(new() { Flags = ["--max-call-bytes", "65536"] });

@@ -90,6 +90,63 @@ internal sealed class ContractTests(Scene scene)
         Equal("orders", (string?)(await scene.LiveAsync(scene.ConfigMap()))["metadata"]!["ownerReferences"]![0]!["name"]);
     }
 
+    public async Task finalize()
+    {
+        var (owner, role) = await OwnerOfARoleAsync();
+        await Client.DeleteAsync([scene.Object("example.com/v1", "Database", "orders")]);
+        await Gives(ResultAction.Deleted, Client.FinalizeAsync(owner, new() { DryRun = true }));
+        Equal(0, (await Client.FinalizeAsync(owner, new() { FieldManager = "other" })).Results.Count);
+
+        await Gives(ResultAction.Deleted, Client.FinalizeAsync(owner));
+
+        That((await Client.FinalizeAsync(owner)).Ready);
+        await scene.IsAbsentAsync(role);
+    }
+
+    public async Task finalize_after_orphaning()
+    {
+        var (owner, role) = await OwnerOfARoleAsync();
+        await Client.DeleteAsync([scene.Object("example.com/v1", "Database", "orders")], new() { OrphanDependents = true });
+
+        var outcome = await Client.FinalizeAsync(owner);
+
+        That(outcome is { Ready: true, Summary.Deleted: 0 });
+        Equal(null, (await scene.LiveAsync(role))["metadata"]!["deletionTimestamp"]);
+    }
+
+    public async Task unknown_feature()
+    {
+        var refusal = await Fails(
+            ErrorKind.Unsupported, () => Client.ApplyAsync([scene.ConfigMap()], new() { RequiredFeatures = ["finalize", "teleport"] }));
+
+        That(!refusal.Retryable);
+        Contains("teleport", refusal.Message);
+        await Gives(ResultAction.Created, Client.ApplyAsync([scene.ConfigMap()], new() { RequiredFeatures = ["finalize"] }));
+    }
+
+    public async Task older_generation()
+    {
+        var older = await scene.CreateDatabaseAsync();
+        var newer = await scene.CreateDatabaseAsync("""{"size": "1Gi", "version": "18"}""");
+        await Client.ApplyAsync([scene.ConfigMap("new")], new() { Owner = newer, Prune = true });
+
+        await Fails(ErrorKind.Stale, () => Client.ApplyAsync([scene.ConfigMap("old")], new() { Owner = older, Prune = true }));
+
+        Json("""{"colour": "new"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
+    }
+
+    public async Task two_calls()
+    {
+        var database = await scene.CreateDatabaseAsync();
+        var secret = scene.Object("v1", "Secret", "login", """{"stringData": {"password": "a"}}""");
+
+        foreach (var action in new[] { ResultAction.Created, ResultAction.Unchanged })
+        {
+            await Gives(action, Client.ApplyAsync([secret], new() { Owner = database, Prune = true, SetName = "login", Wait = TimeSpan.FromMinutes(2) }));
+            await Gives(action, Client.ApplyAsync([scene.Deployment()], new() { Owner = database, Prune = true, SetName = "web" }));
+        }
+    }
+
     public async Task status()
     {
         var stale = await scene.CreateDatabaseAsync();
@@ -194,5 +251,15 @@ internal sealed class ContractTests(Scene scene)
         await process.WaitForExitAsync();
         using var restarted = await vacancy.FillAsync();
         Equal((await Client.InfoAsync()).Version, (await doomed.Client.InfoAsync()).Version);
+    }
+
+    /// <summary>A Database that a finalizer holds, with a member that the garbage collector cannot remove.</summary>
+    private async Task<(JsonObject Owner, object Role)> OwnerOfARoleAsync()
+    {
+        var owner = await scene.CreateDatabaseAsync();
+        var role = new { apiVersion = "rbac.authorization.k8s.io/v1", kind = "ClusterRole", metadata = new { name = scene.Namespace } };
+        await Client.PatchAsync(owner, Patch.Merge("metadata: {finalizers: [example.com/tidy]}"));
+        await Client.ApplyAsync([role], new() { Owner = owner, Prune = true });
+        return (owner, role);
     }
 }

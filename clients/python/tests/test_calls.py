@@ -16,7 +16,7 @@ from support import STYLES, config_map, fails
 
 import applyd
 from applyd import ErrorKind
-from applyd.v1 import apply_pb2, diff_pb2, error_pb2, manifest_pb2, result_pb2, service_pb2_grpc
+from applyd.v1 import apply_pb2, diff_pb2, error_pb2, finalize_pb2, info_pb2, manifest_pb2, result_pb2, service_pb2_grpc
 from applyd.v1.apply_pb2 import ApplyResponse
 
 DONE = ApplyResponse(summary={"ready": True})
@@ -27,6 +27,7 @@ class Script(service_pb2_grpc.ApplyServiceServicer):
         self.events = [DONE]
         self.then = lambda context: None
         self.requests = []
+        self.infos = 0
         self.called = threading.Event()
         self.ended = threading.Event()
 
@@ -38,6 +39,14 @@ class Script(service_pb2_grpc.ApplyServiceServicer):
         self.called.set()
         yield from self.events
         self.then(context)
+
+    def GetInfo(self, request, context):  # noqa: N802
+        self.infos += 1
+        return info_pb2.GetInfoResponse(features=["apply", "diff", "novelty"])
+
+    def Finalize(self, request, context):  # noqa: N802
+        self.requests.append(request)
+        context.abort(grpc.StatusCode.UNIMPLEMENTED, "")
 
 
 @pytest.fixture
@@ -67,15 +76,22 @@ def test_every_option_reaches_the_request(client, script):
             None,
             [applyd.item("text", keep_live=".a", yield_fields=[".b"], force_fields=[".c"], recreate=recreate, **own)],
         ],
-        owner={"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "uid": "u", "resourceVersion": "9"}},
+        owner={
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": {"name": "p", "uid": "u", "resourceVersion": "9", "generation": 3},
+        },
         prune=applyd.Prune(set_name="set", allow_empty=True),
         migrate_from="kubectl*",
         wait=1.5,
         diff="none",
+        required_features="patch",
         **plain,
     )
     names = {".a": "FIELD_POLICY_KEEP_LIVE", ".b": "FIELD_POLICY_YIELD", ".c": "FIELD_POLICY_FORCE"}
     rules = [{"path": path, "policy": policy} for path, policy in names.items()]
+    features = """adopt always_send create_only diff dry_run force migrate_from observed_resource_version owner patch
+        preflight prune recreate report_drift retain return_objects rules subresource wait"""
     (request,) = script.requests
     assert request == apply_pb2.ApplyRequest(
         manifests=[
@@ -86,10 +102,34 @@ def test_every_option_reaches_the_request(client, script):
         migrate_from=["kubectl*"],
         wait=timedelta(seconds=1.5),
         diff=diff_pb2.DIFF_DETAIL_NONE,
+        owner_generation=3,
+        required_features=features.split(),
         **plain,
     )
     assert len(request.ListFields()) == len(apply_pb2.ApplyRequest.DESCRIPTOR.fields)
     assert len(request.manifests[0].ListFields()) == len(manifest_pb2.Manifest.DESCRIPTOR.fields)
+    assert script.infos == 0
+
+
+def test_every_option_reaches_a_finalize_and_a_server_without_it_is_too_old(client, script):
+    options = {"field_manager": "other", "namespace": "shop", "dry_run": True, "allow_data_loss": True}
+    with fails(ErrorKind.UNSUPPORTED) as caught:
+        client.finalize(config_map(), **options)
+    assert (caught.value.retryable, "upgrade it" in str(caught.value)) == (False, True)
+    owner = {"api_version": "v1", "kind": "ConfigMap", "name": "settings"}
+    assert script.requests == [
+        finalize_pb2.FinalizeRequest(owner=owner, required_features=["dry_run", "owner"], **options)
+    ]
+
+
+def test_a_server_that_ignores_required_features_is_asked_about_new_ones(client, script):
+    for call in client.apply, client.delete, client.finalize, client.extract:
+        with fails(ErrorKind.UNSUPPORTED) as caught:
+            call(config_map(), required_features=["teleport"])
+        assert 'lacks "teleport"' in str(caught.value)
+    assert (script.infos, script.requests) == (4, [])
+    client.apply(config_map(), required_features=["novelty"])
+    assert (script.infos, script.requests[0].required_features) == (5, ["diff", "novelty"])
 
 
 @pytest.mark.parametrize(

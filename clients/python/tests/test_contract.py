@@ -8,8 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 from lightkube.resources.apps_v1 import Deployment
-from lightkube.resources.core_v1 import ConfigMap
-from support import STYLES, actions, config_map, database, deployment, fails, sidecar, unused_endpoint
+from lightkube.resources.core_v1 import ConfigMap, Secret
+from lightkube.resources.rbac_authorization_v1 import ClusterRole
+from support import STYLES, actions, config_map, database, deployment, eventually, fails, sidecar, unused_endpoint
 
 import applyd
 from applyd import Action, ChangeKind, ErrorKind, Resolution
@@ -103,6 +104,63 @@ def test_prune(scene, database_type):
     assert scene.live(name="extra") is None
     assert scene.live(name="kept").metadata.ownerReferences is None
     assert scene.live().metadata.ownerReferences[0].uid == owner.metadata.uid
+
+
+def owner_of_a_role(scene, database_type):
+    """A Database that a finalizer holds, with a member that the garbage collector cannot remove."""
+    scene.apply({**database(), "metadata": {"name": "shop", "finalizers": ["example.com/tidy"]}})
+    owner = scene.live(database_type, "shop")
+    role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": scene.namespace}}
+    scene.client.apply(role, owner=owner, prune=True)
+    return owner, applyd.ObjectRef("example.com/v1", "Database", "shop", scene.namespace)
+
+
+def test_finalize(scene, database_type):
+    owner, ref = owner_of_a_role(scene, database_type)
+    scene.client.delete(ref)
+    assert actions(scene.client.finalize(owner, dry_run=True)) == {scene.namespace: Action.DELETED}
+    assert scene.client.finalize(owner, field_manager="other").results == ()
+    assert scene.live(ClusterRole, scene.namespace)
+    assert actions(scene.client.finalize(owner)) == {scene.namespace: Action.DELETED}
+    eventually(lambda: scene.client.finalize(owner).ready)
+    assert scene.live(ClusterRole, scene.namespace) is None
+
+
+def test_finalize_after_orphaning(scene, database_type):
+    owner, ref = owner_of_a_role(scene, database_type)
+    scene.client.delete(ref, orphan_dependents=True)
+    outcome = scene.client.finalize(owner)
+    assert (outcome.ready, outcome.summary.deleted) == (True, 0)
+    assert scene.live(ClusterRole, scene.namespace)
+
+
+def test_unknown_feature(scene):
+    with fails(ErrorKind.UNSUPPORTED) as caught:
+        scene.apply(config_map(), required_features=["finalize", "teleport"])
+    assert (caught.value.retryable, '"teleport"' in str(caught.value), scene.live()) == (False, True, None)
+    assert actions(scene.apply(config_map(), required_features="finalize")) == {"settings": Action.CREATED}
+
+
+def test_older_generation(scene, database_type):
+    scene.apply(database())
+    older = scene.live(database_type, "shop")
+    scene.apply(database(version="18"))
+    scene.client.apply(config_map(version="18"), owner=scene.live(database_type, "shop"), prune=True)
+    with fails(ErrorKind.STALE):
+        scene.client.apply(config_map(version="17"), owner=older, prune=True)
+    assert scene.live().data == {"version": "18"}
+
+
+def test_two_calls(scene, database_type):
+    scene.apply(database())
+    owner = scene.live(database_type, "shop")
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, "stringData": {"password": "a"}}
+    for action in Action.CREATED, Action.UNCHANGED:
+        first = scene.client.apply(secret, owner=owner, prune=applyd.Prune(set_name="login"), wait=120)
+        second = scene.client.apply(deployment(), owner=owner, prune=applyd.Prune(set_name="web"))
+        assert (actions(first), actions(second)) == ({"login": action}, {"web": action})
+    assert scene.live(Secret, "login")
+    assert scene.live(Deployment, "web")
 
 
 def test_status(scene, database_type):

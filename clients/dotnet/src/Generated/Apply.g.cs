@@ -27,7 +27,7 @@ namespace Applyd.V1 {
             "ChVhcHBseWQvdjEvYXBwbHkucHJvdG8SCWFwcGx5ZC52MRoUYXBwbHlkL3Yx",
             "L2RpZmYucHJvdG8aGGFwcGx5ZC92MS9tYW5pZmVzdC5wcm90bxoWYXBwbHlk",
             "L3YxL29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90bxoeZ29v",
-            "Z2xlL3Byb3RvYnVmL2R1cmF0aW9uLnByb3RvIo8DCgxBcHBseVJlcXVlc3QS",
+            "Z2xlL3Byb3RvYnVmL2R1cmF0aW9uLnByb3RvIsQDCgxBcHBseVJlcXVlc3QS",
             "JgoJbWFuaWZlc3RzGAEgAygLMhMuYXBwbHlkLnYxLk1hbmlmZXN0EhUKDWZp",
             "ZWxkX21hbmFnZXIYAiABKAkSDQoFZm9yY2UYAyABKAgSDwoHZHJ5X3J1bhgE",
             "IAEoCBIRCgluYW1lc3BhY2UYBSABKAkSIwoFb3duZXIYBiABKAsyFC5hcHBs",
@@ -36,30 +36,31 @@ namespace Applyd.V1 {
             "YWl0GAogASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhEKCXByZWZs",
             "aWdodBgLIAEoCBIWCg5yZXR1cm5fb2JqZWN0cxgMIAEoCBITCgthbHdheXNf",
             "c2VuZBgNIAEoCBIUCgxyZXBvcnRfZHJpZnQYDiABKAgSIwoEZGlmZhgPIAEo",
-            "DjIVLmFwcGx5ZC52MS5EaWZmRGV0YWlsIlgKBVBydW5lEg8KB2VuYWJsZWQY",
-            "ASABKAgSEAoIc2V0X25hbWUYAiABKAkSEwoLYWxsb3dfZW1wdHkYAyABKAgS",
-            "FwoPYWxsb3dfZGF0YV9sb3NzGAQgASgIIqECCg1BcHBseVJlc3BvbnNlEh8K",
-            "BHBsYW4YASABKAsyDy5hcHBseWQudjEuUGxhbkgAEicKCGNvbmZsaWN0GAIg",
-            "ASgLMhMuYXBwbHlkLnYxLkNvbmZsaWN0SAASHwoEZGlmZhgDIAEoCzIPLmFw",
-            "cGx5ZC52MS5EaWZmSAASIQoFZHJpZnQYBCABKAsyEC5hcHBseWQudjEuRHJp",
-            "ZnRIABIpCgZyZXN1bHQYBSABKAsyFy5hcHBseWQudjEuT2JqZWN0UmVzdWx0",
-            "SAASJwoIcHJvZ3Jlc3MYBiABKAsyEy5hcHBseWQudjEuUHJvZ3Jlc3NIABIl",
-            "CgdzdW1tYXJ5GAcgASgLMhIuYXBwbHlkLnYxLlN1bW1hcnlIAEIHCgVldmVu",
-            "dCLNAQoIQ29uZmxpY3QSJAoGb2JqZWN0GAEgASgLMhQuYXBwbHlkLnYxLk9i",
-            "amVjdFJlZhIMCgRwYXRoGAIgASgJEigKB21hbmFnZXIYAyABKAsyFy5hcHBs",
-            "eWQudjEuRmllbGRNYW5hZ2VyEhEKCWxpdmVfanNvbhgEIAEoCRITCgt3YW50",
-            "ZWRfanNvbhgFIAEoCRIQCghyZWRhY3RlZBgGIAEoCBIpCgpyZXNvbHV0aW9u",
-            "GAcgASgOMhUuYXBwbHlkLnYxLlJlc29sdXRpb24iZwoFRHJpZnQSJAoGb2Jq",
-            "ZWN0GAEgASgLMhQuYXBwbHlkLnYxLk9iamVjdFJlZhIlCgZmaWVsZHMYAiAD",
-            "KAsyFS5hcHBseWQudjEuT3duZWRGaWVsZBIRCgl0cnVuY2F0ZWQYAyABKAgq",
-            "bwoKUmVzb2x1dGlvbhIaChZSRVNPTFVUSU9OX1VOU1BFQ0lGSUVEEAASFgoS",
-            "UkVTT0xVVElPTl9CTE9DS0VEEAESFQoRUkVTT0xVVElPTl9GT1JDRUQQAhIW",
-            "ChJSRVNPTFVUSU9OX1lJRUxERUQQA0IcCgxpby5hcHBseWQudjFQAaoCCUFw",
-            "cGx5ZC5WMWIGcHJvdG8z"));
+            "DjIVLmFwcGx5ZC52MS5EaWZmRGV0YWlsEhkKEXJlcXVpcmVkX2ZlYXR1cmVz",
+            "GBAgAygJEhgKEG93bmVyX2dlbmVyYXRpb24YESABKAMiWAoFUHJ1bmUSDwoH",
+            "ZW5hYmxlZBgBIAEoCBIQCghzZXRfbmFtZRgCIAEoCRITCgthbGxvd19lbXB0",
+            "eRgDIAEoCBIXCg9hbGxvd19kYXRhX2xvc3MYBCABKAgioQIKDUFwcGx5UmVz",
+            "cG9uc2USHwoEcGxhbhgBIAEoCzIPLmFwcGx5ZC52MS5QbGFuSAASJwoIY29u",
+            "ZmxpY3QYAiABKAsyEy5hcHBseWQudjEuQ29uZmxpY3RIABIfCgRkaWZmGAMg",
+            "ASgLMg8uYXBwbHlkLnYxLkRpZmZIABIhCgVkcmlmdBgEIAEoCzIQLmFwcGx5",
+            "ZC52MS5EcmlmdEgAEikKBnJlc3VsdBgFIAEoCzIXLmFwcGx5ZC52MS5PYmpl",
+            "Y3RSZXN1bHRIABInCghwcm9ncmVzcxgGIAEoCzITLmFwcGx5ZC52MS5Qcm9n",
+            "cmVzc0gAEiUKB3N1bW1hcnkYByABKAsyEi5hcHBseWQudjEuU3VtbWFyeUgA",
+            "QgcKBWV2ZW50Is0BCghDb25mbGljdBIkCgZvYmplY3QYASABKAsyFC5hcHBs",
+            "eWQudjEuT2JqZWN0UmVmEgwKBHBhdGgYAiABKAkSKAoHbWFuYWdlchgDIAEo",
+            "CzIXLmFwcGx5ZC52MS5GaWVsZE1hbmFnZXISEQoJbGl2ZV9qc29uGAQgASgJ",
+            "EhMKC3dhbnRlZF9qc29uGAUgASgJEhAKCHJlZGFjdGVkGAYgASgIEikKCnJl",
+            "c29sdXRpb24YByABKA4yFS5hcHBseWQudjEuUmVzb2x1dGlvbiJnCgVEcmlm",
+            "dBIkCgZvYmplY3QYASABKAsyFC5hcHBseWQudjEuT2JqZWN0UmVmEiUKBmZp",
+            "ZWxkcxgCIAMoCzIVLmFwcGx5ZC52MS5Pd25lZEZpZWxkEhEKCXRydW5jYXRl",
+            "ZBgDIAEoCCpvCgpSZXNvbHV0aW9uEhoKFlJFU09MVVRJT05fVU5TUEVDSUZJ",
+            "RUQQABIWChJSRVNPTFVUSU9OX0JMT0NLRUQQARIVChFSRVNPTFVUSU9OX0ZP",
+            "UkNFRBACEhYKElJFU09MVVRJT05fWUlFTERFRBADQhwKDGlvLmFwcGx5ZC52",
+            "MVABqgIJQXBwbHlkLlYxYgZwcm90bzM="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.DiffReflection.Descriptor, global::Applyd.V1.ManifestReflection.Descriptor, global::Applyd.V1.ObjectReflection.Descriptor, global::Applyd.V1.ResultReflection.Descriptor, global::Google.Protobuf.WellKnownTypes.DurationReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.Resolution), }, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyRequest), global::Applyd.V1.ApplyRequest.Parser, new[]{ "Manifests", "FieldManager", "Force", "DryRun", "Namespace", "Owner", "Adopt", "MigrateFrom", "Prune", "Wait", "Preflight", "ReturnObjects", "AlwaysSend", "ReportDrift", "Diff" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyRequest), global::Applyd.V1.ApplyRequest.Parser, new[]{ "Manifests", "FieldManager", "Force", "DryRun", "Namespace", "Owner", "Adopt", "MigrateFrom", "Prune", "Wait", "Preflight", "ReturnObjects", "AlwaysSend", "ReportDrift", "Diff", "RequiredFeatures", "OwnerGeneration" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Prune), global::Applyd.V1.Prune.Parser, new[]{ "Enabled", "SetName", "AllowEmpty", "AllowDataLoss" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyResponse), global::Applyd.V1.ApplyResponse.Parser, new[]{ "Plan", "Conflict", "Diff", "Drift", "Result", "Progress", "Summary" }, new[]{ "Event" }, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Conflict), global::Applyd.V1.Conflict.Parser, new[]{ "Object", "Path", "Manager", "LiveJson", "WantedJson", "Redacted", "Resolution" }, null, null, null, null),
@@ -148,6 +149,8 @@ namespace Applyd.V1 {
       alwaysSend_ = other.alwaysSend_;
       reportDrift_ = other.reportDrift_;
       diff_ = other.diff_;
+      requiredFeatures_ = other.requiredFeatures_.Clone();
+      ownerGeneration_ = other.ownerGeneration_;
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -383,6 +386,37 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "required_features" field.</summary>
+    public const int RequiredFeaturesFieldNumber = 16;
+    private static readonly pb::FieldCodec<string> _repeated_requiredFeatures_codec
+        = pb::FieldCodec.ForString(130);
+    private readonly pbc::RepeatedField<string> requiredFeatures_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// Refuse the call as UNSUPPORTED unless GetInfo lists all of these. A server that does not list
+    /// "required_features" itself ignores this field.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> RequiredFeatures {
+      get { return requiredFeatures_; }
+    }
+
+    /// <summary>Field number for the "owner_generation" field.</summary>
+    public const int OwnerGenerationFieldNumber = 17;
+    private long ownerGeneration_;
+    /// <summary>
+    /// The owner's metadata.generation, as the manifests were made from it; 0 if it has none. With prune,
+    /// the call is STALE once one for a later generation has written to the set.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public long OwnerGeneration {
+      get { return ownerGeneration_; }
+      set {
+        ownerGeneration_ = value;
+      }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -413,6 +447,8 @@ namespace Applyd.V1 {
       if (AlwaysSend != other.AlwaysSend) return false;
       if (ReportDrift != other.ReportDrift) return false;
       if (Diff != other.Diff) return false;
+      if(!requiredFeatures_.Equals(other.requiredFeatures_)) return false;
+      if (OwnerGeneration != other.OwnerGeneration) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -435,6 +471,8 @@ namespace Applyd.V1 {
       if (AlwaysSend != false) hash ^= AlwaysSend.GetHashCode();
       if (ReportDrift != false) hash ^= ReportDrift.GetHashCode();
       if (Diff != global::Applyd.V1.DiffDetail.Unspecified) hash ^= Diff.GetHashCode();
+      hash ^= requiredFeatures_.GetHashCode();
+      if (OwnerGeneration != 0L) hash ^= OwnerGeneration.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -507,6 +545,11 @@ namespace Applyd.V1 {
         output.WriteRawTag(120);
         output.WriteEnum((int) Diff);
       }
+      requiredFeatures_.WriteTo(output, _repeated_requiredFeatures_codec);
+      if (OwnerGeneration != 0L) {
+        output.WriteRawTag(136, 1);
+        output.WriteInt64(OwnerGeneration);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -571,6 +614,11 @@ namespace Applyd.V1 {
         output.WriteRawTag(120);
         output.WriteEnum((int) Diff);
       }
+      requiredFeatures_.WriteTo(ref output, _repeated_requiredFeatures_codec);
+      if (OwnerGeneration != 0L) {
+        output.WriteRawTag(136, 1);
+        output.WriteInt64(OwnerGeneration);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -621,6 +669,10 @@ namespace Applyd.V1 {
       }
       if (Diff != global::Applyd.V1.DiffDetail.Unspecified) {
         size += 1 + pb::CodedOutputStream.ComputeEnumSize((int) Diff);
+      }
+      size += requiredFeatures_.CalculateSize(_repeated_requiredFeatures_codec);
+      if (OwnerGeneration != 0L) {
+        size += 2 + pb::CodedOutputStream.ComputeInt64Size(OwnerGeneration);
       }
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
@@ -683,6 +735,10 @@ namespace Applyd.V1 {
       }
       if (other.Diff != global::Applyd.V1.DiffDetail.Unspecified) {
         Diff = other.Diff;
+      }
+      requiredFeatures_.Add(other.requiredFeatures_);
+      if (other.OwnerGeneration != 0L) {
+        OwnerGeneration = other.OwnerGeneration;
       }
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
@@ -772,6 +828,14 @@ namespace Applyd.V1 {
             Diff = (global::Applyd.V1.DiffDetail) input.ReadEnum();
             break;
           }
+          case 130: {
+            requiredFeatures_.AddEntriesFrom(input, _repeated_requiredFeatures_codec);
+            break;
+          }
+          case 136: {
+            OwnerGeneration = input.ReadInt64();
+            break;
+          }
         }
       }
     #endif
@@ -858,6 +922,14 @@ namespace Applyd.V1 {
           }
           case 120: {
             Diff = (global::Applyd.V1.DiffDetail) input.ReadEnum();
+            break;
+          }
+          case 130: {
+            requiredFeatures_.AddEntriesFrom(ref input, _repeated_requiredFeatures_codec);
+            break;
+          }
+          case 136: {
+            OwnerGeneration = input.ReadInt64();
             break;
           }
         }
@@ -1880,7 +1952,7 @@ namespace Applyd.V1 {
     public const int LiveJsonFieldNumber = 4;
     private string liveJson_ = "";
     /// <summary>
-    /// The value in the cluster, as JSON; empty if there is none.
+    /// The value in the cluster, as JSON; empty if there is none, or it is too large for an event.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
@@ -1895,7 +1967,7 @@ namespace Applyd.V1 {
     public const int WantedJsonFieldNumber = 5;
     private string wantedJson_ = "";
     /// <summary>
-    /// The value in the manifest, as JSON; empty if there is none.
+    /// The value in the manifest, as JSON; empty if there is none, or it is too large for an event.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]

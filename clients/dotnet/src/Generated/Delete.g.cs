@@ -27,21 +27,21 @@ namespace Applyd.V1 {
             "ChZhcHBseWQvdjEvZGVsZXRlLnByb3RvEglhcHBseWQudjEaGGFwcGx5ZC92",
             "MS9tYW5pZmVzdC5wcm90bxoWYXBwbHlkL3YxL29iamVjdC5wcm90bxoWYXBw",
             "bHlkL3YxL3Jlc3VsdC5wcm90bxoeZ29vZ2xlL3Byb3RvYnVmL2R1cmF0aW9u",
-            "LnByb3RvIusBCg1EZWxldGVSZXF1ZXN0EiYKCW1hbmlmZXN0cxgBIAMoCzIT",
+            "LnByb3RvIoYCCg1EZWxldGVSZXF1ZXN0EiYKCW1hbmlmZXN0cxgBIAMoCzIT",
             "LmFwcGx5ZC52MS5NYW5pZmVzdBIlCgdvYmplY3RzGAIgAygLMhQuYXBwbHlk",
             "LnYxLk9iamVjdFJlZhIjCgVvd25lchgDIAEoCzIULmFwcGx5ZC52MS5PYmpl",
             "Y3RSZWYSEQoJbmFtZXNwYWNlGAQgASgJEg8KB2RyeV9ydW4YBSABKAgSGQoR",
             "b3JwaGFuX2RlcGVuZGVudHMYBiABKAgSJwoEd2FpdBgHIAEoCzIZLmdvb2ds",
-            "ZS5wcm90b2J1Zi5EdXJhdGlvbiK1AQoORGVsZXRlUmVzcG9uc2USHwoEcGxh",
-            "bhgBIAEoCzIPLmFwcGx5ZC52MS5QbGFuSAASKQoGcmVzdWx0GAIgASgLMhcu",
-            "YXBwbHlkLnYxLk9iamVjdFJlc3VsdEgAEicKCHByb2dyZXNzGAMgASgLMhMu",
-            "YXBwbHlkLnYxLlByb2dyZXNzSAASJQoHc3VtbWFyeRgEIAEoCzISLmFwcGx5",
-            "ZC52MS5TdW1tYXJ5SABCBwoFZXZlbnRCHAoMaW8uYXBwbHlkLnYxUAGqAglB",
-            "cHBseWQuVjFiBnByb3RvMw=="));
+            "ZS5wcm90b2J1Zi5EdXJhdGlvbhIZChFyZXF1aXJlZF9mZWF0dXJlcxgIIAMo",
+            "CSK1AQoORGVsZXRlUmVzcG9uc2USHwoEcGxhbhgBIAEoCzIPLmFwcGx5ZC52",
+            "MS5QbGFuSAASKQoGcmVzdWx0GAIgASgLMhcuYXBwbHlkLnYxLk9iamVjdFJl",
+            "c3VsdEgAEicKCHByb2dyZXNzGAMgASgLMhMuYXBwbHlkLnYxLlByb2dyZXNz",
+            "SAASJQoHc3VtbWFyeRgEIAEoCzISLmFwcGx5ZC52MS5TdW1tYXJ5SABCBwoF",
+            "ZXZlbnRCHAoMaW8uYXBwbHlkLnYxUAGqAglBcHBseWQuVjFiBnByb3RvMw=="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.ManifestReflection.Descriptor, global::Applyd.V1.ObjectReflection.Descriptor, global::Applyd.V1.ResultReflection.Descriptor, global::Google.Protobuf.WellKnownTypes.DurationReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(null, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.DeleteRequest), global::Applyd.V1.DeleteRequest.Parser, new[]{ "Manifests", "Objects", "Owner", "Namespace", "DryRun", "OrphanDependents", "Wait" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.DeleteRequest), global::Applyd.V1.DeleteRequest.Parser, new[]{ "Manifests", "Objects", "Owner", "Namespace", "DryRun", "OrphanDependents", "Wait", "RequiredFeatures" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.DeleteResponse), global::Applyd.V1.DeleteResponse.Parser, new[]{ "Plan", "Result", "Progress", "Summary" }, new[]{ "Event" }, null, null, null)
           }));
     }
@@ -94,6 +94,7 @@ namespace Applyd.V1 {
       dryRun_ = other.dryRun_;
       orphanDependents_ = other.orphanDependents_;
       wait_ = other.wait_ != null ? other.wait_.Clone() : null;
+      requiredFeatures_ = other.requiredFeatures_.Clone();
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -207,6 +208,20 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "required_features" field.</summary>
+    public const int RequiredFeaturesFieldNumber = 8;
+    private static readonly pb::FieldCodec<string> _repeated_requiredFeatures_codec
+        = pb::FieldCodec.ForString(66);
+    private readonly pbc::RepeatedField<string> requiredFeatures_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// Refuse the call as UNSUPPORTED unless GetInfo lists all of these.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> RequiredFeatures {
+      get { return requiredFeatures_; }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -229,6 +244,7 @@ namespace Applyd.V1 {
       if (DryRun != other.DryRun) return false;
       if (OrphanDependents != other.OrphanDependents) return false;
       if (!object.Equals(Wait, other.Wait)) return false;
+      if(!requiredFeatures_.Equals(other.requiredFeatures_)) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -243,6 +259,7 @@ namespace Applyd.V1 {
       if (DryRun != false) hash ^= DryRun.GetHashCode();
       if (OrphanDependents != false) hash ^= OrphanDependents.GetHashCode();
       if (wait_ != null) hash ^= Wait.GetHashCode();
+      hash ^= requiredFeatures_.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -283,6 +300,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(58);
         output.WriteMessage(Wait);
       }
+      requiredFeatures_.WriteTo(output, _repeated_requiredFeatures_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -315,6 +333,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(58);
         output.WriteMessage(Wait);
       }
+      requiredFeatures_.WriteTo(ref output, _repeated_requiredFeatures_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -342,6 +361,7 @@ namespace Applyd.V1 {
       if (wait_ != null) {
         size += 1 + pb::CodedOutputStream.ComputeMessageSize(Wait);
       }
+      size += requiredFeatures_.CalculateSize(_repeated_requiredFeatures_codec);
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -377,6 +397,7 @@ namespace Applyd.V1 {
         }
         Wait.MergeFrom(other.Wait);
       }
+      requiredFeatures_.Add(other.requiredFeatures_);
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
 
@@ -430,6 +451,10 @@ namespace Applyd.V1 {
             input.ReadMessage(Wait);
             break;
           }
+          case 66: {
+            requiredFeatures_.AddEntriesFrom(input, _repeated_requiredFeatures_codec);
+            break;
+          }
         }
       }
     #endif
@@ -481,6 +506,10 @@ namespace Applyd.V1 {
               Wait = new global::Google.Protobuf.WellKnownTypes.Duration();
             }
             input.ReadMessage(Wait);
+            break;
+          }
+          case 66: {
+            requiredFeatures_.AddEntriesFrom(ref input, _repeated_requiredFeatures_codec);
             break;
           }
         }

@@ -29,7 +29,7 @@ namespace Applyd.V1 {
             "ASABKA4yFC5hcHBseWQudjEuRXJyb3JLaW5kEhEKCXJldHJ5YWJsZRgCIAEo",
             "CBIPCgdtZXNzYWdlGAMgASgJEg0KBXBhdGhzGAQgAygJEhMKC2h0dHBfc3Rh",
             "dHVzGAUgASgNEi4KC3JldHJ5X2FmdGVyGAYgASgLMhkuZ29vZ2xlLnByb3Rv",
-            "YnVmLkR1cmF0aW9uKp4DCglFcnJvcktpbmQSGgoWRVJST1JfS0lORF9VTlNQ",
+            "YnVmLkR1cmF0aW9uKroDCglFcnJvcktpbmQSGgoWRVJST1JfS0lORF9VTlNQ",
             "RUNJRklFRBAAEhYKEkVSUk9SX0tJTkRfSU5WQUxJRBABEhcKE0VSUk9SX0tJ",
             "TkRfQ09ORkxJQ1QQAhIUChBFUlJPUl9LSU5EX1NUQUxFEAMSGAoURVJST1Jf",
             "S0lORF9JTU1VVEFCTEUQBBIYChRFUlJPUl9LSU5EX0ZPUkJJRERFThAFEh8K",
@@ -38,8 +38,8 @@ namespace Applyd.V1 {
             "UlJPUl9LSU5EX05PVF9PV05FRBAJEhgKFEVSUk9SX0tJTkRfVE9PX0xBUkdF",
             "EAoSGgoWRVJST1JfS0lORF9VTkFWQUlMQUJMRRALEhYKEkVSUk9SX0tJTkRf",
             "VElNRU9VVBAMEhgKFEVSUk9SX0tJTkRfTk9UX1JFQURZEA0SIAocRVJST1Jf",
-            "S0lORF9ERVBFTkRFTkNZX0ZBSUxFRBAOQhwKDGlvLmFwcGx5ZC52MVABqgIJ",
-            "QXBwbHlkLlYxYgZwcm90bzM="));
+            "S0lORF9ERVBFTkRFTkNZX0ZBSUxFRBAOEhoKFkVSUk9SX0tJTkRfVU5TVVBQ",
+            "T1JURUQQD0IcCgxpby5hcHBseWQudjFQAaoCCUFwcGx5ZC5WMWIGcHJvdG8z"));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Google.Protobuf.WellKnownTypes.DurationReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.ErrorKind), }, null, new pbr::GeneratedClrTypeInfo[] {
@@ -67,7 +67,7 @@ namespace Applyd.V1 {
     /// </summary>
     [pbr::OriginalName("ERROR_KIND_CONFLICT")] Conflict = 2,
     /// <summary>
-    /// A uid, resourceVersion or edited value no longer holds. ABORTED.
+    /// A uid, resourceVersion, owner or edited value no longer holds, or another call has the set. ABORTED.
     /// </summary>
     [pbr::OriginalName("ERROR_KIND_STALE")] Stale = 3,
     /// <summary>
@@ -103,17 +103,21 @@ namespace Applyd.V1 {
     /// </summary>
     [pbr::OriginalName("ERROR_KIND_UNAVAILABLE")] Unavailable = 11,
     /// <summary>
-    /// Time ran out, and a write may or may not have landed. DEADLINE_EXCEEDED.
+    /// Time ran out or no clear answer came, and a write may or may not have landed. DEADLINE_EXCEEDED.
     /// </summary>
     [pbr::OriginalName("ERROR_KIND_TIMEOUT")] Timeout = 12,
     /// <summary>
-    /// The wait ran out, or an object failed during it. FAILED_PRECONDITION.
+    /// The wait ran out, an object failed during it, or a CRD is not served. FAILED_PRECONDITION.
     /// </summary>
     [pbr::OriginalName("ERROR_KIND_NOT_READY")] NotReady = 13,
     /// <summary>
     /// The object was not tried, because something that it needs failed. FAILED_PRECONDITION.
     /// </summary>
     [pbr::OriginalName("ERROR_KIND_DEPENDENCY_FAILED")] DependencyFailed = 14,
+    /// <summary>
+    /// This server lacks one of the request's required_features. UNIMPLEMENTED.
+    /// </summary>
+    [pbr::OriginalName("ERROR_KIND_UNSUPPORTED")] Unsupported = 15,
   }
 
   #endregion
@@ -250,7 +254,7 @@ namespace Applyd.V1 {
     public const int RetryAfterFieldNumber = 6;
     private global::Google.Protobuf.WellKnownTypes.Duration retryAfter_;
     /// <summary>
-    /// How long the API server asked to be left alone, if it did.
+    /// How long the API server, or applyd, asked to be left alone, if it did.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]

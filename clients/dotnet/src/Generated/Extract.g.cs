@@ -25,16 +25,17 @@ namespace Applyd.V1 {
       byte[] descriptorData = global::System.Convert.FromBase64String(
           string.Concat(
             "ChdhcHBseWQvdjEvZXh0cmFjdC5wcm90bxIJYXBwbHlkLnYxGhZhcHBseWQv",
-            "djEvb2JqZWN0LnByb3RvImIKDkV4dHJhY3RSZXF1ZXN0EiQKBm9iamVjdBgB",
+            "djEvb2JqZWN0LnByb3RvIn0KDkV4dHJhY3RSZXF1ZXN0EiQKBm9iamVjdBgB",
             "IAEoCzIULmFwcGx5ZC52MS5PYmplY3RSZWYSFQoNZmllbGRfbWFuYWdlchgC",
-            "IAEoCRITCgtzdWJyZXNvdXJjZRgDIAEoCSJnCg9FeHRyYWN0UmVzcG9uc2US",
-            "EwoLb2JqZWN0X2pzb24YASABKAkSJQoGb3duZXJzGAIgAygLMhUuYXBwbHlk",
-            "LnYxLk93bmVkRmllbGQSGAoQb3duZXJzX3RydW5jYXRlZBgDIAEoCEIcCgxp",
-            "by5hcHBseWQudjFQAaoCCUFwcGx5ZC5WMWIGcHJvdG8z"));
+            "IAEoCRITCgtzdWJyZXNvdXJjZRgDIAEoCRIZChFyZXF1aXJlZF9mZWF0dXJl",
+            "cxgEIAMoCSJsCg9FeHRyYWN0UmVzcG9uc2USGAoLb2JqZWN0X2pzb24YASAB",
+            "KAlCA4ABARIlCgZvd25lcnMYAiADKAsyFS5hcHBseWQudjEuT3duZWRGaWVs",
+            "ZBIYChBvd25lcnNfdHJ1bmNhdGVkGAMgASgIQhwKDGlvLmFwcGx5ZC52MVAB",
+            "qgIJQXBwbHlkLlYxYgZwcm90bzM="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.ObjectReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(null, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ExtractRequest), global::Applyd.V1.ExtractRequest.Parser, new[]{ "Object", "FieldManager", "Subresource" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ExtractRequest), global::Applyd.V1.ExtractRequest.Parser, new[]{ "Object", "FieldManager", "Subresource", "RequiredFeatures" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ExtractResponse), global::Applyd.V1.ExtractResponse.Parser, new[]{ "ObjectJson", "Owners", "OwnersTruncated" }, null, null, null, null)
           }));
     }
@@ -83,6 +84,7 @@ namespace Applyd.V1 {
       object_ = other.object_ != null ? other.object_.Clone() : null;
       fieldManager_ = other.fieldManager_;
       subresource_ = other.subresource_;
+      requiredFeatures_ = other.requiredFeatures_.Clone();
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -137,6 +139,20 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "required_features" field.</summary>
+    public const int RequiredFeaturesFieldNumber = 4;
+    private static readonly pb::FieldCodec<string> _repeated_requiredFeatures_codec
+        = pb::FieldCodec.ForString(34);
+    private readonly pbc::RepeatedField<string> requiredFeatures_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// Refuse the call as UNSUPPORTED unless GetInfo lists all of these.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> RequiredFeatures {
+      get { return requiredFeatures_; }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -155,6 +171,7 @@ namespace Applyd.V1 {
       if (!object.Equals(Object, other.Object)) return false;
       if (FieldManager != other.FieldManager) return false;
       if (Subresource != other.Subresource) return false;
+      if(!requiredFeatures_.Equals(other.requiredFeatures_)) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -165,6 +182,7 @@ namespace Applyd.V1 {
       if (object_ != null) hash ^= Object.GetHashCode();
       if (FieldManager.Length != 0) hash ^= FieldManager.GetHashCode();
       if (Subresource.Length != 0) hash ^= Subresource.GetHashCode();
+      hash ^= requiredFeatures_.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -195,6 +213,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(26);
         output.WriteString(Subresource);
       }
+      requiredFeatures_.WriteTo(output, _repeated_requiredFeatures_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -217,6 +236,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(26);
         output.WriteString(Subresource);
       }
+      requiredFeatures_.WriteTo(ref output, _repeated_requiredFeatures_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -236,6 +256,7 @@ namespace Applyd.V1 {
       if (Subresource.Length != 0) {
         size += 1 + pb::CodedOutputStream.ComputeStringSize(Subresource);
       }
+      size += requiredFeatures_.CalculateSize(_repeated_requiredFeatures_codec);
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -260,6 +281,7 @@ namespace Applyd.V1 {
       if (other.Subresource.Length != 0) {
         Subresource = other.Subresource;
       }
+      requiredFeatures_.Add(other.requiredFeatures_);
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
 
@@ -294,6 +316,10 @@ namespace Applyd.V1 {
             Subresource = input.ReadString();
             break;
           }
+          case 34: {
+            requiredFeatures_.AddEntriesFrom(input, _repeated_requiredFeatures_codec);
+            break;
+          }
         }
       }
     #endif
@@ -326,6 +352,10 @@ namespace Applyd.V1 {
           }
           case 26: {
             Subresource = input.ReadString();
+            break;
+          }
+          case 34: {
+            requiredFeatures_.AddEntriesFrom(ref input, _repeated_requiredFeatures_codec);
             break;
           }
         }

@@ -24,19 +24,19 @@ namespace Applyd.V1 {
     static ManifestReflection() {
       byte[] descriptorData = global::System.Convert.FromBase64String(
           string.Concat(
-            "ChhhcHBseWQvdjEvbWFuaWZlc3QucHJvdG8SCWFwcGx5ZC52MSLUAQoITWFu",
-            "aWZlc3QSDwoHY29udGVudBgBIAEoCRIOCgZzb3VyY2UYAiABKAkSEwoLc3Vi",
-            "cmVzb3VyY2UYAyABKAkSIwoFcnVsZXMYBCADKAsyFC5hcHBseWQudjEuRmll",
-            "bGRSdWxlEhMKC2NyZWF0ZV9vbmx5GAUgASgIEg4KBnJldGFpbhgGIAEoCBIl",
-            "CghyZWNyZWF0ZRgHIAEoCzITLmFwcGx5ZC52MS5SZWNyZWF0ZRIhChlvYnNl",
-            "cnZlZF9yZXNvdXJjZV92ZXJzaW9uGAggASgJIkEKCUZpZWxkUnVsZRIMCgRw",
-            "YXRoGAEgASgJEiYKBnBvbGljeRgCIAEoDjIWLmFwcGx5ZC52MS5GaWVsZFBv",
-            "bGljeSJPCghSZWNyZWF0ZRIPCgdlbmFibGVkGAEgASgIEhkKEW9ycGhhbl9k",
-            "ZXBlbmRlbnRzGAIgASgIEhcKD2FsbG93X2RhdGFfbG9zcxgDIAEoCCp3CgtG",
-            "aWVsZFBvbGljeRIcChhGSUVMRF9QT0xJQ1lfVU5TUEVDSUZJRUQQABIaChZG",
-            "SUVMRF9QT0xJQ1lfS0VFUF9MSVZFEAESFgoSRklFTERfUE9MSUNZX1lJRUxE",
-            "EAISFgoSRklFTERfUE9MSUNZX0ZPUkNFEANCHAoMaW8uYXBwbHlkLnYxUAGq",
-            "AglBcHBseWQuVjFiBnByb3RvMw=="));
+            "ChhhcHBseWQvdjEvbWFuaWZlc3QucHJvdG8SCWFwcGx5ZC52MSLZAQoITWFu",
+            "aWZlc3QSFAoHY29udGVudBgBIAEoCUIDgAEBEg4KBnNvdXJjZRgCIAEoCRIT",
+            "CgtzdWJyZXNvdXJjZRgDIAEoCRIjCgVydWxlcxgEIAMoCzIULmFwcGx5ZC52",
+            "MS5GaWVsZFJ1bGUSEwoLY3JlYXRlX29ubHkYBSABKAgSDgoGcmV0YWluGAYg",
+            "ASgIEiUKCHJlY3JlYXRlGAcgASgLMhMuYXBwbHlkLnYxLlJlY3JlYXRlEiEK",
+            "GW9ic2VydmVkX3Jlc291cmNlX3ZlcnNpb24YCCABKAkiQQoJRmllbGRSdWxl",
+            "EgwKBHBhdGgYASABKAkSJgoGcG9saWN5GAIgASgOMhYuYXBwbHlkLnYxLkZp",
+            "ZWxkUG9saWN5Ik8KCFJlY3JlYXRlEg8KB2VuYWJsZWQYASABKAgSGQoRb3Jw",
+            "aGFuX2RlcGVuZGVudHMYAiABKAgSFwoPYWxsb3dfZGF0YV9sb3NzGAMgASgI",
+            "KncKC0ZpZWxkUG9saWN5EhwKGEZJRUxEX1BPTElDWV9VTlNQRUNJRklFRBAA",
+            "EhoKFkZJRUxEX1BPTElDWV9LRUVQX0xJVkUQARIWChJGSUVMRF9QT0xJQ1lf",
+            "WUlFTEQQAhIWChJGSUVMRF9QT0xJQ1lfRk9SQ0UQA0IcCgxpby5hcHBseWQu",
+            "djFQAaoCCUFwcGx5ZC5WMWIGcHJvdG8z"));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.FieldPolicy), }, null, new pbr::GeneratedClrTypeInfo[] {

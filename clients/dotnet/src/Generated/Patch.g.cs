@@ -25,21 +25,22 @@ namespace Applyd.V1 {
       byte[] descriptorData = global::System.Convert.FromBase64String(
           string.Concat(
             "ChVhcHBseWQvdjEvcGF0Y2gucHJvdG8SCWFwcGx5ZC52MRoWYXBwbHlkL3Yx",
-            "L29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90byKAAgoMUGF0",
+            "L29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90byKqAgoMUGF0",
             "Y2hSZXF1ZXN0EiQKBm9iamVjdBgBIAEoCzIULmFwcGx5ZC52MS5PYmplY3RS",
-            "ZWYSHwoEZWRpdBgCIAEoCzIPLmFwcGx5ZC52MS5FZGl0SAASFQoLbWVyZ2Vf",
-            "cGF0Y2gYAyABKAlIABIUCgpqc29uX3BhdGNoGAQgASgJSAASHwoVc3RyYXRl",
-            "Z2ljX21lcmdlX3BhdGNoGAUgASgJSAASFQoNZmllbGRfbWFuYWdlchgGIAEo",
-            "CRITCgtzdWJyZXNvdXJjZRgHIAEoCRIPCgdkcnlfcnVuGAggASgIEhUKDXJl",
-            "dHVybl9vYmplY3QYCSABKAhCBwoFcGF0Y2giKgoERWRpdBIQCghvcmlnaW5h",
-            "bBgBIAEoCRIQCghtb2RpZmllZBgCIAEoCSJMCg1QYXRjaFJlc3BvbnNlEicK",
-            "BnJlc3VsdBgBIAEoCzIXLmFwcGx5ZC52MS5PYmplY3RSZXN1bHQSEgoKc2Vu",
-            "dF9wYXRjaBgCIAEoCUIcCgxpby5hcHBseWQudjFQAaoCCUFwcGx5ZC5WMWIG",
-            "cHJvdG8z"));
+            "ZWYSHwoEZWRpdBgCIAEoCzIPLmFwcGx5ZC52MS5FZGl0SAASGgoLbWVyZ2Vf",
+            "cGF0Y2gYAyABKAlCA4ABAUgAEhkKCmpzb25fcGF0Y2gYBCABKAlCA4ABAUgA",
+            "EiQKFXN0cmF0ZWdpY19tZXJnZV9wYXRjaBgFIAEoCUIDgAEBSAASFQoNZmll",
+            "bGRfbWFuYWdlchgGIAEoCRITCgtzdWJyZXNvdXJjZRgHIAEoCRIPCgdkcnlf",
+            "cnVuGAggASgIEhUKDXJldHVybl9vYmplY3QYCSABKAgSGQoRcmVxdWlyZWRf",
+            "ZmVhdHVyZXMYCiADKAlCBwoFcGF0Y2giNAoERWRpdBIVCghvcmlnaW5hbBgB",
+            "IAEoCUIDgAEBEhUKCG1vZGlmaWVkGAIgASgJQgOAAQEiTAoNUGF0Y2hSZXNw",
+            "b25zZRInCgZyZXN1bHQYASABKAsyFy5hcHBseWQudjEuT2JqZWN0UmVzdWx0",
+            "EhIKCnNlbnRfcGF0Y2gYAiABKAlCHAoMaW8uYXBwbHlkLnYxUAGqAglBcHBs",
+            "eWQuVjFiBnByb3RvMw=="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.ObjectReflection.Descriptor, global::Applyd.V1.ResultReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(null, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.PatchRequest), global::Applyd.V1.PatchRequest.Parser, new[]{ "Object", "Edit", "MergePatch", "JsonPatch", "StrategicMergePatch", "FieldManager", "Subresource", "DryRun", "ReturnObject" }, new[]{ "Patch" }, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.PatchRequest), global::Applyd.V1.PatchRequest.Parser, new[]{ "Object", "Edit", "MergePatch", "JsonPatch", "StrategicMergePatch", "FieldManager", "Subresource", "DryRun", "ReturnObject", "RequiredFeatures" }, new[]{ "Patch" }, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Edit), global::Applyd.V1.Edit.Parser, new[]{ "Original", "Modified" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.PatchResponse), global::Applyd.V1.PatchResponse.Parser, new[]{ "Result", "SentPatch" }, null, null, null, null)
           }));
@@ -91,6 +92,7 @@ namespace Applyd.V1 {
       subresource_ = other.subresource_;
       dryRun_ = other.dryRun_;
       returnObject_ = other.returnObject_;
+      requiredFeatures_ = other.requiredFeatures_.Clone();
       switch (other.PatchCase) {
         case PatchOneofCase.Edit:
           Edit = other.Edit.Clone();
@@ -292,6 +294,20 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "required_features" field.</summary>
+    public const int RequiredFeaturesFieldNumber = 10;
+    private static readonly pb::FieldCodec<string> _repeated_requiredFeatures_codec
+        = pb::FieldCodec.ForString(82);
+    private readonly pbc::RepeatedField<string> requiredFeatures_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// Refuse the call as UNSUPPORTED unless GetInfo lists all of these.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> RequiredFeatures {
+      get { return requiredFeatures_; }
+    }
+
     private object patch_;
     /// <summary>Enum of possible cases for the "patch" oneof.</summary>
     public enum PatchOneofCase {
@@ -339,6 +355,7 @@ namespace Applyd.V1 {
       if (Subresource != other.Subresource) return false;
       if (DryRun != other.DryRun) return false;
       if (ReturnObject != other.ReturnObject) return false;
+      if(!requiredFeatures_.Equals(other.requiredFeatures_)) return false;
       if (PatchCase != other.PatchCase) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
@@ -356,6 +373,7 @@ namespace Applyd.V1 {
       if (Subresource.Length != 0) hash ^= Subresource.GetHashCode();
       if (DryRun != false) hash ^= DryRun.GetHashCode();
       if (ReturnObject != false) hash ^= ReturnObject.GetHashCode();
+      hash ^= requiredFeatures_.GetHashCode();
       hash ^= (int) patchCase_;
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
@@ -411,6 +429,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(72);
         output.WriteBool(ReturnObject);
       }
+      requiredFeatures_.WriteTo(output, _repeated_requiredFeatures_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -457,6 +476,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(72);
         output.WriteBool(ReturnObject);
       }
+      requiredFeatures_.WriteTo(ref output, _repeated_requiredFeatures_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -494,6 +514,7 @@ namespace Applyd.V1 {
       if (ReturnObject != false) {
         size += 1 + 1;
       }
+      size += requiredFeatures_.CalculateSize(_repeated_requiredFeatures_codec);
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -524,6 +545,7 @@ namespace Applyd.V1 {
       if (other.ReturnObject != false) {
         ReturnObject = other.ReturnObject;
       }
+      requiredFeatures_.Add(other.requiredFeatures_);
       switch (other.PatchCase) {
         case PatchOneofCase.Edit:
           if (Edit == null) {
@@ -605,6 +627,10 @@ namespace Applyd.V1 {
             ReturnObject = input.ReadBool();
             break;
           }
+          case 82: {
+            requiredFeatures_.AddEntriesFrom(input, _repeated_requiredFeatures_codec);
+            break;
+          }
         }
       }
     #endif
@@ -666,6 +692,10 @@ namespace Applyd.V1 {
           }
           case 72: {
             ReturnObject = input.ReadBool();
+            break;
+          }
+          case 82: {
+            requiredFeatures_.AddEntriesFrom(ref input, _repeated_requiredFeatures_codec);
             break;
           }
         }
@@ -988,7 +1018,8 @@ namespace Applyd.V1 {
     public const int SentPatchFieldNumber = 2;
     private string sentPatch_ = "";
     /// <summary>
-    /// The patch that went to the API server, masked like a diff. Empty if an edit changed nothing.
+    /// The patch that went to the API server, masked like a diff. Empty if an edit changed nothing,
+    /// or if it is larger than 1 MiB.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]

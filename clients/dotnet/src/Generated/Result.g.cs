@@ -28,35 +28,35 @@ namespace Applyd.V1 {
             "MS9lcnJvci5wcm90bxoWYXBwbHlkL3YxL29iamVjdC5wcm90bxoeZ29vZ2xl",
             "L3Byb3RvYnVmL2R1cmF0aW9uLnByb3RvIkAKBFBsYW4SJQoHb2JqZWN0cxgB",
             "IAMoCzIULmFwcGx5ZC52MS5PYmplY3RSZWYSEQoJdHJ1bmNhdGVkGAIgASgI",
-            "IrkCCgxPYmplY3RSZXN1bHQSJAoGb2JqZWN0GAEgASgLMhQuYXBwbHlkLnYx",
+            "Ir4CCgxPYmplY3RSZXN1bHQSJAoGb2JqZWN0GAEgASgLMhQuYXBwbHlkLnYx",
             "Lk9iamVjdFJlZhInCgZhY3Rpb24YAiABKA4yFy5hcHBseWQudjEuUmVzdWx0",
             "QWN0aW9uEhsKDm1hbmlmZXN0X2luZGV4GAMgASgNSACIAQESHwoFYmFzaXMY",
             "BCABKA4yEC5hcHBseWQudjEuQmFzaXMSJAoFZXJyb3IYBSABKAsyFS5hcHBs",
             "eWQudjEuQXBwbHlFcnJvchIQCgh3YXJuaW5ncxgGIAMoCRInCglyZWFkaW5l",
-            "c3MYByABKAsyFC5hcHBseWQudjEuUmVhZGluZXNzEhMKC29iamVjdF9qc29u",
-            "GAggASgJEhMKC3N1YnJlc291cmNlGAkgASgJQhEKD19tYW5pZmVzdF9pbmRl",
-            "eCJBCglSZWFkaW5lc3MSJAoFc3RhdGUYASABKA4yFS5hcHBseWQudjEuUmVh",
-            "ZHlTdGF0ZRIOCgZyZWFzb24YAiABKAkiWQoIUHJvZ3Jlc3MSJAoGb2JqZWN0",
-            "GAEgASgLMhQuYXBwbHlkLnYxLk9iamVjdFJlZhInCglyZWFkaW5lc3MYAiAB",
-            "KAsyFC5hcHBseWQudjEuUmVhZGluZXNzIoUCCgdTdW1tYXJ5Eg8KB2NyZWF0",
-            "ZWQYASABKA0SEgoKY29uZmlndXJlZBgCIAEoDRIRCgl1bmNoYW5nZWQYAyAB",
-            "KA0SEQoJcmVjcmVhdGVkGAQgASgNEg8KB2RlbGV0ZWQYBSABKA0SDwoHc2tp",
-            "cHBlZBgGIAEoDRIOCgZmYWlsZWQYByABKA0SDQoFcmVhZHkYCCABKAgSJAoF",
-            "ZXJyb3IYCSABKAsyFS5hcHBseWQudjEuQXBwbHlFcnJvchIYChBub3RfcmVh",
-            "ZHlfcmVhc29uGAogASgJEi4KC3JldHJ5X2FmdGVyGAsgASgLMhkuZ29vZ2xl",
-            "LnByb3RvYnVmLkR1cmF0aW9uKvABCgxSZXN1bHRBY3Rpb24SHQoZUkVTVUxU",
-            "X0FDVElPTl9VTlNQRUNJRklFRBAAEhkKFVJFU1VMVF9BQ1RJT05fQ1JFQVRF",
-            "RBABEhwKGFJFU1VMVF9BQ1RJT05fQ09ORklHVVJFRBACEhsKF1JFU1VMVF9B",
-            "Q1RJT05fVU5DSEFOR0VEEAMSGwoXUkVTVUxUX0FDVElPTl9SRUNSRUFURUQQ",
-            "BBIZChVSRVNVTFRfQUNUSU9OX0RFTEVURUQQBRIZChVSRVNVTFRfQUNUSU9O",
-            "X1NLSVBQRUQQBhIYChRSRVNVTFRfQUNUSU9OX0ZBSUxFRBAHKlsKBUJhc2lz",
-            "EhUKEUJBU0lTX1VOU1BFQ0lGSUVEEAASEAoMQkFTSVNfU0VSVkVSEAESFAoQ",
-            "QkFTSVNfUkVNRU1CRVJFRBACEhMKD0JBU0lTX1NJTVVMQVRFRBADKqgBCgpS",
-            "ZWFkeVN0YXRlEhsKF1JFQURZX1NUQVRFX1VOU1BFQ0lGSUVEEAASFQoRUkVB",
-            "RFlfU1RBVEVfUkVBRFkQARIbChdSRUFEWV9TVEFURV9JTl9QUk9HUkVTUxAC",
-            "EhYKElJFQURZX1NUQVRFX0ZBSUxFRBADEhsKF1JFQURZX1NUQVRFX1RFUk1J",
-            "TkFUSU5HEAQSFAoQUkVBRFlfU1RBVEVfR09ORRAFQhwKDGlvLmFwcGx5ZC52",
-            "MVABqgIJQXBwbHlkLlYxYgZwcm90bzM="));
+            "c3MYByABKAsyFC5hcHBseWQudjEuUmVhZGluZXNzEhgKC29iamVjdF9qc29u",
+            "GAggASgJQgOAAQESEwoLc3VicmVzb3VyY2UYCSABKAlCEQoPX21hbmlmZXN0",
+            "X2luZGV4IkEKCVJlYWRpbmVzcxIkCgVzdGF0ZRgBIAEoDjIVLmFwcGx5ZC52",
+            "MS5SZWFkeVN0YXRlEg4KBnJlYXNvbhgCIAEoCSJZCghQcm9ncmVzcxIkCgZv",
+            "YmplY3QYASABKAsyFC5hcHBseWQudjEuT2JqZWN0UmVmEicKCXJlYWRpbmVz",
+            "cxgCIAEoCzIULmFwcGx5ZC52MS5SZWFkaW5lc3MihQIKB1N1bW1hcnkSDwoH",
+            "Y3JlYXRlZBgBIAEoDRISCgpjb25maWd1cmVkGAIgASgNEhEKCXVuY2hhbmdl",
+            "ZBgDIAEoDRIRCglyZWNyZWF0ZWQYBCABKA0SDwoHZGVsZXRlZBgFIAEoDRIP",
+            "Cgdza2lwcGVkGAYgASgNEg4KBmZhaWxlZBgHIAEoDRINCgVyZWFkeRgIIAEo",
+            "CBIkCgVlcnJvchgJIAEoCzIVLmFwcGx5ZC52MS5BcHBseUVycm9yEhgKEG5v",
+            "dF9yZWFkeV9yZWFzb24YCiABKAkSLgoLcmV0cnlfYWZ0ZXIYCyABKAsyGS5n",
+            "b29nbGUucHJvdG9idWYuRHVyYXRpb24q8AEKDFJlc3VsdEFjdGlvbhIdChlS",
+            "RVNVTFRfQUNUSU9OX1VOU1BFQ0lGSUVEEAASGQoVUkVTVUxUX0FDVElPTl9D",
+            "UkVBVEVEEAESHAoYUkVTVUxUX0FDVElPTl9DT05GSUdVUkVEEAISGwoXUkVT",
+            "VUxUX0FDVElPTl9VTkNIQU5HRUQQAxIbChdSRVNVTFRfQUNUSU9OX1JFQ1JF",
+            "QVRFRBAEEhkKFVJFU1VMVF9BQ1RJT05fREVMRVRFRBAFEhkKFVJFU1VMVF9B",
+            "Q1RJT05fU0tJUFBFRBAGEhgKFFJFU1VMVF9BQ1RJT05fRkFJTEVEEAcqWwoF",
+            "QmFzaXMSFQoRQkFTSVNfVU5TUEVDSUZJRUQQABIQCgxCQVNJU19TRVJWRVIQ",
+            "ARIUChBCQVNJU19SRU1FTUJFUkVEEAISEwoPQkFTSVNfU0lNVUxBVEVEEAMq",
+            "qAEKClJlYWR5U3RhdGUSGwoXUkVBRFlfU1RBVEVfVU5TUEVDSUZJRUQQABIV",
+            "ChFSRUFEWV9TVEFURV9SRUFEWRABEhsKF1JFQURZX1NUQVRFX0lOX1BST0dS",
+            "RVNTEAISFgoSUkVBRFlfU1RBVEVfRkFJTEVEEAMSGwoXUkVBRFlfU1RBVEVf",
+            "VEVSTUlOQVRJTkcQBBIUChBSRUFEWV9TVEFURV9HT05FEAVCHAoMaW8uYXBw",
+            "bHlkLnYxUAGqAglBcHBseWQuVjFiBnByb3RvMw=="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.ErrorReflection.Descriptor, global::Applyd.V1.ObjectReflection.Descriptor, global::Google.Protobuf.WellKnownTypes.DurationReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.ResultAction), typeof(global::Applyd.V1.Basis), typeof(global::Applyd.V1.ReadyState), }, null, new pbr::GeneratedClrTypeInfo[] {
@@ -1627,7 +1627,8 @@ namespace Applyd.V1 {
     public const int ReadyFieldNumber = 8;
     private bool ready_;
     /// <summary>
-    /// Nothing failed, and every applied object is ready; for Delete, every object is known to be gone.
+    /// Nothing failed, and every applied object but the owner is ready. For Delete, Finalize and an Apply
+    /// that empties a set: every object that was to go is known to be gone.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]

@@ -26,18 +26,20 @@ namespace Applyd.V1 {
           string.Concat(
             "ChdhcHBseWQvdjEvc2VydmljZS5wcm90bxIJYXBwbHlkLnYxGhVhcHBseWQv",
             "djEvYXBwbHkucHJvdG8aFmFwcGx5ZC92MS9kZWxldGUucHJvdG8aF2FwcGx5",
-            "ZC92MS9leHRyYWN0LnByb3RvGhRhcHBseWQvdjEvaW5mby5wcm90bxoVYXBw",
-            "bHlkL3YxL3BhdGNoLnByb3RvMs0CCgxBcHBseVNlcnZpY2USPAoFQXBwbHkS",
-            "Fy5hcHBseWQudjEuQXBwbHlSZXF1ZXN0GhguYXBwbHlkLnYxLkFwcGx5UmVz",
-            "cG9uc2UwARI/CgZEZWxldGUSGC5hcHBseWQudjEuRGVsZXRlUmVxdWVzdBoZ",
-            "LmFwcGx5ZC52MS5EZWxldGVSZXNwb25zZTABEjoKBVBhdGNoEhcuYXBwbHlk",
-            "LnYxLlBhdGNoUmVxdWVzdBoYLmFwcGx5ZC52MS5QYXRjaFJlc3BvbnNlEkAK",
-            "B0V4dHJhY3QSGS5hcHBseWQudjEuRXh0cmFjdFJlcXVlc3QaGi5hcHBseWQu",
-            "djEuRXh0cmFjdFJlc3BvbnNlEkAKB0dldEluZm8SGS5hcHBseWQudjEuR2V0",
-            "SW5mb1JlcXVlc3QaGi5hcHBseWQudjEuR2V0SW5mb1Jlc3BvbnNlQhwKDGlv",
-            "LmFwcGx5ZC52MVABqgIJQXBwbHlkLlYxYgZwcm90bzM="));
+            "ZC92MS9leHRyYWN0LnByb3RvGhhhcHBseWQvdjEvZmluYWxpemUucHJvdG8a",
+            "FGFwcGx5ZC92MS9pbmZvLnByb3RvGhVhcHBseWQvdjEvcGF0Y2gucHJvdG8y",
+            "lAMKDEFwcGx5U2VydmljZRI8CgVBcHBseRIXLmFwcGx5ZC52MS5BcHBseVJl",
+            "cXVlc3QaGC5hcHBseWQudjEuQXBwbHlSZXNwb25zZTABEj8KBkRlbGV0ZRIY",
+            "LmFwcGx5ZC52MS5EZWxldGVSZXF1ZXN0GhkuYXBwbHlkLnYxLkRlbGV0ZVJl",
+            "c3BvbnNlMAESRQoIRmluYWxpemUSGi5hcHBseWQudjEuRmluYWxpemVSZXF1",
+            "ZXN0GhsuYXBwbHlkLnYxLkZpbmFsaXplUmVzcG9uc2UwARI6CgVQYXRjaBIX",
+            "LmFwcGx5ZC52MS5QYXRjaFJlcXVlc3QaGC5hcHBseWQudjEuUGF0Y2hSZXNw",
+            "b25zZRJACgdFeHRyYWN0EhkuYXBwbHlkLnYxLkV4dHJhY3RSZXF1ZXN0Ghou",
+            "YXBwbHlkLnYxLkV4dHJhY3RSZXNwb25zZRJACgdHZXRJbmZvEhkuYXBwbHlk",
+            "LnYxLkdldEluZm9SZXF1ZXN0GhouYXBwbHlkLnYxLkdldEluZm9SZXNwb25z",
+            "ZUIcCgxpby5hcHBseWQudjFQAaoCCUFwcGx5ZC5WMWIGcHJvdG8z"));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
-          new pbr::FileDescriptor[] { global::Applyd.V1.ApplyReflection.Descriptor, global::Applyd.V1.DeleteReflection.Descriptor, global::Applyd.V1.ExtractReflection.Descriptor, global::Applyd.V1.InfoReflection.Descriptor, global::Applyd.V1.PatchReflection.Descriptor, },
+          new pbr::FileDescriptor[] { global::Applyd.V1.ApplyReflection.Descriptor, global::Applyd.V1.DeleteReflection.Descriptor, global::Applyd.V1.ExtractReflection.Descriptor, global::Applyd.V1.FinalizeReflection.Descriptor, global::Applyd.V1.InfoReflection.Descriptor, global::Applyd.V1.PatchReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(null, null, null));
     }
     #endregion

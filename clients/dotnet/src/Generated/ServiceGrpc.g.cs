@@ -60,6 +60,10 @@ namespace Applyd.V1 {
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Marshaller<global::Applyd.V1.DeleteResponse> __Marshaller_applyd_v1_DeleteResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.DeleteResponse.Parser));
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.V1.FinalizeRequest> __Marshaller_applyd_v1_FinalizeRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.FinalizeRequest.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.V1.FinalizeResponse> __Marshaller_applyd_v1_FinalizeResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.FinalizeResponse.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Marshaller<global::Applyd.V1.PatchRequest> __Marshaller_applyd_v1_PatchRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.PatchRequest.Parser));
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Marshaller<global::Applyd.V1.PatchResponse> __Marshaller_applyd_v1_PatchResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.PatchResponse.Parser));
@@ -87,6 +91,14 @@ namespace Applyd.V1 {
         "Delete",
         __Marshaller_applyd_v1_DeleteRequest,
         __Marshaller_applyd_v1_DeleteResponse);
+
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Method<global::Applyd.V1.FinalizeRequest, global::Applyd.V1.FinalizeResponse> __Method_Finalize = new grpc::Method<global::Applyd.V1.FinalizeRequest, global::Applyd.V1.FinalizeResponse>(
+        grpc::MethodType.ServerStreaming,
+        __ServiceName,
+        "Finalize",
+        __Marshaller_applyd_v1_FinalizeRequest,
+        __Marshaller_applyd_v1_FinalizeResponse);
 
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Method<global::Applyd.V1.PatchRequest, global::Applyd.V1.PatchResponse> __Method_Patch = new grpc::Method<global::Applyd.V1.PatchRequest, global::Applyd.V1.PatchResponse>(
@@ -200,6 +212,32 @@ namespace Applyd.V1 {
       public virtual grpc::AsyncServerStreamingCall<global::Applyd.V1.DeleteResponse> Delete(global::Applyd.V1.DeleteRequest request, grpc::CallOptions options)
       {
         return CallInvoker.AsyncServerStreamingCall(__Method_Delete, null, options, request);
+      }
+      /// <summary>
+      /// Removes an owner's sets, for the handler of its finalizer. Idempotent. Streams as Apply does.
+      /// It never waits: call it again after retry_after until the Summary is ready.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncServerStreamingCall<global::Applyd.V1.FinalizeResponse> Finalize(global::Applyd.V1.FinalizeRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return Finalize(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Removes an owner's sets, for the handler of its finalizer. Idempotent. Streams as Apply does.
+      /// It never waits: call it again after retry_after until the Summary is ready.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncServerStreamingCall<global::Applyd.V1.FinalizeResponse> Finalize(global::Applyd.V1.FinalizeRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.AsyncServerStreamingCall(__Method_Finalize, null, options, request);
       }
       /// <summary>
       /// Changes part of one existing object. Idempotent only if the patch is.

@@ -29,6 +29,9 @@ internal sealed class ScriptedSidecar : IAsyncDisposable
     /// <summary>The headers of the latest call.</summary>
     public Dictionary<string, string> Headers { get; private set; } = [];
 
+    /// <summary>The method and the encoded request of every call.</summary>
+    public List<(string Method, byte[] Request)> Calls { get; } = [];
+
     public async ValueTask DisposeAsync()
     {
         Client.Dispose();
@@ -38,7 +41,9 @@ internal sealed class ScriptedSidecar : IAsyncDisposable
     private async Task AnswerAsync(HttpContext context, Grpc.Core.StatusCode status, ApplyResponse[] events)
     {
         Headers = context.Request.Headers.ToDictionary(header => header.Key.ToLowerInvariant(), header => $"{header.Value}");
-        await context.Request.Body.CopyToAsync(Stream.Null);
+        using var body = new MemoryStream();
+        await context.Request.Body.CopyToAsync(body);
+        Calls.Add((Path.GetFileName(context.Request.Path.Value!), body.ToArray()[5..]));
         context.Response.ContentType = "application/grpc";
         foreach (var message in events.Select(response => response.ToByteArray()))
         {

@@ -22,7 +22,7 @@ from applyd._events import (
 from applyd._failure import ErrorKind, Failure
 from applyd._identity import FieldManager, ObjectRef, OwnedField
 from applyd._items import Item, Recreate, item
-from applyd._options import ApplyOptions, DeleteOptions, PatchOptions, Prune, StatusOptions
+from applyd._options import ApplyOptions, DeleteOptions, FinalizeOptions, PatchOptions, Prune, StatusOptions
 from applyd._outcome import ApplydError, Outcome
 from applyd._replies import Extracted, Info, Limits, Patched
 
@@ -44,6 +44,7 @@ __all__ = [
     "Failure",
     "FieldChange",
     "FieldManager",
+    "FinalizeOptions",
     "Info",
     "Item",
     "Limits",

@@ -11,7 +11,16 @@ from typing_extensions import Self, Unpack
 from applyd._decode import read_event
 from applyd._events import Event
 from applyd._failure import read_status
-from applyd._options import ApplyOptions, DeleteOptions, PatchOptions, PatchType, Seconds, StatusOptions
+from applyd._features import refuse_missing
+from applyd._options import (
+    ApplyOptions,
+    DeleteOptions,
+    FinalizeOptions,
+    PatchOptions,
+    PatchType,
+    Seconds,
+    StatusOptions,
+)
 from applyd._outcome import Outcome, gather, raise_if_failed
 from applyd._replies import Extracted, Info, Patched, read_extracted, read_info, read_patched
 from applyd._requests import DEFAULT_TIMEOUT, Call, Requests
@@ -60,6 +69,13 @@ class AsyncClient:
         """Like `delete`, but yields events as they come. Iterating starts the call, and closing cancels it."""
         return self._stream(self._requests.delete(objects, options))
 
+    async def finalize(self, owner: object, **options: Unpack[FinalizeOptions]) -> Outcome:
+        """Removes what was applied with prune for an owner that is being deleted.
+
+        It never waits. Call it again after `retry_after`, and remove the owner's finalizer once it is `ready`.
+        """
+        return await self._finish(self._requests.finalize(owner, options))
+
     async def patch(
         self, object: object, patch: object, *, type: PatchType = "merge", **options: Unpack[PatchOptions]
     ) -> Patched:
@@ -77,9 +93,13 @@ class AsyncClient:
         field_manager: str | None = None,
         subresource: str = "",
         timeout: Seconds | None = None,
+        required_features: str | Iterable[str] = (),
     ) -> Extracted:
         """Reads what a manager, by default the client's, has applied to an object, and who owns the rest."""
-        return read_extracted(await self._ask(self._requests.extract(object, field_manager, subresource, timeout)))
+        call = self._requests.extract(
+            object, field_manager, subresource, timeout=timeout, required_features=required_features
+        )
+        return read_extracted(await self._ask(call))
 
     async def info(self, *, timeout: Seconds | None = None) -> Info:
         """Describes the sidecar and its cluster. Like every call, it waits for the sidecar to start."""
@@ -105,7 +125,15 @@ class AsyncClient:
             connection = self._connection = _Connection(self._endpoint)
         return start(connection.stub, call)
 
+    async def _checked(self, call: Call) -> Call:
+        if not call.new_features:
+            return call
+        deadline = time.monotonic() + call.timeout
+        refuse_missing(call.new_features, await self.info(timeout=call.timeout))
+        return call.until(deadline)
+
     async def _ask(self, call: Call) -> Any:
+        call = await self._checked(call)
         with self._endpoint.typed_errors(call):
             return await self._start(call)
 
@@ -113,6 +141,7 @@ class AsyncClient:
         return gather([event async for event in self._stream(call)])
 
     async def _stream(self, call: Call) -> AsyncGenerator[Event, None]:
+        call = await self._checked(call)
         events: list[Event] = []
         failure = None
         deadline = time.monotonic() + call.timeout

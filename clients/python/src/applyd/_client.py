@@ -10,7 +10,16 @@ from typing_extensions import Self, Unpack
 from applyd._decode import read_event
 from applyd._events import Event
 from applyd._failure import read_status
-from applyd._options import ApplyOptions, DeleteOptions, PatchOptions, PatchType, Seconds, StatusOptions
+from applyd._features import refuse_missing
+from applyd._options import (
+    ApplyOptions,
+    DeleteOptions,
+    FinalizeOptions,
+    PatchOptions,
+    PatchType,
+    Seconds,
+    StatusOptions,
+)
 from applyd._outcome import Outcome, gather, raise_if_failed
 from applyd._replies import Extracted, Info, Patched, read_extracted, read_info, read_patched
 from applyd._requests import DEFAULT_TIMEOUT, Call, Requests
@@ -68,6 +77,13 @@ class Client:
         """Like `delete`, but yields events as they come. Iterating starts the call, and closing cancels it."""
         return self._stream(self._requests.delete(objects, options))
 
+    def finalize(self, owner: object, **options: Unpack[FinalizeOptions]) -> Outcome:
+        """Removes what was applied with prune for an owner that is being deleted.
+
+        It never waits. Call it again after `retry_after`, and remove the owner's finalizer once it is `ready`.
+        """
+        return gather(list(self._stream(self._requests.finalize(owner, options))))
+
     def patch(
         self, object: object, patch: object, *, type: PatchType = "merge", **options: Unpack[PatchOptions]
     ) -> Patched:
@@ -79,10 +95,19 @@ class Client:
         return read_patched(self._ask(self._requests.edit(original, modified, options)))
 
     def extract(
-        self, object: object, *, field_manager: str | None = None, subresource: str = "", timeout: Seconds | None = None
+        self,
+        object: object,
+        *,
+        field_manager: str | None = None,
+        subresource: str = "",
+        timeout: Seconds | None = None,
+        required_features: str | Iterable[str] = (),
     ) -> Extracted:
         """Reads what a manager, by default the client's, has applied to an object, and who owns the rest."""
-        return read_extracted(self._ask(self._requests.extract(object, field_manager, subresource, timeout)))
+        call = self._requests.extract(
+            object, field_manager, subresource, timeout=timeout, required_features=required_features
+        )
+        return read_extracted(self._ask(call))
 
     def info(self, *, timeout: Seconds | None = None) -> Info:
         """Describes the sidecar and its cluster. Like every call, it waits for the sidecar to start."""
@@ -98,11 +123,20 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _checked(self, call: Call) -> Call:
+        if not call.new_features:
+            return call
+        deadline = time.monotonic() + call.timeout
+        refuse_missing(call.new_features, self.info(timeout=call.timeout))
+        return call.until(deadline)
+
     def _ask(self, call: Call) -> Any:
+        call = self._checked(call)
         with self._endpoint.typed_errors(call):
             return start(self._stub, call)
 
     def _stream(self, call: Call) -> Generator[Event, None, None]:
+        call = self._checked(call)
         events: list[Event] = []
         failure = None
         deadline = time.monotonic() + call.timeout

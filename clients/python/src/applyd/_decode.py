@@ -6,10 +6,12 @@ from typing import Any
 from applyd import _events as events
 from applyd._failure import read_failure, read_retry_after
 from applyd._identity import read_manager, read_owned_field, read_ref
-from applyd.v1 import apply_pb2, delete_pb2, diff_pb2, result_pb2
+from applyd.v1 import apply_pb2, delete_pb2, diff_pb2, finalize_pb2, result_pb2
 
 
-def read_event(response: apply_pb2.ApplyResponse | delete_pb2.DeleteResponse) -> events.Event | None:
+def read_event(
+    response: apply_pb2.ApplyResponse | delete_pb2.DeleteResponse | finalize_pb2.FinalizeResponse,
+) -> events.Event | None:
     """None for an event that only a newer server knows."""
     name = response.WhichOneof("event")
     return _READERS[name](getattr(response, name)) if name else None

@@ -31,6 +31,7 @@ class ErrorKind(OpenEnum):
     TIMEOUT = 12
     NOT_READY = 13
     DEPENDENCY_FAILED = 14
+    UNSUPPORTED = 15
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,6 @@ class Failure:
 # Refusals that come without a trailer, as those of gRPC itself do, and that no retry mends.
 _LASTING = {
     grpc.StatusCode.INVALID_ARGUMENT: ErrorKind.INVALID,
-    grpc.StatusCode.UNIMPLEMENTED: ErrorKind.INVALID,
     grpc.StatusCode.NOT_FOUND: ErrorKind.NOT_FOUND,
     grpc.StatusCode.OUT_OF_RANGE: ErrorKind.TOO_LARGE,
 }
@@ -73,6 +73,9 @@ def read_status(status: grpc.RpcError, endpoint: str, deadline: float) -> Failur
         if name == _ERROR_TRAILER:
             return read_failure(error_pb2.ApplyError.FromString(value))
     code = status.code()
+    if code is grpc.StatusCode.UNIMPLEMENTED:
+        message = f"applyd at {endpoint} does not offer this call; upgrade it"
+        return Failure(ErrorKind.UNSUPPORTED, retryable=False, message=message)
     message = f"applyd at {endpoint}: {status.details() or code.name}"
     if code in _LASTING:
         return Failure(_LASTING[code], retryable=False, message=message)

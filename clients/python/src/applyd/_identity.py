@@ -53,6 +53,14 @@ def identify(target: object) -> ObjectRef:
     )
 
 
+def generation_of(target: object) -> int:
+    """0 for an object that has none, or is only named."""
+    if isinstance(target, ObjectRef):
+        return 0
+    generation = fields_of(fields_of(target).get("metadata") or {}).get("generation")
+    return generation if isinstance(generation, int) else 0
+
+
 def write_ref(target: object) -> object_pb2.ObjectRef:
     return object_pb2.ObjectRef(**asdict(identify(target)))
 

@@ -28,6 +28,8 @@ class _CallOptions(TypedDict, total=False):
     """Report what would happen, and write nothing."""
     timeout: Seconds
     """The deadline of the whole call. The default is the client's, plus any wait."""
+    required_features: str | Iterable[str]
+    """Fail as UNSUPPORTED unless `info` lists these. The features that the call uses need no mention."""
 
 
 class _WriteOptions(_CallOptions, total=False):
@@ -77,6 +79,17 @@ class DeleteOptions(_BundleOptions, total=False):
 
     orphan_dependents: bool
     """Leave the objects' dependents in place."""
+
+
+class FinalizeOptions(_CallOptions, total=False):
+    """The options of `finalize`."""
+
+    field_manager: str
+    """The manager whose sets go, in place of the client's."""
+    namespace: str
+    """For a cluster-scoped owner: the namespace that its applies had."""
+    allow_data_loss: bool
+    """Also delete claims, volumes, Namespaces, CRDs, and StatefulSets that delete their claims."""
 
 
 class PatchOptions(_WriteOptions, total=False):

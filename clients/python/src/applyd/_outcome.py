@@ -14,7 +14,7 @@ _DEFAULT_RETRY_AFTER = 5.0
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of an apply or a delete.
+    """What became of an apply, a delete or a finalize.
 
     Each result has its object's final readiness, after any wait. `summary` is None if the call was
     refused or cut before it, and `error` is None unless the outcome comes from an `ApplydError`.
@@ -29,7 +29,7 @@ class Outcome:
 
     @property
     def ready(self) -> bool:
-        """Nothing failed and every object is ready; for a delete, gone."""
+        """Nothing failed and every object is ready; for a delete or a finalize, gone."""
         return self.error is None and self.summary is not None and self.summary.ready
 
     @property

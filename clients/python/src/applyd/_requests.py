@@ -1,17 +1,28 @@
 """Builds each call from a method's arguments, for the blocking and the asyncio client alike."""
 
+import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any, cast
 
 from google.protobuf.message import Message
 
-from applyd._identity import ObjectRef, identify, write_ref
+from applyd._features import FIRST_RELEASE, used_by
+from applyd._identity import ObjectRef, generation_of, identify, write_ref
 from applyd._items import consent, flatten, item, strings, write_manifests
 from applyd._models import fields_of, manifest_text, to_json
-from applyd._options import ApplyOptions, DeleteOptions, PatchOptions, PatchType, Prune, Seconds, StatusOptions
-from applyd.v1 import apply_pb2, delete_pb2, diff_pb2, extract_pb2, info_pb2, patch_pb2
+from applyd._options import (
+    ApplyOptions,
+    DeleteOptions,
+    FinalizeOptions,
+    PatchOptions,
+    PatchType,
+    Prune,
+    Seconds,
+    StatusOptions,
+)
+from applyd.v1 import apply_pb2, delete_pb2, diff_pb2, extract_pb2, finalize_pb2, info_pb2, patch_pb2
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -30,6 +41,12 @@ class Call:
     method: str
     request: Message = field(repr=False)
     timeout: float
+    new_features: frozenset[str] = frozenset()
+    """Those that it requires and the first release lacks. GetInfo must list them before it is sent."""
+
+    def until(self, deadline: float) -> "Call":
+        """With the time that is left. The deadline is by `time.monotonic`."""
+        return replace(self, timeout=deadline - time.monotonic())
 
 
 @dataclass(frozen=True)
@@ -45,8 +62,10 @@ class Requests:
         fields["prune"] = consent(fields.get("prune", False), Prune)
         fields["migrate_from"] = strings(fields.get("migrate_from", ()))
         fields["diff"] = _choose("diff", fields.get("diff", "fields"), _DIFF_DETAILS)
+        if "owner" in fields:
+            fields["owner_generation"] = generation_of(options["owner"])
         request = apply_pb2.ApplyRequest(manifests=write_manifests(objects), **fields)
-        return self._call("Apply", request, options.get("timeout"), options.get("wait"))
+        return self._call("Apply", request, options)
 
     def apply_status(
         self, target: object, conditions: Iterable[object] | None, status: object, options: StatusOptions
@@ -62,7 +81,11 @@ class Requests:
             objects=[write_ref(member) for member in given if isinstance(member, ObjectRef)],
             **_bundle_fields(options, DeleteOptions),
         )
-        return self._call("Delete", request, options.get("timeout"), options.get("wait"))
+        return self._call("Delete", request, options)
+
+    def finalize(self, owner: object, options: FinalizeOptions) -> Call:
+        fields = {"field_manager": self.field_manager, **_fields(options, FinalizeOptions)}
+        return self._call("Finalize", finalize_pb2.FinalizeRequest(owner=write_ref(owner), **fields), options)
 
     def patch(self, target: object, patch: object, patch_type: PatchType, options: PatchOptions) -> Call:
         text = patch if isinstance(patch, str) else to_json(patch)
@@ -74,21 +97,27 @@ class Requests:
         edit = patch_pb2.Edit(original=manifest_text(original), modified=manifest_text(modified))
         return self._patch({"edit": edit}, options)
 
-    def extract(self, target: object, field_manager: str | None, subresource: str, timeout: Seconds | None) -> Call:
+    def extract(self, target: object, field_manager: str | None, subresource: str, **options: Any) -> Call:
         manager = self.field_manager if field_manager is None else field_manager
         request = extract_pb2.ExtractRequest(object=write_ref(target), field_manager=manager, subresource=subresource)
-        return self._call("Extract", request, timeout)
+        return self._call("Extract", request, options)
 
     def info(self, timeout: Seconds | None) -> Call:
-        return self._call("GetInfo", info_pb2.GetInfoRequest(), timeout)
+        return Call("GetInfo", info_pb2.GetInfoRequest(), self._seconds(timeout))
 
     def _patch(self, change: dict[str, Any], options: PatchOptions) -> Call:
         fields = {"field_manager": self.field_manager, **_fields(options, PatchOptions), **change}
-        return self._call("Patch", patch_pb2.PatchRequest(**fields), options.get("timeout"))
+        return self._call("Patch", patch_pb2.PatchRequest(**fields), options)
 
-    def _call(self, method: str, request: Message, timeout: Seconds | None, wait: Seconds | None = None) -> Call:
+    def _call(self, method: str, request: Any, options: Mapping[str, Any]) -> Call:
+        required = used_by(request).union(strings(options.get("required_features") or ()))
+        request.required_features.extend(sorted(required))
+        seconds = self._seconds(options.get("timeout"), options.get("wait"))
+        return Call(method, request, seconds, required - FIRST_RELEASE)
+
+    def _seconds(self, timeout: Seconds | None, wait: Seconds | None = None) -> float:
         total = duration(self.timeout) + duration(wait or 0) if timeout is None else duration(timeout)
-        return Call(method, request, total.total_seconds())
+        return total.total_seconds()
 
 
 def duration(given: Seconds) -> timedelta:
@@ -100,7 +129,8 @@ def _fields(options: Mapping[str, Any], declared: type) -> dict[str, Any]:
     for name in options:
         if name not in declared.__annotations__:
             raise TypeError(f"unexpected keyword argument {name!r}")
-    return {name: value for name, value in options.items() if name != "timeout" and value is not None}
+    given = {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in given.items() if name not in ("timeout", "required_features")}
 
 
 def _bundle_fields(options: Mapping[str, Any], declared: type) -> dict[str, Any]:

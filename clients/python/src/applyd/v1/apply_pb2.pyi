@@ -23,7 +23,7 @@ RESOLUTION_FORCED: Resolution
 RESOLUTION_YIELDED: Resolution
 
 class ApplyRequest(_message.Message):
-    __slots__ = ("manifests", "field_manager", "force", "dry_run", "namespace", "owner", "adopt", "migrate_from", "prune", "wait", "preflight", "return_objects", "always_send", "report_drift", "diff")
+    __slots__ = ("manifests", "field_manager", "force", "dry_run", "namespace", "owner", "adopt", "migrate_from", "prune", "wait", "preflight", "return_objects", "always_send", "report_drift", "diff", "required_features", "owner_generation")
     MANIFESTS_FIELD_NUMBER: _ClassVar[int]
     FIELD_MANAGER_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
@@ -39,6 +39,8 @@ class ApplyRequest(_message.Message):
     ALWAYS_SEND_FIELD_NUMBER: _ClassVar[int]
     REPORT_DRIFT_FIELD_NUMBER: _ClassVar[int]
     DIFF_FIELD_NUMBER: _ClassVar[int]
+    REQUIRED_FEATURES_FIELD_NUMBER: _ClassVar[int]
+    OWNER_GENERATION_FIELD_NUMBER: _ClassVar[int]
     manifests: _containers.RepeatedCompositeFieldContainer[_manifest_pb2.Manifest]
     field_manager: str
     force: bool
@@ -54,7 +56,9 @@ class ApplyRequest(_message.Message):
     always_send: bool
     report_drift: bool
     diff: _diff_pb2.DiffDetail
-    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., field_manager: _Optional[str] = ..., force: bool = ..., dry_run: bool = ..., namespace: _Optional[str] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., adopt: bool = ..., migrate_from: _Optional[_Iterable[str]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., preflight: bool = ..., return_objects: bool = ..., always_send: bool = ..., report_drift: bool = ..., diff: _Optional[_Union[_diff_pb2.DiffDetail, str]] = ...) -> None: ...
+    required_features: _containers.RepeatedScalarFieldContainer[str]
+    owner_generation: int
+    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., field_manager: _Optional[str] = ..., force: bool = ..., dry_run: bool = ..., namespace: _Optional[str] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., adopt: bool = ..., migrate_from: _Optional[_Iterable[str]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., preflight: bool = ..., return_objects: bool = ..., always_send: bool = ..., report_drift: bool = ..., diff: _Optional[_Union[_diff_pb2.DiffDetail, str]] = ..., required_features: _Optional[_Iterable[str]] = ..., owner_generation: _Optional[int] = ...) -> None: ...
 
 class Prune(_message.Message):
     __slots__ = ("enabled", "set_name", "allow_empty", "allow_data_loss")

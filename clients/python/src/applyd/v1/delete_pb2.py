@@ -28,7 +28,7 @@ from applyd.v1 import result_pb2 as applyd_dot_v1_dot_result__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61pplyd/v1/delete.proto\x12\tapplyd.v1\x1a\x18\x61pplyd/v1/manifest.proto\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\x1a\x1egoogle/protobuf/duration.proto\"\xeb\x01\n\rDeleteRequest\x12&\n\tmanifests\x18\x01 \x03(\x0b\x32\x13.applyd.v1.Manifest\x12%\n\x07objects\x18\x02 \x03(\x0b\x32\x14.applyd.v1.ObjectRef\x12#\n\x05owner\x18\x03 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x11\n\tnamespace\x18\x04 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12\x19\n\x11orphan_dependents\x18\x06 \x01(\x08\x12\'\n\x04wait\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\"\xb5\x01\n\x0e\x44\x65leteResponse\x12\x1f\n\x04plan\x18\x01 \x01(\x0b\x32\x0f.applyd.v1.PlanH\x00\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x17.applyd.v1.ObjectResultH\x00\x12\'\n\x08progress\x18\x03 \x01(\x0b\x32\x13.applyd.v1.ProgressH\x00\x12%\n\x07summary\x18\x04 \x01(\x0b\x32\x12.applyd.v1.SummaryH\x00\x42\x07\n\x05\x65ventB\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61pplyd/v1/delete.proto\x12\tapplyd.v1\x1a\x18\x61pplyd/v1/manifest.proto\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\x1a\x1egoogle/protobuf/duration.proto\"\x86\x02\n\rDeleteRequest\x12&\n\tmanifests\x18\x01 \x03(\x0b\x32\x13.applyd.v1.Manifest\x12%\n\x07objects\x18\x02 \x03(\x0b\x32\x14.applyd.v1.ObjectRef\x12#\n\x05owner\x18\x03 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x11\n\tnamespace\x18\x04 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x05 \x01(\x08\x12\x19\n\x11orphan_dependents\x18\x06 \x01(\x08\x12\'\n\x04wait\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x19\n\x11required_features\x18\x08 \x03(\t\"\xb5\x01\n\x0e\x44\x65leteResponse\x12\x1f\n\x04plan\x18\x01 \x01(\x0b\x32\x0f.applyd.v1.PlanH\x00\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x17.applyd.v1.ObjectResultH\x00\x12\'\n\x08progress\x18\x03 \x01(\x0b\x32\x13.applyd.v1.ProgressH\x00\x12%\n\x07summary\x18\x04 \x01(\x0b\x32\x12.applyd.v1.SummaryH\x00\x42\x07\n\x05\x65ventB\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,7 +37,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
   _globals['_DELETEREQUEST']._serialized_start=144
-  _globals['_DELETEREQUEST']._serialized_end=379
-  _globals['_DELETERESPONSE']._serialized_start=382
-  _globals['_DELETERESPONSE']._serialized_end=563
+  _globals['_DELETEREQUEST']._serialized_end=406
+  _globals['_DELETERESPONSE']._serialized_start=409
+  _globals['_DELETERESPONSE']._serialized_end=590
 # @@protoc_insertion_point(module_scope)

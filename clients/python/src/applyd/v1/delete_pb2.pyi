@@ -10,7 +10,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DeleteRequest(_message.Message):
-    __slots__ = ("manifests", "objects", "owner", "namespace", "dry_run", "orphan_dependents", "wait")
+    __slots__ = ("manifests", "objects", "owner", "namespace", "dry_run", "orphan_dependents", "wait", "required_features")
     MANIFESTS_FIELD_NUMBER: _ClassVar[int]
     OBJECTS_FIELD_NUMBER: _ClassVar[int]
     OWNER_FIELD_NUMBER: _ClassVar[int]
@@ -18,6 +18,7 @@ class DeleteRequest(_message.Message):
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     ORPHAN_DEPENDENTS_FIELD_NUMBER: _ClassVar[int]
     WAIT_FIELD_NUMBER: _ClassVar[int]
+    REQUIRED_FEATURES_FIELD_NUMBER: _ClassVar[int]
     manifests: _containers.RepeatedCompositeFieldContainer[_manifest_pb2.Manifest]
     objects: _containers.RepeatedCompositeFieldContainer[_object_pb2.ObjectRef]
     owner: _object_pb2.ObjectRef
@@ -25,7 +26,8 @@ class DeleteRequest(_message.Message):
     dry_run: bool
     orphan_dependents: bool
     wait: _duration_pb2.Duration
-    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., objects: _Optional[_Iterable[_Union[_object_pb2.ObjectRef, _Mapping]]] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., namespace: _Optional[str] = ..., dry_run: bool = ..., orphan_dependents: bool = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+    required_features: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., objects: _Optional[_Iterable[_Union[_object_pb2.ObjectRef, _Mapping]]] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., namespace: _Optional[str] = ..., dry_run: bool = ..., orphan_dependents: bool = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., required_features: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DeleteResponse(_message.Message):
     __slots__ = ("plan", "result", "progress", "summary")

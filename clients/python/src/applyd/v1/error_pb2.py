@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61pplyd/v1/error.proto\x12\tapplyd.v1\x1a\x1egoogle/protobuf/duration.proto\"\xa8\x01\n\nApplyError\x12\"\n\x04kind\x18\x01 \x01(\x0e\x32\x14.applyd.v1.ErrorKind\x12\x11\n\tretryable\x18\x02 \x01(\x08\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\r\n\x05paths\x18\x04 \x03(\t\x12\x13\n\x0bhttp_status\x18\x05 \x01(\r\x12.\n\x0bretry_after\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration*\x9e\x03\n\tErrorKind\x12\x1a\n\x16\x45RROR_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45RROR_KIND_INVALID\x10\x01\x12\x17\n\x13\x45RROR_KIND_CONFLICT\x10\x02\x12\x14\n\x10\x45RROR_KIND_STALE\x10\x03\x12\x18\n\x14\x45RROR_KIND_IMMUTABLE\x10\x04\x12\x18\n\x14\x45RROR_KIND_FORBIDDEN\x10\x05\x12\x1f\n\x1b\x45RROR_KIND_ADMISSION_DENIED\x10\x06\x12\x1b\n\x17\x45RROR_KIND_UNKNOWN_KIND\x10\x07\x12\x18\n\x14\x45RROR_KIND_NOT_FOUND\x10\x08\x12\x18\n\x14\x45RROR_KIND_NOT_OWNED\x10\t\x12\x18\n\x14\x45RROR_KIND_TOO_LARGE\x10\n\x12\x1a\n\x16\x45RROR_KIND_UNAVAILABLE\x10\x0b\x12\x16\n\x12\x45RROR_KIND_TIMEOUT\x10\x0c\x12\x18\n\x14\x45RROR_KIND_NOT_READY\x10\r\x12 \n\x1c\x45RROR_KIND_DEPENDENCY_FAILED\x10\x0e\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61pplyd/v1/error.proto\x12\tapplyd.v1\x1a\x1egoogle/protobuf/duration.proto\"\xa8\x01\n\nApplyError\x12\"\n\x04kind\x18\x01 \x01(\x0e\x32\x14.applyd.v1.ErrorKind\x12\x11\n\tretryable\x18\x02 \x01(\x08\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\r\n\x05paths\x18\x04 \x03(\t\x12\x13\n\x0bhttp_status\x18\x05 \x01(\r\x12.\n\x0bretry_after\x18\x06 \x01(\x0b\x32\x19.google.protobuf.Duration*\xba\x03\n\tErrorKind\x12\x1a\n\x16\x45RROR_KIND_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45RROR_KIND_INVALID\x10\x01\x12\x17\n\x13\x45RROR_KIND_CONFLICT\x10\x02\x12\x14\n\x10\x45RROR_KIND_STALE\x10\x03\x12\x18\n\x14\x45RROR_KIND_IMMUTABLE\x10\x04\x12\x18\n\x14\x45RROR_KIND_FORBIDDEN\x10\x05\x12\x1f\n\x1b\x45RROR_KIND_ADMISSION_DENIED\x10\x06\x12\x1b\n\x17\x45RROR_KIND_UNKNOWN_KIND\x10\x07\x12\x18\n\x14\x45RROR_KIND_NOT_FOUND\x10\x08\x12\x18\n\x14\x45RROR_KIND_NOT_OWNED\x10\t\x12\x18\n\x14\x45RROR_KIND_TOO_LARGE\x10\n\x12\x1a\n\x16\x45RROR_KIND_UNAVAILABLE\x10\x0b\x12\x16\n\x12\x45RROR_KIND_TIMEOUT\x10\x0c\x12\x18\n\x14\x45RROR_KIND_NOT_READY\x10\r\x12 \n\x1c\x45RROR_KIND_DEPENDENCY_FAILED\x10\x0e\x12\x1a\n\x16\x45RROR_KIND_UNSUPPORTED\x10\x0f\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,7 +34,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
   _globals['_ERRORKIND']._serialized_start=240
-  _globals['_ERRORKIND']._serialized_end=654
+  _globals['_ERRORKIND']._serialized_end=682
   _globals['_APPLYERROR']._serialized_start=69
   _globals['_APPLYERROR']._serialized_end=237
 # @@protoc_insertion_point(module_scope)

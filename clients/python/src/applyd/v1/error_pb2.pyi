@@ -24,6 +24,7 @@ class ErrorKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ERROR_KIND_TIMEOUT: _ClassVar[ErrorKind]
     ERROR_KIND_NOT_READY: _ClassVar[ErrorKind]
     ERROR_KIND_DEPENDENCY_FAILED: _ClassVar[ErrorKind]
+    ERROR_KIND_UNSUPPORTED: _ClassVar[ErrorKind]
 ERROR_KIND_UNSPECIFIED: ErrorKind
 ERROR_KIND_INVALID: ErrorKind
 ERROR_KIND_CONFLICT: ErrorKind
@@ -39,6 +40,7 @@ ERROR_KIND_UNAVAILABLE: ErrorKind
 ERROR_KIND_TIMEOUT: ErrorKind
 ERROR_KIND_NOT_READY: ErrorKind
 ERROR_KIND_DEPENDENCY_FAILED: ErrorKind
+ERROR_KIND_UNSUPPORTED: ErrorKind
 
 class ApplyError(_message.Message):
     __slots__ = ("kind", "retryable", "message", "paths", "http_status", "retry_after")

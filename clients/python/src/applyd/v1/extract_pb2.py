@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from applyd.v1 import object_pb2 as applyd_dot_v1_dot_object__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61pplyd/v1/extract.proto\x12\tapplyd.v1\x1a\x16\x61pplyd/v1/object.proto\"b\n\x0e\x45xtractRequest\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x15\n\rfield_manager\x18\x02 \x01(\t\x12\x13\n\x0bsubresource\x18\x03 \x01(\t\"g\n\x0f\x45xtractResponse\x12\x13\n\x0bobject_json\x18\x01 \x01(\t\x12%\n\x06owners\x18\x02 \x03(\x0b\x32\x15.applyd.v1.OwnedField\x12\x18\n\x10owners_truncated\x18\x03 \x01(\x08\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61pplyd/v1/extract.proto\x12\tapplyd.v1\x1a\x16\x61pplyd/v1/object.proto\"}\n\x0e\x45xtractRequest\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x15\n\rfield_manager\x18\x02 \x01(\t\x12\x13\n\x0bsubresource\x18\x03 \x01(\t\x12\x19\n\x11required_features\x18\x04 \x03(\t\"l\n\x0f\x45xtractResponse\x12\x18\n\x0bobject_json\x18\x01 \x01(\tB\x03\x80\x01\x01\x12%\n\x06owners\x18\x02 \x03(\x0b\x32\x15.applyd.v1.OwnedField\x12\x18\n\x10owners_truncated\x18\x03 \x01(\x08\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,8 +33,10 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'applyd.v1.extract_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
+  _globals['_EXTRACTRESPONSE'].fields_by_name['object_json']._loaded_options = None
+  _globals['_EXTRACTRESPONSE'].fields_by_name['object_json']._serialized_options = b'\200\001\001'
   _globals['_EXTRACTREQUEST']._serialized_start=62
-  _globals['_EXTRACTREQUEST']._serialized_end=160
-  _globals['_EXTRACTRESPONSE']._serialized_start=162
-  _globals['_EXTRACTRESPONSE']._serialized_end=265
+  _globals['_EXTRACTREQUEST']._serialized_end=187
+  _globals['_EXTRACTRESPONSE']._serialized_start=189
+  _globals['_EXTRACTRESPONSE']._serialized_end=297
 # @@protoc_insertion_point(module_scope)

@@ -7,14 +7,16 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ExtractRequest(_message.Message):
-    __slots__ = ("object", "field_manager", "subresource")
+    __slots__ = ("object", "field_manager", "subresource", "required_features")
     OBJECT_FIELD_NUMBER: _ClassVar[int]
     FIELD_MANAGER_FIELD_NUMBER: _ClassVar[int]
     SUBRESOURCE_FIELD_NUMBER: _ClassVar[int]
+    REQUIRED_FEATURES_FIELD_NUMBER: _ClassVar[int]
     object: _object_pb2.ObjectRef
     field_manager: str
     subresource: str
-    def __init__(self, object: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., field_manager: _Optional[str] = ..., subresource: _Optional[str] = ...) -> None: ...
+    required_features: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, object: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., field_manager: _Optional[str] = ..., subresource: _Optional[str] = ..., required_features: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ExtractResponse(_message.Message):
     __slots__ = ("object_json", "owners", "owners_truncated")

@@ -26,7 +26,7 @@ from applyd.v1 import object_pb2 as applyd_dot_v1_dot_object__pb2
 from applyd.v1 import result_pb2 as applyd_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61pplyd/v1/patch.proto\x12\tapplyd.v1\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\"\x80\x02\n\x0cPatchRequest\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x1f\n\x04\x65\x64it\x18\x02 \x01(\x0b\x32\x0f.applyd.v1.EditH\x00\x12\x15\n\x0bmerge_patch\x18\x03 \x01(\tH\x00\x12\x14\n\njson_patch\x18\x04 \x01(\tH\x00\x12\x1f\n\x15strategic_merge_patch\x18\x05 \x01(\tH\x00\x12\x15\n\rfield_manager\x18\x06 \x01(\t\x12\x13\n\x0bsubresource\x18\x07 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x08 \x01(\x08\x12\x15\n\rreturn_object\x18\t \x01(\x08\x42\x07\n\x05patch\"*\n\x04\x45\x64it\x12\x10\n\x08original\x18\x01 \x01(\t\x12\x10\n\x08modified\x18\x02 \x01(\t\"L\n\rPatchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.applyd.v1.ObjectResult\x12\x12\n\nsent_patch\x18\x02 \x01(\tB\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61pplyd/v1/patch.proto\x12\tapplyd.v1\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\"\xaa\x02\n\x0cPatchRequest\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x1f\n\x04\x65\x64it\x18\x02 \x01(\x0b\x32\x0f.applyd.v1.EditH\x00\x12\x1a\n\x0bmerge_patch\x18\x03 \x01(\tB\x03\x80\x01\x01H\x00\x12\x19\n\njson_patch\x18\x04 \x01(\tB\x03\x80\x01\x01H\x00\x12$\n\x15strategic_merge_patch\x18\x05 \x01(\tB\x03\x80\x01\x01H\x00\x12\x15\n\rfield_manager\x18\x06 \x01(\t\x12\x13\n\x0bsubresource\x18\x07 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x08 \x01(\x08\x12\x15\n\rreturn_object\x18\t \x01(\x08\x12\x19\n\x11required_features\x18\n \x03(\tB\x07\n\x05patch\"4\n\x04\x45\x64it\x12\x15\n\x08original\x18\x01 \x01(\tB\x03\x80\x01\x01\x12\x15\n\x08modified\x18\x02 \x01(\tB\x03\x80\x01\x01\"L\n\rPatchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.applyd.v1.ObjectResult\x12\x12\n\nsent_patch\x18\x02 \x01(\tB\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,10 +34,20 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'applyd.v1.patch_pb2', _glob
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
+  _globals['_PATCHREQUEST'].fields_by_name['merge_patch']._loaded_options = None
+  _globals['_PATCHREQUEST'].fields_by_name['merge_patch']._serialized_options = b'\200\001\001'
+  _globals['_PATCHREQUEST'].fields_by_name['json_patch']._loaded_options = None
+  _globals['_PATCHREQUEST'].fields_by_name['json_patch']._serialized_options = b'\200\001\001'
+  _globals['_PATCHREQUEST'].fields_by_name['strategic_merge_patch']._loaded_options = None
+  _globals['_PATCHREQUEST'].fields_by_name['strategic_merge_patch']._serialized_options = b'\200\001\001'
+  _globals['_EDIT'].fields_by_name['original']._loaded_options = None
+  _globals['_EDIT'].fields_by_name['original']._serialized_options = b'\200\001\001'
+  _globals['_EDIT'].fields_by_name['modified']._loaded_options = None
+  _globals['_EDIT'].fields_by_name['modified']._serialized_options = b'\200\001\001'
   _globals['_PATCHREQUEST']._serialized_start=85
-  _globals['_PATCHREQUEST']._serialized_end=341
-  _globals['_EDIT']._serialized_start=343
-  _globals['_EDIT']._serialized_end=385
-  _globals['_PATCHRESPONSE']._serialized_start=387
-  _globals['_PATCHRESPONSE']._serialized_end=463
+  _globals['_PATCHREQUEST']._serialized_end=383
+  _globals['_EDIT']._serialized_start=385
+  _globals['_EDIT']._serialized_end=437
+  _globals['_PATCHRESPONSE']._serialized_start=439
+  _globals['_PATCHRESPONSE']._serialized_end=515
 # @@protoc_insertion_point(module_scope)

@@ -6,6 +6,7 @@ import warnings
 from applyd.v1 import apply_pb2 as applyd_dot_v1_dot_apply__pb2
 from applyd.v1 import delete_pb2 as applyd_dot_v1_dot_delete__pb2
 from applyd.v1 import extract_pb2 as applyd_dot_v1_dot_extract__pb2
+from applyd.v1 import finalize_pb2 as applyd_dot_v1_dot_finalize__pb2
 from applyd.v1 import info_pb2 as applyd_dot_v1_dot_info__pb2
 from applyd.v1 import patch_pb2 as applyd_dot_v1_dot_patch__pb2
 
@@ -52,6 +53,11 @@ class ApplyServiceStub(object):
                 request_serializer=applyd_dot_v1_dot_delete__pb2.DeleteRequest.SerializeToString,
                 response_deserializer=applyd_dot_v1_dot_delete__pb2.DeleteResponse.FromString,
                 _registered_method=True)
+        self.Finalize = channel.unary_stream(
+                '/applyd.v1.ApplyService/Finalize',
+                request_serializer=applyd_dot_v1_dot_finalize__pb2.FinalizeRequest.SerializeToString,
+                response_deserializer=applyd_dot_v1_dot_finalize__pb2.FinalizeResponse.FromString,
+                _registered_method=True)
         self.Patch = channel.unary_unary(
                 '/applyd.v1.ApplyService/Patch',
                 request_serializer=applyd_dot_v1_dot_patch__pb2.PatchRequest.SerializeToString,
@@ -94,6 +100,14 @@ class ApplyServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Finalize(self, request, context):
+        """Removes an owner's sets, for the handler of its finalizer. Idempotent. Streams as Apply does.
+        It never waits: call it again after retry_after until the Summary is ready.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Patch(self, request, context):
         """Changes part of one existing object. Idempotent only if the patch is.
         """
@@ -127,6 +141,11 @@ def add_ApplyServiceServicer_to_server(servicer, server):
                     servicer.Delete,
                     request_deserializer=applyd_dot_v1_dot_delete__pb2.DeleteRequest.FromString,
                     response_serializer=applyd_dot_v1_dot_delete__pb2.DeleteResponse.SerializeToString,
+            ),
+            'Finalize': grpc.unary_stream_rpc_method_handler(
+                    servicer.Finalize,
+                    request_deserializer=applyd_dot_v1_dot_finalize__pb2.FinalizeRequest.FromString,
+                    response_serializer=applyd_dot_v1_dot_finalize__pb2.FinalizeResponse.SerializeToString,
             ),
             'Patch': grpc.unary_unary_rpc_method_handler(
                     servicer.Patch,
@@ -202,6 +221,33 @@ class ApplyService(object):
             '/applyd.v1.ApplyService/Delete',
             applyd_dot_v1_dot_delete__pb2.DeleteRequest.SerializeToString,
             applyd_dot_v1_dot_delete__pb2.DeleteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Finalize(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/applyd.v1.ApplyService/Finalize',
+            applyd_dot_v1_dot_finalize__pb2.FinalizeRequest.SerializeToString,
+            applyd_dot_v1_dot_finalize__pb2.FinalizeResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -117,6 +117,6 @@ public final class ApplyOptions extends Options<ApplyOptions> {
   ApplyRequest.Builder request(String defaultManager, Codec codec) {
     ApplyRequest.Builder copy =
         request.build().toBuilder().setFieldManager(Objects.requireNonNullElse(fieldManager, defaultManager));
-    return owner == null ? copy : copy.setOwner(codec.reference(owner));
+    return owner == null ? copy : copy.setOwner(codec.reference(owner)).setOwnerGeneration(codec.generation(owner));
   }
 }

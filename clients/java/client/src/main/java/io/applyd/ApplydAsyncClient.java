@@ -1,5 +1,6 @@
 package io.applyd;
 
+import com.google.protobuf.Message;
 import io.applyd.v1.ApplyRequest;
 import io.applyd.v1.ApplyResponse;
 import io.applyd.v1.ApplyServiceGrpc;
@@ -7,13 +8,16 @@ import io.applyd.v1.DeleteRequest;
 import io.applyd.v1.DeleteResponse;
 import io.applyd.v1.Edit;
 import io.applyd.v1.ExtractRequest;
+import io.applyd.v1.FinalizeRequest;
 import io.applyd.v1.GetInfoRequest;
 import io.applyd.v1.GetInfoResponse;
 import io.applyd.v1.PatchRequest;
+import io.grpc.MethodDescriptor;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -80,8 +84,19 @@ public final class ApplydAsyncClient {
     DeleteRequest.Builder request = options.request(codec);
     Item.flatten(objects).forEach(item -> item.addTo(request, codec));
     Duration limit = options.timeoutOr(timeout.plus(Durations.fromProto(request.getWait())));
-    return connection.call(
-        ApplyServiceGrpc.getDeleteMethod(), request.build(), limit, Recorder.forDelete(codec, listener));
+    return call(ApplyServiceGrpc.getDeleteMethod(), request, options, limit, Recorder.forDelete(codec, listener));
+  }
+
+  /** See {@link ApplydClient#finalize(Object)}. */
+  public CompletableFuture<Outcome> finalize(Object owner) {
+    return finalize(owner, new FinalizeOptions());
+  }
+
+  /** See {@link ApplydClient#finalize(Object, FinalizeOptions)}. */
+  public CompletableFuture<Outcome> finalize(Object owner, FinalizeOptions options) {
+    FinalizeRequest.Builder request = options.request(fieldManager).setOwner(codec.reference(owner));
+    return call(ApplyServiceGrpc.getFinalizeMethod(), request, options, options.timeoutOr(timeout),
+        Recorder.forFinalize(codec));
   }
 
   /** See {@link ApplydClient#patch(Object, Patch)}. */
@@ -118,7 +133,7 @@ public final class ApplydAsyncClient {
   /** See {@link ApplydClient#extract(Object, ExtractOptions)}. */
   public CompletableFuture<Extracted> extract(Object object, ExtractOptions options) {
     ExtractRequest.Builder request = options.request(fieldManager).setObject(codec.reference(object));
-    return connection.call(ApplyServiceGrpc.getExtractMethod(), request.build(), options.timeoutOr(timeout),
+    return call(ApplyServiceGrpc.getExtractMethod(), request, options, options.timeoutOr(timeout),
         Receiver.unary(response -> new Extracted(response, codec)));
   }
 
@@ -129,20 +144,33 @@ public final class ApplydAsyncClient {
 
   /** See {@link ApplydClient#info(InfoOptions)}. */
   public CompletableFuture<GetInfoResponse> info(InfoOptions options) {
-    return connection.call(ApplyServiceGrpc.getGetInfoMethod(), GetInfoRequest.getDefaultInstance(),
-        options.timeoutOr(timeout), Receiver.unary(response -> response));
+    return infoWith(options.moreFeatures(), options.timeoutOr(timeout));
+  }
+
+  private CompletableFuture<GetInfoResponse> infoWith(Collection<String> features, Duration limit) {
+    return connection.call(CompletableFuture.completedFuture(null), ApplyServiceGrpc.getGetInfoMethod(),
+        GetInfoRequest.getDefaultInstance(), limit, Features.requiring(features));
+  }
+
+  @SuppressWarnings("unchecked") // Each caller passes the builder of its method's request.
+  private <Q, R, T> CompletableFuture<T> call(MethodDescriptor<Q, R> method, Message.Builder request,
+      Options<?> options, Duration limit, Receiver<R, T> receiver) {
+    Set<String> required = Features.declare(request, options.moreFeatures());
+    CompletableFuture<?> check = Features.FIRST_RELEASE.containsAll(required)
+        ? CompletableFuture.completedFuture(null)
+        : infoWith(required, limit);
+    return connection.call(check, method, (Q) request.build(), limit, receiver);
   }
 
   private CompletableFuture<Outcome> send(
       List<Item> items, ApplyRequest.Builder request, Options<?> options, Consumer<? super ApplyResponse> listener) {
     items.forEach(item -> request.addManifests(item.manifest(codec)));
     Duration limit = options.timeoutOr(timeout.plus(Durations.fromProto(request.getWait())));
-    return connection.call(
-        ApplyServiceGrpc.getApplyMethod(), request.build(), limit, Recorder.forApply(codec, listener));
+    return call(ApplyServiceGrpc.getApplyMethod(), request, options, limit, Recorder.forApply(codec, listener));
   }
 
   private CompletableFuture<Patched> send(PatchRequest.Builder request, PatchOptions options) {
-    return connection.call(ApplyServiceGrpc.getPatchMethod(), request.build(), options.timeoutOr(timeout),
+    return call(ApplyServiceGrpc.getPatchMethod(), request, options, options.timeoutOr(timeout),
         Receiver.unary(response -> new Patched(response, codec)));
   }
 }

@@ -87,6 +87,19 @@ public final class ApplydClient implements AutoCloseable {
     return Blocking.<DeleteResponse>relay(events -> async.deleteEvents(objects, options, events), listener);
   }
 
+  /** Finalizes with the default options. */
+  public Outcome finalize(Object owner) {
+    return await(async.finalize(owner));
+  }
+
+  /**
+   * Removes what was applied with prune for an owner that is being deleted. It never waits: call it again after
+   * {@link Outcome#retryAfter}, and remove the owner's finalizer once it is {@link Outcome#ready}.
+   */
+  public Outcome finalize(Object owner, FinalizeOptions options) {
+    return await(async.finalize(owner, options));
+  }
+
   /** Patches with the default options. */
   public Patched patch(Object object, Patch patch) {
     return await(async.patch(object, patch));

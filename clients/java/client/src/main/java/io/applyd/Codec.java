@@ -63,6 +63,15 @@ final class Codec {
     return object instanceof ObjectRef reference ? reference : referenceOf(fields(object));
   }
 
+  /** 0 for an object that has none, or is only named. */
+  long generation(Object object) {
+    if (object instanceof ObjectRef) {
+      return 0;
+    }
+    JsonElement generation = Json.child(fields(object), "metadata").get("generation");
+    return generation instanceof JsonPrimitive value && value.isNumber() ? value.getAsLong() : 0;
+  }
+
   static ObjectRef referenceOf(JsonObject object) {
     JsonObject metadata = Json.child(object, "metadata");
     return ObjectRef.newBuilder()

@@ -55,15 +55,30 @@ final class Connection implements AutoCloseable {
     return channel;
   }
 
-  /** Starts a call that waits for applyd until its deadline. Cancelling the future cancels the call. */
+  /**
+   * Makes a call once a check has passed. It waits for applyd until its deadline, which counts from now. Cancelling
+   * the future cancels both.
+   */
   <Q, R, T> CompletableFuture<T> call(
-      MethodDescriptor<Q, R> method, Q request, Duration timeout, Receiver<R, T> receiver) {
+      CompletableFuture<?> check, MethodDescriptor<Q, R> method, Q request, Duration timeout, Receiver<R, T> receiver) {
     if (channel.isShutdown()) {
       throw new IllegalStateException("the client is closed");
     }
     Deadline deadline = Deadline.after(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
     ClientCall<Q, R> call = channel.newCall(method, CallOptions.DEFAULT.withWaitForReady().withDeadline(deadline));
+    Metadata headers = TraceContext.headers();
+
     CompletableFuture<T> future = new CompletableFuture<>();
+    future.whenComplete((value, failure) -> check.cancel(false));
+    check.thenRun(() -> start(call, headers, request, deadline, receiver, future)).exceptionally(wrapper -> {
+      future.completeExceptionally(wrapper.getCause());
+      return null;
+    });
+    return future;
+  }
+
+  private <Q, R, T> void start(ClientCall<Q, R> call, Metadata headers, Q request, Deadline deadline,
+      Receiver<R, T> receiver, CompletableFuture<T> future) {
     call.start(new ClientCall.Listener<>() {
       @Override
       public void onMessage(R message) {
@@ -85,14 +100,13 @@ final class Connection implements AutoCloseable {
           future.completeExceptionally(receiver.failure(Failures.of(status, trailers, deadline, endpoint.text())));
         }
       }
-    }, TraceContext.headers());
+    }, headers);
     // A ClientCall is not thread-safe, so nothing may arrive or cancel before the request is out.
     call.sendMessage(request);
     call.halfClose();
     call.request(1);
     future.whenComplete((value, failure) -> call.cancel("the caller stopped waiting", null));
     redialDuring(future);
-    return future;
   }
 
   /** gRPC backs off for up to two minutes, which would outlast the deadline of a call after an outage. */

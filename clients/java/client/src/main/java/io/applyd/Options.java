@@ -1,6 +1,8 @@
 package io.applyd;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 
 /**
@@ -9,7 +11,8 @@ import java.util.Objects;
  * @param <T> the class itself, for chaining
  */
 public abstract sealed class Options<T extends Options<T>>
-    permits ApplyOptions, DeleteOptions, ExtractOptions, InfoOptions, PatchOptions, StatusOptions {
+    permits ApplyOptions, DeleteOptions, ExtractOptions, FinalizeOptions, InfoOptions, PatchOptions, StatusOptions {
+  private final List<String> requiredFeatures = new ArrayList<>();
   private Duration timeout;
 
   Options() {}
@@ -19,6 +22,17 @@ public abstract sealed class Options<T extends Options<T>>
   public final T timeout(Duration timeout) {
     this.timeout = Objects.requireNonNull(timeout);
     return (T) this;
+  }
+
+  /** Fails as UNSUPPORTED unless applyd lists these features. Those that the call uses need no mention. */
+  @SuppressWarnings("unchecked") // Every permitted subclass passes itself as T.
+  public final T requiredFeatures(String... features) {
+    requiredFeatures.addAll(List.of(features));
+    return (T) this;
+  }
+
+  final List<String> moreFeatures() {
+    return requiredFeatures;
   }
 
   final Duration timeoutOr(Duration fallback) {

@@ -3,6 +3,7 @@ package io.applyd;
 import io.applyd.v1.ApplyError;
 import io.applyd.v1.ApplyResponse;
 import io.applyd.v1.DeleteResponse;
+import io.applyd.v1.FinalizeResponse;
 import io.applyd.v1.ObjectResult;
 import io.applyd.v1.Summary;
 import java.util.ArrayList;
@@ -37,6 +38,19 @@ abstract class Recorder<R> implements Receiver<R, Outcome> {
       public void receive(DeleteResponse event) {
         keep(asApplyEvent(event));
         listener.accept(event);
+      }
+    };
+  }
+
+  static Recorder<FinalizeResponse> forFinalize(Codec codec) {
+    return new Recorder<>(codec) {
+      @Override
+      public void receive(FinalizeResponse event) {
+        if (event.hasResult()) {
+          keep(ApplyResponse.newBuilder().setResult(event.getResult()).build());
+        } else if (event.hasSummary()) {
+          keep(ApplyResponse.newBuilder().setSummary(event.getSummary()).build());
+        }
       }
     };
   }

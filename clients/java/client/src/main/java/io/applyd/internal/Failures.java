@@ -22,7 +22,8 @@ public final class Failures {
     }
     ErrorKind kind = switch (status.getCode()) {
       case DEADLINE_EXCEEDED -> ErrorKind.ERROR_KIND_TIMEOUT;
-      case INVALID_ARGUMENT, UNIMPLEMENTED -> ErrorKind.ERROR_KIND_INVALID;
+      case INVALID_ARGUMENT -> ErrorKind.ERROR_KIND_INVALID;
+      case UNIMPLEMENTED -> ErrorKind.ERROR_KIND_UNSUPPORTED;
       case NOT_FOUND -> ErrorKind.ERROR_KIND_NOT_FOUND;
       case OUT_OF_RANGE -> ErrorKind.ERROR_KIND_TOO_LARGE;
       default -> deadline.isExpired() ? ErrorKind.ERROR_KIND_TIMEOUT : ErrorKind.ERROR_KIND_UNAVAILABLE;
@@ -38,6 +39,9 @@ public final class Failures {
     // gRPC's own words hold timings. In a condition they would make every reconcile a status change.
     if (kind == ErrorKind.ERROR_KIND_TIMEOUT) {
       return "the deadline passed";
+    }
+    if (kind == ErrorKind.ERROR_KIND_UNSUPPORTED) {
+      return "it does not offer this call; upgrade it";
     }
     if (status.isOk()) {
       return "the stream ended early";

@@ -179,7 +179,8 @@ class CallTest {
     client.async().applyStatus(Map.of(), List.of(), Map.of("phase", "On"), new StatusOptions().fieldManager("other")
         .force(true).dryRun(true).migrateFrom("old").returnObjects(true).timeout(Duration.ofHours(1)));
     assertThat(sent.join().toBuilder().clearManifests().build()).isEqualTo(ApplyRequest.newBuilder()
-        .setFieldManager("other").setForce(true).setDryRun(true).addMigrateFrom("old").setReturnObjects(true).build());
+        .setFieldManager("other").setForce(true).setDryRun(true).addMigrateFrom("old").setReturnObjects(true)
+        .addAllRequiredFeatures(List.of("dry_run", "force", "migrate_from", "return_objects", "subresource")).build());
     assertThat(secondsLeft.join()).isGreaterThan(60L);
   }
 

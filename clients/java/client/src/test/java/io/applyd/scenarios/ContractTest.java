@@ -6,7 +6,9 @@ import static io.applyd.scenarios.Scene.failure;
 import static io.applyd.v1.ErrorKind.ERROR_KIND_CONFLICT;
 import static io.applyd.v1.ErrorKind.ERROR_KIND_IMMUTABLE;
 import static io.applyd.v1.ErrorKind.ERROR_KIND_NOT_FOUND;
+import static io.applyd.v1.ErrorKind.ERROR_KIND_STALE;
 import static io.applyd.v1.ErrorKind.ERROR_KIND_UNAVAILABLE;
+import static io.applyd.v1.ErrorKind.ERROR_KIND_UNSUPPORTED;
 import static io.applyd.v1.ResultAction.RESULT_ACTION_CONFIGURED;
 import static io.applyd.v1.ResultAction.RESULT_ACTION_CREATED;
 import static io.applyd.v1.ResultAction.RESULT_ACTION_DELETED;
@@ -20,8 +22,10 @@ import io.applyd.ApplyOptions;
 import io.applyd.ApplydClient;
 import io.applyd.ApplydException;
 import io.applyd.Condition;
+import io.applyd.DeleteOptions;
 import io.applyd.ExtractOptions;
 import io.applyd.Extracted;
+import io.applyd.FinalizeOptions;
 import io.applyd.Item;
 import io.applyd.Outcome;
 import io.applyd.Patch;
@@ -147,6 +151,68 @@ class ContractTest {
     assertThat(scene.value("retained")).isEqualTo("a");
   }
 
+  /** Object has a method of the scenario's name. */
+  @Test
+  void finalizeOwner() {
+    GenericKubernetesResource owner = ownerOfRole();
+    client.delete(List.of(client.reference(owner)));
+    assertThat(actions(client.finalize(owner, new FinalizeOptions().dryRun(true))))
+        .containsExactly(RESULT_ACTION_DELETED);
+    assertThat(client.finalize(owner, new FinalizeOptions().fieldManager("other")).results()).isEmpty();
+
+    assertThat(actions(client.finalize(owner))).containsExactly(RESULT_ACTION_DELETED);
+    assertThat(client.async().finalize(owner).join().ready()).isTrue();
+    assertThat(failure(() -> client.extract(role())).kind()).isEqualTo(ERROR_KIND_NOT_FOUND);
+  }
+
+  @Test
+  void finalizeAfterOrphaning() {
+    GenericKubernetesResource owner = ownerOfRole();
+    client.delete(List.of(client.reference(owner)), new DeleteOptions().orphanDependents(true));
+    Outcome outcome = client.finalize(owner);
+    assertThat(outcome.ready()).isTrue();
+    assertThat(actions(outcome)).doesNotContain(RESULT_ACTION_DELETED);
+    assertThat(scene.live(role(), GenericKubernetesResource.class).isMarkedForDeletion()).isFalse();
+  }
+
+  @Test
+  void unknownFeature() {
+    List<ConfigMap> objects = List.of(scene.configMap("settings", "a"));
+    ApplydException refusal =
+        failure(() -> client.apply(objects, new ApplyOptions().requiredFeatures("finalize", "teleport")));
+    assertThat(refusal.kind()).isEqualTo(ERROR_KIND_UNSUPPORTED);
+    assertThat(refusal.retryable()).isFalse();
+    assertThat(refusal).hasMessageContaining("teleport");
+    assertThat(actions(client.apply(objects, new ApplyOptions().requiredFeatures("finalize"))))
+        .containsExactly(RESULT_ACTION_CREATED);
+  }
+
+  @Test
+  void olderGeneration() {
+    client.apply(List.of(scene.lamp(Map.of("label", "old"))), as("user"));
+    ApplyOptions older = new ApplyOptions().owner(scene.liveLamp()).prune(true);
+    client.apply(List.of(scene.lamp(Map.of("label", "new"))), as("user"));
+    client.apply(List.of(scene.configMap("settings", "new")), new ApplyOptions().owner(scene.liveLamp()).prune(true));
+    assertThat(failure(() -> client.apply(List.of(scene.configMap("settings", "old")), older)).kind())
+        .isEqualTo(ERROR_KIND_STALE);
+    assertThat(scene.value("settings")).isEqualTo("new");
+  }
+
+  @Test
+  void twoCalls() {
+    client.apply(List.of(scene.lamp(Map.of())), as("user"));
+    GenericKubernetesResource owner = scene.liveLamp();
+    String secret = "{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {password: a}}";
+    for (var action : List.of(RESULT_ACTION_CREATED, RESULT_ACTION_UNCHANGED)) {
+      Outcome first = client.apply(List.of(secret),
+          new ApplyOptions().owner(owner).prune(true).setName("login").waitFor(Duration.ofMinutes(2)));
+      Outcome second = client.apply(List.of(Manifests.DEPLOYMENT),
+          new ApplyOptions().owner(owner).prune(true).setName("web"));
+      assertThat(actions(first)).containsExactly(action);
+      assertThat(actions(second)).containsExactly(action);
+    }
+  }
+
   @Test
   void status() {
     client.apply(List.of(scene.lamp(Map.of("label", "old"))), as("user"));
@@ -245,5 +311,18 @@ class ContractTest {
       sidecar.start();
       assertThat(sidecar.client.info().getFake()).isTrue();
     }
+  }
+
+  /** A Lamp that a finalizer holds, with a member that the garbage collector cannot remove. */
+  private GenericKubernetesResource ownerOfRole() {
+    client.apply(List.of(scene.lamp(Map.of())), as("user"));
+    client.patch(scene.liveLamp(), Patch.merge("metadata: {finalizers: [example.com/tidy]}"));
+    client.apply(List.of(role()), new ApplyOptions().owner(scene.liveLamp()).prune(true));
+    return scene.liveLamp();
+  }
+
+  private Map<String, Object> role() {
+    return Map.of("apiVersion", "rbac.authorization.k8s.io/v1", "kind", "ClusterRole",
+        "metadata", Map.of("name", scene.namespace));
   }
 }

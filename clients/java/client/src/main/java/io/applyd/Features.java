@@ -1,0 +1,83 @@
+package io.applyd;
+
+import com.google.protobuf.Message;
+import com.google.protobuf.MessageOrBuilder;
+import io.applyd.v1.ApplyError;
+import io.applyd.v1.ErrorKind;
+import io.applyd.v1.GetInfoResponse;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** A request's required_features. A feature is named as its field. */
+final class Features {
+  /** Every server has these, so nobody needs to ask. The first release also ignores required_features. */
+  static final Set<String> FIRST_RELEASE = Set.of(
+      "adopt", "always_send", "apply", "create_only", "delete", "diff", "dry_run", "edit", "extract", "force",
+      "migrate_from", "observed_resource_version", "owner", "patch", "preflight", "prune", "recreate", "report_drift",
+      "retain", "return_objects", "rules", "subresource", "wait");
+
+  /** Fields that come with their RPC, and one that a server may safely ignore. */
+  private static final Set<String> NOT_REQUIRED = Set.of(
+      "allow_data_loss", "content", "field_manager", "json_patch", "manifests", "merge_patch", "namespace", "object",
+      "objects", "orphan_dependents", "return_object", "source", "strategic_merge_patch", "owner_generation");
+
+  private Features() {}
+
+  /** Makes a request require the features that it and its manifests use, and more. Gives all of them. */
+  static Set<String> declare(Message.Builder request, Collection<String> more) {
+    Set<String> required = new TreeSet<>();
+    addFieldsOf(request, required);
+    required.removeAll(NOT_REQUIRED);
+    required.addAll(more);
+
+    request.setField(request.getDescriptorForType().findFieldByName("required_features"), List.copyOf(required));
+    return required;
+  }
+
+  /** For a GetInfo, which then fails as UNSUPPORTED unless it lists these features. */
+  static Receiver<GetInfoResponse, GetInfoResponse> requiring(Collection<String> required) {
+    Set<String> missing = new TreeSet<>(required);
+    return new Receiver<>() {
+      private GetInfoResponse info;
+
+      @Override
+      public void receive(GetInfoResponse message) {
+        info = message;
+        info.getFeaturesList().forEach(missing::remove);
+      }
+
+      @Override
+      public boolean isComplete() {
+        return info != null && missing.isEmpty();
+      }
+
+      @Override
+      public GetInfoResponse value() {
+        return info;
+      }
+
+      @Override
+      public ApplydException failure(ApplyError ending) {
+        return new ApplydException(info == null || missing.isEmpty() ? ending : lacking(missing));
+      }
+    };
+  }
+
+  private static ApplyError lacking(Set<String> missing) {
+    return ApplyError.newBuilder()
+        .setKind(ErrorKind.ERROR_KIND_UNSUPPORTED)
+        .setMessage("this applyd lacks \"" + String.join("\", \"", missing) + "\", which the call requires; upgrade it")
+        .build();
+  }
+
+  private static void addFieldsOf(MessageOrBuilder message, Set<String> names) {
+    message.getAllFields().forEach((field, value) -> {
+      names.add(field.getName());
+      if (field.getName().equals("manifests")) {
+        ((List<?>) value).forEach(manifest -> addFieldsOf((Message) manifest, names));
+      }
+    });
+  }
+}
