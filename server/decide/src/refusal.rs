@@ -10,7 +10,6 @@ mod status;
 use std::fmt::Display;
 use std::time::Duration;
 
-pub use self::status::Subject;
 use crate::cause::Cause;
 
 const BAD_INPUT: [&str; 13] = [
@@ -43,6 +42,23 @@ const STORAGE_FAULTS: [&str; 3] = [
     "rpc error: code = Unavailable",
     "rpc error: code = DeadlineExceeded",
 ];
+
+/// The object that a Status names, seen from the request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Subject {
+    /// It names none, or the reply is no Status.
+    #[default]
+    None,
+    /// The object that was asked for.
+    Requested,
+    /// One of the same name and another kind. An aggregated API may answer in
+    /// terms of what it stores, as OpenShift's Projects are Namespaces.
+    Namesake,
+    /// The namespace of the request.
+    Namespace,
+    /// Any other, such as a quota or a role.
+    Other,
+}
 
 /// The API server's answer to a request that failed, or the lack of one.
 #[derive(Clone, Debug, Default)]

@@ -2,29 +2,12 @@
 
 use serde::Deserialize;
 
-use super::{Refusal, TOO_LARGE};
+use super::{Refusal, Subject, TOO_LARGE};
 use crate::address::Address;
 use crate::cause::Cause;
 
 /// With these, etcd turns a write away before it tries it.
 const UNTRIED: [&str; 2] = ["too many requests", "no leader"];
-
-/// The object that a Status names, seen from the request.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Subject {
-    /// It names none, or the reply is no Status.
-    #[default]
-    None,
-    /// The object that was asked for.
-    Requested,
-    /// One of the same name and another kind. An aggregated API may answer in
-    /// terms of what it stores, as OpenShift's Projects are Namespaces.
-    Namesake,
-    /// The namespace of the request.
-    Namespace,
-    /// Any other, such as a quota or a role.
-    Other,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

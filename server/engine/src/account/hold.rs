@@ -20,15 +20,18 @@ pub struct Hold {
     bytes: AtomicUsize,
 }
 
-impl Hold {
-    pub(super) fn new(share: &Arc<Share>, purpose: Purpose) -> Self {
-        Self {
-            share: Arc::clone(share),
+impl Share {
+    /// A hold of nothing yet.
+    pub fn hold(self: &Arc<Self>, purpose: Purpose) -> Hold {
+        Hold {
+            share: Arc::clone(self),
             purpose,
             bytes: AtomicUsize::new(0),
         }
     }
+}
 
+impl Hold {
     pub fn bytes(&self) -> usize {
         self.bytes.load(Relaxed)
     }

@@ -8,6 +8,7 @@
 //! those, only one large call at a time may wait for other calls. A second is
 //! refused, so no two wait for each other.
 
+mod door;
 mod hold;
 mod ledger;
 mod share;

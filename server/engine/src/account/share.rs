@@ -2,19 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::Mutex as Queue;
-use tokio::time::{Instant, timeout_at};
 use tokio_util::task::TaskTracker;
 
-use super::hold::Hold;
 use super::ledger::Account;
-use super::shortage::Shortage;
-
-/// How long a call waits to be let in.
-const PATIENCE_AT_DOOR: Duration = Duration::from_secs(30);
 
 /// What memory is held for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,57 +71,6 @@ impl Share {
 
     pub fn account(&self) -> &Account {
         &self.account
-    }
-
-    /// A hold of nothing yet.
-    pub fn hold(self: &Arc<Self>, purpose: Purpose) -> Hold {
-        Hold::new(self, purpose)
-    }
-
-    /// Waits for the call's first memory: at least `least`, and up to `most` as
-    /// far as half of what is free allows.
-    pub async fn enter(
-        self: &Arc<Self>,
-        least: usize,
-        most: usize,
-        deadline: Instant,
-    ) -> Result<Hold, Shortage> {
-        let (account, hold) = (&self.account, self.hold(Purpose::Kept));
-
-        let enter = async {
-            let _place = if account.is_small(least) {
-                None
-            } else {
-                Some(account.door.lock().await)
-            };
-
-            loop {
-                let freed = account.freed.notified();
-                let generous = most.min(account.free() / 2).max(least);
-
-                match hold.try_set(generous).or_else(|_| hold.try_set(least)) {
-                    Err(Shortage::ForNow) => freed.await,
-                    settled => return settled,
-                }
-            }
-        };
-
-        let until = deadline.min(Instant::now() + PATIENCE_AT_DOOR);
-        let entered = timeout_at(until, enter).await;
-        entered.unwrap_or(Err(Shortage::ForNow))?;
-        Ok(hold)
-    }
-
-    /// Keeps `bytes` of a hold for the rest of the call, and sets `for_work`
-    /// of it aside. Whatever is left goes back.
-    pub fn keep(&self, hold: Hold, bytes: usize, for_work: usize) -> Result<(), Shortage> {
-        hold.try_set(bytes.saturating_add(for_work))?;
-
-        // The total stays the same, and is now the share's own to give back.
-        let mut usage = self.usage.lock();
-        usage.kept -= hold.hand_over() - bytes;
-        usage.set_aside += for_work;
-        Ok(())
     }
 
     /// Gives back what was set aside for work.
