@@ -17,6 +17,7 @@ use crate::item::Item;
 use crate::live::Live;
 use crate::managers::{Managers, applier};
 use crate::object::Object;
+use crate::record::RECREATING;
 use crate::request::{ApplyOptions, PruneOptions};
 use crate::stage::Stage;
 use crate::tenure::Whereabouts;
@@ -270,8 +271,10 @@ impl Prune {
     fn is_orphaned(&self, address: &Address, live: &Live) -> bool {
         let mut owner = self.options.set.owner().into_iter();
 
+        // A recreate leaves the reference off for a while, which orphans nothing.
         self.is_owner_going
             && live.controller().is_none()
+            && live.annotation(RECREATING).is_none()
             && owner.any(|owner| owner.reaches(&address.to_name()))
     }
 

@@ -114,13 +114,15 @@ impl Tenure {
     }
 
     /// Whether to look for a copy of the inventory. Only a call that empties
-    /// the set, or would begin a copy itself, pays for that.
+    /// the set, or gives it its first members, pays for that.
     pub fn needs_copy(&self, is_empty: bool) -> bool {
         let is_namespaced = self
             .set
             .owner()
             .is_some_and(|it| !it.namespace().is_empty());
-        is_namespaced && (is_empty || (self.parent.is_none() && self.wanted.outlives_owner))
+        let is_new = self.set.read(self.parent()).is_ok_and(|it| it.is_empty());
+
+        is_namespaced && (is_empty || (is_new && !self.wanted.inventory.is_empty()))
     }
 
     /// Takes in the copy of the inventory, which stands in for a lost parent.
@@ -129,6 +131,22 @@ impl Tenure {
 
         self.widen(&copied);
         self.ours.copied = Some(copied.to_string());
+        Ok(())
+    }
+
+    /// Takes in a copy that is about to be overwritten, if the parent knew
+    /// nothing of it. The members' lists have missed what it adds, so this call
+    /// must not narrow the inventory.
+    pub fn recover_late(&mut self, copy: &Live, now: Timestamp) -> Result<(), ApplyError> {
+        if self.has_copy() {
+            return Ok(());
+        }
+
+        let listed = self.inventory.clone();
+        self.recover(copy)?;
+        if self.inventory != listed {
+            self.found.settles = now.checked_add(SETTLING_TIME).ok();
+        }
         Ok(())
     }
 

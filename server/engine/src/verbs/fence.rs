@@ -189,6 +189,9 @@ impl State {
 
     async fn read_copy_and_hold(&mut self) -> Result<Option<Live>, ApplyError> {
         let copy = unless_forbidden(self.session.get(self.tenure.set().copy()).await)?;
+        if let Some(copy) = &copy {
+            self.tenure.recover_late(copy, self.session.now())?;
+        }
 
         self.tenure.begin_copying();
         self.store_held().await?;

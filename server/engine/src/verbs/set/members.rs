@@ -83,7 +83,7 @@ impl Opening<'_> {
         let mut is_finalizing = false;
         if let Some(owner) = self.set.owner()
             && self.is_empty
-            && !tenure.inventory().is_empty()
+            && (tenure.parent().is_some() || !tenure.inventory().is_empty())
         {
             let state = owner::read(session, owner).await?;
             is_finalizing = state != OwnerState::Alive;
