@@ -125,6 +125,11 @@ pub fn act(shared: &Shared) {
 
 /// Everyone takes back what would stand in the operator's way for good.
 pub fn withdraw(world: &mut World) {
+    // The Widget may be gone, and then it has no status to write.
+    if world.model.latest_view().intent.writes_status {
+        change_intent(world);
+    }
+
     for member in Member::ALL {
         if is_held(world, member) {
             hold(world, member);
@@ -332,6 +337,7 @@ fn without_finalizer(object: &Value, finalizer: &str) -> Value {
 fn capture(shared: &Shared, world: &mut World) {
     let mut view = world.model.latest_view().clone();
     view.intent.members.retain(|it, _| *it == Member::Login);
+    view.intent.writes_status = false;
 
     let is_possible = world.scenario.retains_login
         && !world.scenario.recreates

@@ -8,6 +8,8 @@ use http_body_util::{BodyExt, Full};
 use serde_json::{Value, json};
 use tower::ServiceExt;
 
+use crate::intent::Member;
+
 pub const GROUP_VERSION: &str = "example.com/v1";
 pub const SET_LABEL: &str = "applyset.kubernetes.io/part-of";
 
@@ -39,30 +41,51 @@ pub fn request(method: &str, uri: &str, manager: &str, body: &Value) -> Request<
         .expect("the request is well-formed")
 }
 
-/// Defines Shop, the owner, and Widget, which stands for a workload.
-pub fn define_kinds(fake: &Fake) {
-    let anything = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
-    let schema = json!({"type": "object", "properties": {"spec": anything, "status": anything}});
+/// Defines Shop, the owner, and the custom kinds among `members`.
+pub fn define_kinds(fake: &Fake, members: &[Member]) {
+    define(fake, "Shop", anything());
 
-    for (kind, plural) in [("Shop", "shops"), ("Widget", "widgets")] {
-        let definition = json!({
-            "metadata": {"name": format!("{plural}.example.com")},
-            "spec": {
-                "group": "example.com",
-                "scope": "Namespaced",
-                "names": {"kind": kind, "plural": plural},
-                "versions": [{
-                    "name": "v1", "served": true, "storage": true,
-                    "schema": {"openAPIV3Schema": schema},
-                    "subresources": {"status": {}},
-                }],
-            },
-        });
-
-        let uri = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-        let response = send(fake, request("POST", uri, "admin", &definition));
-        assert_eq!(response.status(), 201, "{:?}", response.body());
+    if members.contains(&Member::Widget) {
+        define(fake, "Widget", anything());
     }
+    if members.contains(&Member::Broker) {
+        let rule = json!({"rule": "self == oldSelf", "message": "it is immutable"});
+        let fields = json!({
+            "value": {"type": "string", "x-kubernetes-validations": [rule]},
+            "id": {"type": "integer"},
+        });
+        define(
+            fake,
+            "Broker",
+            json!({"type": "object", "properties": fields}),
+        );
+    }
+}
+
+fn anything() -> Value {
+    json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
+}
+
+fn define(fake: &Fake, kind: &str, spec: Value) {
+    let plural = format!("{}s", kind.to_lowercase());
+    let schema = json!({"type": "object", "properties": {"spec": spec, "status": anything()}});
+    let definition = json!({
+        "metadata": {"name": format!("{plural}.example.com")},
+        "spec": {
+            "group": "example.com",
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{
+                "name": "v1", "served": true, "storage": true,
+                "schema": {"openAPIV3Schema": schema},
+                "subresources": {"status": {}},
+            }],
+        },
+    });
+
+    let uri = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    let response = send(fake, request("POST", uri, "admin", &definition));
+    assert_eq!(response.status(), 201, "{:?}", response.body());
 }
 
 /// What is absent reads as empty.

@@ -51,7 +51,9 @@ fn roll_out_widget(world: &mut World) -> bool {
             "conditions": [{"type": "Ready", "status": ready}],
         })
     };
-    if widget["status"] == status("True") {
+    if widget["status"]["observedGeneration"] == generation
+        && widget["status"]["conditions"] == status("True")["conditions"]
+    {
         return false;
     }
 

@@ -20,6 +20,8 @@ pub enum Member {
     Claim,
     /// A workload, which is scaled by others and takes time to be ready.
     Widget,
+    /// A custom resource that is recreated to change it.
+    Broker,
     /// Cluster-scoped, so it cannot refer to its owner.
     Class,
     /// In another namespace, so it cannot either.
@@ -27,13 +29,14 @@ pub enum Member {
 }
 
 impl Member {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Blue,
         Self::Green,
         Self::Account,
         Self::Login,
         Self::Claim,
         Self::Widget,
+        Self::Broker,
         Self::Class,
         Self::Far,
     ];
@@ -50,6 +53,7 @@ impl Member {
             Self::Login => "login",
             Self::Claim => "claim",
             Self::Widget => "widget",
+            Self::Broker => "broker",
             Self::Class => "class",
             Self::Far => "far",
         }
@@ -62,6 +66,7 @@ impl Member {
             Self::Login => "/api/v1/namespaces/default/secrets",
             Self::Claim => "/api/v1/namespaces/default/persistentvolumeclaims",
             Self::Widget => "/apis/example.com/v1/namespaces/default/widgets",
+            Self::Broker => "/apis/example.com/v1/namespaces/default/brokers",
             Self::Class => "/apis/scheduling.k8s.io/v1/priorityclasses",
             Self::Far => "/api/v1/namespaces/kube-public/configmaps",
         }
@@ -79,7 +84,7 @@ impl Member {
     pub fn value_in(self, object: &Value) -> &str {
         object.text(match self {
             Self::Blue | Self::Green | Self::Far | Self::Login => "/data/value",
-            Self::Widget => "/spec/value",
+            Self::Widget | Self::Broker => "/spec/value",
             Self::Account | Self::Claim | Self::Class => "/metadata/annotations/value",
         })
     }
@@ -89,6 +94,7 @@ impl Member {
         match self {
             Self::Login => Some("/data/password"),
             Self::Widget => Some("/spec/replicas"),
+            Self::Broker => Some("/spec/id"),
             _ => None,
         }
     }
@@ -127,6 +133,10 @@ impl Member {
                 "apiVersion": GROUP_VERSION, "kind": "Widget",
                 "spec": {"value": value, "replicas": generated},
             }),
+            Self::Broker => json!({
+                "apiVersion": GROUP_VERSION, "kind": "Broker",
+                "spec": {"value": value, "id": generated},
+            }),
             Self::Class => json!({
                 "apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass",
                 "metadata": annotated, "value": 1,
@@ -150,7 +160,7 @@ pub struct Wish {
 }
 
 impl Wish {
-    pub fn manifest(self, member: Member, generated: usize) -> Manifest {
+    fn manifest(self, member: Member, generated: usize) -> Manifest {
         let mut object = member.object(self.value, generated);
         if self.recreate && member == Member::Login {
             object["immutable"] = true.into();
@@ -178,6 +188,34 @@ impl Wish {
 pub struct Intent {
     pub members: BTreeMap<Member, Wish>,
     pub allow_data_loss: bool,
+    /// It names the Widget, which is not among its members, by its status alone.
+    pub writes_status: bool,
+}
+
+impl Intent {
+    pub fn names(&self, member: Member) -> bool {
+        self.members.contains_key(&member) || (self.writes_status && member == Member::Widget)
+    }
+
+    pub fn manifests(&self, generated: usize) -> Vec<Manifest> {
+        let wishes = self.members.iter();
+        let mut manifests: Vec<_> = wishes
+            .map(|(it, wish)| wish.manifest(*it, generated))
+            .collect();
+
+        if self.writes_status {
+            let status = json!({
+                "apiVersion": GROUP_VERSION, "kind": "Widget",
+                "metadata": {"name": Member::Widget.name()}, "status": {"phase": "Retired"},
+            });
+            manifests.push(Manifest {
+                content: status.to_string(),
+                subresource: "status".to_owned(),
+                ..Manifest::default()
+            });
+        }
+        manifests
+    }
 }
 
 impl fmt::Display for Intent {
@@ -188,6 +226,9 @@ impl fmt::Display for Intent {
         };
 
         let mut words: Vec<_> = self.members.iter().map(wish).collect();
+        if self.writes_status {
+            words.push("widget/status".to_owned());
+        }
         if self.allow_data_loss {
             words.push("allow_data_loss".to_owned());
         }

@@ -96,6 +96,10 @@ impl Call {
         self.view.intent.members.get(&member)
     }
 
+    pub fn has_succeeded(&self) -> bool {
+        matches!(self.ended, Some((_, Ending::Succeeded { .. })))
+    }
+
     pub fn is_on_the_set(&self) -> bool {
         matches!(self.purpose, Purpose::Reconcile | Purpose::CleanUp)
     }
@@ -187,6 +191,33 @@ impl Model {
     pub fn birth(&self, uid: &str) -> Option<&Change> {
         let mut changes = self.changes.iter();
         changes.find(|it| it.old.is_none() && it.object().uid() == uid)
+    }
+
+    /// Whether the last object to go under this name did so for a recreate.
+    pub fn was_deleted_to_recreate(&self, member: Member) -> bool {
+        let deletion = self.history(member).rfind(|it| it.deleted().is_some());
+        let call = deletion.and_then(|it| it.author.call());
+
+        call.is_some_and(|id| self.calls[id].wish(member).is_some())
+    }
+
+    /// Whether `object` was first made after `owner` was deleted, so that it
+    /// holds nothing that the owner's deletion was to keep.
+    pub fn is_posthumous(&self, member: Member, object: &Value, owner: &Owner) -> bool {
+        let birth = self.birth(object.uid()).map(|it| it.step);
+        let Some((birth, (_, deleted))) = birth.zip(owner.deleted) else {
+            return false;
+        };
+
+        // A recreate carries on the object before it.
+        let earlier = self.history(member).rev().filter(|it| it.step < birth);
+        let mut deletions = earlier.filter_map(|it| Some((it.deleted()?, it.author.call())));
+        match deletions.next() {
+            Some((old, Some(id))) if self.calls[id].wish(member).is_some() => {
+                self.is_posthumous(member, old, owner)
+            }
+            _ => birth > deleted,
+        }
     }
 
     /// Each state of a member from `step` until now, newest first.

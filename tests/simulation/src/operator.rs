@@ -149,9 +149,8 @@ fn request(world: &World, id: usize) -> Request {
     let intent = &call.view.intent;
     let owner = shop(OWNER, &world.model.owner_of(call).uid);
 
-    let wishes = intent.members.iter();
     let mut apply = ApplyRequest {
-        manifests: wishes.map(|(it, wish)| wish.manifest(*it, id)).collect(),
+        manifests: intent.manifests(id),
         field_manager: MANAGER.to_owned(),
         force: scenario.forces,
         ..ApplyRequest::default()

@@ -16,9 +16,8 @@ use crate::trace::Trace;
 use crate::world::{Shared, World};
 use crate::{clock, controllers};
 
-/// How long applyd reckons with a write that may still land, and a bit more.
-const UNCERTAINTY: Duration = Duration::from_secs(100);
-/// Longer than any call, with the minute in which it may finish its writes.
+/// Longer than any call, with the minute in which it may finish its writes, and
+/// than the time for which applyd keeps an inventory wide after a fault.
 const LONGEST_CALL: Duration = Duration::from_secs(200);
 /// A clean-up takes a call for each step, and one more to see it done.
 const CLEAN_UP_CALLS: usize = 8;
@@ -105,22 +104,17 @@ async fn calm_down(shared: &Shared) {
 async fn converge(shared: &Shared) -> Verdict {
     let call = repeat(shared).await;
     convergence::has_succeeded(&shared.lock().model, call)?;
-    convergence::is_as_wanted(&shared.lock())?;
+    convergence::is_as_wanted(&shared.lock().model)?;
+
+    if convergence::left_terminating(&shared.lock().model, call) {
+        let call = repeat(shared).await;
+        convergence::wrote_only_inventory(&shared.lock().model, call)?;
+    }
+    convergence::is_inventory_exact(&shared.lock().model)?;
 
     let call = repeat(shared).await;
     convergence::has_succeeded(&shared.lock().model, call)?;
-    convergence::wrote_nothing(&shared.lock().model, call)?;
-
-    // An inventory that was kept wide is narrowed by the first call after that.
-    if convergence::is_inventory_exact(&shared.lock().model).is_err() {
-        sleep(UNCERTAINTY).await;
-        repeat(shared).await;
-        convergence::is_inventory_exact(&shared.lock().model)?;
-
-        let call = repeat(shared).await;
-        convergence::wrote_nothing(&shared.lock().model, call)?;
-    }
-    Ok(())
+    convergence::wrote_nothing(&shared.lock().model, call)
 }
 
 async fn clean_up(shared: &Shared) -> Verdict {
@@ -131,7 +125,7 @@ async fn clean_up(shared: &Shared) -> Verdict {
 
         let call = repeat(shared).await;
         convergence::has_succeeded(&shared.lock().model, call)?;
-        sleep(UNCERTAINTY / 4).await;
+        sleep(Duration::from_secs(1)).await;
     }
 
     convergence::is_cleaned_up(&shared.lock().model)

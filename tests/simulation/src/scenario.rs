@@ -84,7 +84,7 @@ impl Scenario {
 
         for _ in 0..rng.u8(1..=3) {
             let member = pick(rng, &self.members);
-            let goes = rng.u8(..if member == Member::Login { 6 } else { 2 }) == 0;
+            let goes = rng.u8(..if member.kept_field().is_some() { 4 } else { 2 }) == 0;
 
             if goes && intent.members.len() > 1 && intent.members.contains_key(&member) {
                 intent.members.remove(&member);
@@ -92,6 +92,9 @@ impl Scenario {
                 intent.members.insert(member, self.wish(member, rng));
             }
         }
+
+        let has_widget = |it: &Intent| it.members.contains_key(&Member::Widget);
+        intent.writes_status = has_widget(previous) && !has_widget(&intent) && rng.u8(..3) == 0;
         intent
     }
 
@@ -103,7 +106,7 @@ impl Scenario {
                 Member::Claim => rng.u8(..3) == 0,
                 _ => false,
             },
-            recreate: self.recreates && member == Member::Login,
+            recreate: member == Member::Broker || (self.recreates && member == Member::Login),
         }
     }
 }

@@ -3,7 +3,11 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use serde_json::Value;
+
+use crate::api::{Object, SET_LABEL};
 use crate::clock;
+use crate::model::{Change, Model};
 
 const SHORT_LINES: usize = 60;
 
@@ -56,4 +60,72 @@ impl Line {
         let mark = if self.is_detail { '.' } else { ' ' };
         format!("{:8.3} {mark} {}\n", self.time.as_secs_f64(), self.text)
     }
+}
+
+/// What applyd names by a hash goes by its role.
+pub fn short(name: &str) -> &str {
+    match name.strip_prefix("applyd-") {
+        Some(rest) if rest.starts_with("recreate-") => "record",
+        Some(rest) if rest.ends_with("-copy") => "copy",
+        Some(_) => "parent",
+        None => name,
+    }
+}
+
+/// One line on who changed what, and what it is like now.
+pub fn describe(model: &Model, change: &Change) -> String {
+    let object = change.object();
+    let verb = match (&change.old, &change.new) {
+        (None, _) => "creates",
+        (_, None) => "removes",
+        _ if change.deleted().is_some() => "deletes",
+        _ => "updates",
+    };
+    let (name, uid) = (object.name(), object.uid());
+    let version = object.text("/metadata/resourceVersion");
+
+    let mut text = format!("  {} {verb} {}#{uid:.4}", change.author, short(name));
+    if change.new.is_none() {
+        return text;
+    }
+
+    let mut add = |word: std::fmt::Arguments| text += &format!(" {word}");
+    add(format_args!("v{version}"));
+    if let Some(member) = change.member {
+        add(format_args!("{}", member.value_in(object)));
+        if let Some(kept) = member.kept_in(object) {
+            add(format_args!("kept={kept}"));
+        }
+    }
+    if let Some(seen) = object["status"]["observedGeneration"].as_i64() {
+        add(format_args!("observed={seen}/{}", object.generation()));
+    }
+    for owner in object.owners() {
+        match model.owners.iter().position(|it| it.uid == owner) {
+            Some(index) => add(format_args!("->shop{index}")),
+            None if owner == uid => add(format_args!("->itself")),
+            None => add(format_args!("->#{owner:.4}")),
+        }
+    }
+    if object.label(SET_LABEL).is_some() {
+        add(format_args!("in-set"));
+    }
+    if object.is_provisional() {
+        add(format_args!("recreating"));
+    }
+    if let Some(kinds) = object.annotation("applyset.kubernetes.io/contains-group-kinds") {
+        add(format_args!("[{kinds}]{}", describe_lease(object)));
+    }
+    for finalizer in object.items("/metadata/finalizers") {
+        add(format_args!("!{}", finalizer.text("")));
+    }
+    text
+}
+
+fn describe_lease(parent: &Value) -> String {
+    let lease: Value = serde_json::from_str(parent.text("/data/lease")).unwrap_or_default();
+    let fields = ["expires", "settles", "deleting", "copied", "finalizing"];
+
+    let present = fields.into_iter().filter(|it| !lease[it].is_null());
+    present.map(|it| format!(" {it}")).collect()
 }

@@ -12,13 +12,13 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::Notify;
 
-use crate::api::{self, Object, SET_LABEL};
+use crate::api::{self, Object};
 use crate::intent::Member;
-use crate::invariants::{Invariants, Verdict, Violation};
+use crate::invariants::{self, Invariants, Verdict, Violation};
 use crate::model::{Author, Change, Model};
 use crate::operator::Sidecar;
 use crate::scenario::Scenario;
-use crate::trace::Trace;
+use crate::trace::{Trace, describe};
 
 /// There is one thread. The lock is for kube, which wants its service `Send`.
 pub type Shared = Arc<Mutex<World>>;
@@ -45,11 +45,11 @@ impl World {
         // For the fake's uids and the engines' jitter.
         fastrand::seed(rng.u64(..));
 
+        let scenario = Scenario::draw(&mut rng);
         let fake = Fake::stepped();
-        api::define_kinds(&fake);
+        api::define_kinds(&fake, &scenario.members);
         fake.take_transitions();
 
-        let scenario = Scenario::draw(&mut rng);
         let mut trace = Trace::default();
         trace.note(format_args!("{scenario:?}"));
 
@@ -135,63 +135,15 @@ impl World {
             };
             self.note(describe(&self.model, &change));
 
-            let verdict = self.invariants.after(&change, &self.model, &self.scenario);
+            let verdict = self.invariants.before(&change, &self.model, &self.scenario);
             self.judge(verdict);
 
             if let (Some(id), Some(_)) = (author.call(), change.member) {
                 self.model.calls[id].first_write.get_or_insert(change.step);
             }
             self.model.changes.push(change);
+            self.judge(invariants::after(&self.model));
             self.changed.notify_waiters();
         }
     }
-}
-
-fn describe(model: &Model, change: &Change) -> String {
-    let object = change.object();
-    let verb = match (&change.old, &change.new) {
-        (None, _) => "creates",
-        (_, None) => "removes",
-        _ if change.deleted().is_some() => "deletes",
-        _ => "updates",
-    };
-    let (name, uid) = (object.name(), object.uid());
-    let version = object.text("/metadata/resourceVersion");
-
-    let mut text = format!("  {} {verb} {name:.18}#{uid:.4}", change.author);
-    if change.new.is_none() {
-        return text;
-    }
-
-    let mut add = |word: std::fmt::Arguments| text += &format!(" {word}");
-    add(format_args!("v{version}"));
-    if let Some(member) = change.member {
-        add(format_args!("{}", member.value_in(object)));
-        if let Some(kept) = member.kept_in(object) {
-            add(format_args!("kept={kept}"));
-        }
-    }
-    if let Some(seen) = object["status"]["observedGeneration"].as_i64() {
-        add(format_args!("observed={seen}/{}", object.generation()));
-    }
-    for owner in object.owners() {
-        match model.owners.iter().position(|it| it.uid == owner) {
-            Some(index) => add(format_args!("->shop{index}")),
-            None if owner == uid => add(format_args!("->itself")),
-            None => add(format_args!("->#{owner:.4}")),
-        }
-    }
-    if object.label(SET_LABEL).is_some() {
-        add(format_args!("in-set"));
-    }
-    if object.is_provisional() {
-        add(format_args!("recreating"));
-    }
-    if let Some(kinds) = object.annotation("applyset.kubernetes.io/contains-group-kinds") {
-        add(format_args!("[{kinds}] {}", object.text("/data/lease")));
-    }
-    for finalizer in object.items("/metadata/finalizers") {
-        add(format_args!("!{}", finalizer.text("")));
-    }
-    text
 }

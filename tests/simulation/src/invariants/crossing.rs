@@ -7,7 +7,7 @@
 use serde_json::Value;
 
 use super::Invariant::CallsDoNotCross;
-use super::Verdict;
+use super::{Verdict, inventory};
 use crate::api::{Object, SET_LABEL};
 use crate::intent::Member;
 use crate::model::{Author, Call, Change, Model, Purpose, Step};
@@ -28,8 +28,10 @@ pub fn check(change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
         }
         let subject = || format!("{} of call {other_id}", member.name());
 
-        // The set's memory of generations goes with its owner.
-        let is_newer = is_newer(other, call, scenario) && model.owner_of(other).deleted.is_none();
+        // The set's memory of generations goes with its owner, or its parent.
+        let is_newer = is_newer(other, call, scenario)
+            && model.owner_of(other).deleted.is_none()
+            && !has_lost_parent_since(other.started, model);
 
         if is_newer && undoes(change, member, other, model) {
             if other.first_write.is_some_and(|it| it < sent) {
@@ -52,6 +54,10 @@ pub fn check(change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
         }
     }
     Ok(())
+}
+
+fn has_lost_parent_since(step: Step, model: &Model) -> bool {
+    inventory::parent_history(model).any(|it| it.step > step && it.new.is_none())
 }
 
 fn is_newer(call: &Call, other: &Call, scenario: &Scenario) -> bool {
@@ -87,7 +93,8 @@ fn undoes(change: &Change, member: Member, call: &Call, model: &Model) -> bool {
 
     match (change.old.as_deref(), change.new.as_deref()) {
         _ if change.deleted().is_some() => wish.is_some(),
-        (None, Some(_)) if ends_a_recreate(member, model) => false,
+        // Whoever has deleted an object to recreate it must bring it back.
+        (None, Some(_)) if model.was_deleted_to_recreate(member) => false,
         (None, Some(new)) => wish.is_none_or(|it| it.value != member.value_in(new)),
         (Some(old), Some(new)) if old.is_provisional() || new.is_provisional() => false,
         (Some(old), Some(new)) => {
@@ -96,14 +103,6 @@ fn undoes(change: &Change, member: Member, call: &Call, model: &Model) -> bool {
         }
         (_, None) => false,
     }
-}
-
-/// Whoever has deleted an object to recreate it must bring it back.
-fn ends_a_recreate(member: Member, model: &Model) -> bool {
-    let deletion = model.history(member).rfind(|it| it.deleted().is_some());
-    let call = deletion.and_then(|it| it.author.call());
-
-    call.is_some_and(|id| model.calls[id].wish(member).is_some())
 }
 
 fn has_written(id: usize, member: Member, object: &Value, model: &Model) -> bool {

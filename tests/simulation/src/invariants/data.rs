@@ -19,24 +19,34 @@ pub fn check(change: &Change, model: &Model) -> Verdict {
     }
 
     match (change.deleted(), change.author) {
-        (Some(old), Author::Call { id, .. }) => by_call(member, old, &model.calls[id], model),
+        (Some(_), Author::Call { id, .. }) => by_call(member, change, &model.calls[id], model),
         (Some(old), Author::Collector) => by_collector(member, old, model),
         _ => Ok(()),
     }
 }
 
-fn by_call(member: Member, old: &Value, call: &Call, model: &Model) -> Verdict {
+fn by_call(member: Member, change: &Change, call: &Call, model: &Model) -> Verdict {
+    let object = change.object();
+    let orphans = object
+        .items("/metadata/finalizers")
+        .contains(&"orphan".into());
+    let owner = model.owner_of(call);
+    let is_orphan = !owner.cascades() && !model.is_posthumous(member, object, owner);
+
     let rule = match call.wish(member) {
+        Some(_) if member == Member::Broker && !orphans => {
+            "a recreate deleted a custom resource with its dependents"
+        }
         Some(wish) if wish.recreate => return Ok(()),
-        Some(_) => "a call deleted what it wants",
-        None if old.label(SET_LABEL).is_none() => "a call deleted what is not in its set",
-        None if member == Member::Claim && !call.view.intent.allow_data_loss => {
+        _ if call.view.intent.names(member) => "a call deleted what it names",
+        _ if object.label(SET_LABEL).is_none() => "a call deleted what is not in its set",
+        _ if member == Member::Claim && !call.view.intent.allow_data_loss => {
             "a call deleted a claim without allow_data_loss"
         }
-        None if call.purpose == Purpose::CleanUp && !model.owner_of(call).cascades() => {
+        _ if call.purpose == Purpose::CleanUp && is_orphan => {
             "a clean-up deleted what was to be orphaned"
         }
-        None => return Ok(()),
+        _ => return Ok(()),
     };
 
     DataStays.broken(rule, member.name())
@@ -57,16 +67,11 @@ fn by_collector(member: Member, old: &Value, model: &Model) -> Verdict {
         };
 
         let is_asked_for = gain.step < deleted && owner.cascades();
-        if !is_asked_for && !is_stillborn(gain, deleted, model) {
+        let is_stillborn = gain.old.is_none() && model.is_posthumous(member, old, owner);
+        if !is_asked_for && !is_stillborn {
             let rule = "it was collected for a reference to a deleted owner";
             return DataStays.broken(rule, member.name());
         }
     }
     Ok(())
-}
-
-/// Whether the call that gave it the reference created it, for a deleted owner.
-fn is_stillborn(gain: &Change, owner_deleted: u64, model: &Model) -> bool {
-    let birth = model.birth(gain.object().uid());
-    birth.is_some_and(|it| it.step > owner_deleted && it.author.call() == gain.author.call())
 }

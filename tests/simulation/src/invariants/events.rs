@@ -10,7 +10,7 @@ use super::{Verdict, inventory};
 use crate::actors::RIVAL;
 use crate::api::Object;
 use crate::intent::Member;
-use crate::model::{Call, Change, Ending, Model, Purpose};
+use crate::model::{Author, Call, Change, Ending, Model, Purpose};
 use crate::world::World;
 
 pub fn result(world: &mut World, id: usize, result: &ObjectResult) -> Verdict {
@@ -25,6 +25,7 @@ pub fn result(world: &mut World, id: usize, result: &ObjectResult) -> Verdict {
 
     match action {
         ResultAction::Failed | ResultAction::Skipped => Ok(()),
+        _ if !result.subresource.is_empty() => Ok(()),
         _ if model.calls[id].wish(member).is_none() => is_deleted(member, &reference.uid, model),
         _ => {
             let Some(state) = as_wished(member, &reference.uid, &model.calls[id], model) else {
@@ -150,8 +151,8 @@ fn has_readiness(
     }
 }
 
-/// A Widget is ready if it has no status yet, or one that says so of its
-/// generation. A later generation than the call's may be a scaler's.
+/// A Widget is ready if it has no controller's status yet, or one that says so
+/// of its generation. A later generation than the call's may be a scaler's.
 fn was_ready(member: Member, call: &Call, model: &Model) -> Verdict {
     let (Member::Widget, Some(applied)) = (member, call.applied.get(&member)) else {
         return Ok(());
@@ -164,7 +165,7 @@ fn was_ready(member: Member, call: &Call, model: &Model) -> Verdict {
 
         it.uid() == applied.uid()
             && it.generation() >= applied.generation()
-            && (status.is_null() || is_rolled_out)
+            && (status["observedGeneration"].is_null() || is_rolled_out)
     };
 
     let states = model.states_since(member, call.started);
@@ -182,8 +183,14 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
         return Ok(());
     }
 
+    // A foreground delete can take the parent before the clean-up has read it.
+    let mut parent = inventory::parent_history(model);
+    let has_lost_parent = parent.any(|it| it.author == Author::Collector && it.new.is_none());
+
     for (member, object) in inventory::labelled(model) {
-        let is_spared = member == Member::Claim && !call.view.intent.allow_data_loss;
+        let is_spared = (member == Member::Claim && !call.view.intent.allow_data_loss)
+            || (has_lost_parent
+                && (inventory::is_doomed(object, model) || inventory::is_stranded(object, model)));
         let birth = model.birth(object.uid());
         let creator = birth.and_then(|it| it.author.call());
 

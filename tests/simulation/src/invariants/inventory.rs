@@ -7,7 +7,7 @@ use super::Invariant::NothingIsOrphaned;
 use super::Verdict;
 use crate::api::{Object, SET_LABEL};
 use crate::intent::Member;
-use crate::model::Model;
+use crate::model::{Author, Change, Model};
 
 pub fn check(model: &Model) -> Verdict {
     for (member, object) in labelled(model) {
@@ -17,10 +17,13 @@ pub fn check(model: &Model) -> Verdict {
         if parents.any(|it| lists(it, object)) || is_doomed(object, model) {
             continue;
         }
+        if has_outrun_parent(object, model) {
+            continue;
+        }
         if has_parent {
             return NothingIsOrphaned.broken("the inventory lacks a member", member.name());
         }
-        if !object.is_terminating() {
+        if !object.is_terminating() && !is_stranded(object, model) {
             return NothingIsOrphaned.broken("a member has no parent", member.name());
         }
     }
@@ -37,7 +40,18 @@ pub fn labelled(model: &Model) -> impl Iterator<Item = (Member, &Value)> {
 /// A run has one set.
 pub fn parents(model: &Model) -> impl Iterator<Item = &Value> {
     let objects = model.objects.values().map(AsRef::as_ref);
-    objects.filter(|it: &&Value| it.name().starts_with("applyd-set-"))
+    objects.filter(|it| is_parent(it))
+}
+
+/// Or the parent's copy.
+pub fn is_parent(object: &Value) -> bool {
+    object.name().starts_with("applyd-set-")
+}
+
+/// The changes to the parent itself.
+pub fn parent_history(model: &Model) -> impl Iterator<Item = &Change> {
+    let changes = model.changes.iter();
+    changes.filter(|it| is_parent(it.object()) && !it.object().name().ends_with("-copy"))
 }
 
 pub fn kinds(parent: &Value) -> impl Iterator<Item = &str> {
@@ -69,11 +83,42 @@ fn lists(parent: &Value, object: &Value) -> bool {
 }
 
 /// Whether the collector takes it, with no help from the set.
-fn is_doomed(object: &Value, model: &Model) -> bool {
+pub fn is_doomed(object: &Value, model: &Model) -> bool {
     let is_leaving = |uid| {
         let is_gone = !model.objects.values().any(|it| it.uid() == uid);
         is_gone || model.owner_with(uid).is_some_and(|it| it.cascades())
     };
 
     object.owners().next().is_some() && object.owners().all(is_leaving)
+}
+
+/// Whether a recreate or an adoption was unfinished when its owner went. applyd
+/// cannot tell then whether the object was to be orphaned, and lets it stay.
+pub fn is_stranded(object: &Value, model: &Model) -> bool {
+    let mut changes = model.changes.iter().rev();
+    let call = changes.find_map(|it| {
+        it.author
+            .call()
+            .filter(|_| it.object().uid() == object.uid())
+    });
+    let is_unfinished = object.is_provisional() || object.refers_to(object.uid());
+
+    is_unfinished && call.is_none_or(|id| model.owner_of(&model.calls[id]).deleted.is_some())
+}
+
+/// Whether the collector took the parent while the call that made this object
+/// was under way. What the parent said of late creates went with it.
+pub fn has_outrun_parent(object: &Value, model: &Model) -> bool {
+    let Some(birth) = model.birth(object.uid()) else {
+        return false;
+    };
+    let Some(id) = birth.author.call() else {
+        return false;
+    };
+
+    parent_history(model).any(|it| {
+        it.author == Author::Collector
+            && it.new.is_none()
+            && (model.calls[id].started..birth.step).contains(&it.step)
+    })
 }

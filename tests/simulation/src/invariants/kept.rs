@@ -68,25 +68,9 @@ fn is_asked_to_go(member: Member, old: &Value, author: Author, model: &Model) ->
         Author::Call { id, .. } => model.calls[id].wish(member).is_none(),
         Author::Collector => {
             let mut owners = old.owners().filter_map(|it| model.owner_with(it));
-            let is_new = |deleted| model.birth(old.uid()).is_some_and(|it| it.step > deleted);
-
-            // What was made for a deleted owner has no value of its own to keep.
-            owners.any(|it| it.cascades())
-                || old.owners().any(|uid| {
-                    let deleted = model.owner_with(uid).and_then(|it| it.deleted);
-                    deleted
-                        .is_some_and(|(_, step)| is_new(step) && !follows_recreate(member, model))
-                })
+            owners.any(|it| it.cascades() || model.is_posthumous(member, old, it))
         }
     }
-}
-
-/// Whether the last object to go under this name did so for a recreate.
-fn follows_recreate(member: Member, model: &Model) -> bool {
-    let deletion = model.history(member).rfind(|it| it.deleted().is_some());
-    let call = deletion.and_then(|it| it.author.call());
-
-    call.is_some_and(|id| model.calls[id].wish(member).is_some())
 }
 
 /// Whether the object would have gone anyway, had it been there: by a prune, or

@@ -59,12 +59,16 @@ pub struct Invariants {
 }
 
 impl Invariants {
-    /// The model's objects have the change, and its history does not yet.
-    pub fn after(&mut self, change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
+    /// Judges a change before it enters the model's history.
+    pub fn before(&mut self, change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
         data::check(change, model)?;
         self.kept.check(change, model)?;
         crossing::check(change, model, scenario)?;
-        events::written_once(change)?;
-        inventory::check(model)
+        events::written_once(change)
     }
+}
+
+/// Judges the state that a change has left.
+pub fn after(model: &Model) -> Verdict {
+    inventory::check(model)
 }

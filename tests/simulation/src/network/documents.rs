@@ -9,13 +9,15 @@ use bytes::Bytes;
 use serde_json::{Map, Value, json};
 
 use crate::api::{self, Object};
+use crate::intent::Member;
 
 const GROUP_VERSIONS: [&str; 3] = [
     "/api/v1",
     "/apis/example.com/v1",
     "/apis/scheduling.k8s.io/v1",
 ];
-const KINDS: [&str; 7] = [
+const KINDS: [&str; 8] = [
+    "Broker",
     "ConfigMap",
     "PersistentVolumeClaim",
     "PriorityClass",
@@ -27,7 +29,7 @@ const KINDS: [&str; 7] = [
 
 static DOCUMENTS: LazyLock<BTreeMap<String, Bytes>> = LazyLock::new(|| {
     let fake = Fake::new();
-    api::define_kinds(&fake);
+    api::define_kinds(&fake, &Member::ALL);
 
     let mut documents = BTreeMap::new();
     let mut add = |path: String, trim: fn(Value) -> Value| {

@@ -21,6 +21,7 @@ use tokio::time::sleep;
 use crate::intent::Member;
 use crate::model::{Author, Step};
 use crate::operator;
+use crate::trace::short;
 use crate::world::Shared;
 pub use fate::LONGEST_DELAY;
 use fate::{Fate, Reply};
@@ -188,11 +189,11 @@ fn is_write(request: &Request<Bytes>) -> bool {
 
 fn brief(request: &Request<Bytes>) -> String {
     let (method, uri) = (request.method(), request.uri());
-    let name = uri.path().rsplit('/').next().unwrap_or_default();
+    let name = short(uri.path().rsplit('/').next().unwrap_or_default());
 
     let modes = ["dryRun", "watch"];
     match modes.into_iter().find(|it| parameter(uri, it).is_some()) {
-        Some(mode) => format!("{method} {name:.18} ({mode})"),
-        None => format!("{method} {name:.18}"),
+        Some(mode) => format!("{method} {name} ({mode})"),
+        None => format!("{method} {name}"),
     }
 }
