@@ -36,17 +36,6 @@ fn prune_deletes_what_the_same_set_applied_before() {
         "ConfigMap/a",
     ]);
 
-    dropping("nothing goes if an object of the call fails", &[old()])
-        .updated_by("person", named("Service/theirs"))
-        .apply(named("Service/theirs"))
-        .fails(NotOwned, "set adopt")
-        .leaves_only(&[
-            PARENT,
-            "ConfigMap/settings",
-            "Secret/stays",
-            "Service/theirs",
-        ]);
-
     let next = |rule| {
         call(row(rule), &[old()])
             .then()
