@@ -42,6 +42,9 @@ pub struct Lease {
     /// The members for which a delete may be on its way, by [`short_uid`].
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) deleting: BTreeSet<String>,
+    /// The members whose last delete was refused, by [`short_uid`].
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) refused: BTreeSet<String>,
     /// What the copy of the inventory says. None if there is no copy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) copied: Option<String>,

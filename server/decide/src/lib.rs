@@ -57,6 +57,7 @@ pub mod patch;
 pub mod plan;
 pub mod precondition;
 pub mod prune;
+mod put_back;
 pub mod readiness;
 pub mod record;
 pub mod recreate;

@@ -70,6 +70,30 @@ pub(crate) fn check(intent: &Intent, live: Option<&Live>) -> Result<Precondition
         return Ok(Precondition::Uid);
     };
 
+    if !check_marks(intent, live)? && !call.adopt {
+        check_entry(intent, live)?;
+        check_retainer(intent, live)?;
+    }
+
+    // The marks can change at any time. A write that landed after an orphaning
+    // would hand the object back to the garbage collector.
+    Ok(Precondition::ResourceVersion)
+}
+
+/// The same for the object in a record, which only our manager can have stored.
+/// Another owner must not come by its values.
+pub(crate) fn check_recorded(intent: &Intent, old: &Live) -> Result<(), ApplyError> {
+    let call = intent.call();
+
+    if call.governs(intent.item()) && !check_marks(intent, old)? && !call.adopt {
+        check_retainer(intent, old)?;
+    }
+    Ok(())
+}
+
+/// Fails if the marks of `live` are another's. Says whether any is ours.
+fn check_marks(intent: &Intent, live: &Live) -> Result<bool, ApplyError> {
+    let call = intent.call();
     let is_in_our_set = call.set().is_some_and(|set| is_in(set, live));
     let is_ours = call.owner.as_ref().is_some_and(|it| it.controls(live));
 
@@ -94,20 +118,10 @@ pub(crate) fn check(intent: &Intent, live: Option<&Live>) -> Result<Precondition
         )));
     }
 
-    if !is_ours && !is_in_our_set {
-        check_unmarked(intent, live)?;
-    }
-
-    // The marks can change at any time. A write that landed after an orphaning
-    // would hand the object back to the garbage collector.
-    Ok(Precondition::ResourceVersion)
+    Ok(is_ours || is_in_our_set)
 }
 
-fn check_unmarked(intent: &Intent, live: &Live) -> Result<(), ApplyError> {
-    if intent.call().adopt {
-        return Ok(());
-    }
-
+fn check_entry(intent: &Intent, live: &Live) -> Result<(), ApplyError> {
     let has_our_entry = live.managed_fields().entry(intent.manager()).is_some();
     if !has_our_entry && !is_left_alone(intent, live) {
         return Err(not_owned(
@@ -115,6 +129,10 @@ fn check_unmarked(intent: &Intent, live: &Live) -> Result<(), ApplyError> {
         ));
     }
 
+    Ok(())
+}
+
+fn check_retainer(intent: &Intent, live: &Live) -> Result<(), ApplyError> {
     match retention::by_another(intent, live) {
         Some(retainer) if !intent.options().retain => Err(not_owned(format!(
             "it is retained by {retainer}; use another name, or set adopt to take it over"
@@ -138,6 +156,10 @@ fn is_left_alone(intent: &Intent, live: &Live) -> bool {
     options.retain && (options.create_only || (only_names_it(intent) && !is_migrated))
 }
 
+fn is_retained(intent: &Intent) -> bool {
+    intent.options().retain && intent.address().is_object() && !intent.is_owner()
+}
+
 fn only_names_it(intent: &Intent) -> bool {
     *intent.manifest() == intent.address().to_name().bare_manifest()
 }
@@ -146,7 +168,7 @@ fn only_names_it(intent: &Intent) -> bool {
 /// written to stays without.
 fn retainer(intent: &Intent, live: Option<&Live>) -> Option<String> {
     let options = intent.options();
-    if !options.retain || !intent.call().governs(intent.item()) || only_names_it(intent) {
+    if !is_retained(intent) || only_names_it(intent) {
         return None;
     }
 
@@ -197,6 +219,10 @@ pub(crate) fn mark(
     body: &mut Value,
 ) -> Result<(), ApplyError> {
     let call = intent.call();
+    if is_retained(intent) || call.governs(intent.item()) {
+        retention::mark(body, retainer(intent, live));
+    }
+
     if !call.governs(intent.item()) {
         return Ok(());
     }
@@ -210,7 +236,6 @@ pub(crate) fn mark(
         adoption::drop_hold(body, live);
     }
     unmark(call.owner.as_ref(), call.set().map(ApplySet::id), body);
-    retention::mark(body, retainer(intent, live));
 
     let (owner, set) = marks(intent);
     if let Some(owner) = owner {
@@ -292,7 +317,7 @@ pub struct Release {
 /// entry by which the object is known to be ours.
 pub fn release(intent: &Intent, applied: &Live) -> Option<Release> {
     let (call, manager) = (intent.call(), intent.manager());
-    if !intent.options().retain || !intent.address().is_object() || intent.is_owner() {
+    if !is_retained(intent) {
         return None;
     }
 

@@ -59,6 +59,19 @@ pub fn waves_before_parent(set: &ApplySet, items: &[Arc<Item>], waves: &[Range<u
     }
 }
 
+/// These objects, and the Namespaces and CRDs whose deletion would take them along.
+pub fn identities_needed_by(objects: &[&Address]) -> HashSet<Identity> {
+    let mut needed = HashSet::new();
+
+    for object in objects {
+        let crd = format!("{}.{}", object.resource().plural, object.kind().group);
+        needed.insert(object.to_name().identity());
+        needed.insert(Identity::new(NAMESPACE, "", &object.collection.namespace));
+        needed.insert(Identity::new(CRD, "", &crd));
+    }
+    needed
+}
+
 /// When members go. Those of one step go in parallel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {

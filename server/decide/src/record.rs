@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use applyd_api::v1::{ErrorKind, FieldPolicy};
+use applyd_api::v1::FieldPolicy;
 use applyd_merge::{BASE64, Path};
 use base64::Engine;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use crate::intent::Intent;
 use crate::live::Live;
 use crate::object::Object;
 use crate::precondition::ONLY_IF_ABSENT;
-use crate::refusal::Refusal;
+
 use crate::write;
 
 /// On an object that was created while a record may exist. Its value is the uid
@@ -76,6 +76,11 @@ impl Record {
 
             record.object = intent.address().to_name().bare_manifest();
             schema.copy(old, &mut record.object, kept.chain(yielded.to_vec()));
+            for field in ["labels", "ownerReferences"] {
+                if let Some(marks) = old["metadata"].get(field) {
+                    record.object.set_metadata(field, marks.clone());
+                }
+            }
             record.is_whole = false;
         }
         record
@@ -158,8 +163,8 @@ impl Record {
         body.set_annotation("applyd.io/attempt", Some(token.to_owned()));
         body.set_metadata("resourceVersion", version);
 
-        // It shares the object's fate. An orphaning before this write would
-        // also make the delete stale.
+        // It shares the object's fate. An orphaning that was over before this
+        // write makes the delete stale.
         if let Some(owner) = &intent.call().owner
             && owner.controls(&self.object)
             && intent.call().is_member(intent.item())
@@ -186,34 +191,39 @@ impl Record {
         Some((self.stored.as_ref()?, Deletion::OF_THIS_VERSION))
     }
 
-    /// For a refusal to read or store a record: the warning with which the
-    /// recreate goes on. None if it may pass, and the call should fail for now.
-    pub fn unsaved_warning(address: &Address, refusal: &Refusal) -> Option<String> {
-        let error = refusal.to_error();
-        let advice = match error.kind() {
-            _ if error.retryable => return None,
-            ErrorKind::Forbidden => {
-                let resource = &address.resource().plural;
-                let namespace = &address.collection.namespace;
-                format!("grant get, create, patch and delete on {resource} in {namespace}")
-            }
-            // The refusal could quote the record, which holds the object.
-            _ => format!("the API server refuses it with {}", refusal.code),
-        };
+    /// Whether it can go, now that `now` has its object's name and our delete
+    /// has come to nothing. Left behind, it would bring old values back some day.
+    /// `is_new` says that it has replaced no other call's record.
+    pub fn is_needless(&self, now: &Live, is_new: bool) -> bool {
+        if now.uid() == self.uid {
+            return is_new && !now.is_terminating();
+        }
 
-        Some(format!(
-            "a crash during this recreate would have lost its values, since {} \
-             could not be written; {advice}",
-            address.to_name()
-        ))
+        now.annotation(RECREATING).is_none()
+    }
+
+    /// The old object, or of a very large one its kept values.
+    pub fn object(&self) -> &Value {
+        &self.object
+    }
+
+    /// The old object with the references that it would have by now. The
+    /// record has shared its fate.
+    pub(crate) fn as_it_would_be(&self) -> Live {
+        let mut object = self.object.clone();
+
+        if self
+            .stored
+            .as_ref()
+            .is_some_and(|it| it.controller().is_none())
+        {
+            object.take_at(&["metadata", "ownerReferences"]);
+        }
+        object.into()
     }
 
     pub(crate) fn uid(&self) -> &str {
         &self.uid
-    }
-
-    pub(crate) fn object(&self) -> &Value {
-        &self.object
     }
 
     pub(crate) fn is_whole(&self) -> bool {

@@ -3,8 +3,9 @@
 
 use std::sync::Arc;
 
-use applyd_api::v1::{ApplyError, Recreate, Resolution};
+use applyd_api::v1::{ApplyError, ErrorKind, FieldPolicy, Recreate, Resolution};
 
+use crate::address::Address;
 use crate::conflict::Conflict;
 use crate::deletion::{Deletion, bears_data};
 use crate::diagnosis;
@@ -17,7 +18,7 @@ use crate::managers::Managers;
 use crate::outcome::Applied;
 use crate::record::Record;
 use crate::refusal::Refusal;
-use crate::write;
+use crate::{put_back, write};
 
 /// An object that may be recreated, and what takes its place.
 #[derive(Clone)]
@@ -27,7 +28,6 @@ pub struct Recreation {
     /// As it would be without a stored record.
     replacement: Draft,
     yielded: Vec<Conflict>,
-    orphan_dependents: bool,
 }
 
 impl Recreation {
@@ -49,20 +49,22 @@ impl Recreation {
             return Err(immutable.adding(reason));
         }
 
+        if put_back::is_resting(intent, old, draft.now()) {
+            let reason = "This manifest was refused twice after the delete, so \
+                the object is left alone for ten minutes";
+            return Err(immutable.adding(reason).retryable());
+        }
+
         let mut yielded = draft.conflicts().to_vec();
         yielded.retain(|conflict| conflict.resolution == Resolution::Yielded);
         let paths: Vec<_> = yielded.iter().map(|it| it.path.clone()).collect();
         let record = Record::new(intent, old, &paths);
 
-        // Nothing says what a custom resource's dependents hold.
-        let may_own_data = !intent.kind().is_built_in(intent.schema());
         Ok(Self {
             old: old.clone(),
             replacement: Draft::replacement(intent, &record, draft.now())?,
             record,
             yielded,
-            orphan_dependents: consent.orphan_dependents
-                || (may_own_data && !consent.allow_data_loss),
         })
     }
 
@@ -129,15 +131,50 @@ impl Recreation {
 
     /// How the old object is deleted.
     pub fn deletion(&self) -> Deletion {
-        Deletion {
-            orphan_dependents: self.orphan_dependents,
-            ..Deletion::OF_THIS_VERSION
-        }
+        deletion(self.intent())
+    }
+
+    /// For a refusal to store the record at `address`: the warning with which
+    /// the recreate goes on. None if the call should fail for now.
+    pub fn unsaved_warning(&self, address: &Address, refusal: &Refusal) -> Option<String> {
+        let error = refusal.to_error();
+        let has_values =
+            self.intent().rules().has(FieldPolicy::KeepLive) || !self.yielded.is_empty();
+
+        let advice = match error.kind() {
+            ErrorKind::Forbidden if !error.retryable => {
+                let resource = &address.resource().plural;
+                let namespace = &address.collection.namespace;
+                format!("grant get, create, patch and delete on {resource} in {namespace}")
+            }
+            // A full quota may last, and here there is little to lose.
+            _ if refusal.code == 403 && !has_values => "raise the quota".to_owned(),
+            _ if error.retryable => return None,
+            _ => refusal.to_unquoted_error().message,
+        };
+
+        Some(format!(
+            "a crash during this recreate would have lost its values, since {} \
+             could not be written; {advice}",
+            address.to_name()
+        ))
     }
 
     /// Whether `now` is still the object that was decided on. Its status may
     /// have moved on.
     pub fn holds_for(&self, now: &Live) -> bool {
         Digest::is_same(now, &self.old, self.intent().address())
+    }
+}
+
+/// How an object is deleted that is in the way of its replacement.
+pub fn deletion(intent: &Intent) -> Deletion {
+    let consent = intent.options().recreate.unwrap_or_default();
+    // Nothing says what a custom resource's dependents hold.
+    let may_own_data = !intent.kind().is_built_in(intent.schema());
+
+    Deletion {
+        orphan_dependents: consent.orphan_dependents || (may_own_data && !consent.allow_data_loss),
+        ..Deletion::OF_THIS_VERSION
     }
 }

@@ -113,16 +113,22 @@ impl Tenure {
         self.is_held
     }
 
-    /// Whether to look for a copy of the inventory. Only a call that empties
-    /// the set, or gives it its first members, pays for that.
+    /// Whether there is any set to speak of. A call that only retains has none.
+    pub fn exists(&self) -> bool {
+        self.parent.is_some() || !self.inventory.is_empty()
+    }
+
+    /// Whether to look for a copy of the inventory, which a collected parent
+    /// may have left. A settled set does not pay for that.
     pub fn needs_copy(&self, is_empty: bool) -> bool {
         let is_namespaced = self
             .set
             .owner()
             .is_some_and(|it| !it.namespace().is_empty());
-        let is_new = self.set.read(self.parent()).is_ok_and(|it| it.is_empty());
+        let begins_parent = self.parent.is_none() && self.exists();
+        let begins_copy = self.wanted.outlives_owner && self.found.copied.is_none();
 
-        is_namespaced && (is_empty || (is_new && !self.wanted.inventory.is_empty()))
+        is_namespaced && (is_empty || begins_parent || begins_copy)
     }
 
     /// Takes in the copy of the inventory, which stands in for a lost parent.
@@ -134,38 +140,27 @@ impl Tenure {
         Ok(())
     }
 
-    /// Takes in a copy that is about to be overwritten, if the parent knew
-    /// nothing of it. The members' lists have missed what it adds, so this call
-    /// must not narrow the inventory.
-    pub fn recover_late(&mut self, copy: &Live, now: Timestamp) -> Result<(), ApplyError> {
-        if self.has_copy() {
-            return Ok(());
-        }
-
-        let listed = self.inventory.clone();
-        self.recover(copy)?;
-        if self.inventory != listed {
-            self.found.settles = now.checked_add(SETTLING_TIME).ok();
-        }
-        Ok(())
+    /// Whether the parent refers to an earlier or a later owner of that name.
+    pub fn has_another_owner(&self) -> bool {
+        let owner = self.set.owner().map(|owner| owner.uid.as_str());
+        controller_uid(self.parent()).is_some_and(|uid| Some(uid) != owner)
     }
 
     /// Why the members stay although their owner goes, if they do. The parent
-    /// must have been read after the owner.
+    /// must have been read after the owner, and if it has another, also before.
     pub fn reason_to_leave(&self, state: OwnerState) -> Option<&'static str> {
         let owner = self.set.owner()?;
         let is_made_to_finalize = self.found.finalizing && self.found.owner_uid == owner.uid;
         let is_orphan = |it: &Live| it.controller().is_none() && !is_made_to_finalize;
-        let is_anothers = |it: &Live| it.controller().is_some() && !owner.controls(it);
 
         match state {
             OwnerState::Alive => None,
             OwnerState::Replaced => Some("another object has the owner's name"),
             OwnerState::Orphaning => Some("the owner is deleted without its dependents"),
             _ if self.parent().is_some_and(is_orphan) => Some("the set is orphaned"),
-            OwnerState::Forbidden if self.parent().is_some_and(is_anothers) => {
-                Some("the set has another owner")
-            }
+            // It still has the name, so any other owner was an earlier one.
+            OwnerState::Terminating => None,
+            _ if self.has_another_owner() => Some("the set has another owner"),
             _ => None,
         }
     }
@@ -273,6 +268,23 @@ impl Tenure {
     /// For a member that is gone, or that no earlier delete can hit any more.
     pub fn withdraw(&mut self, member: &Value) {
         self.ours.deleting.remove(&short_uid(member));
+        self.ours.refused.remove(&short_uid(member));
+    }
+
+    /// Takes note that our delete of a member was refused. An earlier call's
+    /// may still be on its way.
+    pub fn note_refusal(&mut self, member: &Value) {
+        let uid = short_uid(member);
+
+        if !self.found.deleting.contains(&uid) {
+            self.ours.deleting.remove(&uid);
+        }
+        self.ours.refused.insert(uid);
+    }
+
+    /// Whether the last delete of this member was refused.
+    pub fn was_refused(&self, member: &Value) -> bool {
+        self.ours.refused.contains(&short_uid(member))
     }
 
     /// Withdraws the announcements of all but these members.
@@ -302,6 +314,7 @@ impl Tenure {
         Lease {
             expires: now.checked_add(DURATION).ok(),
             settles,
+            finalizing: self.outlives_owner(),
             ..self.ours.clone()
         }
     }
@@ -312,6 +325,7 @@ impl Tenure {
         Lease {
             expires: None,
             settles: self.settles(now, may_land_late),
+            finalizing: self.outlives_owner(),
             ..self.ours.clone()
         }
     }

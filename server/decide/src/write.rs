@@ -38,7 +38,7 @@ pub enum PatchType {
 }
 
 /// Any other patch than an apply.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Patch {
     /// The object or subresource.
@@ -54,6 +54,14 @@ pub struct Patch {
 }
 
 impl Patch {
+    /// The same as a dry run.
+    pub fn as_dry_run(&self) -> Self {
+        Self {
+            dry_run: true,
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn json(address: &Address, manager: &str, operations: &[PatchOperation]) -> Self {
         Self {
             address: address.clone(),

@@ -16,7 +16,7 @@ use crate::migration::Migration;
 use crate::object::Object;
 use crate::precondition::{self, Precondition};
 use crate::record::{RECREATING, Record};
-use crate::{conditions, keep_live, ownership, scale};
+use crate::{adoption, conditions, keep_live, ownership, put_back, scale};
 
 impl Draft {
     /// None if the object exists and nothing at all is to be sent.
@@ -108,7 +108,11 @@ impl Draft {
         record: &Record,
         now: Timestamp,
     ) -> Result<Self, ApplyError> {
-        let old = Live::from(record.object().clone());
+        let old = record.as_it_would_be();
+        if record.is_stored() {
+            ownership::check_recorded(intent, &old)?;
+        }
+
         let mut draft = Self::blank(intent, Some(&old), now, Purpose::Replacement);
 
         // With no managers to leave them to, all kept values are carried over.
@@ -153,6 +157,8 @@ impl Draft {
         }
 
         ownership::drop_reference(intent, &mut body);
+        adoption::drop_hold(&mut body, record.object());
+        put_back::mark(intent, &mut body, now);
         Some(Self::creating(intent, record, body, now))
     }
 

@@ -13,7 +13,7 @@ use crate::managers::Managers;
 use crate::object::Object;
 use crate::operation::{add, in_metadata, replace};
 use crate::record::Record;
-use crate::write;
+use crate::{put_back, write};
 
 /// The first write, which gives `live` the new managedFields.
 pub fn claim(intent: &Intent, migration: &Migration, live: &Live) -> write::Patch {
@@ -28,7 +28,16 @@ pub fn empty(intent: &Intent, migration: &Migration, live: &Live) -> Option<writ
 
 /// Gives an object that was put back the managers that it had in `record`.
 pub fn hand_back(intent: &Intent, record: &Record, live: &Live) -> write::Patch {
-    let old = ManagedFields::of(record.object()).unwrap_or_default();
+    let mut old = ManagedFields::of(record.object()).unwrap_or_default();
+
+    // The mark is ours, so that the next apply that succeeds removes it.
+    if let Some(ours) = old
+        .entries
+        .iter_mut()
+        .find(|it| it.manager == *intent.manager())
+    {
+        ours.fields.insert(&put_back::path());
+    }
     set_managed_fields(intent, live, &old)
 }
 

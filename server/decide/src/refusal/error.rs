@@ -44,6 +44,17 @@ impl Refusal {
         }
     }
 
+    /// The same without the server's words, for a request whose values no mask
+    /// knows. A webhook may quote them.
+    pub fn to_unquoted_error(&self) -> ApplyError {
+        let mut error = self.to_error();
+
+        if !self.is_unanswered() {
+            error.message = format!("the API server answered {}", self.code);
+        }
+        error
+    }
+
     fn kind(&self, is_immutability: impl Fn(&Cause) -> bool) -> ErrorKind {
         if self.is_denial() {
             return ErrorKind::AdmissionDenied;

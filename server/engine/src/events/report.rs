@@ -40,6 +40,8 @@ pub struct Report {
     /// The object as it was last seen. After a skip without a read, it has only
     /// its uid and resourceVersion.
     pub live: Option<Live>,
+    /// The object as the record of its recreate has it.
+    pub recorded: Option<Value>,
     /// Whether `live` goes to the caller, unmasked.
     pub returns_object: bool,
 }
@@ -59,6 +61,7 @@ impl Report {
             drift: Vec::new(),
             readiness: None,
             live: None,
+            recorded: None,
             returns_object: false,
         }
     }
@@ -106,7 +109,12 @@ impl Report {
     /// `sent` is what the caller gave for this object.
     pub(super) fn mask<'a>(&'a self, sent: &'a Value) -> Mask<'a> {
         let before = self.diff.as_ref().and_then(|diff| diff.before.as_ref());
-        let versions = [Some(sent), self.live.as_deref(), before];
+        let versions = [
+            Some(sent),
+            self.live.as_deref(),
+            before,
+            self.recorded.as_ref(),
+        ];
 
         Mask::new(&self.name.kind, versions.into_iter().flatten())
     }

@@ -11,6 +11,7 @@ use applyd_decide::lease::{self, Lease};
 use applyd_decide::live::Live;
 use applyd_decide::round::Round;
 use applyd_decide::tenure::{Tenure, Whereabouts, overtaken};
+use jiff::Timestamp;
 use tokio::sync::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::time::Instant;
 
@@ -28,6 +29,8 @@ pub struct Fence {
 struct State {
     session: Session,
     tenure: Tenure,
+    /// From before the members were listed. What landed later is in no list.
+    opened: Timestamp,
     /// When the last lease that we stored was sent.
     renewed: Instant,
     /// Once the parent could not be written, nothing else may be.
@@ -39,6 +42,7 @@ impl Fence {
         let state = State {
             session: session.clone(),
             tenure,
+            opened: session.now(),
             renewed: Instant::now(),
             failure: None,
         };
@@ -94,6 +98,12 @@ impl Fence {
         state.note(released)
     }
 
+    /// Whether a member that nothing else would delete may have arrived unlisted.
+    pub async fn may_gain_members(&self) -> bool {
+        let state = self.state.lock().await;
+        state.tenure.may_gain_members(state.opened)
+    }
+
     async fn renew_locked(&self, state: &mut State) -> Result<(), ApplyError> {
         if let Some(failure) = &state.failure {
             return Err(failure.clone());
@@ -134,16 +144,15 @@ impl State {
         let mut is_narrowed = false;
 
         if let Some(remaining) = remaining
-            && self.tenure.is_settled(now, may_land_late)
+            && self.tenure.is_settled(self.opened, may_land_late)
         {
             if self.tenure.has_copy() && !remaining.outlives_owner {
                 self.remove_copy().await?;
             }
             is_narrowed = self.tenure.narrow(&remaining.inventory);
-        }
-
-        if is_narrowed && self.tenure.inventory().is_empty() {
-            return self.remove_parent().await;
+            if remaining.inventory.is_empty() {
+                return self.remove_parent().await;
+            }
         }
         if is_narrowed && self.tenure.is_copy_outdated() {
             self.write_copy().await?;
@@ -189,9 +198,6 @@ impl State {
 
     async fn read_copy_and_hold(&mut self) -> Result<Option<Live>, ApplyError> {
         let copy = unless_forbidden(self.session.get(self.tenure.set().copy()).await)?;
-        if let Some(copy) = &copy {
-            self.tenure.recover_late(copy, self.session.now())?;
-        }
 
         self.tenure.begin_copying();
         self.store_held().await?;
@@ -221,12 +227,12 @@ impl State {
     }
 }
 
-/// A caller with rights on the parent's name alone goes on without the copy.
+/// A caller that lacks the right to a copy, or the quota, goes on without.
 fn unless_forbidden<T>(answer: Answer<Option<T>>) -> Result<Option<T>, ApplyError> {
     match answer {
         Ok(found) => Ok(found),
-        Err(refusal) if refusal.code == 403 && !refusal.to_error().retryable => {
-            tracing::warn!("a set's inventory has no copy: grant the rights on all ConfigMaps");
+        Err(refusal) if refusal.code == 403 => {
+            tracing::warn!("a set's inventory has no copy, for want of a right or of quota");
             Ok(None)
         }
         Err(refusal) if refusal.is_stale() => Err(overtaken()),

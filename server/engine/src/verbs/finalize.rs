@@ -34,7 +34,7 @@ pub async fn finalize(
             context,
             set: &prune.set,
             wanted: Whereabouts::default(),
-            applied: Vec::new(),
+            named: Vec::new(),
             is_empty: true,
             dry_run: options.dry_run,
         };

@@ -83,7 +83,12 @@ impl<Reason, F: Fn(&Live) -> Option<Reason> + Sync> GuardedWrite for Remove<'_, 
         let refusal = match session.delete(&request).await {
             Ok(remains) => return Ok(Some(Removal::Deleted(remains))),
             Err(refusal) if refusal.is_stale() || refusal.may_have_landed => refusal,
-            Err(refusal) => return Err(refusal.into()),
+            Err(refusal) => {
+                if let Some(fence) = self.fence {
+                    fence.tenure().await.note_refusal(&self.live);
+                }
+                return Err(refusal.into());
+            }
         };
 
         let Ok(now) = self.session.get(self.address).await else {

@@ -116,7 +116,7 @@ async fn deliver(
     // operators could wake each other for ever. So could a lease that is taken
     // for a write which then changes nothing, or is refused.
     let is_repeated = expects_no_op && draft.purpose() == Purpose::Manifest;
-    let needs_lease = sender.fence(draft.intent()).is_some_and(|it| !it.is_held());
+    let needs_lease = sender.needs_lease(draft.intent());
 
     if (needs_lease || (is_repeated && draft.live().is_some()))
         && let Some(no_op) = probe(sender, draft).await?
@@ -165,6 +165,13 @@ async fn release(
 
     // Whatever becomes of this patch, the apply before it has landed.
     sender.may_have_landed = true;
+    if sender.needs_lease(intent)
+        && let Err(refusal) = sender.session().patch(&patch.as_dry_run()).await
+        && !refusal.is_unfit_patch()
+    {
+        return Err(refusal.into());
+    }
+
     let session = sender.begin_write(intent).await?;
     applied.live = match session.patch(&patch).await {
         Ok(written) => written.object.into(),

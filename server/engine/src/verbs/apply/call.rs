@@ -82,12 +82,12 @@ async fn open_set(
         return Ok(None);
     };
 
-    let applied = items.iter().filter(|item| options.governs(item));
+    let named = items.iter().filter_map(|it| it.address.as_ref().ok());
     let opening = Opening {
         context,
         set: &prune.set,
         wanted: wanted(options, prune, items)?,
-        applied: applied.filter_map(|it| it.address.as_ref().ok()).collect(),
+        named: named.collect(),
         is_empty: is_empty(options, items),
         dry_run: options.dry_run,
     };
@@ -115,9 +115,8 @@ async fn carry_out(
     if let Some(limit) = options.wait
         && shortfall(&applied, ReadyState::Ready).is_some()
     {
-        // Other sidecars need not wait with us. If one does write, we do not prune.
         if let Some(members) = members {
-            members.fence.release(None).await?;
+            members.step_aside().await?;
         }
         wait(session, call.stream, &mut applied, ReadyState::Ready, limit).await?;
     }
@@ -154,13 +153,13 @@ async fn apply_objects(
         return Ok(pass.into_applied());
     };
 
-    let (early, is_outdated) = {
+    let (early, is_outdated, exists) = {
         let tenure = fence.tenure().await;
         let early = match tenure.parent() {
             Some(_) => 0,
             None => waves_before_parent(tenure.set(), call.items, &waves),
         };
-        (early, tenure.is_outdated())
+        (early, tenure.is_outdated(), tenure.exists())
     };
     let (early, late) = waves.split_at(early);
     pass.run(early, members).await;
@@ -172,7 +171,7 @@ async fn apply_objects(
     }
 
     let fenced = Context {
-        fence: Some(Arc::clone(fence)),
+        fence: exists.then(|| Arc::clone(fence)),
         ..call.context.clone()
     };
     let mut pass = pass.within(&fenced);

@@ -7,7 +7,6 @@ use applyd_decide::intent::Intent;
 use applyd_decide::live::Live;
 use applyd_decide::record::{Bearing, Record};
 use applyd_decide::recreate::Recreation;
-use applyd_decide::refusal::Refusal;
 
 use super::sender::Sender;
 use crate::cluster::{Answer, Session};
@@ -36,7 +35,7 @@ pub async fn unfinished(
     let address = address(sender.session(), intent);
     let stored = match sender.session().get(&address).await {
         Ok(stored) => stored,
-        Err(refusal) if Record::unsaved_warning(&address, &refusal).is_some() => None,
+        Err(refusal) if !refusal.to_error().retryable => None,
         Err(refusal) => return Err(refusal.to_error().about(address.to_name())),
     };
     let Some(record) = stored.and_then(Record::parse) else {
@@ -44,7 +43,10 @@ pub async fn unfinished(
     };
 
     match record.bearing_on(live) {
-        Bearing::Unfinished | Bearing::Bypassed => return Ok(Some(record)),
+        Bearing::Unfinished | Bearing::Bypassed => {
+            sender.recorded = Some(record.object().clone());
+            return Ok(Some(record));
+        }
         Bearing::Finished if !intent.is_dry_run() => discard(sender, intent, &record).await?,
         Bearing::Finished | Bearing::Pending => {}
     }
@@ -57,12 +59,13 @@ pub async fn save(sender: &mut Sender, recreation: &Recreation) -> Result<Saved,
     match try_to_save(sender.session(), &address, recreation).await {
         Ok(saved) => Ok(saved),
         Err(refusal) if refusal.is_stale() => Ok(Saved::Stale),
-        Err(refusal) => match Record::unsaved_warning(&address, &refusal) {
+        Err(refusal) => match recreation.unsaved_warning(&address, &refusal) {
             Some(warning) => {
                 sender.notes.push(warning);
                 Ok(Saved::Refused)
             }
-            None => Err(unquoted(&refusal)
+            None => Err(refusal
+                .to_unquoted_error()
                 .about("it is not recreated, since its values could not be saved")),
         },
     }
@@ -114,7 +117,7 @@ pub async fn discard(
         Ok(_) => Ok(()),
         Err(refusal) if refusal.is_stale() => Ok(()),
         Err(refusal) => {
-            let error = refusal.to_error().about(address.to_name());
+            let error = refusal.to_unquoted_error().about(address.to_name());
             if error.retryable {
                 return Err(error);
             }
@@ -128,14 +131,4 @@ pub async fn discard(
 
 fn address(session: &Session, intent: &Intent) -> Address {
     Record::address(intent, session.default_namespace())
-}
-
-/// A webhook may quote the record, and no mask knows that spelling of a Secret.
-fn unquoted(refusal: &Refusal) -> ApplyError {
-    let mut error = refusal.to_error();
-
-    if !refusal.is_unanswered() {
-        error.message = format!("the API server answered {}", refusal.code);
-    }
-    error
 }

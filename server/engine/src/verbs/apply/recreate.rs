@@ -17,8 +17,9 @@ use applyd_decide::live::Live;
 use applyd_decide::migration::hand_back;
 use applyd_decide::object::Object;
 use applyd_decide::outcome::Applied;
+use applyd_decide::owner::OwnerState;
 use applyd_decide::record::Record;
-use applyd_decide::recreate::Recreation;
+use applyd_decide::recreate::{self, Recreation};
 use applyd_decide::remedy::Remedy;
 use tokio::time::{Instant, sleep};
 
@@ -26,6 +27,7 @@ use super::follow_up::follow_up;
 use super::record::{self, Saved};
 use super::sender::{Sender, Via};
 use crate::cluster::{Poll, Session};
+use crate::verbs::owner;
 use crate::verbs::remove::{Removal, remove};
 
 /// It polls, because a recreate must not need the right to watch.
@@ -48,10 +50,17 @@ pub async fn recreate(sender: &mut Sender, recreation: Recreation) -> Ended {
         return Ok(Some(recreated(recreation.preview()?)));
     }
 
-    sender
-        .context
-        .memory
-        .invalidate(recreation.intent().address());
+    // Storing a record for a delete that is refused would wake the operator.
+    let address = recreation.intent().address();
+    let dry_run = recreation.deletion().as_dry_run();
+    match sender
+        .session()
+        .delete(&dry_run.request(address, recreation.old()))
+        .await
+    {
+        Err(refusal) if !refusal.is_stale() => return Err(refusal.into()),
+        _ => sender.context.memory.invalidate(address),
+    }
     let writes = |mut sender| async move {
         let ended = replace(&mut sender, &recreation).await;
         (sender, ended)
@@ -67,15 +76,25 @@ pub async fn finish(
     live: Option<&Live>,
     record: Record,
 ) -> Ended {
+    // This also checks that the record is ours, before anything is deleted.
+    let mut draft = Draft::replacement(intent, &record, sender.session().now())?;
     if intent.is_dry_run() {
-        let mut draft = Draft::replacement(intent, &record, sender.session().now())?;
         return Ok(settle(sender.send(&mut draft, Via::DryRun).await)?.map(recreated));
     }
 
     if let Some(live) = live {
         let has_changed =
             |now: &Live| (now.resource_version() != live.resource_version()).then_some(());
-        if !delete(sender, intent, live, Deletion::OF_THIS_VERSION, has_changed).await? {
+        announce(sender, intent, live).await?;
+        if !delete(
+            sender,
+            intent,
+            live,
+            recreate::deletion(intent),
+            has_changed,
+        )
+        .await?
+        {
             return Ok(None);
         }
     }
@@ -84,34 +103,68 @@ pub async fn finish(
 
 async fn replace(sender: &mut Sender, recreation: &Recreation) -> Ended {
     let (intent, old) = (recreation.intent(), recreation.old());
-    sender.begin_write(intent).await?;
-
     let (record, is_new) = match record::save(sender, recreation).await? {
         Saved::Stored { record, is_new } => (record, is_new),
         Saved::Refused => (recreation.record().clone(), false),
         Saved::Stale => return Ok(None),
     };
 
-    let has_changed = |now: &Live| (!recreation.holds_for(now)).then_some(());
-    let deleted = delete(sender, intent, old, recreation.deletion(), has_changed).await;
-    if let Ok(true) = deleted {
-        return create_or_put_back(sender, intent, &record).await;
+    if let Err(error) = clear_the_way(sender, intent, old, &record).await {
+        discard_if_needless(sender, intent, &record, is_new).await?;
+        return Err(error);
     }
 
-    // Left behind, the record would bring old values back some day. It stays
-    // while any delete may have landed, or may still.
-    let is_refused = deleted.as_ref().is_err_and(|error| !error.retryable);
-    if is_new && (is_refused || deleted.is_ok()) && is_alive(sender.session(), intent, old).await {
-        record::discard(sender, intent, &record).await?;
+    let has_changed = |now: &Live| (!recreation.holds_for(now)).then_some(());
+    match delete(sender, intent, old, recreation.deletion(), has_changed).await {
+        Ok(true) => create_or_put_back(sender, intent, &record).await,
+        // The delete may have landed, or may still.
+        Err(error) if error.retryable => Err(error),
+        ended => {
+            discard_if_needless(sender, intent, &record, is_new).await?;
+            ended.map(|_| None)
+        }
     }
-    deleted.map(|_| None)
 }
 
-async fn is_alive(session: &Session, intent: &Intent, old: &Live) -> bool {
-    match session.get(intent.address()).await {
-        Ok(Some(now)) => now.uid() == old.uid() && !now.is_terminating(),
-        _ => false,
+/// What has to hold between storing the record and the delete.
+async fn clear_the_way(
+    sender: &Sender,
+    intent: &Intent,
+    old: &Live,
+    record: &Record,
+) -> Result<(), ApplyError> {
+    // An orphaning that is under way may miss the record, which is then collected.
+    if let Some(owner) = &intent.call().owner
+        && record
+            .stored()
+            .is_some_and(|(it, _)| it.controller().is_some())
+        && owner::read(sender.session(), owner).await? == OwnerState::Orphaning
+    {
+        return owner.check_adopts(OwnerState::Orphaning);
     }
+
+    announce(sender, intent, old).await
+}
+
+async fn announce(sender: &Sender, intent: &Intent, old: &Live) -> Result<(), ApplyError> {
+    match sender.fence(intent) {
+        Some(fence) => fence.announce(&[old]).await,
+        None => Ok(()),
+    }
+}
+
+async fn discard_if_needless(
+    sender: &mut Sender,
+    intent: &Intent,
+    record: &Record,
+    is_new: bool,
+) -> Result<(), ApplyError> {
+    if let Ok(Some(now)) = sender.session().get(intent.address()).await
+        && record.is_needless(&now, is_new)
+    {
+        record::discard(sender, intent, record).await?;
+    }
+    Ok(())
 }
 
 /// Says whether we deleted `old`, and returns only once it is gone.
@@ -123,10 +176,6 @@ async fn delete(
     has_changed: impl Fn(&Live) -> Option<()> + Sync,
 ) -> Result<bool, ApplyError> {
     let (session, fence, address) = (sender.session(), sender.fence(intent), intent.address());
-    if let Some(fence) = fence {
-        fence.announce(&[old]).await?;
-    }
-
     let removal = remove(session, fence, address, old, deletion, has_changed).await?;
     let Removal::Deleted(remains) = removal else {
         return Ok(false);

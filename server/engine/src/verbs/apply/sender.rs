@@ -53,6 +53,8 @@ pub struct Sender {
     pub may_have_landed: bool,
     /// The object was deleted in order to be created again.
     pub has_recreated: bool,
+    /// The object in a record, whose secrets an answer may quote.
+    pub recorded: Option<Value>,
 }
 
 impl Sender {
@@ -65,6 +67,7 @@ impl Sender {
             conflicts: Vec::new(),
             may_have_landed: false,
             has_recreated: false,
+            recorded: None,
         }
     }
 
@@ -76,6 +79,11 @@ impl Sender {
     pub fn fence(&self, intent: &Intent) -> Option<&Fence> {
         let fence = self.context.fence.as_deref()?;
         intent.call().governs(intent.item()).then_some(fence)
+    }
+
+    /// Whether a write to this object would first have to take the set's lease.
+    pub fn needs_lease(&self, intent: &Intent) -> bool {
+        self.fence(intent).is_some_and(|fence| !fence.is_held())
     }
 
     /// To be called before each write to the object. Returns the session for it.
@@ -105,6 +113,7 @@ impl Sender {
         report.warnings.extend(self.warnings);
         report.warnings.extend(self.notes);
         report.conflicts = self.conflicts;
+        report.recorded = self.recorded;
     }
 
     /// Sends `draft`, and again as each of its conflicts is resolved.

@@ -1,6 +1,6 @@
 //! Opening a set: its turn, its parent, its owner and its members.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,12 +9,13 @@ use applyd_api::v1::ApplyError;
 use applyd_decide::address::{Address, Collection};
 use applyd_decide::applyset::{ApplySet, Inventory};
 use applyd_decide::error::Detail;
-use applyd_decide::identity::Identity;
 use applyd_decide::lease::Lease;
 use applyd_decide::live::Live;
 use applyd_decide::owner::OwnerState;
+use applyd_decide::prune::identities_needed_by;
 use applyd_decide::tenure::{Tenure, Whereabouts, overtaken};
 use futures::{StreamExt, stream};
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use crate::cluster::{Listing, Poll};
@@ -31,8 +32,8 @@ pub struct Opening<'a> {
     pub context: &'a Context,
     pub set: &'a ApplySet,
     pub wanted: Whereabouts,
-    /// The objects that it applies.
-    pub applied: Vec<&'a Address>,
+    /// The objects that it names.
+    pub named: Vec<&'a Address>,
     /// It applies none, so it may be the clean-up after its owner.
     pub is_empty: bool,
     pub dry_run: bool,
@@ -48,12 +49,20 @@ pub struct Members {
     /// Why some recorded members could not be listed. The apply goes ahead, and
     /// the prune does not.
     unlisted: Option<ApplyError>,
-    _turn: Option<Turn>,
+    turn: Mutex<Option<Turn>>,
 }
 
 impl Members {
     pub fn in_collection(&self, collection: &Collection) -> Option<&Listing> {
         self.listings.get(collection)
+    }
+
+    /// Lets other calls in while this one waits. If one of them writes, this
+    /// one can no longer prune.
+    pub async fn step_aside(&self) -> Result<(), ApplyError> {
+        self.fence.release(None).await?;
+        self.turn.lock().take();
+        Ok(())
     }
 
     /// Every list, unless one could not be had.
@@ -83,15 +92,18 @@ impl Opening<'_> {
         let mut is_finalizing = false;
         if let Some(owner) = self.set.owner()
             && self.is_empty
-            && (tenure.parent().is_some() || !tenure.inventory().is_empty())
+            && tenure.exists()
         {
-            let state = owner::read(session, owner).await?;
+            let mut state = owner::read(session, owner).await?;
             is_finalizing = state != OwnerState::Alive;
 
             // An orphaning shows first on the owner, and then on the parent.
             if is_finalizing {
                 tenure = self.read_parent().await?;
                 tenure.begin_finalizing();
+            }
+            if is_finalizing && tenure.has_another_owner() {
+                state = owner::read(session, owner).await?;
             }
             if let Some(reason) = tenure.reason_to_leave(state) {
                 tracing::info!(owner = %owner.name, reason, "left a set as it is");
@@ -110,7 +122,7 @@ impl Opening<'_> {
             is_finalizing,
             listings: BTreeMap::new(),
             unlisted: None,
-            _turn: turn,
+            turn: Mutex::new(turn),
         };
         self.list(&mut members, &inventory, &recorded).await?;
 
@@ -151,7 +163,7 @@ impl Opening<'_> {
     }
 
     /// Makes sure that no delete of an earlier call can hit a member that this
-    /// one applies. Says whether that took a write.
+    /// one needs. Says whether that took a write.
     async fn fence_off_late_deletes(&self, members: &Members) -> Result<bool, ApplyError> {
         let threatened = self.threatened(members).await?;
 
@@ -163,7 +175,7 @@ impl Opening<'_> {
                 match session.patch(patch).await {
                     // The delete was faster.
                     Err(refusal) if refusal.is_absent() || refusal.is_stale() => break,
-                    Err(refusal) => return Err(refusal.to_error().about(address.to_name())),
+                    Err(it) => return Err(it.to_unquoted_error().about(address.to_name())),
                     Ok(_) => {}
                 }
             }
@@ -192,9 +204,8 @@ impl Opening<'_> {
             tenure.withdraw_all_but(announced.iter().map(|(_, live)| live));
         }
 
-        let identity = |address: &Address| address.to_name().identity();
-        let applied: HashSet<Identity> = self.applied.iter().copied().map(identity).collect();
-        announced.retain(|(address, _)| applied.contains(&identity(address)));
+        let needed = identities_needed_by(&self.named);
+        announced.retain(|(address, _)| needed.contains(&address.to_name().identity()));
         Ok(announced)
     }
 
@@ -241,7 +252,7 @@ impl Opening<'_> {
     /// serves has none.
     async fn collections(&self, members: &mut Members, inventory: &Inventory) -> Vec<Collection> {
         let mut known = HashMap::new();
-        for address in &self.applied {
+        for address in &self.named {
             known.insert(address.kind().group_kind(), &address.collection.resource);
         }
 

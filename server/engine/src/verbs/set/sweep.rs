@@ -158,11 +158,7 @@ impl<'a> Sweep<'a> {
         }
         self.fence.release(Some(self.prune.remaining())).await?;
 
-        let may_gain_members = self
-            .fence
-            .tenure()
-            .await
-            .may_gain_members(self.context.session.now());
+        let may_gain_members = self.fence.may_gain_members().await;
         let reason = "a write of an interrupted call may still land";
         Ok(may_gain_members.then(|| reason.to_owned()))
     }
@@ -202,7 +198,7 @@ impl<'a> Sweep<'a> {
     /// A delete that has failed before is tried as a dry run first. Writing the
     /// lease for it each time could wake the operator for ever.
     async fn refused_again(&self, member: &Member) -> Option<ApplyError> {
-        if self.fence.is_held() || !self.fence.tenure().await.is_announced(&member.live) {
+        if self.fence.is_held() || !self.fence.tenure().await.was_refused(&member.live) {
             return None;
         }
 
