@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use crate::limits::cost;
 
+/// What a map's entry or a list's item costs, by its position.
+type CostOfPart = fn(usize) -> usize;
+
 /// About how many bytes of heap the value takes.
 pub fn weight(value: &Value) -> usize {
     match value {
@@ -26,7 +29,7 @@ pub fn weight(value: &Value) -> usize {
 pub fn weight_of_json(json: &[u8]) -> usize {
     let mut total = 0;
     // For each open map or list: what its parts cost, and how many it has had.
-    let mut open: Vec<(fn(usize) -> usize, usize)> = Vec::new();
+    let mut open: Vec<(CostOfPart, usize)> = Vec::new();
     let mut rest = json;
 
     while let [byte, after @ ..] = rest {

@@ -22,6 +22,9 @@ impl Share {
         deadline: Instant,
     ) -> Result<Hold, Shortage> {
         let (account, hold) = (&self.account, self.hold(Purpose::Kept));
+        if least > account.most_for_one_call() {
+            return Err(Shortage::ForGood(account.most_for_one_call()));
+        }
 
         let enter = async {
             let _place = if account.is_small(least) {
