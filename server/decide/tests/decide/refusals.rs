@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 /// Every request is for the Deployment `shop/web`.
 fn asked() -> Address {
     let resource = Resource {
-        kind: Kind::parse("apps/v1", "Deployment").unwrap(),
+        kind: Kind::parse("apps/v1", "Deployment").expect("a kind"),
         plural: "deployments".to_owned(),
         namespaced: true,
         has_status: true,
@@ -214,7 +214,7 @@ fn judged(rule: Value, field: &str, message: &str) -> ErrorKind {
     let root = json!({"type": "object", "properties": {"spec": spec}});
     let crd = json!({"spec": {"versions": [{"name": "v1", "schema": {"openAPIV3Schema": root}}]}});
 
-    let schema = Schema::from_crd(&crd, "v1").unwrap();
+    let schema = Schema::from_crd(&crd, "v1").expect("a schema");
     let refusal = invalid(field, &format!(r#"Invalid value: "object": {message}"#));
     Target::explain(&refusal, &schema, &json!({"spec": {"a": 1}})).kind()
 }
