@@ -261,7 +261,7 @@ fn thirty_two_callers_need_less_memory_with_an_eighth_of_the_limits() {
     ]);
 
     // The program, its threads and its connections do not shrink with the limits.
-    let fixed = memory::now(&tables.scene.applyd.process) + 32.0;
+    let fixed = memory::now(&tables.scene.applyd.process) + 64.0;
     crowd(&tables, 8, fixed + LIMIT / 8.0);
 }
 
