@@ -151,7 +151,10 @@ impl Tenure {
     pub fn reason_to_leave(&self, state: OwnerState) -> Option<&'static str> {
         let owner = self.set.owner()?;
         let is_made_to_finalize = self.found.finalizing && self.found.owner_uid == owner.uid;
-        let is_orphan = |it: &Live| it.controller().is_none() && !is_made_to_finalize;
+        // Under a hold, the reference may have come after the orphaning.
+        let is_orphan = |it: &Live| {
+            (it.controller().is_none() && !is_made_to_finalize) || adoption::is_held(it, it)
+        };
 
         match state {
             OwnerState::Alive => None,
