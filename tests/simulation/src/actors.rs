@@ -203,7 +203,13 @@ fn change_intent(world: &mut World) {
         return;
     }
 
-    let intent = world.scenario.next_intent(&view.intent, &mut world.rng);
+    // A change that is taken back wants again what may just be being deleted.
+    let intent = match world.model.views.iter().nth_back(1) {
+        Some(before) if !world.is_calm && !before.is_terminating && world.rng.u8(..4) == 0 => {
+            before.intent.clone()
+        }
+        _ => world.scenario.next_intent(&view.intent, &mut world.rng),
+    };
     let patch = json!({"spec": {"after": view.generation}});
     world.write("user", "PATCH", &format!("{SHOPS}/{OWNER}"), patch);
     publish(world, intent);

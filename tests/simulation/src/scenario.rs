@@ -19,7 +19,7 @@ pub struct Scenario {
     pub retains_login: bool,
     /// Another manager made the Widget, and the operator takes it over.
     pub migrates: bool,
-    /// Of a hundred writes. Reads suffer less.
+    /// About how many of a hundred writes. Deletes suffer more, and reads less.
     pub faults: u32,
     pub stalls: u32,
     pub kills: u32,

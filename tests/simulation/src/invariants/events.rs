@@ -188,9 +188,11 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
     let has_lost_parent = parent.any(|it| it.author == Author::Collector && it.new.is_none());
 
     for (member, object) in inventory::labelled(model) {
+        let is_out_of_sight = inventory::is_doomed(object, model)
+            || inventory::is_stranded(object, model)
+            || inventory::has_outrun_parent(object, model);
         let is_spared = (member == Member::Claim && !call.view.intent.allow_data_loss)
-            || (has_lost_parent
-                && (inventory::is_doomed(object, model) || inventory::is_stranded(object, model)));
+            || (has_lost_parent && is_out_of_sight);
         let birth = model.birth(object.uid());
         let creator = birth.and_then(|it| it.author.call());
 

@@ -23,7 +23,7 @@ pub fn check(model: &Model) -> Verdict {
         if has_parent {
             return NothingIsOrphaned.broken("the inventory lacks a member", member.name());
         }
-        if !object.is_terminating() && !is_stranded(object, model) {
+        if !object.is_terminating() && !is_stranded(object, model) && !was_orphaned(object, model) {
             return NothingIsOrphaned.broken("a member has no parent", member.name());
         }
     }
@@ -121,4 +121,12 @@ pub fn has_outrun_parent(object: &Value, model: &Model) -> bool {
             && it.new.is_none()
             && (model.calls[id].started..birth.step).contains(&it.step)
     })
+}
+
+/// Whether an orphaning delete set it free, and no later owner has adopted it.
+pub fn was_orphaned(object: &Value, model: &Model) -> bool {
+    let is_stripped =
+        |it: &Change| it.author == Author::Collector && it.object().uid() == object.uid();
+
+    object.owners().next().is_none() && model.changes.iter().any(is_stripped)
 }

@@ -14,6 +14,15 @@ use crate::world::World;
 pub const LONGEST_DELAY: Duration = Duration::from_secs(60);
 const LATENCY: Duration = Duration::from_millis(15);
 
+/// What a request is for.
+#[derive(Clone, Copy)]
+pub enum Errand {
+    Read,
+    WriteMember,
+    DeleteMember,
+    WriteOther,
+}
+
 pub struct Fate {
     pub request_delay: Duration,
     pub lands: bool,
@@ -45,7 +54,7 @@ pub enum Fault {
 }
 
 impl Fate {
-    pub fn draw(world: &mut World, is_write: bool, is_for_member: bool) -> Self {
+    pub fn draw(world: &mut World, errand: Errand) -> Self {
         let (rng, scenario) = (&mut world.rng, &world.scenario);
         let mut latency = || LATENCY * rng.u32(1..=15) / 15;
 
@@ -61,10 +70,11 @@ impl Fate {
         }
 
         // Most requests are reads, and most harm is done to members.
-        let odds = match (is_write, is_for_member) {
-            (true, true) => 70,
-            (true, false) => 200,
-            (false, _) => 600,
+        let odds = match errand {
+            Errand::DeleteMember => 30,
+            Errand::WriteMember => 70,
+            Errand::WriteOther => 200,
+            Errand::Read => 600,
         };
         fate.kills_sender = rng.u32(..odds) < scenario.kills;
 
@@ -79,9 +89,9 @@ impl Fate {
         }
 
         if rng.u32(..odds) < scenario.faults {
-            let refusals = match is_write && is_for_member {
-                true => &Fault::REFUSALS[..],
-                false => &Fault::REFUSALS[..3],
+            let refusals = match errand {
+                Errand::WriteMember => &Fault::REFUSALS[..],
+                _ => &Fault::REFUSALS[..3],
             };
 
             (fate.reply, fate.lands) = match rng.u8(..8) {

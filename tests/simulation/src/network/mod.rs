@@ -24,7 +24,7 @@ use crate::operator;
 use crate::trace::short;
 use crate::world::Shared;
 pub use fate::LONGEST_DELAY;
-use fate::{Fate, Reply};
+use fate::{Errand, Fate, Reply};
 
 type Body = UnsyncBoxBody<Bytes, io::Error>;
 
@@ -126,10 +126,8 @@ impl Link {
 
     fn draw_fate(&self, id: usize, request: &Request<Bytes>) -> Fate {
         let world = &mut *self.world.lock();
-        let name = request.uri().path().rsplit('/').next();
-        let is_for_member = name.and_then(Member::named).is_some();
 
-        let fate = Fate::draw(world, is_write(request), is_for_member);
+        let fate = Fate::draw(world, errand(request));
         if !fate.is_plain() {
             world.model.calls[id].is_disturbed = true;
             world.note(format_args!("  call {id} sends {}: {fate}", brief(request)));
@@ -185,6 +183,17 @@ fn parameter(uri: &Uri, name: &str) -> Option<String> {
 
 fn is_write(request: &Request<Bytes>) -> bool {
     request.method() != Method::GET && parameter(request.uri(), "dryRun").is_none()
+}
+
+fn errand(request: &Request<Bytes>) -> Errand {
+    let name = request.uri().path().rsplit('/').next();
+
+    match name.and_then(Member::named) {
+        _ if !is_write(request) => Errand::Read,
+        Some(_) if request.method() == Method::DELETE => Errand::DeleteMember,
+        Some(_) => Errand::WriteMember,
+        None => Errand::WriteOther,
+    }
 }
 
 fn brief(request: &Request<Bytes>) -> String {
