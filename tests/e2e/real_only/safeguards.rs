@@ -26,7 +26,9 @@ fn a_service_that_cannot_get_its_new_address_keeps_its_old_one() {
         assert_eq!(address("web"), old);
     }
 
+    scene.apply(case.text(1)).succeeds();
     scene.apply(case.text(1)).gives(Unchanged);
+    assert_eq!(address("web"), old);
     assert_eq!(bookkeeping(&scene), [""; 0]);
 }
 
