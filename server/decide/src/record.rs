@@ -18,8 +18,7 @@ use crate::intent::Intent;
 use crate::live::Live;
 use crate::object::Object;
 use crate::precondition::ONLY_IF_ABSENT;
-
-use crate::write;
+use crate::{retention, write};
 
 /// On an object that was created while a record may exist. Its value is the uid
 /// in the record that it was made from, and empty if there was none.
@@ -81,6 +80,7 @@ impl Record {
                     record.object.set_metadata(field, marks.clone());
                 }
             }
+            retention::copy(old, &mut record.object);
             record.is_whole = false;
         }
         record

@@ -56,6 +56,13 @@ pub fn mark(body: &mut Value, retainer: Option<String>) {
     body.set_annotation(RETAINED_BY, retainer);
 }
 
+/// Gives `to` the annotation of `from`, if that has one.
+pub fn copy(from: &Value, to: &mut Value) {
+    if let Some(retainer) = retainer(from) {
+        mark(to, Some(retainer.to_owned()));
+    }
+}
+
 pub fn retainer(object: &Value) -> Option<&str> {
     object.annotation(RETAINED_BY)
 }

@@ -16,7 +16,7 @@ use crate::migration::Migration;
 use crate::object::Object;
 use crate::precondition::{self, Precondition};
 use crate::record::{RECREATING, Record};
-use crate::{adoption, conditions, keep_live, ownership, put_back, scale};
+use crate::{adoption, conditions, keep_live, ownership, put_back, retention, scale};
 
 impl Draft {
     /// None if the object exists and nothing at all is to be sent.
@@ -121,6 +121,11 @@ impl Draft {
         let yielded = record.yielded(intent);
         let carries_values = intent.rules().has(FieldPolicy::KeepLive) || !yielded.is_empty();
         intent.schema().copy(&old, &mut draft.body, yielded);
+
+        // A partial record has no managedFields to show that the mark is ours.
+        if !record.is_whole() && intent.options().retain {
+            retention::copy(&old, &mut draft.body);
+        }
 
         // The owner may have orphaned its dependents during the gap, so an
         // object with values to lose is adopted like any other.
