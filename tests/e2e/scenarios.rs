@@ -35,4 +35,5 @@ mod secrets;
 mod simulation;
 mod skip_soundness;
 mod skipping;
+mod stalled;
 mod subresources;

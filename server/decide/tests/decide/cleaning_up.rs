@@ -95,6 +95,38 @@ fn when_the_set_is_left_as_it_is() {
         .with(|it| it.owner.as_mut().unwrap().uid = "earlier".into())
         .owner_is(&[Forbidden])
         .leaves_the_set("another owner");
+
+    let spared = applied(
+        row("it has orphaned them after a clean-up that kept the parent"),
+        &["PersistentVolume/disk", MEMBER],
+    );
+    emptying(emptying(spared).owner_is(&[Forbidden]).then())
+        .orphaned(PARENT)
+        .owner_is(&[Terminating])
+        .allow_data_loss()
+        .leaves_the_set("orphaned");
+}
+
+#[test]
+fn a_parent_that_refers_to_another_uid() {
+    let given = |rule| given(rule).with(|it| it.owner.as_mut().unwrap().uid = "other".into());
+
+    given("is left if the owner is gone, since it may be a successor's")
+        .owner_is(&[Gone])
+        .leaves_the_set("another owner");
+
+    given("also if the owner was still terminating before the parent was read")
+        .owner_is(&[Terminating, Gone])
+        .leaves_the_set("another owner");
+
+    given("and if the second read finds the successor")
+        .owner_is(&[Terminating, Replaced])
+        .leaves_the_set("another object has the owner's name");
+
+    given("is a predecessor's while the owner still has the name")
+        .owner_is(&[Terminating])
+        .prunes(&[ROLE])
+        .spares(MEMBER, "another object controls it");
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod normalising;
 mod order;
 mod ownership;
 mod prune;
+mod put_back;
 mod readiness;
 mod record;
 mod refusals;

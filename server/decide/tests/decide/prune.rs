@@ -1,5 +1,10 @@
 //! docs/reconcile.md: "Prune".
 
+use std::collections::HashSet;
+
+use applyd_decide::address::Collection;
+use applyd_decide::identity::Name;
+use applyd_decide::prune::identities_needed_by;
 use serde_json::Value;
 
 use crate::fixture::*;
@@ -141,6 +146,22 @@ fn what_a_remaining_object_needs() {
         .allow_data_loss()
         .prunes(&["ConfigMap/settings"])
         .spares("Namespace/shop", "needs it");
+}
+
+#[test]
+fn what_no_late_delete_may_hit() {
+    let widget = Collection::new(resource("Widget"), "extra").address("one");
+    let needed = [
+        named("Widget/extra/one"),
+        named("Namespace/extra"),
+        widget_crd(),
+    ];
+
+    assert_eq!(
+        identities_needed_by(&[&widget]),
+        HashSet::from(needed.map(|it| Name::of(&it).unwrap().identity())),
+        "an object that the call names, its Namespace and its CRD"
+    );
 }
 
 #[test]

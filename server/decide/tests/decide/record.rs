@@ -3,6 +3,7 @@
 //! Clusters hold its names and its form, so they were worked out without the
 //! crate.
 
+use applyd_decide::live::Live;
 use applyd_decide::record::Record;
 use applyd_merge::BASE64;
 use base64::Engine;
@@ -261,6 +262,94 @@ fn an_object_that_appears_in_the_gap() {
 }
 
 #[test]
+fn a_custom_resource_that_appears_in_the_gap() {
+    let widget = |spec| object("Widget/one", &format!("spec: {{{spec}}}"));
+    let call = |row: Row| {
+        row.apply(widget("serial: new, size: 1"))
+            .rule(".spec.size", KeepLive)
+    };
+    let bypassed = |rule| {
+        let old = row(rule)
+            .immutable("spec.serial")
+            .applied_by(US, widget("serial: old, size: 5"));
+        let mark = "metadata: {annotations: {applyd.io/recreating: ''}}";
+
+        call(call(old).recreate().killed_after("orphan"))
+            .applied_by(US, widget("serial: new, size: 1"))
+            .with_unowned(object("Widget/one", mark))
+    };
+    let orphan = "orphan if uid and version";
+
+    bypassed("is deleted without its dependents")
+        .recreate()
+        .sends(&[orphan, CREATE, DELETE_RECORD, WRITE])
+        .leaves(".spec.size", "5");
+
+    bypassed("also by a call without recreate").sends(&[orphan, CREATE, DELETE_RECORD, WRITE]);
+
+    bypassed("they go only with allow_data_loss")
+        .recreate()
+        .allow_data_loss()
+        .sends(&[DELETE, CREATE, DELETE_RECORD, WRITE]);
+}
+
+#[test]
+fn whose_record_it_is() {
+    let next = |rule| recreating(recreating_member(rule).killed_after("delete"));
+    let other = || named("Database/other");
+
+    next("not another owner's")
+        .owned_by(other())
+        .fails(NotOwned, "controlled by Database db")
+        .changes_nothing();
+
+    next("whose dry run does not show its values")
+        .owned_by(other())
+        .dry_run()
+        .fails(NotOwned, "controlled by Database db");
+
+    let mark = "metadata: {annotations: {applyd.io/recreating: ''}}";
+    next("and who does not delete a late create for it")
+        .applied_by(US, selecting("new"))
+        .with_unowned(object(WEB, mark))
+        .owned_by(other())
+        .fails(NotOwned, "controlled by Database db")
+        .changes_nothing();
+
+    let later = |row: Row| {
+        row.owner()
+            .with(|it| it.owner.as_mut().unwrap().uid = "later".into())
+    };
+
+    later(next("not that of a later owner of the same name"))
+        .fails(NotOwned, "uid db-uid")
+        .changes_nothing();
+
+    later(next("until it is orphaned"))
+        .orphaned(WEB_RECORD)
+        .leaves(REPLICAS, "5")
+        .leaves(r#".metadata.ownerReferences[uid="later"].name"#, "db")
+        .leaves_no(OUR_REFERENCE)
+        .leaves_only(&[WEB]);
+
+    let retained = |rule| {
+        let first = row(rule)
+            .immutable("spec.selector")
+            .apply(selecting("old"))
+            .retain()
+            .owner();
+        let second = recreating(first.then().scaled_by("hpa", 5));
+        recreating(second.retain().owner().killed_after("delete")).owned_by(other())
+    };
+
+    retained("that of a retained object is not another owner's either")
+        .fails(NotOwned, "retained by")
+        .changes_nothing();
+
+    retained("but for adopt").adopt().leaves(REPLICAS, "5");
+}
+
+#[test]
 fn the_new_object_and_its_owner() {
     recreating_member("it names the record, and has no reference yet")
         .killed_after(CREATE)
@@ -358,6 +447,108 @@ fn an_object_that_is_too_large() {
 }
 
 #[test]
+fn a_member_that_is_too_large() {
+    let mut ballast = object(WEB, "metadata: {labels: {tier: front}}");
+    ballast["metadata"]["annotations"] = json!({"ballast": "x".repeat(1_000_000)});
+
+    let gap = recreating_member("its record keeps its labels and its owner")
+        .with_unowned(ballast)
+        .killed_after("delete");
+    let references = format!("[{}]", reference_to("db"));
+    let kept = format!(
+        "metadata: {{labels: {{tier: front}}, ownerReferences: {references}}}, \
+         spec: {{replicas: 5}}"
+    );
+    gap.expect(
+        "the object",
+        content_of(&gap.found(WEB_RECORD))["object"].take(),
+        object(WEB, &kept),
+    );
+
+    gap.afterwards()
+        .about(WEB_RECORD)
+        .leaves(REFERENCES, &references);
+
+    recreating(gap.afterwards())
+        .owned_by(named("Database/other"))
+        .fails(NotOwned, "controlled by Database db");
+
+    recreating(gap.afterwards()).owner().leaves(REPLICAS, "5");
+}
+
+#[test]
+fn a_retained_object_that_is_too_large() {
+    let retained_by = r#".metadata.annotations["applyd.io/retained-by"]"#;
+    let mut large = selecting("old");
+    large["metadata"]["annotations"] =
+        json!({"applyd.io/retained-by": "*", "ballast": "x".repeat(1_000_000)});
+
+    let given = row("its record keeps who retains it")
+        .immutable("spec.selector")
+        .applied_by(US, large);
+    let gap = recreating(given).retain().owner().killed_after("delete");
+
+    recreating(gap.afterwards())
+        .owned_by(named("Database/other"))
+        .fails(NotOwned, "retained by several owners");
+
+    recreating(gap.afterwards())
+        .retain()
+        .owner()
+        .leaves(retained_by, "'*'");
+}
+
+#[test]
+fn when_a_record_goes_after_a_delete_that_came_to_nothing() {
+    let record = Record::parse(in_the_gap("").found(WEB_RECORD).into()).unwrap();
+
+    #[rustfmt::skip]
+    let rows = [
+        ("if the old object is still there", "uid: uid-1", true, true),
+        ("not if it has replaced another call's record", "uid: uid-1", false, false),
+        ("not if the object is terminating", "uid: uid-1, deletionTimestamp: then", true, false),
+        ("if someone else has taken the name", "uid: other", true, true),
+        ("then also in place of another call's", "uid: other", false, true),
+        ("not if a late create has", "uid: other, annotations: {applyd.io/recreating: ''}", true, false),
+    ];
+
+    for (rule, metadata, is_new, is_needless) in rows {
+        let now = Live::from(object(WEB, &format!("metadata: {{{metadata}}}")));
+        assert_eq!(
+            record.is_needless(&now, is_new),
+            is_needless,
+            "row {rule:?}"
+        );
+    }
+}
+
+#[test]
+fn a_full_quota() {
+    let call = |rule| {
+        given(rule)
+            .without_quota_for("Secret")
+            .apply(selecting("new"))
+            .recreate()
+    };
+
+    call("holds up a recreate with a kept value")
+        .rule(REPLICAS, KeepLive)
+        .is_retryable(true)
+        .changes_nothing();
+
+    call("and one with a yielded value")
+        .rule(REPLICAS, Yield)
+        .is_retryable(true)
+        .changes_nothing();
+
+    call("but not one with nothing to keep")
+        .force()
+        .leaves(APP, "new")
+        .leaves_only(&[WEB])
+        .warns("raise the quota");
+}
+
+#[test]
 fn a_record_that_cannot_be_written() {
     let refused = |rule, code| recreating(given(rule)).refusing("Secret", code);
 
@@ -374,7 +565,7 @@ fn a_record_that_cannot_be_written() {
         "so it does after any lasting refusal, which is not quoted",
         422,
     )
-    .warns("refuses it with 422")
+    .warns("answered 422")
     .never_warns("no to");
 
     refused("after a passing one, nothing is deleted", 503)

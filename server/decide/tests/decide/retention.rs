@@ -67,6 +67,23 @@ fn the_owner_that_retains_it() {
 }
 
 #[test]
+fn a_call_that_retains_it_without_an_owner() {
+    let calls = [
+        retained("keeps the annotation").retain(),
+        retained("also with prune").retain().prune("main"),
+    ];
+
+    for call in calls {
+        call.leaves(".data.colour", "green")
+            .leaves(RETAINED_BY, "example.com/Database/shop/db")
+            .afterwards()
+            .apply(settings("colour: red"))
+            .owned_by(named("Database/other"))
+            .fails(NotOwned, "retained by");
+    }
+}
+
+#[test]
 fn another_owner_under_the_same_manager() {
     by_other("may not take it")
         .fails(NotOwned, "retained by example.com/Database/shop/db")

@@ -431,3 +431,82 @@ fn deletes_that_may_be_on_their_way() {
         "a member that is wanted again gets a label, and loses it",
     );
 }
+
+#[test]
+fn deletes_that_were_refused() {
+    let member = |uid| Live::from(login(&format!("metadata: {{uid: {uid}-2345}}")));
+    let [a, b, c] = ["aaaaaaaa", "bbbbbbbb", "cccccccc"].map(member);
+
+    let mut tenure = given("", "Secret", &format!("{ENDED}, deleting: [aaaaaaaa]")).tenure();
+    for member in [&a, &b] {
+        tenure.announce(member);
+        tenure.note_refusal(member);
+    }
+    let lease = format!("{OURS}, deleting: [aaaaaaaa], refused: [aaaaaaaa, bbbbbbbb]");
+    assert_eq!(
+        json!(tenure.released(now(), false)),
+        map(&lease),
+        "only an earlier call's delete may still be on its way"
+    );
+
+    let mut next = given("", "Secret", &lease).tenure();
+    assert_eq!(
+        [&a, &b, &c].map(|it| next.was_refused(it)),
+        [true, true, false]
+    );
+
+    next.withdraw(&a);
+    assert_eq!(
+        json!(next.released(now(), false)),
+        map(&format!("{OURS}, refused: [bbbbbbbb]")),
+        "a refusal is forgotten with its member"
+    );
+}
+
+#[test]
+fn when_a_clean_up_stores_finalizing() {
+    let stored = format!("{ENDED}, finalizing: true");
+    let rows = [
+        (secret_in_set(row("in a parent that it makes")), json!(true)),
+        (
+            given("again in such a parent", "Secret", &stored).orphaned(PARENT),
+            json!(true),
+        ),
+        (
+            given("not in one with a reference", "Secret", ENDED),
+            Value::Null,
+        ),
+    ];
+
+    for (row, expected) in rows {
+        let mut tenure = row.tenure();
+        tenure.begin_finalizing();
+
+        for lease in [tenure.held(now()), tenure.released(now(), false)] {
+            row.expect("finalizing", &json!(lease)["finalizing"], &expected);
+        }
+    }
+}
+
+#[test]
+fn when_the_copy_is_looked_for() {
+    let copied = format!("{ENDED}, copied: 'Secret;extra'");
+    let outliving = |row: Row| row.apply(named("Secret/extra/login"));
+    let cluster_wide = |row| secret_in_set(row).owned_by(named("Fleet/all"));
+
+    #[rustfmt::skip]
+    let rows = [
+        (given("by a call that empties the set", "Secret", ENDED), true, true),
+        (secret_in_set(row("by one that makes the parent")), false, true),
+        (outliving(given("by one that begins a copy", "Secret", ENDED)), false, true),
+        (given("not for a settled set", "Secret", ENDED), false, false),
+        (outliving(given("not if the lease knows it", "Secret", &copied)), false, false),
+        (secret_in_set(row("not by a call that only retains")).retain(), false, false),
+        (cluster_wide(row("not under a cluster-scoped owner")), true, false),
+        (secret_in_set(row("not without an owner")).with(|it| it.owner = None), true, false),
+    ];
+
+    for (row, is_empty, expected) in rows {
+        row.expect("looking", row.tenure().needs_copy(is_empty), expected);
+    }
+}
