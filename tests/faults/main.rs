@@ -4,9 +4,9 @@
 
 mod api_server;
 mod callers;
-mod chaos;
 #[path = "../e2e/case.rs"]
 mod case;
+mod chaos;
 mod costly_rules;
 mod crashes;
 mod crowds;
