@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::Invariant::{ItConverges, NothingIsOrphaned};
-use super::{Verdict, inventory};
+use super::{Verdict, inventory, leaks};
 use crate::actors::OWNER;
 use crate::api::{Object, SET_LABEL};
 use crate::intent::{Member, Wish};
@@ -61,7 +61,7 @@ pub fn is_as_wanted(model: &Model) -> Verdict {
 
     for (member, object) in inventory::labelled(model) {
         let is_spared = (member == Member::Claim && !intent.allow_data_loss)
-            || inventory::has_outrun_parent(object, model)
+            || leaks::has_outrun_parent(object, model)
             || is_in_unread_copy(member, model);
         if !intent.members.contains_key(&member) && !is_spared {
             return ItConverges.broken("an unwanted member is not pruned", member.name());
@@ -161,8 +161,8 @@ pub fn is_cleaned_up(model: &Model) -> Verdict {
             .call()
             .is_some_and(|id| model.calls[id].view.owner == last);
         let is_excused = remade.is_some_and(|it| it.step < birth.step)
-            || inventory::is_stranded(object, model)
-            || inventory::has_outrun_parent(object, model);
+            || leaks::is_stranded(object, model)
+            || leaks::has_outrun_parent(object, model);
 
         if is_ours && !is_excused {
             return NothingIsOrphaned.broken("a member outlives the clean-up", member.name());

@@ -18,12 +18,12 @@ pub fn check(change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
         return Ok(());
     };
     let call = &model.calls[id];
-    if !call.is_on_the_set() {
+    if !call.is_on_the_set() || is_setless(id, model) {
         return Ok(());
     }
 
     for (other_id, other) in model.calls.iter().enumerate() {
-        if other_id == id || other.purpose != Purpose::Reconcile {
+        if other_id == id || other.purpose != Purpose::Reconcile || is_setless(other_id, model) {
             continue;
         }
         let subject = || format!("{} of call {other_id}", member.name());
@@ -54,6 +54,17 @@ pub fn check(change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
         }
     }
     Ok(())
+}
+
+/// A call with nothing but retained objects makes no parent. If it finds none,
+/// it is on no set.
+fn is_setless(id: usize, model: &Model) -> bool {
+    let call = &model.calls[id];
+    let mut parent = inventory::parent_history(model);
+
+    call.purpose == Purpose::Reconcile
+        && call.view.intent.members.values().all(|it| it.retain)
+        && !parent.any(|it| it.author.call() == Some(id))
 }
 
 fn has_lost_parent_since(step: Step, model: &Model) -> bool {

@@ -6,7 +6,7 @@ use applyd_api::v1::{ObjectResult, Progress, Readiness, ReadyState, ResultAction
 use serde_json::Value;
 
 use super::Invariant::EventsAreTrue;
-use super::{Verdict, inventory};
+use super::{Verdict, inventory, leaks};
 use crate::actors::RIVAL;
 use crate::api::Object;
 use crate::intent::Member;
@@ -189,8 +189,8 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
 
     for (member, object) in inventory::labelled(model) {
         let is_out_of_sight = inventory::is_doomed(object, model)
-            || inventory::is_stranded(object, model)
-            || inventory::has_outrun_parent(object, model);
+            || leaks::is_stranded(object, model)
+            || leaks::has_outrun_parent(object, model);
         let is_spared = (member == Member::Claim && !call.view.intent.allow_data_loss)
             || (has_lost_parent && is_out_of_sight);
         let birth = model.birth(object.uid());

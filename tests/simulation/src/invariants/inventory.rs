@@ -4,10 +4,10 @@
 use serde_json::Value;
 
 use super::Invariant::NothingIsOrphaned;
-use super::Verdict;
+use super::{Verdict, leaks};
 use crate::api::{Object, SET_LABEL};
 use crate::intent::Member;
-use crate::model::{Author, Change, Model};
+use crate::model::{Change, Model};
 
 pub fn check(model: &Model) -> Verdict {
     for (member, object) in labelled(model) {
@@ -17,13 +17,16 @@ pub fn check(model: &Model) -> Verdict {
         if parents.any(|it| lists(it, object)) || is_doomed(object, model) {
             continue;
         }
-        if has_outrun_parent(object, model) {
+        if leaks::has_outrun_parent(object, model) {
             continue;
         }
         if has_parent {
             return NothingIsOrphaned.broken("the inventory lacks a member", member.name());
         }
-        if !object.is_terminating() && !is_stranded(object, model) && !was_orphaned(object, model) {
+        if !object.is_terminating()
+            && !leaks::is_stranded(object, model)
+            && !leaks::was_orphaned(object, model)
+        {
             return NothingIsOrphaned.broken("a member has no parent", member.name());
         }
     }
@@ -90,43 +93,4 @@ pub fn is_doomed(object: &Value, model: &Model) -> bool {
     };
 
     object.owners().next().is_some() && object.owners().all(is_leaving)
-}
-
-/// Whether a recreate or an adoption was unfinished when its owner went. applyd
-/// cannot tell then whether the object was to be orphaned, and lets it stay.
-pub fn is_stranded(object: &Value, model: &Model) -> bool {
-    let mut changes = model.changes.iter().rev();
-    let call = changes.find_map(|it| {
-        it.author
-            .call()
-            .filter(|_| it.object().uid() == object.uid())
-    });
-    let is_unfinished = object.is_provisional() || object.refers_to(object.uid());
-
-    is_unfinished && call.is_none_or(|id| model.owner_of(&model.calls[id]).deleted.is_some())
-}
-
-/// Whether the collector took the parent while the call that made this object
-/// was under way. What the parent said of late creates went with it.
-pub fn has_outrun_parent(object: &Value, model: &Model) -> bool {
-    let Some(birth) = model.birth(object.uid()) else {
-        return false;
-    };
-    let Some(id) = birth.author.call() else {
-        return false;
-    };
-
-    parent_history(model).any(|it| {
-        it.author == Author::Collector
-            && it.new.is_none()
-            && (model.calls[id].started..birth.step).contains(&it.step)
-    })
-}
-
-/// Whether an orphaning delete set it free, and no later owner has adopted it.
-pub fn was_orphaned(object: &Value, model: &Model) -> bool {
-    let is_stripped =
-        |it: &Change| it.author == Author::Collector && it.object().uid() == object.uid();
-
-    object.owners().next().is_none() && model.changes.iter().any(is_stripped)
 }

@@ -1,4 +1,4 @@
-//! The six things that always hold, one to a file.
+//! The six things that always hold, one to a file, and their exceptions.
 
 pub mod convergence;
 mod crossing;
@@ -6,6 +6,7 @@ mod data;
 pub mod events;
 mod inventory;
 mod kept;
+mod leaks;
 
 use std::fmt;
 
