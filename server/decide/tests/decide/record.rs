@@ -57,8 +57,9 @@ fn in_the_gap(rule: &str) -> Row {
 }
 
 fn content_of(secret: &Value) -> Value {
-    let bytes = BASE64.decode(secret["data"]["record"].as_str().unwrap());
-    serde_json::from_slice(&bytes.unwrap()).unwrap()
+    let text = secret["data"]["record"].as_str().expect("a record");
+    let bytes = BASE64.decode(text).expect("base64");
+    serde_json::from_slice(&bytes).expect("JSON")
 }
 
 #[test]
