@@ -258,9 +258,9 @@ impl Tenure {
         self.ours.deleting.contains(&short_uid(member))
     }
 
-    /// Whether that is so of any member.
+    /// Whether the lease names any member, as announced or as refused.
     pub fn has_announcements(&self) -> bool {
-        !self.ours.deleting.is_empty()
+        !self.ours.deleting.is_empty() || !self.ours.refused.is_empty()
     }
 
     /// Makes the next lease announce a delete.
@@ -294,6 +294,7 @@ impl Tenure {
     pub fn withdraw_all_but<'a>(&mut self, members: impl IntoIterator<Item = &'a Live>) {
         let present: BTreeSet<String> = members.into_iter().map(|it| short_uid(it)).collect();
         self.ours.deleting.retain(|uid| present.contains(uid));
+        self.ours.refused.retain(|uid| present.contains(uid));
     }
 
     /// Two patches that move a member's resourceVersion and leave it as it was.

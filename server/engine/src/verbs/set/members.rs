@@ -194,7 +194,7 @@ impl Opening<'_> {
         for listing in members.listings.values() {
             for name in listing.names() {
                 if let Some(live) = listing.get(name)?
-                    && tenure.is_announced(&live)
+                    && (tenure.is_announced(&live) || tenure.was_refused(&live))
                 {
                     announced.push((listing.collection().address(name), live));
                 }
@@ -205,7 +205,9 @@ impl Opening<'_> {
         }
 
         let needed = identities_needed_by(&self.named);
-        announced.retain(|(address, _)| needed.contains(&address.to_name().identity()));
+        announced.retain(|(address, live)| {
+            tenure.is_announced(live) && needed.contains(&address.to_name().identity())
+        });
         Ok(announced)
     }
 
