@@ -85,6 +85,8 @@ pub struct Call {
     pub ended: Option<(Step, Ending)>,
     /// When it first changed a member.
     pub first_write: Option<Step>,
+    /// When it sent that write, which may have landed long after its turn.
+    pub first_sent: Option<Step>,
     /// The members that it has reported as applied, as they then were.
     pub applied: BTreeMap<Member, Arc<Value>>,
     /// One of its requests failed, or had no answer in time.

@@ -98,6 +98,7 @@ pub fn start(shared: &Shared, world: &mut World, purpose: Purpose, view: View) {
         started,
         ended: None,
         first_write: None,
+        first_sent: None,
         applied: Default::default(),
         is_disturbed: limit < 120,
     });

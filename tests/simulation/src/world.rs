@@ -138,8 +138,10 @@ impl World {
             let verdict = self.invariants.before(&change, &self.model, &self.scenario);
             self.judge(verdict);
 
-            if let (Some(id), Some(_)) = (author.call(), change.member) {
-                self.model.calls[id].first_write.get_or_insert(change.step);
+            if let (Author::Call { id, sent }, Some(_)) = (author, change.member) {
+                let call = &mut self.model.calls[id];
+                call.first_write.get_or_insert(change.step);
+                call.first_sent.get_or_insert(sent);
             }
             self.model.changes.push(change);
             self.judge(invariants::after(&self.model));

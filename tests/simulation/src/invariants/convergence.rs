@@ -61,7 +61,7 @@ pub fn is_as_wanted(model: &Model) -> Verdict {
 
     for (member, object) in inventory::labelled(model) {
         let is_spared = (member == Member::Claim && !intent.allow_data_loss)
-            || leaks::has_outrun_parent(object, model)
+            || leaks::is_forgotten(object, model)
             || is_in_unread_copy(member, model);
         if !intent.members.contains_key(&member) && !is_spared {
             return ItConverges.broken("an unwanted member is not pruned", member.name());
@@ -75,7 +75,7 @@ pub fn is_as_wanted(model: &Model) -> Verdict {
 /// objects has no parent, and does not pay for a look at the copy.
 fn is_in_unread_copy(member: Member, model: &Model) -> bool {
     let mut wishes = model.latest_view().intent.members.values();
-    !member.can_refer_to_owner() && wishes.all(|it| it.retain)
+    !member.can_refer_to_owner() && (wishes.all(|it| it.retain) || leaks::has_missed_copy(model))
 }
 
 /// A record may stay if a call that could have stored it failed, or if the intent

@@ -7,7 +7,7 @@
 use serde_json::Value;
 
 use super::Invariant::CallsDoNotCross;
-use super::{Verdict, inventory};
+use super::{Verdict, inventory, leaks};
 use crate::api::{Object, SET_LABEL};
 use crate::intent::Member;
 use crate::model::{Author, Call, Change, Model, Purpose, Step};
@@ -49,6 +49,7 @@ pub fn check(change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
                 .get(&member)
                 .is_some_and(|it| it.uid() == old.uid())
             && comes_after(other, call, is_newer)
+            && !leaks::was_parent_collected(call.started..change.step, model)
         {
             return CallsDoNotCross.broken("a call deleted what a later one applied", subject());
         }
@@ -88,8 +89,8 @@ fn comes_after(call: &Call, other: &Call, is_newer: bool) -> bool {
 
     is_before(ended, call.started)
         || call
-            .first_write
-            .is_some_and(|write| is_newer || is_before(other.first_write, write))
+            .first_sent
+            .is_some_and(|write| is_newer || is_before(other.first_sent, write))
 }
 
 /// Whether the change moves a member away from what `call` asks for.

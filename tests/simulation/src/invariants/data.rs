@@ -30,8 +30,7 @@ fn by_call(member: Member, change: &Change, call: &Call, model: &Model) -> Verdi
     let orphans = object
         .items("/metadata/finalizers")
         .contains(&"orphan".into());
-    let owner = model.owner_of(call);
-    let is_orphan = !owner.cascades() && !model.is_posthumous(member, object, owner);
+    let is_orphan = !model.owner_of(call).cascades() && was_to_stay(member, object, model);
 
     let rule = match call.wish(member) {
         Some(_) if member == Member::Broker && !orphans => {
@@ -52,6 +51,25 @@ fn by_call(member: Member, change: &Change, call: &Call, model: &Model) -> Verdi
     DataStays.broken(rule, member.name())
 }
 
+/// Whether an owner had it, and was then deleted without its dependents.
+fn was_to_stay(member: Member, object: &Value, model: &Model) -> bool {
+    let has_had = |id: usize, call: &Call| {
+        let mut own = model
+            .history(member)
+            .filter(|it| it.author.call() == Some(id));
+
+        call.applied
+            .get(&member)
+            .is_some_and(|it| it.uid() == object.uid())
+            || own.any(|it| it.object().uid() == object.uid())
+    };
+
+    model.calls.iter().enumerate().any(|(id, call)| {
+        let owner = model.owner_of(call);
+        !owner.cascades() && !model.is_posthumous(member, object, owner) && has_had(id, call)
+    })
+}
+
 /// An object may go with an owner that it had when that was deleted with its
 /// dependents. One that was created for a deleted owner has no data to lose.
 fn by_collector(member: Member, old: &Value, model: &Model) -> Verdict {
@@ -67,7 +85,8 @@ fn by_collector(member: Member, old: &Value, model: &Model) -> Verdict {
         };
 
         let is_asked_for = gain.step < deleted && owner.cascades();
-        let is_stillborn = gain.old.is_none() && model.is_posthumous(member, old, owner);
+        let is_stillborn =
+            gain.old.is_none() && (owner.cascades() || model.is_posthumous(member, old, owner));
         if !is_asked_for && !is_stillborn {
             let rule = "it was collected for a reference to a deleted owner";
             return DataStays.broken(rule, member.name());

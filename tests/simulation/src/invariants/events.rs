@@ -10,7 +10,7 @@ use super::{Verdict, inventory, leaks};
 use crate::actors::RIVAL;
 use crate::api::Object;
 use crate::intent::Member;
-use crate::model::{Author, Call, Change, Ending, Model, Purpose};
+use crate::model::{Call, Change, Ending, Model, Purpose};
 use crate::world::World;
 
 pub fn result(world: &mut World, id: usize, result: &ObjectResult) -> Verdict {
@@ -184,8 +184,7 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
     }
 
     // A foreground delete can take the parent before the clean-up has read it.
-    let mut parent = inventory::parent_history(model);
-    let has_lost_parent = parent.any(|it| it.author == Author::Collector && it.new.is_none());
+    let has_lost_parent = leaks::was_parent_collected(0..model.step, model);
 
     for (member, object) in inventory::labelled(model) {
         let is_out_of_sight = inventory::is_doomed(object, model)

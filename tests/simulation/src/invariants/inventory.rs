@@ -17,16 +17,13 @@ pub fn check(model: &Model) -> Verdict {
         if parents.any(|it| lists(it, object)) || is_doomed(object, model) {
             continue;
         }
-        if leaks::has_outrun_parent(object, model) {
+        if leaks::is_forgotten(object, model) {
             continue;
         }
         if has_parent {
             return NothingIsOrphaned.broken("the inventory lacks a member", member.name());
         }
-        if !object.is_terminating()
-            && !leaks::is_stranded(object, model)
-            && !leaks::was_orphaned(object, model)
-        {
+        if !object.is_terminating() {
             return NothingIsOrphaned.broken("a member has no parent", member.name());
         }
     }

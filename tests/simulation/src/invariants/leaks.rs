@@ -1,11 +1,43 @@
 //! The members that applyd does not promise to keep track of. Each takes a
 //! deleted owner, and in each applyd leaves an object rather than risk its data.
 
+use std::ops::Range;
+
 use serde_json::Value;
 
-use super::inventory::parent_history;
+use super::inventory::{parent_history, parents};
 use crate::api::Object;
-use crate::model::{Author, Change, Model};
+use crate::model::{Author, Change, Model, Step};
+
+/// All that the parent knew goes with it: the kinds, and the lease.
+pub fn was_parent_collected(during: Range<Step>, model: &Model) -> bool {
+    parent_history(model)
+        .any(|it| it.author == Author::Collector && it.new.is_none() && during.contains(&it.step))
+}
+
+/// Whether the only parent that knew of this member has gone with its owner.
+pub fn is_forgotten(object: &Value, model: &Model) -> bool {
+    let birth = model.birth(object.uid()).map_or(0, |it| it.step);
+    let was_left = is_stranded(object, model) || was_orphaned(object, model);
+
+    has_outrun_parent(object, model) || (was_left && was_parent_collected(birth..Step::MAX, model))
+}
+
+/// Whether the copy was made only after the call that made the present parent
+/// had begun, and by another call, whose parent was collected.
+pub fn has_missed_copy(model: &Model) -> bool {
+    let birth = |is_copy: bool| {
+        let parent = parents(model).find(|it| it.name().ends_with("-copy") == is_copy)?;
+        let birth = model.birth(parent.uid())?;
+        Some((birth.step, birth.author.call()?))
+    };
+    let Some(((_, maker), (copied, copier))) = birth(false).zip(birth(true)) else {
+        return false;
+    };
+
+    let started = model.calls[maker].started;
+    maker != copier && started < copied && was_parent_collected(started..Step::MAX, model)
+}
 
 /// Whether a recreate or an adoption was unfinished when its owner went. applyd
 /// cannot tell then whether the object was to be orphaned, and lets it stay.
@@ -28,15 +60,11 @@ pub fn has_outrun_parent(object: &Value, model: &Model) -> bool {
         return false;
     };
 
-    parent_history(model).any(|it| {
-        it.author == Author::Collector
-            && it.new.is_none()
-            && (model.calls[id].started..birth.step).contains(&it.step)
-    })
+    was_parent_collected(model.calls[id].started..birth.step, model)
 }
 
 /// Whether an orphaning delete set it free, and no later owner has adopted it.
-pub fn was_orphaned(object: &Value, model: &Model) -> bool {
+fn was_orphaned(object: &Value, model: &Model) -> bool {
     let is_stripped =
         |it: &Change| it.author == Author::Collector && it.object().uid() == object.uid();
 
