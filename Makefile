@@ -10,7 +10,7 @@ LINTERS := $(APPLYD_TOOLS)/lint
 # These tests mostly wait for the API server, so more of them run at once than a small machine has cores.
 TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- --test-threads 4
 
-.PHONY: test tools lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak crowd simulate fuzz bench flux-peer api-baseline $(PARTS)
+.PHONY: test tools helms lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak crowd simulate fuzz bench flux-peer api-baseline $(PARTS)
 
 test: lint test-rust test-real $(PARTS) test-readme
 
@@ -35,7 +35,14 @@ lint: tools
 test-rust:
 	$(CARGO) test $(WORKSPACE)
 
-test-real: base-tools
+# As helm3 and helm4, for the tests that compare with both.
+helms: base-tools
+	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/helm3" kubernetes-helm=3.19.0
+	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/helm" kubernetes-helm=4.2.0
+	ln -sf ../../helm3/bin/helm "$(APPLYD_TOOLS)/base/bin/helm3"
+	ln -sf ../../helm/bin/helm "$(APPLYD_TOOLS)/base/bin/helm4"
+
+test-real: helms
 	$(TEST_REAL)
 	$(CARGO) test $(WORKSPACE) --test faults --test guard
 
@@ -43,7 +50,7 @@ test-real: base-tools
 test-readme:
 	command=$$(grep -m 1 '^cargo run' README.md) && $$command
 
-test-1.29: base-tools
+test-1.29: helms
 	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/1.29" kubernetes-server=1.29.4
 	KUBEBUILDER_ASSETS="$(APPLYD_TOOLS)/1.29/bin" $(TEST_REAL)
 

@@ -199,6 +199,7 @@ fn every_field_of_an_apply_has_a_flag() {
                 allow_data_loss: true,
             }),
             observed_resource_version: "7".into(),
+..Default::default()
         }],
         field_manager: "me".into(),
         force: true,
@@ -212,6 +213,7 @@ fn every_field_of_an_apply_has_a_flag() {
             set_name: "set".into(),
             allow_empty: true,
             allow_data_loss: true,
+            ..Prune::default()
         }),
         wait: Some(prost_types::Duration {
             seconds: 90,
@@ -228,6 +230,7 @@ fn every_field_of_an_apply_has_a_flag() {
              subresource wait",
         ),
         owner_generation: 3,
+..Default::default()
     };
     assert_eq!(service.applies.try_recv().unwrap(), expected);
 }

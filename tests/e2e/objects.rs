@@ -18,6 +18,14 @@ pub trait Object {
     fn with_spec(&self, patch: Value) -> Value {
         self.with(json!({"spec": patch}))
     }
+    /// A copy with this annotation.
+    fn annotated(&self, key: &str, value: &str) -> Value {
+        self.with_metadata(json!({"annotations": {key: value}}))
+    }
+    /// A copy of a workload that runs this version of the image.
+    fn at_version(&self, version: u32) -> Value {
+        self.with_container(json!({"image": format!("example.invalid/app:{version}")}))
+    }
     /// A copy of a workload after a merge patch of its first container.
     fn with_container(&self, patch: Value) -> Value;
     /// A workload's first container.

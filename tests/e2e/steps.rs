@@ -5,6 +5,8 @@ use applyd_api::v1::{ExtractRequest, PatchRequest};
 
 use crate::prelude::*;
 
+pub const LONG_AGO: &str = "2024-01-02T03:04:05Z";
+
 /// Creates a CRD behind applyd's back, and waits until the cluster serves it.
 pub fn install(scene: &Scene, crd: &Value) {
     scene.cluster.apply("installer", crd);
@@ -61,6 +63,11 @@ pub fn bind(scene: &Scene, claim: &Value) {
     scene
         .cluster
         .set_status(claim, json!({"phase": "Bound", "capacity": capacity}));
+    await_expandable(scene, claim);
+}
+
+/// Waits until a bound claim may grow.
+pub fn await_expandable(scene: &Scene, claim: &Value) {
     let grown = claim.with_spec(json!({"resources": {"requests": {"storage": "1Ti"}}}));
     eventually("admission has seen the class", || {
         scene
@@ -84,6 +91,53 @@ pub fn roll_out(cluster: &Cluster, deployment: &Value) {
         ],
     });
     cluster.set_status(deployment, status);
+}
+
+/// Gives a Job the status of one that has succeeded.
+pub fn complete(cluster: &Cluster, job: &Value) {
+    let status = json!({"completionTime": LONG_AGO, "succeeded": 1});
+    end_job(cluster, job, status, ["SuccessCriteriaMet", "Complete"]);
+}
+
+/// Gives a Job the status of one that has failed.
+pub fn fail(cluster: &Cluster, job: &Value) {
+    end_job(
+        cluster,
+        job,
+        json!({"failed": 1}),
+        ["FailureTarget", "Failed"],
+    );
+}
+
+fn end_job(cluster: &Cluster, job: &Value, status: Value, conditions: [&str; 2]) {
+    let reason = if conditions[1] == "Failed" {
+        "BackoffLimitExceeded"
+    } else {
+        "CompletionsReached"
+    };
+    let conditions = conditions.map(|it| json!({"type": it, "status": "True", "reason": reason}));
+
+    let ended = json!({"startTime": LONG_AGO, "ready": 0, "active": 0, "conditions": conditions});
+    cluster.set_status(job, status.with(ended));
+}
+
+/// Waits until a Job exists, and is not suspended.
+pub fn await_start(cluster: &Cluster, job: &Value) {
+    eventually("the Job has started", || {
+        cluster
+            .find(job)
+            .is_some_and(|it| it["spec"]["suspend"] != true)
+    });
+}
+
+/// The names of all objects of a kind, but for applyd's own and the cluster's.
+pub fn names_of(scene: &Scene, like: &Value) -> Vec<String> {
+    let objects = scene.cluster.list(like).into_iter();
+    let names = objects.map(|it| it["metadata"]["name"].as_str().unwrap().to_owned());
+
+    names
+        .filter(|it| !it.starts_with("applyd-set-") && it != "kube-root-ca.crt")
+        .collect()
 }
 
 /// Sends a call until applyd answers it from memory: once to write, once to prove the no-op.

@@ -94,7 +94,19 @@ impl Collection {
         Self::core("Secret", "secrets", namespace)
     }
 
-    /// For what applyd itself stores, which needs no discovery.
+    pub(crate) fn claims(namespace: &str) -> Self {
+        Self::core("PersistentVolumeClaim", "persistentvolumeclaims", namespace)
+    }
+
+    pub(crate) fn events(namespace: &str) -> Self {
+        Self::core("Event", "events", namespace)
+    }
+
+    pub(crate) fn namespaces() -> Self {
+        Self::core("Namespace", "namespaces", "")
+    }
+
+    /// For what applyd itself stores or looks at, which needs no discovery.
     fn core(kind: &str, plural: &str, namespace: &str) -> Self {
         let resource = Resource {
             kind: Kind {
@@ -103,7 +115,7 @@ impl Collection {
                 name: kind.to_owned(),
             },
             plural: plural.to_owned(),
-            namespaced: true,
+            namespaced: !namespace.is_empty(),
             has_status: false,
             has_scale: false,
         };

@@ -6,7 +6,9 @@ use crate::address::Address;
 use crate::identity::{CLAIM, CRD, Kind, NAMESPACE, STATEFUL_SET};
 use crate::live::Live;
 use crate::object::Object;
+use crate::readiness::holders;
 use crate::refusal::Refusal;
+use crate::stage::Stage;
 use crate::write;
 
 /// The terms on which an object is deleted.
@@ -87,4 +89,10 @@ pub(crate) fn bears_data(kind: &Kind, live: &Value) -> bool {
         }
         _ => false,
     }
+}
+
+/// For a custom resource that is deleted, and that its operator has yet to release.
+pub fn held_warning(kind: &Kind, held: &Value) -> Option<String> {
+    let holders = holders(held).filter(|_| Stage::is_operated(kind))?;
+    Some(format!("it {holders}, which its operator has to remove"))
 }

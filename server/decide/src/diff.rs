@@ -23,12 +23,8 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub(crate) fn new(
-        schema: &Schema,
-        address: &Address,
-        before: Option<&Value>,
-        after: &Value,
-    ) -> Self {
+    /// From `before`, if it existed, to `after`.
+    pub fn new(schema: &Schema, address: &Address, before: Option<&Value>, after: &Value) -> Self {
         let before = before.map(|live| content(live, address));
         let after = content(after, address);
 

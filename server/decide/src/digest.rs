@@ -57,6 +57,19 @@ pub(crate) fn stable_hash(identity: &Value) -> String {
     hash.iter().take(12).map(|it| format!("{it:02x}")).collect()
 }
 
+/// `value` without its nulls, which serializers write or leave out as they like.
+pub(crate) fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_nulls).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key.clone(), without_nulls(value)))
+            .collect(),
+        scalar => scalar.clone(),
+    }
+}
+
 struct Sha256Hasher(Sha256);
 
 impl Hasher for Sha256Hasher {

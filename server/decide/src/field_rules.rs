@@ -23,6 +23,12 @@ impl FieldRules {
         Self { rules, patterns }
     }
 
+    /// The memory that a rule takes: its path is parsed to steps and indexed,
+    /// for the call and for an object.
+    pub fn weight(rule: &FieldRule) -> usize {
+        (2 << 10) + 64 * rule.path.len()
+    }
+
     pub(crate) fn parse(rules: &[FieldRule]) -> Result<Self, ApplyError> {
         let mut policies = HashMap::new();
         let mut parsed = Vec::new();
@@ -51,6 +57,11 @@ impl FieldRules {
     pub(crate) fn for_kind(&self, kind: &Kind) -> Self {
         let rules = self.iter().map(|(path, it)| (stored_path(path, kind), it));
         Self::new(rules.collect())
+    }
+
+    pub(crate) fn forcing(mut self, path: Path) -> Self {
+        self.rules.push((path, FieldPolicy::Force));
+        Self::new(self.rules)
     }
 
     /// The policy of the longest rule that covers `path`. Of equally long

@@ -19,6 +19,16 @@ pub type GroupKind<'a> = (&'a str, &'a str);
 pub const NAMESPACE: GroupKind = ("", "Namespace");
 /// Secrets.
 pub const SECRET: GroupKind = ("", "Secret");
+/// ConfigMaps.
+pub const CONFIG_MAP: GroupKind = ("", "ConfigMap");
+/// ServiceAccounts.
+pub const SERVICE_ACCOUNT: GroupKind = ("", "ServiceAccount");
+/// Services.
+pub const SERVICE: GroupKind = ("", "Service");
+/// Pods.
+pub const POD: GroupKind = ("", "Pod");
+/// Jobs.
+pub const JOB: GroupKind = ("batch", "Job");
 /// PersistentVolumeClaims.
 pub const CLAIM: GroupKind = ("", "PersistentVolumeClaim");
 /// StatefulSets.
@@ -81,6 +91,19 @@ impl Kind {
     /// and volume snapshots are CRDs in `k8s.io` groups.
     pub fn is_built_in(&self, schema: &Schema) -> bool {
         self.has_reserved_group() && !schema.is_custom()
+    }
+
+    /// Whether its objects run to an end.
+    pub fn finishes(&self) -> bool {
+        matches!(self.group_kind(), JOB | POD)
+    }
+
+    /// Whether `text`, which is `KIND` or `KIND.GROUP` in any case, means it.
+    pub(crate) fn is_named(&self, text: &str) -> bool {
+        match text.split_once('.') {
+            Some((kind, group)) => kind.eq_ignore_ascii_case(&self.name) && group == self.group,
+            None => text.eq_ignore_ascii_case(&self.name),
+        }
     }
 
     /// Whether its group is one of those that Kubernetes keeps for itself.

@@ -7,6 +7,7 @@ use applyd_merge::{Manager, Schema};
 use serde_json::Value;
 
 use crate::address::Address;
+use crate::applyset::set_label;
 use crate::earlier::EarlierChanges;
 use crate::field_rules::FieldRules;
 use crate::identity::Kind;
@@ -47,11 +48,18 @@ impl Intent {
         let mut manifest = item.object.clone();
         let warnings = normalise(&mut manifest, &address, &schema)?;
 
+        // A previous manager's label has another value, and no migration takes
+        // it from an object whose content is left alone.
+        let mut rules = item.options.rules.for_kind(address.kind());
+        if pass.call.previous_managers().next().is_some() {
+            rules = rules.forcing(set_label());
+        }
+
         Ok(Self {
             pass: pass.clone(),
             item: Arc::clone(item),
             manager: applier(&pass.call.manager, address.subresource),
-            rules: item.options.rules.for_kind(address.kind()),
+            rules,
             address,
             schema,
             manifest,

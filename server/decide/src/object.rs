@@ -39,8 +39,8 @@ pub trait Object {
     fn is_terminating(&self) -> bool;
     /// The owner reference that is marked as controller.
     fn controller(&self) -> Option<&Value>;
-    /// The map below these keys, made if it is absent. None if something else
-    /// is in the way.
+    /// The map below these keys, made if it is absent or null. None if something
+    /// else is in the way.
     fn map_at(&mut self, keys: &[&str]) -> Option<&mut Map<String, Value>>;
     /// Removes the value below these keys.
     fn take_at(&mut self, keys: &[&str]) -> Option<Value>;
@@ -50,6 +50,8 @@ pub trait Object {
     fn set_metadata(&mut self, key: &str, value: impl Into<Value>);
     /// The value of an annotation.
     fn annotation(&self, key: &str) -> Option<&str>;
+    /// Whether a comma-separated annotation has this word, in any case.
+    fn annotation_lists(&self, key: &str, word: &str) -> bool;
     /// Sets an annotation, or with None removes it.
     fn set_annotation(&mut self, key: &str, value: Option<String>);
 }
@@ -87,7 +89,10 @@ impl Object for Value {
     fn map_at(&mut self, keys: &[&str]) -> Option<&mut Map<String, Value>> {
         let mut map = self.as_object_mut()?;
         for key in keys {
-            let field = map.entry(*key).or_insert_with(|| Map::new().into());
+            let field = map.entry(*key).or_insert(Value::Null);
+            if field.is_null() {
+                *field = Map::new().into();
+            }
             map = field.as_object_mut()?;
         }
         Some(map)
@@ -113,6 +118,11 @@ impl Object for Value {
 
     fn annotation(&self, key: &str) -> Option<&str> {
         self["metadata"]["annotations"][key].as_str()
+    }
+
+    fn annotation_lists(&self, key: &str, word: &str) -> bool {
+        let mut words = self.annotation(key).unwrap_or_default().split(',');
+        words.any(|it| it.trim().eq_ignore_ascii_case(word))
     }
 
     fn set_annotation(&mut self, key: &str, value: Option<String>) {

@@ -1,21 +1,19 @@
 //! The order of work: stages by kind, and edges between single objects.
 
 use std::borrow::Borrow;
-use std::collections::HashMap;
 use std::ops::Range;
 
 use applyd_api::v1::ApplyError;
 
-use crate::address::defined_kind;
 use crate::error::{Detail, invalid, listed};
-use crate::identity::{CRD, GroupKind, Identity, NAMESPACE};
+use crate::hook::Phase;
+use crate::identity::{CONFIG_MAP, Identity, NAMESPACE, SECRET, SERVICE_ACCOUNT};
+use crate::index::{DEPENDS_ON, Index};
 use crate::item::Item;
 use crate::object::Object;
 use crate::stage::{Stage, Wave};
 
-const DEPENDS_ON: &str = "config.kubernetes.io/depends-on";
-
-/// What to make of a `depends-on` that names an object outside the call.
+/// What to make of an edge to an object outside the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outsiders {
     /// An apply cannot know whether that object exists.
@@ -24,12 +22,36 @@ pub enum Outsiders {
     Ignore,
 }
 
-/// Sorts `items` into the order of work, and gives each its needs and wave.
+/// What one item follows, by index in the request.
+#[derive(Default)]
+struct Edges {
+    needs: Vec<usize>,
+    after: Vec<usize>,
+    restart_on: Vec<usize>,
+    /// The account of a token. This edge gives way to those that were asked for.
+    account: Option<usize>,
+}
+
+impl Edges {
+    fn all(&self) -> impl Iterator<Item = &usize> {
+        let asked_for = self.needs.iter().chain(&self.after).chain(&self.restart_on);
+        asked_for.chain(&self.account)
+    }
+}
+
+/// Sorts `items` into the order of work, and gives each its edges and wave.
 pub(crate) fn arrange(mut items: Vec<Item>, outsiders: Outsiders) -> Result<Vec<Item>, ApplyError> {
     let index = Index::of(&items);
-    let needs = items.iter().map(|item| index.needs_of(item, outsiders));
-    let needs = needs.collect::<Result<Vec<_>, _>>()?;
-    let waves = assign_waves(&items, &needs)?;
+    let edges = items.iter().map(|item| edges_of(item, &index, outsiders));
+    let mut edges = edges.collect::<Result<Vec<_>, _>>()?;
+    check_restart_sources(&items, &edges)?;
+    add_hook_edges(&items, &mut edges);
+
+    let waves = assign_waves(&items, &edges).or_else(|stuck| {
+        stuck.into_iter().for_each(|it| edges[it].account = None);
+        assign_waves(&items, &edges)
+    });
+    let waves = waves.map_err(|stuck| cycle(&items, &stuck))?;
 
     let mut order: Vec<usize> = (0..items.len()).collect();
     order.sort_by_key(|&index| waves[index]);
@@ -38,10 +60,18 @@ pub(crate) fn arrange(mut items: Vec<Item>, outsiders: Outsiders) -> Result<Vec<
         positions[index] = position;
     }
 
-    for (index, item) in items.iter_mut().enumerate() {
+    let position = |&index: &usize| positions[index];
+    for (index, (edges, wave)) in edges.iter().zip(waves).enumerate() {
+        for &source in &edges.restart_on {
+            items[source].restarts_others = true;
+        }
+
+        let item = &mut items[index];
         item.position = positions[index];
-        item.needs = needs[index].iter().map(|&need| positions[need]).collect();
-        item.wave = waves[index];
+        item.wave = wave;
+        item.needs = edges.all().map(position).collect();
+        item.after = edges.after.iter().map(position).collect();
+        item.restart_on = edges.restart_on.iter().map(position).collect();
     }
     items.sort_by_key(|item| item.position);
     Ok(items)
@@ -59,88 +89,135 @@ pub fn waves(items: &[impl Borrow<Item>]) -> Vec<Range<usize>> {
     waves
 }
 
-/// Where in the request each object, and the CRD of each kind, is.
-#[derive(Default)]
-struct Index<'a> {
-    objects: HashMap<Identity, usize>,
-    definitions: HashMap<GroupKind<'a>, usize>,
+/// For each arranged item, whether a Delete that waits removes it before all
+/// the rest. Those are the custom resources, whose finalizers may need their
+/// operator, and whatever needs one of them.
+pub fn deleted_first(items: &[Item]) -> Vec<bool> {
+    let mut first: Vec<bool> = Vec::with_capacity(items.len());
+
+    for item in items {
+        let needs_one = item.needs.iter().any(|&need| first[need]);
+        first.push(needs_one || Stage::is_operated(&item.name.kind));
+    }
+    first
 }
 
-impl<'a> Index<'a> {
-    fn of(items: &'a [Item]) -> Self {
-        let mut index = Self::default();
+/// An item needs its namespace, its CRD, what its options and annotations
+/// name, and for a subresource its object.
+fn edges_of(item: &Item, index: &Index, outsiders: Outsiders) -> Result<Edges, ApplyError> {
+    let mut edges = Edges::default();
+    let found = |result: Result<usize, ApplyError>| match result {
+        Err(_) if outsiders == Outsiders::Ignore => Ok(None),
+        result => result.map(Some),
+    };
 
-        for (item, at) in items.iter().zip(0..).filter(|(it, _)| it.is_object()) {
-            index.objects.insert(item.name.identity(), at);
-            if item.name.kind.group_kind() == CRD {
-                index.definitions.insert(defined_kind(&item.object), at);
-            }
-        }
-        index
+    let namespace = Identity::new(NAMESPACE, "", &item.name.namespace);
+    edges.needs.extend(index.object(&namespace));
+    if !item.is_object() {
+        edges.needs.extend(index.object(&item.name.identity()));
+    }
+    edges
+        .needs
+        .extend(index.definition(item.name.kind.group_kind()));
+    edges.account = account_of_token(item).and_then(|it| index.object(&it));
+
+    let annotation = item.object.annotation(DEPENDS_ON).unwrap_or_default();
+    for text in annotation
+        .split(',')
+        .map(str::trim)
+        .filter(|it| !it.is_empty())
+    {
+        let need = found(index.dependency(text)).map_err(|it| it.about(&item.origin))?;
+        edges.needs.extend(need);
     }
 
-    /// An item needs its namespace, its CRD, what its annotation names, and
-    /// for a subresource its object.
-    fn needs_of(&self, item: &Item, outsiders: Outsiders) -> Result<Vec<usize>, ApplyError> {
-        let mut needs = Vec::new();
-
-        let namespace = Identity::new(NAMESPACE, "", &item.name.namespace);
-        needs.extend(self.objects.get(&namespace));
-        if !item.is_object() {
-            needs.extend(self.objects.get(&item.name.identity()));
+    for (option, names, edges) in [
+        ("after", &item.options.after, &mut edges.after),
+        (
+            "restart_on",
+            &item.options.restart_on,
+            &mut edges.restart_on,
+        ),
+    ] {
+        for text in names {
+            let named = found(index.named(item, option, text));
+            edges.extend(named.map_err(|error| item.blame(error))?);
         }
-        needs.extend(self.definitions.get(&item.name.kind.group_kind()));
-
-        let annotation = item.object["metadata"]["annotations"][DEPENDS_ON].text();
-        for text in annotation.split(',').map(str::trim) {
-            match self.dependency(text) {
-                Ok(index) => needs.push(index),
-                Err(_) if text.is_empty() || outsiders == Outsiders::Ignore => {}
-                Err(error) => return Err(error.about(&item.origin)),
-            }
-        }
-        Ok(needs)
     }
+    Ok(edges)
+}
 
-    fn dependency(&self, text: &str) -> Result<usize, ApplyError> {
-        let identity = match text.split('/').collect::<Vec<_>>()[..] {
-            [group, kind, name] => Identity::new((group, kind), "", name),
-            [group, "namespaces", namespace, kind, name] => {
-                Identity::new((group, kind), namespace, name)
-            }
-            _ => {
-                return Err(invalid(format!(
-                    "{DEPENDS_ON} takes GROUP/KIND/NAME or GROUP/namespaces/NS/KIND/NAME"
-                )));
-            }
-        };
+/// The token controller deletes a token whose account does not exist.
+fn account_of_token(item: &Item) -> Option<Identity> {
+    let is_token = item.name.kind.group_kind() == SECRET
+        && item.object["type"] == "kubernetes.io/service-account-token";
+    let account = item
+        .object
+        .annotation("kubernetes.io/service-account.name")?;
 
-        self.objects.get(&identity).copied().ok_or_else(|| {
-            invalid(format!(
-                "{DEPENDS_ON} names {text:?}, which is not in this call"
-            ))
-        })
+    is_token.then(|| Identity::new(SERVICE_ACCOUNT, &item.name.namespace, account))
+}
+
+fn check_restart_sources(items: &[Item], edges: &[Edges]) -> Result<(), ApplyError> {
+    for (item, edges) in items.iter().zip(edges) {
+        for source in edges.restart_on.iter().map(|&it| &items[it].name) {
+            if !matches!(source.kind.group_kind(), CONFIG_MAP | SECRET) {
+                let problem = format!("restart_on takes ConfigMaps and Secrets, not {source}");
+                return Err(item.blame(invalid(problem)));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Hooks run one at a time, before or after all that is no hook. Namespaces and
+/// CRDs are there before any.
+fn add_hook_edges(items: &[Item], edges: &mut [Edges]) {
+    let mut hooks = Vec::new();
+    let mut others = Vec::new();
+    for (index, item) in items.iter().enumerate() {
+        let stage = Stage::of(&item.name.kind);
+
+        match &item.hook {
+            Some(hook) => hooks.push((hook.phase, hook.weight, stage, &item.name.name, index)),
+            None if stage == Stage::Definitions => {}
+            None => others.push(index),
+        }
+    }
+    hooks.sort();
+
+    let (before, after) = hooks.split_at(hooks.partition_point(|it| it.0 == Phase::Pre));
+    for pair in hooks.windows(2) {
+        if let [(.., earlier), (.., later)] = pair {
+            edges[*later].after.push(*earlier);
+        }
+    }
+    if let Some(&(.., last)) = before.last() {
+        others.iter().for_each(|&it| edges[it].after.push(last));
+    }
+    if let Some(&(.., first)) = after.first() {
+        edges[first].after.extend(others);
     }
 }
 
-/// Puts each item in a wave after all that it needs (Kahn's algorithm).
-fn assign_waves(items: &[Item], needs: &[Vec<usize>]) -> Result<Vec<Wave>, ApplyError> {
-    let first_wave = |item: &Item| (Stage::of(&item.name.kind), 0);
+/// Puts each item in a wave after all that it needs (Kahn's algorithm). The
+/// error has the items that a cycle holds up.
+fn assign_waves(items: &[Item], edges: &[Edges]) -> Result<Vec<Wave>, Vec<usize>> {
+    let first_wave = |item: &Item| Wave::first(Stage::of(&item.name.kind));
     let mut waves: Vec<Wave> = items.iter().map(first_wave).collect();
 
     let mut dependents = vec![Vec::new(); items.len()];
-    for (index, needs) in needs.iter().enumerate() {
-        for &need in needs {
+    for (index, edges) in edges.iter().enumerate() {
+        for &need in edges.all() {
             dependents[need].push(index);
         }
     }
 
-    let mut unmet: Vec<usize> = needs.iter().map(Vec::len).collect();
+    let mut unmet: Vec<usize> = edges.iter().map(|it| it.all().count()).collect();
     let mut ready: Vec<usize> = (0..items.len()).filter(|&it| unmet[it] == 0).collect();
     while let Some(index) = ready.pop() {
-        let (stage, depth) = waves[index];
         for &dependent in &dependents[index] {
-            waves[dependent] = waves[dependent].max((stage, depth + 1));
+            waves[dependent] = waves[dependent].after(waves[index]);
             unmet[dependent] -= 1;
             if unmet[dependent] == 0 {
                 ready.push(dependent);
@@ -148,12 +225,20 @@ fn assign_waves(items: &[Item], needs: &[Vec<usize>]) -> Result<Vec<Wave>, Apply
         }
     }
 
-    let stuck = items.iter().zip(unmet).filter(|(_, unmet)| *unmet > 0);
-    let stuck: Vec<&Item> = stuck.map(|(item, _)| item).collect();
-    if let Some(first) = stuck.first() {
-        let names = listed(stuck.iter().map(|item| &item.name), ", ");
-        let problem = format!("{DEPENDS_ON} forms a cycle, which holds up {names}");
-        return Err(invalid(problem).about(&first.origin));
+    let stuck: Vec<usize> = (0..items.len()).filter(|&it| unmet[it] > 0).collect();
+    if stuck.is_empty() {
+        Ok(waves)
+    } else {
+        Err(stuck)
     }
-    Ok(waves)
+}
+
+fn cycle(items: &[Item], stuck: &[usize]) -> ApplyError {
+    let names = listed(stuck.iter().map(|&it| &items[it].name), ", ");
+    let origin = stuck.first().map_or("", |&it| &items[it].origin);
+
+    invalid(format!(
+        "the order that after or {DEPENDS_ON} asks for forms a cycle, which holds up {names}"
+    ))
+    .about(origin)
 }

@@ -5,19 +5,24 @@ use applyd_api::v1::{ApplyError, ErrorKind};
 use json_patch::PatchOperation;
 use serde_json::{Value, json};
 
+use crate::address::{Address, Collection};
 use crate::applyset::{ApplySet, PART_OF, set_label, set_of};
 use crate::error::{Detail, failure, invalid};
+use crate::identity::{SERVICE_ACCOUNT, Subresource};
 use crate::intent::Intent;
 use crate::item::Item;
 use crate::live::Live;
-use crate::managers::Managers;
+use crate::managers::{Managers, applier};
 use crate::migration::UNTRACKED;
 use crate::object::Object;
 use crate::operation::{in_metadata, remove, test};
 use crate::owner::Owner;
 use crate::precondition::Precondition;
 use crate::request::ApplyOptions;
-use crate::{adoption, retention, write};
+use crate::{adoption, keep_mark, retention, write};
+
+const HOW_TO_MOVE: &str = "use another name. To move it, first apply it with retain where it is, \
+    since the prune there would delete it";
 
 /// Refuses an object that nothing would ever clean up. The garbage collector
 /// deletes one that refers to an owner in another namespace, so it can have no
@@ -59,6 +64,37 @@ pub fn reach_warning(intent: &Intent) -> Option<String> {
     ))
 }
 
+/// For an object that is marked to be kept, and gets its owner's reference.
+pub fn keep_warning(intent: &Intent) -> Option<String> {
+    controller(intent)?;
+    let mark = keep_mark::of(intent.manifest())?;
+
+    Some(format!("it has {mark}, but {}", keep_mark::GOES_WITH_OWNER))
+}
+
+/// For the account that a controller puts in each new Namespace: that
+/// Namespace. If [`is_callers`] holds of it, the account needs no `adopt`.
+pub fn home_of_default_account(item: &Item) -> Option<Address> {
+    let name = &item.name;
+    let is_default = name.kind.group_kind() == SERVICE_ACCOUNT && name.name == "default";
+
+    is_default.then(|| Collection::namespaces().address(&name.namespace))
+}
+
+/// Whether the call's owner controls `live`, or it is in the call's set.
+pub fn is_callers(call: &ApplyOptions, live: &Value) -> bool {
+    is_in_our_set(call, live) || call.owner.as_ref().is_some_and(|it| it.controls(live))
+}
+
+/// The same item, accepted if it belongs to nobody.
+pub fn adopting(item: &Item) -> Item {
+    item.with_options(|options| options.adopt = true)
+}
+
+fn may_adopt(intent: &Intent) -> bool {
+    intent.call().adopt || intent.options().adopt
+}
+
 /// Fails unless `live` is ours or may become so. Returns the precondition that
 /// this verdict needs.
 pub(crate) fn check(intent: &Intent, live: Option<&Live>) -> Result<Precondition, ApplyError> {
@@ -70,7 +106,7 @@ pub(crate) fn check(intent: &Intent, live: Option<&Live>) -> Result<Precondition
         return Ok(Precondition::Uid);
     };
 
-    if !check_marks(intent, live)? && !call.adopt {
+    if !check_marks(intent, live)? && !may_adopt(intent) {
         check_entry(intent, live)?;
         check_retainer(intent, live)?;
     }
@@ -85,7 +121,7 @@ pub(crate) fn check(intent: &Intent, live: Option<&Live>) -> Result<Precondition
 pub(crate) fn check_recorded(intent: &Intent, old: &Live) -> Result<(), ApplyError> {
     let call = intent.call();
 
-    if call.governs(intent.item()) && !check_marks(intent, old)? && !call.adopt {
+    if call.governs(intent.item()) && !check_marks(intent, old)? && !may_adopt(intent) {
         check_retainer(intent, old)?;
     }
     Ok(())
@@ -94,7 +130,7 @@ pub(crate) fn check_recorded(intent: &Intent, old: &Live) -> Result<(), ApplyErr
 /// Fails if the marks of `live` are another's. Says whether any is ours.
 fn check_marks(intent: &Intent, live: &Live) -> Result<bool, ApplyError> {
     let call = intent.call();
-    let is_in_our_set = call.set().is_some_and(|set| is_in(set, live));
+    let is_in_our_set = is_in_our_set(call, live);
     let is_ours = call.owner.as_ref().is_some_and(|it| it.controls(live));
 
     // A manifest may bring a controller of its own, and so may a member of a
@@ -106,7 +142,7 @@ fn check_marks(intent: &Intent, live: &Live) -> Result<bool, ApplyError> {
     {
         let [kind, name, uid] = ["kind", "name", "uid"].map(|it| controller[it].text());
         return Err(not_owned(format!(
-            "it is controlled by {kind} {name} (uid {uid}); use another name"
+            "it is controlled by {kind} {name} (uid {uid}); {HOW_TO_MOVE}"
         )));
     }
 
@@ -114,7 +150,7 @@ fn check_marks(intent: &Intent, live: &Live) -> Result<bool, ApplyError> {
     let is_in_another_set = set_of(live).is_some() && !is_in_our_set;
     if is_in_another_set && (call.prune.is_some() || !is_ours) {
         return Err(not_owned(format!(
-            "its label {PART_OF} puts it in another set; use another name"
+            "its label {PART_OF} puts it in another set; {HOW_TO_MOVE}"
         )));
     }
 
@@ -122,7 +158,13 @@ fn check_marks(intent: &Intent, live: &Live) -> Result<bool, ApplyError> {
 }
 
 fn check_entry(intent: &Intent, live: &Live) -> Result<(), ApplyError> {
-    let has_our_entry = live.managed_fields().entry(intent.manager()).is_some();
+    let has_entry = |name: &str| {
+        let manager = applier(name, Subresource::None);
+        live.managed_fields().entry(&manager).is_some()
+    };
+
+    let call = intent.call();
+    let has_our_entry = has_entry(&call.manager) || call.previous_managers().any(has_entry);
     if !has_our_entry && !is_left_alone(intent, live) {
         return Err(not_owned(
             "it exists and this manager did not apply it; set adopt to take it over",
@@ -187,9 +229,14 @@ fn is_in(set: &ApplySet, object: &Value) -> bool {
     set_of(object) == Some(set.id())
 }
 
+/// Under its present name or a former one.
+fn is_in_our_set(call: &ApplyOptions, object: &Value) -> bool {
+    let mut sets = call.set().into_iter().chain(call.previous_sets());
+    sets.any(|set| is_in(set, object))
+}
+
 /// The owner that the object should refer to, and the set that it should be in.
-fn marks(intent: &Intent) -> (Option<&Owner>, Option<&ApplySet>) {
-    let (call, item) = (intent.call(), intent.item());
+fn marks<'a>(call: &'a ApplyOptions, item: &Item) -> (Option<&'a Owner>, Option<&'a ApplySet>) {
     if !call.is_member(item) {
         return (None, None);
     }
@@ -200,15 +247,23 @@ fn marks(intent: &Intent) -> (Option<&Owner>, Option<&ApplySet>) {
 
 /// The owner that the object should refer to.
 pub(crate) fn controller(intent: &Intent) -> Option<&Owner> {
-    marks(intent).0
+    marks(intent.call(), intent.item()).0
 }
 
-pub(crate) fn is_marked(intent: &Intent, live: &Live) -> bool {
-    let (owner, set) = marks(intent);
-    let retainer = retainer(intent, Some(live));
+/// Whether `live` has the reference and the label that `item` should have.
+pub(crate) fn has_marks(call: &ApplyOptions, item: &Item, live: &Value) -> bool {
+    let (owner, set) = marks(call, item);
+    let is_captive = item.options.retain && is_callers(call, live);
 
     owner.is_none_or(|owner| !adoption::is_needed(owner, live))
         && set.is_none_or(|set| is_in(set, live))
+        && !is_captive
+}
+
+pub(crate) fn is_marked(intent: &Intent, live: &Live) -> bool {
+    let retainer = retainer(intent, Some(live));
+
+    (intent.options().retain || has_marks(intent.call(), intent.item(), live))
         && retainer.is_none_or(|it| retention::retainer(live) == Some(&it))
 }
 
@@ -237,7 +292,7 @@ pub(crate) fn mark(
     }
     unmark(call.owner.as_ref(), call.set().map(ApplySet::id), body);
 
-    let (owner, set) = marks(intent);
+    let (owner, set) = marks(call, intent.item());
     if let Some(owner) = owner {
         // A reference is atomic. Spelt otherwise than a former manager spelt
         // it, it would conflict.
@@ -325,7 +380,7 @@ pub fn release(intent: &Intent, applied: &Live) -> Option<Release> {
     // is its own.
     let ours = applied.managed_fields().fields_of(manager);
     let set = match set_of(applied) {
-        Some(id) if ours.contains(&set_label()) => Some(id),
+        Some(id) if ours.contains(&set_label()) || is_in_our_set(call, applied) => Some(id),
         _ => call.set().map(ApplySet::id),
     };
 

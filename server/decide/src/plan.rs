@@ -10,11 +10,17 @@ use applyd_api::v1::{ApplyError, ErrorKind, Manifest};
 use applyd_manifest::{Limits, Reader};
 
 use crate::address::{Collection, Resource};
+use crate::annotations;
 use crate::error::{Detail, failure, invalid, shortened};
-use crate::identity::{CRD, Kind, Subresource};
+use crate::identity::{CRD, Kind, STATEFUL_SET, Subresource};
 use crate::item::{Item, ManifestOptions};
 use crate::object::Object;
 use crate::order::{self, Outsiders};
+use crate::request::ApplyOptions;
+use crate::restart;
+
+/// The memory that the options in one call's annotations may take.
+const MOST_OPTION_BYTES: usize = 32 << 20;
 
 /// How the cluster serves each kind of a call, or why it does not.
 pub type Resources = HashMap<Kind, Result<Arc<Resource>, ApplyError>>;
@@ -30,6 +36,17 @@ pub fn read_with(manifests: &[Manifest], reader: &mut Reader) -> Result<Vec<Item
 
     for (manifest, index) in manifests.iter().zip(0..) {
         items.extend(read_manifest(reader, manifest, index)?);
+    }
+
+    let mut option_bytes = 0;
+    for item in &mut items {
+        annotations::read(item).map_err(|error| item.blame(error))?;
+
+        option_bytes += item.option_bytes;
+        if option_bytes > MOST_OPTION_BYTES {
+            let message = "the options in the call's annotations take too much memory";
+            return Err(item.blame(failure(ErrorKind::TooLarge, message)));
+        }
     }
     Ok(items)
 }
@@ -116,6 +133,27 @@ pub fn arrange(
     }
 
     order::arrange(without_duplicates(items)?, outsiders)
+}
+
+/// Refuses an option that is given for an object which it does not fit.
+pub fn check_options(call: &ApplyOptions, items: &[Item]) -> Result<(), ApplyError> {
+    for item in items {
+        let (options, kind) = (&item.options, &item.name.kind);
+
+        let problem = if options.run_once && !kind.finishes() {
+            "run_once is for a Job or a Pod"
+        } else if options.grow_claims && kind.group_kind() != STATEFUL_SET {
+            "grow_claims is for a StatefulSet"
+        } else if !options.restart_on.is_empty() && restart::template(&item.object).is_none() {
+            "restart_on is for an object with a pod template"
+        } else if options.adopt && call.owner.is_none() && call.prune.is_none() {
+            "adopt needs an owner or prune; without them, any object can be applied to"
+        } else {
+            continue;
+        };
+        return Err(item.blame(invalid(problem)));
+    }
+    Ok(())
 }
 
 fn locate(item: &mut Item, resource: &Arc<Resource>) {

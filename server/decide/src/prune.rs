@@ -21,6 +21,7 @@ use crate::record::RECREATING;
 use crate::request::{ApplyOptions, PruneOptions};
 use crate::stage::Stage;
 use crate::tenure::Whereabouts;
+use crate::{bookkeeping, hook, keep_mark};
 
 /// Whether a call has no objects, so that prune deletes the whole set.
 pub fn is_empty(call: &ApplyOptions, items: &[Arc<Item>]) -> bool {
@@ -44,6 +45,9 @@ pub fn wanted(
         if call.is_member(item) && item.address.is_ok() {
             wanted.include(&options.set, &item.name);
         }
+    }
+    for record in bookkeeping::members(call, items) {
+        wanted.include(&options.set, &record.to_name());
     }
     Ok(wanted)
 }
@@ -75,8 +79,8 @@ pub fn identities_needed_by(objects: &[&Address]) -> HashSet<Identity> {
 /// When members go. Those of one step go in parallel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
-    /// When a whole set goes, these are first: their finalizers may need its
-    /// operator and its webhooks.
+    /// When a whole set goes or the call waits, these are first: their
+    /// finalizers may need its operator and its webhooks.
     CustomResources,
     /// The stages of an apply, in reverse.
     Stage(Reverse<Stage>),
@@ -87,7 +91,8 @@ pub enum Step {
 pub enum Standing {
     /// It is no member, or the call has just applied it.
     Unconcerned,
-    /// The call names only a subresource of it.
+    /// The call names only a subresource of it, or needs it as a record, or it
+    /// is a hook that Helm would leave.
     Stays,
     /// The call lacks it. It may already be terminating.
     Due,
@@ -98,6 +103,8 @@ pub struct Prune {
     options: PruneOptions,
     dry_run: bool,
     removes_whole_set: bool,
+    waits: bool,
+    leaves_hooks: bool,
     is_owner_going: bool,
     applied: HashSet<Identity>,
     named: HashSet<Identity>,
@@ -119,17 +126,28 @@ impl Prune {
     ) -> Result<Self, ApplyError> {
         let mut prune = Self::of_whole_set(options, call.dry_run);
         prune.removes_whole_set = is_empty(call, items);
-        prune.remaining = wanted(call, options, items)?;
+        prune.waits = call.wait.is_some();
+        prune.leaves_hooks = call.helm_hooks;
         prune
             .applied_uids
             .extend(uids.into_iter().map(str::to_owned));
 
+        // What the call has applied has left a previous set.
+        if call.set().is_some_and(|set| set.id() == options.set.id()) {
+            prune.remaining = wanted(call, options, items)?;
+        }
+
         for item in items {
             prune.note_needs(&item.name);
             prune.named.insert(item.name.identity());
-            if call.governs(item) {
+
+            // A Job that has run may have been left as it is.
+            if call.governs(item) && !item.options.run_once {
                 prune.applied.insert(item.name.identity());
             }
+        }
+        for record in bookkeeping::members(call, items) {
+            prune.named.insert(record.to_name().identity());
         }
         Ok(prune)
     }
@@ -140,6 +158,8 @@ impl Prune {
             options: options.clone(),
             dry_run,
             removes_whole_set: true,
+            waits: false,
+            leaves_hooks: false,
             is_owner_going: false,
             applied: HashSet::new(),
             named: HashSet::new(),
@@ -179,6 +199,8 @@ impl Prune {
             Standing::Stays
         } else if self.applied_uids.contains(live.uid()) {
             Standing::Unconcerned
+        } else if self.leaves_hooks && hook::is_left_behind(live) {
+            Standing::Stays
         } else {
             Standing::Due
         }
@@ -186,12 +208,10 @@ impl Prune {
 
     /// When the members of this kind go.
     pub fn step(&self, kind: &Kind) -> Step {
-        match Stage::of(kind) {
-            Stage::Workloads if self.removes_whole_set && !kind.has_reserved_group() => {
-                Step::CustomResources
-            }
-            stage => Step::Stage(Reverse(stage)),
+        if (self.removes_whole_set || self.waits) && Stage::is_operated(kind) {
+            return Step::CustomResources;
         }
+        Step::Stage(Reverse(Stage::of(kind)))
     }
 
     /// Why a member that is due stays, judged by its latest version.
@@ -202,6 +222,8 @@ impl Prune {
             "another object controls it"
         } else if self.is_orphaned(address, live) {
             "it is orphaned"
+        } else if let Some(mark) = keep_mark::of(live) {
+            return Some(self.kept(live, &mark));
         } else if self.is_needed(address, live) {
             "an object that stays needs it"
         } else if bears_data(address.kind(), live) && !self.options.allow_data_loss {
@@ -250,6 +272,17 @@ impl Prune {
     /// Where the members that stay are.
     pub fn remaining(&self) -> &Whereabouts {
         &self.remaining
+    }
+
+    fn kept(&self, live: &Live, mark: &str) -> String {
+        let reason = format!("it is not pruned, because it has {mark}");
+
+        match self.options.set.owner() {
+            Some(owner) if owner.controls(live) => {
+                format!("{reason}. But {}", keep_mark::GOES_WITH_OWNER)
+            }
+            _ => reason,
+        }
     }
 
     fn note_needs(&mut self, object: &Name) {

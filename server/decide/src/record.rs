@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use crate::address::{Address, Collection};
 use crate::deletion::Deletion;
 use crate::digest::stable_hash;
+use crate::identity::CONFIG_MAP;
 use crate::intent::Intent;
 use crate::live::Live;
 use crate::object::Object;
@@ -40,6 +41,9 @@ pub struct Record {
     /// If not, only its kept and yielded values are there.
     is_whole: bool,
     yielded: Vec<String>,
+    /// The object has its larger claim templates, and is to come back as it is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_growth: bool,
     /// The Secret or ConfigMap that holds it.
     #[serde(skip)]
     stored: Option<Live>,
@@ -65,6 +69,7 @@ impl Record {
             object: old.object().clone(),
             is_whole: true,
             yielded: yielded.iter().map(Path::to_string).collect(),
+            is_growth: false,
             stored: None,
         };
 
@@ -86,6 +91,20 @@ impl Record {
         record
     }
 
+    /// For a StatefulSet that is to come back as `grown`. None if that is too large.
+    pub(crate) fn of_growth(intent: &Intent, grown: &Live) -> Option<Self> {
+        let record = Self {
+            is_growth: true,
+            ..Self::new(intent, grown, &[])
+        };
+        record.is_whole.then_some(record)
+    }
+
+    /// Whether the object is to come back as it is in here, whatever the manifest says.
+    pub fn is_growth(&self) -> bool {
+        self.is_growth
+    }
+
     /// Where the record of this object is kept. `own_namespace` is that of
     /// applyd's credentials.
     ///
@@ -99,7 +118,7 @@ impl Record {
             namespace => namespace,
         };
         let collection = match kind.group_kind() {
-            ("", "ConfigMap") => Collection::config_maps(namespace),
+            CONFIG_MAP => Collection::config_maps(namespace),
             _ => Collection::secrets(namespace),
         };
 
@@ -110,8 +129,10 @@ impl Record {
     /// Whether a record could bear on `live`. Of an object that exists, only a
     /// mark makes us look, so a no-op pays nothing.
     pub fn may_exist(intent: &Intent, live: Option<&Live>) -> bool {
-        let may_be_recreated =
-            intent.options().recreate.is_some() || intent.rules().has(FieldPolicy::KeepLive);
+        let options = intent.options();
+        let may_be_recreated = options.recreate.is_some()
+            || options.grow_claims
+            || intent.rules().has(FieldPolicy::KeepLive);
 
         intent.address().is_object()
             && live.map_or(may_be_recreated, |it| it.annotation(RECREATING).is_some())

@@ -28,6 +28,8 @@ pub struct Recreation {
     /// As it would be without a stored record.
     replacement: Draft,
     yielded: Vec<Conflict>,
+    /// For larger claim templates: the apply that follows.
+    follower: Option<Draft>,
 }
 
 impl Recreation {
@@ -65,6 +67,39 @@ impl Recreation {
             replacement: Draft::replacement(intent, &record, draft.now())?,
             record,
             yielded,
+            follower: None,
+        })
+    }
+
+    /// For a StatefulSet that comes back as `grown`, so that `draft` can follow.
+    pub(crate) fn of_growth(
+        draft: &Draft,
+        old: &Live,
+        grown: &Live,
+        immutable: ApplyError,
+    ) -> Result<Self, ApplyError> {
+        let intent = draft.intent();
+        let has_consent = intent
+            .options()
+            .recreate
+            .is_some_and(|it| it.allow_data_loss);
+
+        // A claim that gains its reference during the delete is not orphaned.
+        if bears_data(intent.kind(), old) && !has_consent {
+            return Err(immutable.adding(
+                "Its claims go when it is deleted, so grow_claims needs whenDeleted: Retain first",
+            ));
+        }
+        let (false, Some(record)) = (intent.is_owner(), Record::of_growth(intent, grown)) else {
+            return Err(immutable.adding("It is the owner or is too large, so it cannot grow"));
+        };
+
+        Ok(Self {
+            old: old.clone(),
+            replacement: Draft::replacement(intent, &record, draft.now())?,
+            record,
+            yielded: Vec::new(),
+            follower: Some(draft.clone()),
         })
     }
 
@@ -113,6 +148,13 @@ impl Recreation {
     /// The new object, for a dry run. The old one's defaults stand for its own,
     /// and what others have added is lost.
     pub fn preview(&self) -> Result<Applied, ApplyError> {
+        if let Some(follower) = &self.follower {
+            let merged = follower.merge(true);
+            return Ok(Applied::simulated(
+                merged.map_err(|it| invalid(it.to_string()))?,
+            ));
+        }
+
         let intent = self.replacement.intent();
         let merged = self.replacement.merge_into(Some(&self.old), true);
         let mut merged = merged.map_err(|failure| invalid(failure.to_string()))?;
@@ -131,7 +173,7 @@ impl Recreation {
 
     /// How the old object is deleted.
     pub fn deletion(&self) -> Deletion {
-        deletion(self.intent())
+        deletion(self.intent(), &self.record)
     }
 
     /// For a refusal to store the record at `address`: the warning with which
@@ -168,13 +210,15 @@ impl Recreation {
 }
 
 /// How an object is deleted that is in the way of its replacement.
-pub fn deletion(intent: &Intent) -> Deletion {
+pub fn deletion(intent: &Intent, record: &Record) -> Deletion {
     let consent = intent.options().recreate.unwrap_or_default();
     // Nothing says what a custom resource's dependents hold.
     let may_own_data = !intent.kind().is_built_in(intent.schema());
 
+    let is_asked_for = consent.orphan_dependents || record.is_growth();
+
     Deletion {
-        orphan_dependents: consent.orphan_dependents || (may_own_data && !consent.allow_data_loss),
+        orphan_dependents: is_asked_for || (may_own_data && !consent.allow_data_loss),
         ..Deletion::OF_THIS_VERSION
     }
 }

@@ -3,11 +3,11 @@
 use applyd_api::v1::ApplyError;
 
 use crate::conflict::{self, Conflict, Contested};
-use crate::diagnosis;
 use crate::draft::{Draft, Purpose};
 use crate::recreate::Recreation;
 use crate::refusal::Refusal;
 use crate::round::Round;
+use crate::{diagnosis, growth};
 
 /// How often a conflict that the live object does not bear out leads to a new
 /// read.
@@ -97,6 +97,13 @@ impl Remedy {
     }
 
     fn last_resort(draft: &Draft, error: ApplyError) -> Self {
+        if draft.intent().options().grow_claims
+            && let Some(old) = draft.live()
+            && let Some(grown) = growth::grown(old, draft.body(), &error)
+        {
+            return Self::recreating(Recreation::of_growth(draft, old, &grown, error));
+        }
+
         let Some(consent) = draft.intent().options().recreate else {
             return Self::Fail(error);
         };
@@ -107,7 +114,11 @@ impl Remedy {
             return Self::ReadAgain;
         };
 
-        match Recreation::new(draft, old, consent, error) {
+        Self::recreating(Recreation::new(draft, old, consent, error))
+    }
+
+    fn recreating(recreation: Result<Recreation, ApplyError>) -> Self {
+        match recreation {
             Ok(recreation) => Self::Recreate(Box::new(recreation)),
             Err(error) => Self::Fail(error),
         }

@@ -4,12 +4,12 @@
 //! share one field manager. Without this annotation, any of them could take the
 //! object for its own, and with it down.
 
-use applyd_merge::Path;
+use applyd_merge::{Entry, Path};
 use serde_json::Value;
 
 use crate::intent::Intent;
 use crate::live::Live;
-use crate::managers::Managers;
+use crate::managers::union;
 use crate::object::Object;
 use crate::owner::Owner;
 
@@ -37,11 +37,10 @@ pub fn wanted(intent: &Intent, live: Option<&Live>) -> Option<String> {
 
     // Another manager's would conflict, and protects the object as well.
     let path = Path::fields(["metadata", "annotations", RETAINED_BY]);
-    if !live
-        .managed_fields()
-        .fields_of(intent.manager())
-        .contains(&path)
-    {
+    let is_ours = |it: &&Entry| {
+        it.manager == *intent.manager() || intent.call().migrates_from(&it.manager.name)
+    };
+    if !union(live.managed_fields().entries.iter().filter(is_ours)).contains(&path) {
         return None;
     }
 

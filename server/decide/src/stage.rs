@@ -39,8 +39,41 @@ impl Stage {
             _ => Self::Workloads,
         }
     }
+
+    /// Whether an operator may have to release objects of this kind, so that
+    /// they are deleted while it is still there.
+    pub fn is_operated(kind: &Kind) -> bool {
+        Self::of(kind) == Self::Workloads && !kind.has_reserved_group()
+    }
 }
 
-/// A stage, and how many edges lie before an object within it. The objects of
-/// one wave are worked on in parallel.
-pub type Wave = (Stage, usize);
+/// The objects of one wave are worked on in parallel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Wave {
+    /// The object's own, or a later one to which an edge has moved it.
+    pub stage: Stage,
+    /// How many edges lie before the object within that stage.
+    depth: usize,
+    /// Objects that one edge has moved keep their order among each other.
+    own_stage: Stage,
+}
+
+impl Wave {
+    /// For an object that needs no other.
+    pub(crate) fn first(stage: Stage) -> Self {
+        Self {
+            stage,
+            depth: 0,
+            own_stage: stage,
+        }
+    }
+
+    /// For an object that also needs one in the wave `other`.
+    pub(crate) fn after(self, other: Self) -> Self {
+        self.max(Self {
+            depth: other.depth + 1,
+            own_stage: self.own_stage,
+            ..other
+        })
+    }
+}

@@ -19,6 +19,7 @@ mod values;
 pub use crate::{
     flaws::flaws,
     invalid::Invalid,
+    rules::predicate::{Truth, predicate_flaw, test_predicate},
     stop::{Stop, StopOnDrop},
     validate::{validate, validate_until},
 };

@@ -207,7 +207,10 @@ fn json_output_is_one_canonical_event_on_each_line() {
     assert_eq!(plan["plan"]["objects"][0]["apiVersion"], "v1");
     assert_eq!(diff["diff"]["changes"][0]["kind"], "CHANGE_KIND_ADDED");
     assert_eq!(result["result"]["action"], "RESULT_ACTION_CREATED");
-    assert_eq!(*summary, json!({"summary": {"created": 1, "ready": true}}));
+
+    let condition = json!({"type": "Ready", "status": "True", "reason": "Ready"});
+    let expected = json!({"created": 1, "ready": true, "condition": condition});
+    assert_eq!(*summary, json!({"summary": expected}));
 }
 
 #[test]

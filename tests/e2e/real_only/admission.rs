@@ -136,3 +136,31 @@ fn an_object_too_large_for_etcd_is_too_large() {
             .is_final();
     }
 }
+
+#[test]
+fn a_dead_webhook_that_is_due_is_named_and_goes_first_on_request() {
+    let scene = scene();
+    let case = Case::new(&scene, "doomed-member-blocks-apply");
+    let own = |number| {
+        case.text(number)
+            .replace("checker", &scene.namespace)
+            .replace("yes", &scene.namespace)
+    };
+    scene.apply(own(3)).prune("shop").gives(Created);
+    eventually("the webhook is called", || {
+        scene.apply(own(4)).dry_run().send().failure.is_some()
+    });
+
+    let call = scene.apply(own(4)).prune("shop");
+    call.fails(Unavailable)
+        .says(&format!("{} is in the way", scene.namespace));
+
+    let outcome = call.blockers_first().wait(PATIENCE).succeeds();
+    outcome.of("ConfigMap/settings").is(Created);
+    outcome
+        .of(&format!(
+            "ValidatingWebhookConfiguration/{}",
+            scene.namespace
+        ))
+        .is(Deleted);
+}

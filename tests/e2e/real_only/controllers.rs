@@ -83,3 +83,62 @@ fn a_deleted_namespace_is_waited_for_until_it_is_gone() {
         .has_progressed_to(ReadyState::Gone);
     assert!(!scene.cluster.has(&own) && !scene.cluster.has(&inside));
 }
+
+#[test]
+fn a_job_that_its_ttl_removes_before_the_wait_has_succeeded() {
+    let (scene, tap) = scene_with_controllers().tapped();
+    let case = Case::new(&scene, "job-ttl-fails-wait");
+    let follower = case
+        .text(2)
+        .replace("/default/", &format!("/{}/", scene.namespace));
+
+    let (cluster, job) = (scene.cluster.clone(), case.object(1));
+    tap.before("patch configmaps/after-1", move || {
+        eventually("the TTL has removed the Job", || !cluster.has(&job));
+    });
+    scene
+        .apply([case.text(1), follower])
+        .wait(PATIENCE)
+        .gives(Created)
+        .is_ready();
+}
+
+#[test]
+fn the_default_account_is_applied_whoever_creates_it() {
+    let scene = scene_with_controllers();
+    let text = Case::new(&scene, "default-account-of-new-namespace").text(1);
+
+    for round in 0..5 {
+        let home = format!("{}-{round}", scene.namespace);
+        scene
+            .apply(text.replace("shop", &home))
+            .prune(&home)
+            .succeeds();
+
+        let account =
+            scene
+                .cluster
+                .in_namespace(&home)
+                .get(&object("v1", "ServiceAccount", "default"));
+        assert_eq!(account["imagePullSecrets"], json!([{"name": "registry"}]));
+    }
+}
+
+#[test]
+fn tokens_are_written_after_their_accounts_and_stay() {
+    let scene = scene_with_controllers();
+    let text = Case::new(&scene, "token-secret-before-account").text(1);
+    let robots: Vec<_> = (0..20)
+        .map(|it| text.replace("robot", &format!("robot-{it}")))
+        .collect();
+
+    scene.apply(robots).gives(Created);
+    eventually("every token is filled in", || {
+        let tokens = scene.cluster.list(&login("any"));
+        tokens
+            .iter()
+            .filter(|it| it["data"]["token"].is_string())
+            .count()
+            == 20
+    });
+}

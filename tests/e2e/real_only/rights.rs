@@ -126,3 +126,20 @@ fn a_wait_without_the_right_to_watch_says_so() {
         .fails(Forbidden)
         .says("watch");
 }
+
+#[test]
+fn without_the_right_to_record_events_the_call_succeeds_with_a_warning() {
+    let scene = scene().as_user("quiet", &on_config_maps(&["get", "create", "patch"]));
+    let owner = new_owner(&scene, "site");
+
+    let outcome = scene
+        .apply(note("a"))
+        .owner(&owner)
+        .record_events()
+        .gives(Created);
+    let warnings = &outcome.summary().warnings;
+    assert!(
+        warnings[0].contains("grant create and patch on events"),
+        "{warnings:?}"
+    );
+}

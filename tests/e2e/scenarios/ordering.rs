@@ -213,3 +213,17 @@ fn preflight_passes_a_bundle_that_brings_its_own_crd_and_stops_at_a_typo_in_it()
         .gives(Created)
         .has_basis(Server);
 }
+
+#[test]
+fn a_token_follows_its_account_and_is_not_written_without_it() {
+    let scene = scene();
+    let text = Case::new(&scene, "token-secret-before-account").text(1);
+
+    let failed = scene
+        .apply(format!("{text}automountServiceAccountToken: 3\n"))
+        .fails(Invalid);
+    failed.of("Secret/robot-token").has_error(DependencyFailed);
+
+    let plan = scene.apply(&text).gives(Created).plan();
+    assert_eq!(plan, ["ServiceAccount/robot", "Secret/robot-token"]);
+}

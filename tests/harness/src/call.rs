@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use applyd_api::v1::{
-    ApplyRequest, DeleteRequest, DiffDetail, ErrorKind, FinalizeRequest, Prune, ResultAction,
-    apply_response, delete_response, finalize_response,
+    ApplyRequest, DeleteRequest, DiffDetail, ErrorKind, FinalizeRequest, PreviousSet, Prune,
+    ResultAction, apply_response, delete_response, finalize_response,
 };
 use serde_json::Value;
 use tonic::{Request, Response, Streaming};
@@ -22,6 +22,7 @@ pub struct Call<'a, R> {
     applyd: &'a Applyd,
     request: R,
     timeout: Duration,
+    in_stages: bool,
 }
 
 /// A request that is answered by a stream of events.
@@ -89,6 +90,7 @@ impl<'a, R: Streamed> Call<'a, R> {
             applyd,
             request,
             timeout: PATIENCE,
+            in_stages: false,
         }
     }
 
@@ -103,6 +105,14 @@ impl<'a, R: Streamed> Call<'a, R> {
         Self { timeout, ..self }
     }
 
+    /// Expects that some objects get their results only after a wait for others.
+    pub fn in_stages(self) -> Self {
+        Self {
+            in_stages: true,
+            ..self
+        }
+    }
+
     /// Sends it and collects the stream, which may be cut or malformed.
     pub fn send_unchecked(&self) -> Outcome {
         let mut request = Request::new(self.request.clone());
@@ -114,7 +124,7 @@ impl<'a, R: Streamed> Call<'a, R> {
     #[track_caller]
     pub fn send(&self) -> Outcome {
         let outcome = self.send_unchecked();
-        if let Err(breach) = protocol::check(&outcome) {
+        if let Err(breach) = protocol::check(&outcome, self.in_stages) {
             panic!("{breach}, in:\n{outcome}");
         }
         outcome
@@ -223,6 +233,41 @@ impl Call<'_, ApplyRequest> {
     /// Sets `prune.allow_data_loss`.
     pub fn allow_data_loss(self) -> Self {
         self.with(|request| request.prune.get_or_insert_default().allow_data_loss = true)
+    }
+
+    /// Sets `prune.when_ready`.
+    pub fn when_ready(self) -> Self {
+        self.with(|request| request.prune.get_or_insert_default().when_ready = true)
+    }
+
+    /// Sets `prune.blockers_first`.
+    pub fn blockers_first(self) -> Self {
+        self.with(|request| request.prune.get_or_insert_default().blockers_first = true)
+    }
+
+    /// Adds to `prune.previous`.
+    pub fn previously(self, manager: &str, set_name: &str) -> Self {
+        let previous = PreviousSet {
+            field_manager: manager.into(),
+            set_name: set_name.into(),
+        };
+        self.with(|request| {
+            request
+                .prune
+                .get_or_insert_default()
+                .previous
+                .push(previous)
+        })
+    }
+
+    /// Sets `helm_hooks`.
+    pub fn helm_hooks(self) -> Self {
+        self.with(|request| request.helm_hooks = true)
+    }
+
+    /// Sets `record_events`.
+    pub fn record_events(self) -> Self {
+        self.with(|request| request.record_events = true)
     }
 
     /// Sets `wait`.

@@ -268,7 +268,8 @@ impl Cluster {
             .is_ok_and(|reply| reply.status == 200)
     }
 
-    fn try_patch(&self, manager: &str, object: &Value, suffix: &str, patch: &Value) -> Reply {
+    /// A merge patch or, for a list, a JSON patch. `suffix` is such as `/status`.
+    pub fn try_patch(&self, manager: &str, object: &Value, suffix: &str, patch: &Value) -> Reply {
         let media = if patch.is_array() {
             "application/json-patch+json"
         } else {

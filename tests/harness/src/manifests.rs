@@ -116,6 +116,55 @@ pub trait ManifestOptions: Into<Manifest> {
         }
     }
 
+    /// Adds to `after`.
+    fn after(self, name: &str) -> Manifest {
+        let mut manifest = self.into();
+        manifest.after.push(name.into());
+        manifest
+    }
+
+    /// Adds to `restart_on`.
+    fn restart_on(self, name: &str) -> Manifest {
+        let mut manifest = self.into();
+        manifest.restart_on.push(name.into());
+        manifest
+    }
+
+    /// Sets `ready_when`.
+    fn ready_when(self, expression: &str) -> Manifest {
+        let mut manifest = self.into();
+        manifest.ready_when = expression.into();
+        manifest
+    }
+
+    /// Sets `failed_when`.
+    fn failed_when(self, expression: &str) -> Manifest {
+        let mut manifest = self.into();
+        manifest.failed_when = expression.into();
+        manifest
+    }
+
+    /// Sets `run_once`.
+    fn run_once(self) -> Manifest {
+        let mut manifest = self.into();
+        manifest.run_once = true;
+        manifest
+    }
+
+    /// Sets `grow_claims`.
+    fn grow_claims(self) -> Manifest {
+        let mut manifest = self.into();
+        manifest.grow_claims = true;
+        manifest
+    }
+
+    /// Sets `adopt`.
+    fn adopt(self) -> Manifest {
+        let mut manifest = self.into();
+        manifest.adopt = true;
+        manifest
+    }
+
     /// Consents to a recreate, but not to the loss of data.
     fn recreate(self) -> Manifest {
         self.recreate_with(Recreate {

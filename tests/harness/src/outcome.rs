@@ -48,7 +48,7 @@ impl Failure {
             outcome.error().kind() == kind,
             "the call should fail as {kind:?}:\n{outcome}"
         );
-        if let Err(breach) = crate::protocol::check(&outcome) {
+        if let Err(breach) = crate::protocol::check(&outcome, false) {
             panic!("{breach}, in:\n{outcome}");
         }
         outcome

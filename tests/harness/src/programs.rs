@@ -16,7 +16,8 @@ pub fn program(name: &str) -> Result<PathBuf> {
     let found = candidates.find(|file| file.is_file()).with_context(|| {
         format!(
             "{name} is neither in KUBEBUILDER_ASSETS nor on PATH. Run the tests with `make test`, which \
-             installs it, or install kubernetes-server, kubernetes-client, etcd and grpcurl from conda-forge"
+             installs it, or install kubernetes-server, kubernetes-client, etcd and grpcurl from conda-forge, \
+             and for helm3 and helm4 run `make helms`"
         )
     })?;
     Ok(path::absolute(found)?)

@@ -10,8 +10,9 @@ use tonic::Code;
 
 use crate::outcome::{Event, Outcome};
 
-/// Gives the first promise that the outcome breaks.
-pub(crate) fn check(outcome: &Outcome) -> Result<()> {
+/// Gives the first promise that the outcome breaks. Only a call that works
+/// `in_stages` may wait between its results.
+pub(crate) fn check(outcome: &Outcome, in_stages: bool) -> Result<()> {
     if let Some(failure) = &outcome.failure {
         let error = failure
             .error
@@ -29,7 +30,7 @@ pub(crate) fn check(outcome: &Outcome) -> Result<()> {
             "only a refused call has no events"
         ),
         [Event::Plan(plan), events @ .., Event::Summary(summary)] => {
-            check_order(plan, events)?;
+            check_order(plan, events, in_stages)?;
             outcome.results().try_for_each(check_result)?;
             check_summary(summary, outcome)?;
         }
@@ -38,7 +39,7 @@ pub(crate) fn check(outcome: &Outcome) -> Result<()> {
     Ok(())
 }
 
-fn check_order(plan: &Plan, events: &[Event]) -> Result<()> {
+fn check_order(plan: &Plan, events: &[Event], in_stages: bool) -> Result<()> {
     let identity = |object: &ObjectRef| object.to_string();
     let of = |object: &Option<ObjectRef>| {
         object
@@ -55,6 +56,7 @@ fn check_order(plan: &Plan, events: &[Event]) -> Result<()> {
     for event in events {
         let object = match event {
             Event::Plan(_) | Event::Summary(_) => bail!("a stream has one Plan and one Summary"),
+            Event::Progress(_) if in_stages => continue,
             Event::Progress(_) => {
                 ensure!(!pruning, "results of pruned objects come after the wait");
                 waiting = true;
@@ -93,10 +95,19 @@ fn check_result(result: &ObjectResult) -> Result<()> {
         failed == result.error.is_some(),
         "a result has an error exactly if it failed"
     );
-    let without_basis = failed || result.action() == ResultAction::Skipped;
+    let is_waiting = result.action() == ResultAction::Waiting;
+    ensure!(
+        !is_waiting
+            || result
+                .readiness
+                .as_ref()
+                .is_some_and(|it| !it.reason.is_empty()),
+        "an object that waits says why"
+    );
+    let without_basis = failed || is_waiting || result.action() == ResultAction::Skipped;
     ensure!(
         without_basis == (result.basis() == Basis::Unspecified),
-        "only failed and skipped results lack a basis"
+        "only failed, skipped and waiting results lack a basis"
     );
     ensure!(
         result.action() != ResultAction::Skipped || !result.warnings.is_empty(),
@@ -114,6 +125,7 @@ fn check_summary(summary: &Summary, outcome: &Outcome) -> Result<()> {
         (ResultAction::Deleted, summary.deleted),
         (ResultAction::Skipped, summary.skipped),
         (ResultAction::Failed, summary.failed),
+        (ResultAction::Waiting, summary.waiting),
     ];
     for (action, count) in counts {
         let seen = outcome
@@ -141,6 +153,16 @@ fn check_summary(summary: &Summary, outcome: &Outcome) -> Result<()> {
     ensure!(
         !(summary.ready && error.is_some()),
         "a failed call is not ready"
+    );
+    let condition = summary.condition.clone().unwrap_or_default();
+    ensure!(
+        (condition.status == "True") == summary.ready
+            && condition.message == summary.not_ready_reason,
+        "the condition says what the Summary does"
+    );
+    ensure!(
+        !(summary.ready && summary.waiting > 0),
+        "a call with a waiting object is not ready"
     );
     ensure!(
         summary.retry_after.is_some() || !error.is_some_and(|error| error.retryable),

@@ -174,6 +174,7 @@ impl Deleting {
             set_name: self.set_name.clone().unwrap_or_default(),
             allow_empty: self.prune_allow_empty,
             allow_data_loss: self.prune_allow_data_loss,
+            ..Prune::default()
         })
     }
 

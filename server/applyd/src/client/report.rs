@@ -209,6 +209,7 @@ impl Report {
             ResultAction::Recreated => (YELLOW, "recreated"),
             ResultAction::Deleted => (RED, if deleting { "deleted" } else { "pruned" }),
             ResultAction::Skipped => (YELLOW, "skipped"),
+            ResultAction::Waiting => (YELLOW, "waiting"),
             ResultAction::Failed => (RED.bold(), "failed"),
             ResultAction::Unspecified => (PLAIN, "done"),
         }

@@ -35,6 +35,8 @@ const SPARE_FIELDS: usize = 1024;
 /// on average.
 const MANIFESTS_TAG: u32 = 1;
 const FIELDS_PER_OBJECT: usize = 64;
+/// The field of Apply that lists previous sets, which count as rules do.
+const PRUNE_TAG: u32 = 9;
 
 /// How long an upload has room kept for the size that it announces, so that large ones do not crowd
 /// each other out half way. After that it holds only what has arrived.
@@ -166,8 +168,8 @@ impl Budget {
         }
 
         let most = most.saturating_mul(FIELDS_PER_OBJECT);
-        let manifests = fields(message).filter(|(tag, _)| *tag == MANIFESTS_TAG);
-        if manifests.flat_map(|(_, it)| fields(it)).nth(most).is_some() {
+        let lists = fields(message).filter(|(tag, _)| matches!(*tag, MANIFESTS_TAG | PRUNE_TAG));
+        if lists.flat_map(|(_, it)| fields(it)).nth(most).is_some() {
             return Err(too_large(format!(
                 "the request lists more than {most} rules: split it, or raise --max-objects"
             )));

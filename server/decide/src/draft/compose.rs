@@ -49,7 +49,9 @@ impl Draft {
 
         // This create could land so late that it falls into a recreate's gap.
         let has_kept_values = intent.rules().has(FieldPolicy::KeepLive);
-        if live.is_none() && has_kept_values && options.recreate.is_some() && !intent.is_dry_run() {
+        let may_be_recreated =
+            (has_kept_values && options.recreate.is_some()) || options.grow_claims;
+        if live.is_none() && may_be_recreated && !intent.is_dry_run() {
             draft.body.set_annotation(RECREATING, Some(String::new()));
             draft.require(Precondition::Uid);
         }
@@ -112,6 +114,14 @@ impl Draft {
         if record.is_stored() {
             ownership::check_recorded(intent, &old)?;
         }
+        if record.is_growth() {
+            return Ok(Self::creating(
+                intent,
+                record,
+                as_it_was(intent, record),
+                now,
+            ));
+        }
 
         let mut draft = Self::blank(intent, Some(&old), now, Purpose::Replacement);
 
@@ -135,34 +145,14 @@ impl Draft {
         Ok(Self::creating(intent, record, draft.body, now))
     }
 
-    /// Creates the object in `record` again. None if that is not whole.
+    /// Creates the object in `record` again. None if that is not whole, or is
+    /// what has just been refused.
     pub fn restoration(intent: &Arc<Intent>, record: &Record, now: Timestamp) -> Option<Self> {
-        if !record.is_whole() {
+        if !record.is_whole() || record.is_growth() {
             return None;
         }
 
-        // What the server added to a Job names its old uid. Elsewhere such
-        // values, as a Service's address, are what is worth having back.
-        let old = Live::from(record.object().clone());
-        let mut body = match intent.kind().group_kind() {
-            ("batch", "Job") => intent
-                .schema()
-                .extract(&old, &union(&old.managed_fields().entries)),
-            _ => old.into_object(),
-        };
-        body = content(&body, intent.address());
-
-        // A record is never trusted with the object's identity.
-        let name = intent.address().to_name();
-        body.set("apiVersion", name.kind.api_version());
-        body.set("kind", name.kind.name);
-        body.set_metadata("name", name.name);
-        if !name.namespace.is_empty() {
-            body.set_metadata("namespace", name.namespace);
-        }
-
-        ownership::drop_reference(intent, &mut body);
-        adoption::drop_hold(&mut body, record.object());
+        let mut body = as_it_was(intent, record);
         put_back::mark(intent, &mut body, now);
         Some(Self::creating(intent, record, body, now))
     }
@@ -195,4 +185,31 @@ impl Draft {
         self.body = body;
         Ok(())
     }
+}
+
+/// The body that creates the object in `record` again, without our reference.
+fn as_it_was(intent: &Intent, record: &Record) -> Value {
+    // What the server added to a Job names its old uid. Elsewhere such
+    // values, as a Service's address, are what is worth having back.
+    let old = Live::from(record.object().clone());
+    let mut body = match intent.kind().group_kind() {
+        ("batch", "Job") => intent
+            .schema()
+            .extract(&old, &union(&old.managed_fields().entries)),
+        _ => old.into_object(),
+    };
+    body = content(&body, intent.address());
+
+    // A record is never trusted with the object's identity.
+    let name = intent.address().to_name();
+    body.set("apiVersion", name.kind.api_version());
+    body.set("kind", name.kind.name);
+    body.set_metadata("name", name.name);
+    if !name.namespace.is_empty() {
+        body.set_metadata("namespace", name.namespace);
+    }
+
+    ownership::drop_reference(intent, &mut body);
+    adoption::drop_hold(&mut body, record.object());
+    body
 }

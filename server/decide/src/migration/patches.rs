@@ -12,7 +12,7 @@ use crate::live::Live;
 use crate::managers::Managers;
 use crate::object::Object;
 use crate::operation::{add, in_metadata, replace};
-use crate::record::Record;
+use crate::record::{RECREATING, Record};
 use crate::{put_back, write};
 
 /// The first write, which gives `live` the new managedFields.
@@ -26,17 +26,28 @@ pub fn empty(intent: &Intent, migration: &Migration, live: &Live) -> Option<writ
     set_values(intent, live, &migration.emptied)
 }
 
-/// Gives an object that was put back the managers that it had in `record`.
+/// Gives an object that was made as `record` has it the managers that it had.
 pub fn hand_back(intent: &Intent, record: &Record, live: &Live) -> write::Patch {
     let mut old = ManagedFields::of(record.object()).unwrap_or_default();
+    let mark = if record.is_growth() {
+        Path::fields(["metadata", "annotations", RECREATING])
+    } else {
+        put_back::path()
+    };
 
     // The mark is ours, so that the next apply that succeeds removes it.
-    if let Some(ours) = old
-        .entries
-        .iter_mut()
-        .find(|it| it.manager == *intent.manager())
-    {
-        ours.fields.insert(&put_back::path());
+    let manager = intent.manager();
+    match old.entries.iter_mut().find(|it| it.manager == *manager) {
+        Some(ours) => {
+            ours.fields.insert(&mark);
+        }
+        None if record.is_growth() => old.entries.push(Entry {
+            manager: manager.clone(),
+            api_version: intent.kind().api_version(),
+            time: None,
+            fields: [mark].into_iter().collect(),
+        }),
+        None => {}
     }
     set_managed_fields(intent, live, &old)
 }

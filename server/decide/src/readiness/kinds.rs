@@ -1,16 +1,15 @@
 //! What each built-in kind's status says of it.
 
+use serde_json::Value;
+
 use super::observed::{Count, Observed, unless};
 use crate::error::shortened;
-use crate::identity::{CLAIM, CRD, GroupKind, Kind, STATEFUL_SET};
+use crate::identity::{CLAIM, CRD, GroupKind, JOB, Kind, POD, SERVICE, STATEFUL_SET};
 use crate::object::Object;
 
 const DAEMON_SET: GroupKind = ("apps", "DaemonSet");
 const DEPLOYMENT: GroupKind = ("apps", "Deployment");
-const JOB: GroupKind = ("batch", "Job");
-const POD: GroupKind = ("", "Pod");
 const REPLICA_SET: GroupKind = ("apps", "ReplicaSet");
-const SERVICE: GroupKind = ("", "Service");
 
 const AVAILABLE: Count = ("availableReplicas", "available");
 const CURRENT: Count = ("currentReplicas", "up to date");
@@ -41,10 +40,24 @@ pub fn shortfall(kind: &Kind, it: Observed) -> Option<String> {
         REPLICA_SET => replica_set(it),
         SERVICE => service(it),
         STATEFUL_SET => stateful_set(it),
-        _ => it
-            .reports("Ready", "False")
-            .or_else(|| it.reports("Ready", "Unknown")),
+        _ => by_conditions(it),
     }
+}
+
+/// Whether a Job or Pod has run to its end, and succeeded.
+pub fn has_succeeded(object: &Value) -> bool {
+    let status = &object["status"];
+    let is_complete = |it: &Value| it["type"] == "Complete" && it["status"] == "True";
+
+    status["phase"] == "Succeeded" || status["conditions"].items().iter().any(is_complete)
+}
+
+fn by_conditions(it: Observed) -> Option<String> {
+    if it.condition("Ready").is_null() {
+        let mut stand_ins = ["Available", "Programmed", "Accepted"].into_iter();
+        return stand_ins.find_map(|name| it.doubts(name));
+    }
+    it.doubts("Ready")
 }
 
 fn failed_definition(it: Observed) -> Option<String> {
@@ -96,14 +109,23 @@ fn deployment(it: Observed) -> Option<String> {
     let is_rolled_out = deadline.is_none_or(|limit| limit == i64::from(i32::MAX))
         || it.condition("Progressing")["reason"] == "NewReplicaSetAvailable";
 
-    replicas(it, &[READY, AVAILABLE, UPDATED])
+    let shortfall = replicas(it, &[READY, AVAILABLE, UPDATED])
         .or_else(|| it.awaits("Available"))
-        .or_else(|| unless(is_rolled_out, "its rollout has not finished"))
+        .or_else(|| unless(is_rolled_out, "its rollout has not finished"))?;
+
+    if it.spec()["paused"] == true {
+        return Some(format!("it is paused, and {shortfall}"));
+    }
+    Some(shortfall)
 }
 
 fn job(it: Observed) -> Option<String> {
-    let is_complete = it.condition("Complete")["status"] == "True";
-    unless(is_complete, "it has not completed")
+    let reason = if it.spec()["suspend"] == true {
+        "it is suspended"
+    } else {
+        "it has not completed"
+    };
+    unless(has_succeeded(it.object), reason)
 }
 
 fn pod(it: Observed) -> Option<String> {

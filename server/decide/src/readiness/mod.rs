@@ -4,10 +4,13 @@
 //! is complete, a failed Pod has failed, and a claim that waits for its first
 //! consumer is ready.
 
+mod criteria;
 mod kinds;
 mod observed;
 mod verdict;
 mod version;
 
-pub use verdict::{awaits_consumer, class_to_ask, of, readiness};
+pub use criteria::{Answer, Answers, Criteria, Expression};
+pub(crate) use kinds::has_succeeded;
+pub use verdict::{awaits_consumer, class_to_ask, holders, of, outcome, readiness, terminating};
 pub use version::Version;

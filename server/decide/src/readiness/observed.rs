@@ -40,13 +40,29 @@ impl<'a> Observed<'a> {
     }
 
     pub fn lag(self) -> Option<String> {
-        let latest = self.object["metadata"]["generation"].as_i64()?;
-        let seen = self.status()["observedGeneration"].as_i64()?;
-
         unless(
-            latest == seen,
+            self.is_current(self.status()),
             "its controller has not seen the latest spec",
         )
+    }
+
+    /// Whether a status or a condition is about the latest spec, for all that it says.
+    fn is_current(self, report: &Value) -> bool {
+        let latest = self.object["metadata"]["generation"].as_i64();
+        let seen = &report["observedGeneration"];
+        let seen = seen.as_i64().or_else(|| seen.text().parse().ok());
+
+        latest.zip(seen).is_none_or(|(latest, seen)| latest == seen)
+    }
+
+    /// The condition, in words, if it is there and is outdated, false or unknown.
+    pub fn doubts(self, name: &str) -> Option<String> {
+        if !self.is_current(self.condition(name)) {
+            return Some(format!("its {name} condition is about an earlier spec"));
+        }
+
+        self.reports(name, "False")
+            .or_else(|| self.reports(name, "Unknown"))
     }
 
     /// The condition, in words, if it has this status.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::kinds;
 use super::observed::Observed;
+use crate::error::{listed, shortened};
 use crate::identity::{CLAIM, Kind, is_dns_name};
 use crate::object::Object;
 
@@ -21,7 +22,7 @@ pub fn readiness(state: ReadyState, reason: impl Into<String>) -> Readiness {
 pub fn of(kind: &Kind, object: &Value, now: Timestamp) -> Readiness {
     let it = Observed { object, now };
     if object.is_terminating() {
-        return readiness(ReadyState::Terminating, "it is being deleted");
+        return outcome(kind, object, now).unwrap_or_else(|| terminating(object));
     }
 
     // A status that is out of date, or still being worked on, cannot show a
@@ -40,6 +41,38 @@ pub fn of(kind: &Kind, object: &Value, now: Timestamp) -> Readiness {
         Some(reason) => readiness(ReadyState::InProgress, reason),
         None => readiness(ReadyState::Ready, ""),
     }
+}
+
+/// For an object that is deleted and not yet gone.
+pub fn terminating(object: &Value) -> Readiness {
+    let reason = match holders(object) {
+        Some(holders) => format!("it is being deleted, and {holders}"),
+        None => "it is being deleted".to_owned(),
+    };
+    readiness(ReadyState::Terminating, reason)
+}
+
+/// The finalizers that hold an object, in words.
+pub fn holders(object: &Value) -> Option<String> {
+    let finalizers = object["metadata"]["finalizers"].items();
+    let names = listed(finalizers.iter().map(Value::text), ", ");
+
+    (!finalizers.is_empty()).then(|| shortened(format!("is held by the finalizer {names}")))
+}
+
+/// How a Job or Pod has ended, if it has. That outlasts its deletion, which a
+/// TTL may begin at once.
+pub fn outcome(kind: &Kind, object: &Value, now: Timestamp) -> Option<Readiness> {
+    if !kind.finishes() {
+        return None;
+    }
+    if kinds::has_succeeded(object) {
+        return Some(readiness(ReadyState::Ready, ""));
+    }
+
+    // A Pod that is deleted while it runs also ends as Failed.
+    let failure = Observed { object, now }.reports("Failed", "True");
+    failure.map(|reason| readiness(ReadyState::Failed, reason))
 }
 
 /// For a claim that is not ready and that nobody has begun to bind: the

@@ -28,6 +28,11 @@ impl Version {
         &self.uid
     }
 
+    /// Its resourceVersion, if a watch can begin there.
+    pub fn revision(&self) -> Option<String> {
+        self.revision.map(|revision| revision.to_string())
+    }
+
     /// Whether `sighting`, of an object of the same name, is from before this
     /// version. A watch can begin in a cache that lags.
     pub fn is_later_than(&self, sighting: &Value) -> bool {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use applyd_api::v1::{ApplyError, ApplyRequest, DiffDetail, Prune};
+use applyd_api::v1::{ApplyError, ApplyRequest, DiffDetail, PreviousSet, Prune, ReadinessRule};
 
 use super::defaults;
 use crate::address::Resource;
@@ -12,6 +12,9 @@ use crate::features;
 use crate::identity::check_field_manager;
 use crate::item::Item;
 use crate::owner::Owner;
+
+/// Each costs every call a read.
+const MOST_PREVIOUS_SETS: usize = 8;
 
 /// What holds for every object of an Apply. `ApplyRequest` says what each means.
 #[derive(Debug)]
@@ -45,6 +48,12 @@ pub struct ApplyOptions {
     pub always_send: bool,
     /// What others have added is reported.
     pub report_drift: bool,
+    /// For the objects that have no expressions of their own.
+    pub readiness_rules: Vec<ReadinessRule>,
+    /// Hook annotations are honoured.
+    pub helm_hooks: bool,
+    /// Kubernetes Events go to the owner.
+    pub record_events: bool,
 }
 
 /// The set that a call prunes, and how far that may go.
@@ -57,6 +66,32 @@ pub struct PruneOptions {
     pub allow_empty: bool,
     /// Objects that bear data are deleted too.
     pub allow_data_loss: bool,
+    /// The same set under its former names.
+    pub previous: Vec<ApplySet>,
+    /// Nothing goes while an object is not ready.
+    pub when_ready: bool,
+    /// A member goes early if an object is refused for its sake.
+    pub blockers_first: bool,
+}
+
+impl PruneOptions {
+    /// For the removal of all of `set`.
+    pub(crate) fn of_whole_set(set: ApplySet, allow_data_loss: bool) -> Self {
+        Self {
+            set,
+            allow_empty: true,
+            allow_data_loss,
+            previous: Vec::new(),
+            when_ready: false,
+            blockers_first: false,
+        }
+    }
+
+    /// How each of the previous sets is pruned.
+    pub fn of_previous_sets(&self) -> impl Iterator<Item = Self> {
+        let sets = self.previous.iter().cloned();
+        sets.map(|set| Self::of_whole_set(set, self.allow_data_loss))
+    }
 }
 
 impl ApplyOptions {
@@ -72,7 +107,7 @@ impl ApplyOptions {
             namespace,
             owner,
             adopt,
-            migrate_from,
+            mut migrate_from,
             prune,
             wait,
             preflight,
@@ -82,6 +117,9 @@ impl ApplyOptions {
             diff,
             required_features,
             owner_generation,
+            readiness_rules,
+            helm_hooks,
+            record_events,
         } = request;
 
         features::require(&required_features)?;
@@ -93,7 +131,12 @@ impl ApplyOptions {
         let prune = prune.filter(|prune| prune.enabled);
 
         if owner.is_none() {
-            check_without_owner(prune.as_ref(), adopt)?;
+            check_without_owner(prune.as_ref(), adopt, record_events)?;
+        }
+        if helm_hooks && prune.is_none() {
+            return Err(invalid(
+                "helm_hooks needs prune, whose set stands for the release",
+            ));
         }
         if migrate_from
             .iter()
@@ -110,11 +153,13 @@ impl ApplyOptions {
         let diff = DiffDetail::try_from(diff)
             .map_err(|_| invalid("diff has a value that this server lacks"))?;
 
-        let prune = prune.map(|prune| PruneOptions {
-            set: ApplySet::new(owner.as_ref(), &manager, &prune.set_name, &namespace),
-            allow_empty: prune.allow_empty,
-            allow_data_loss: prune.allow_data_loss,
-        });
+        let prune = prune.map(|it| parse_prune(it, owner.as_ref(), &manager, &namespace));
+        let prune = prune.transpose()?;
+
+        let previous = prune.iter().flat_map(|prune| &prune.previous);
+        let former = previous.map(ApplySet::manager).filter(|it| *it != manager);
+        migrate_from.extend(former.map(str::to_owned));
+
         Ok(Self {
             manager,
             namespace,
@@ -130,6 +175,9 @@ impl ApplyOptions {
             return_objects,
             always_send,
             report_drift,
+            readiness_rules,
+            helm_hooks,
+            record_events,
         })
     }
 
@@ -140,8 +188,10 @@ impl ApplyOptions {
         };
         owner.scope(resource)?;
 
-        if let Some(PruneOptions { set, .. }) = &mut self.prune {
-            *set = ApplySet::new(Some(owner), &self.manager, set.name(), &self.namespace);
+        if let Some(PruneOptions { set, previous, .. }) = &mut self.prune {
+            for set in previous.iter_mut().chain([set]) {
+                *set = ApplySet::new(Some(owner), set.manager(), set.name(), &self.namespace);
+            }
         }
         Ok(())
     }
@@ -149,6 +199,17 @@ impl ApplyOptions {
     /// The set, if the call prunes.
     pub fn set(&self) -> Option<&ApplySet> {
         self.prune.as_ref().map(|prune| &prune.set)
+    }
+
+    /// The same set under its former names.
+    pub fn previous_sets(&self) -> &[ApplySet] {
+        self.prune.as_ref().map_or(&[], |prune| &prune.previous)
+    }
+
+    /// The managers of those sets, where they are others.
+    pub(crate) fn previous_managers(&self) -> impl Iterator<Item = &str> {
+        let managers = self.previous_sets().iter().map(ApplySet::manager);
+        managers.filter(|manager| *manager != self.manager)
     }
 
     /// Whether `item` is the owner itself, or one of its subresources.
@@ -179,7 +240,63 @@ impl ApplyOptions {
     }
 }
 
-fn check_without_owner(prune: Option<&Prune>, adopt: bool) -> Result<(), ApplyError> {
+fn parse_prune(
+    prune: Prune,
+    owner: Option<&Owner>,
+    manager: &str,
+    namespace: &str,
+) -> Result<PruneOptions, ApplyError> {
+    let Prune {
+        enabled: _,
+        set_name,
+        allow_empty,
+        allow_data_loss,
+        previous,
+        when_ready,
+        blockers_first,
+    } = prune;
+    if previous.len() > MOST_PREVIOUS_SETS {
+        let problem = format!("prune takes at most {MOST_PREVIOUS_SETS} previous sets");
+        return Err(invalid(problem));
+    }
+
+    let set = ApplySet::new(owner, manager, &set_name, namespace);
+    let previous_set = |it: &PreviousSet| {
+        let manager = match it.field_manager.as_str() {
+            "" => manager,
+            former => former,
+        };
+        check_field_manager(manager)?;
+        if it.field_manager.ends_with('*') {
+            return Err(invalid("a previous set needs its manager's whole name"));
+        }
+
+        // Pruning that would delete what the call has just applied.
+        let previous = ApplySet::new(owner, manager, &it.set_name, namespace);
+        if previous.id() == set.id() {
+            return Err(invalid("a previous set needs another manager or set_name"));
+        }
+        Ok(previous)
+    };
+
+    Ok(PruneOptions {
+        previous: previous
+            .iter()
+            .map(previous_set)
+            .collect::<Result<_, _>>()?,
+        set,
+        allow_empty,
+        allow_data_loss,
+        when_ready,
+        blockers_first,
+    })
+}
+
+fn check_without_owner(
+    prune: Option<&Prune>,
+    adopt: bool,
+    record_events: bool,
+) -> Result<(), ApplyError> {
     match prune {
         Some(prune) if prune.set_name.is_empty() => Err(invalid(
             "prune needs an owner or a set_name, to tell its objects from all others",
@@ -187,6 +304,7 @@ fn check_without_owner(prune: Option<&Prune>, adopt: bool) -> Result<(), ApplyEr
         None if adopt => Err(invalid(
             "adopt needs an owner or prune; without them, any object can be applied to",
         )),
+        _ if record_events => Err(invalid("record_events needs an owner to record them on")),
         _ => Ok(()),
     }
 }

@@ -60,10 +60,7 @@ impl FinalizeOptions {
     /// How to remove the set that `config_map` is the parent or the copy of.
     /// None if that set has another owner or manager.
     pub fn set_of(&self, config_map: &Value) -> Option<PruneOptions> {
-        Some(PruneOptions {
-            set: self.unnamed_set().sibling(config_map)?,
-            allow_empty: true,
-            allow_data_loss: self.allow_data_loss,
-        })
+        let set = self.unnamed_set().sibling(config_map)?;
+        Some(PruneOptions::of_whole_set(set, self.allow_data_loss))
     }
 }

@@ -28,8 +28,22 @@ impl Session {
         collection: &Collection,
         name: Option<&str>,
     ) -> Answer<impl Stream<Item = Answer<WatchEvent>> + use<>> {
+        self.watch_since(collection, name, "").await
+    }
+
+    /// The changes after `resource_version`, for as long as the server keeps them.
+    pub async fn watch_since(
+        &self,
+        collection: &Collection,
+        name: Option<&str>,
+        resource_version: &str,
+    ) -> Answer<impl Stream<Item = Answer<WatchEvent>> + use<>> {
         let selector = name.map(field_selector).unwrap_or_default();
-        let query = [("watch", "true"), ("fieldSelector", &selector)];
+        let query = [
+            ("watch", "true"),
+            ("fieldSelector", &selector),
+            ("resourceVersion", resource_version),
+        ];
         let request = Request::collection("watch", collection, &query);
 
         let chunks = self.stream(&request).await?.into_data_stream();

@@ -14,3 +14,4 @@ pub use bounds::extract_response;
 pub use patch::{PatchReport, parts_in};
 pub use report::{Report, Writer};
 pub use stream::{Event, Progressing, Stream};
+pub use tally::Outlook;

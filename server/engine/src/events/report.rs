@@ -1,7 +1,8 @@
 //! All that is to be said about one object, and its result.
 
 use applyd_api::v1::{
-    ApplyError, Basis, ObjectRef, ObjectResult, OwnedField, Readiness, ResultAction,
+    ApplyError, Basis, ErrorKind, ObjectRef, ObjectResult, OwnedField, Readiness, ReadyState,
+    ResultAction,
 };
 use applyd_decide::conflict::Conflict;
 use applyd_decide::diff::Diff;
@@ -10,6 +11,7 @@ use applyd_decide::identity::{Name, Subresource};
 use applyd_decide::item::Item;
 use applyd_decide::live::Live;
 use applyd_decide::object::Object;
+use applyd_decide::readiness::readiness;
 use serde_json::Value;
 
 use super::bounds::PAYLOAD_BYTES;
@@ -83,10 +85,23 @@ impl Report {
         self
     }
 
+    /// For an object that a later call is to apply or prune.
+    pub fn waiting(mut self, reason: impl Into<String>) -> Self {
+        self.result = Ok((ResultAction::Waiting, Basis::Unspecified));
+        self.readiness = Some(readiness(ReadyState::InProgress, shortened(reason.into())));
+        self
+    }
+
     pub fn failed(mut self, error: ApplyError) -> Self {
         self.result = Err(error);
         self.readiness = None;
         self
+    }
+
+    pub fn has_error(&self, kind: ErrorKind) -> bool {
+        self.result
+            .as_ref()
+            .is_err_and(|error| error.kind() == kind)
     }
 
     pub fn action(&self) -> ResultAction {
@@ -121,9 +136,7 @@ impl Report {
 
     /// The masked result. It is logged if it stands for a write.
     pub(super) fn conclude(&self, sent: &Value, writer: &Writer) -> ObjectResult {
-        if !writer.dry_run {
-            self.log_write(&writer.manager);
-        }
+        self.log(writer);
 
         let mask = self.mask(sent);
         let safe = |text: &String| shortened(mask.text(text));
@@ -163,8 +176,9 @@ impl Report {
         }
     }
 
-    fn log_write(&self, manager: &str) {
+    pub(super) fn log(&self, writer: &Writer) {
         let action = match self.action() {
+            _ if writer.dry_run => return,
             ResultAction::Created => "created",
             ResultAction::Configured => "configured",
             ResultAction::Recreated => "recreated",
@@ -173,7 +187,7 @@ impl Report {
         };
 
         let [subresource, manager] =
-            [self.subresource.as_str(), manager].map(|it| (!it.is_empty()).then_some(it));
+            [self.subresource.as_str(), &writer.manager].map(|it| (!it.is_empty()).then_some(it));
         tracing::info!(object = %self.name, subresource, action, manager, "wrote an object");
     }
 }

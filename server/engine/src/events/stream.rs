@@ -1,9 +1,12 @@
 //! The stream of a call, from its Plan to its Summary.
 
+use std::mem::take;
+
 use applyd_api::v1::{
     ApplyError, ApplyResponse, DeleteResponse, DiffDetail, FinalizeResponse, ObjectResult, Plan,
-    Progress, Summary, apply_response, delete_response, finalize_response,
+    Progress, Resolution, Summary, apply_response, delete_response, finalize_response,
 };
+use applyd_decide::event::Journal;
 use applyd_decide::identity::Name;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -12,7 +15,7 @@ use tokio::sync::mpsc;
 use super::bounds::fitting;
 use super::details::details;
 use super::report::{Report, Writer};
-use super::tally::Tally;
+use super::tally::{Outlook, Tally};
 
 /// The events that every stream has.
 pub trait Event {
@@ -68,6 +71,7 @@ pub struct Stream<R> {
     events: mpsc::Sender<R>,
     writer: Writer,
     tally: Mutex<Tally>,
+    journal: Mutex<Journal>,
 }
 
 impl<R: Event> Stream<R> {
@@ -77,6 +81,7 @@ impl<R: Event> Stream<R> {
             events,
             writer,
             tally: Mutex::default(),
+            journal: Mutex::default(),
         };
 
         let (objects, truncated) = fitting(objects.iter().map(|it| it.reference(None)));
@@ -88,8 +93,19 @@ impl<R: Event> Stream<R> {
     pub async fn result(&self, report: &Report, sent: &Value) {
         let result = report.conclude(sent, &self.writer);
 
+        let mut conflicts = report.conflicts.iter();
+        let is_forced = conflicts.any(|it| it.resolution == Resolution::Forced);
+
+        self.journal
+            .lock()
+            .note(&report.name, result.action(), is_forced);
         self.tally.lock().count(&result, report.position);
         self.send(R::result(result)).await;
+    }
+
+    /// For a write that gets no result: that of a record, or a second one to an object.
+    pub fn log(&self, report: &Report) {
+        report.log(&self.writer);
     }
 
     pub async fn progress(&self, progress: Progress)
@@ -110,8 +126,23 @@ impl<R: Event> Stream<R> {
         ended: Result<(), ApplyError>,
         not_ready: Option<String>,
     ) -> Result<(), ApplyError> {
-        let tally = std::mem::take(&mut *self.tally.lock());
-        let summary = tally.summarise(ended.err(), not_ready);
+        let outlook = Outlook {
+            not_ready,
+            has_failed: false,
+        };
+
+        let (summary, _) = self.summarise(ended, outlook);
+        self.end(summary).await
+    }
+
+    /// The first half of [`Self::finish`], with all that the call has written.
+    pub fn summarise(&self, ended: Result<(), ApplyError>, outlook: Outlook) -> (Summary, Journal) {
+        let summary = take(&mut *self.tally.lock()).summarise(ended.err(), outlook);
+        (summary, take(&mut *self.journal.lock()))
+    }
+
+    /// The second half.
+    pub async fn end(self, summary: Summary) -> Result<(), ApplyError> {
         let error = summary.error.clone();
 
         self.send(R::summary(summary)).await;

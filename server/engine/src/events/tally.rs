@@ -2,6 +2,7 @@
 
 use applyd_api::v1::{ApplyError, ErrorKind, ObjectResult, ResultAction, Summary};
 use applyd_decide::error::shortened;
+use applyd_decide::ready_condition;
 
 /// For a caller with no better idea of when to come back.
 const DEFAULT_RETRY_AFTER: prost_types::Duration = prost_types::Duration {
@@ -21,6 +22,14 @@ struct Precedence {
     position: usize,
 }
 
+/// What is still to come of a call's objects.
+#[derive(Default)]
+pub struct Outlook {
+    pub not_ready: Option<String>,
+    /// The controller of one has given up.
+    pub has_failed: bool,
+}
+
 #[derive(Default)]
 pub struct Tally {
     summary: Summary,
@@ -37,6 +46,7 @@ impl Tally {
             ResultAction::Recreated => summary.recreated += 1,
             ResultAction::Deleted => summary.deleted += 1,
             ResultAction::Skipped => summary.skipped += 1,
+            ResultAction::Waiting => summary.waiting += 1,
             ResultAction::Failed | ResultAction::Unspecified => summary.failed += 1,
         }
 
@@ -59,14 +69,10 @@ impl Tally {
         self.foremost.is_some()
     }
 
-    pub fn summarise(
-        mut self,
-        call_error: Option<ApplyError>,
-        not_ready: Option<String>,
-    ) -> Summary {
+    pub fn summarise(mut self, call_error: Option<ApplyError>, outlook: Outlook) -> Summary {
         let error = self.take_error(call_error);
 
-        let (reason, retry_after) = match (&error, not_ready) {
+        let (reason, retry_after) = match (&error, outlook.not_ready) {
             (Some(error), _) => {
                 let pause = error.retry_after.unwrap_or(DEFAULT_RETRY_AFTER);
                 (
@@ -78,13 +84,15 @@ impl Tally {
             (None, None) => (None, None),
         };
 
-        Summary {
+        let mut summary = Summary {
             ready: reason.is_none(),
             not_ready_reason: reason.unwrap_or_default(),
             error,
             retry_after,
             ..self.summary
-        }
+        };
+        summary.condition = Some(ready_condition::of(&summary, outlook.has_failed));
+        summary
     }
 
     /// An object's error comes before that of the call as a whole.

@@ -50,7 +50,7 @@ impl<'a> Recall<'a> {
             return None;
         };
 
-        let needs_read = call.return_objects || call.report_drift;
+        let needs_read = call.return_objects || call.report_drift || item.restarts_others;
         let is_observed = proof.resource_version == item.observed_resource_version;
         (is_observed && !needs_read).then_some(proof)
     }
@@ -111,7 +111,18 @@ fn request_digest(intent: &Intent) -> Digest {
     let options = (intent.options(), call.force, call.adopt, &call.migrate_from);
     let owner = call.owner.as_ref().map(Owner::reference);
 
-    Digest::of(&(manifest, options, owner, call.set().map(ApplySet::id)))
+    // A proof holds the readiness too, which a rule for the kind may decide.
+    let criteria = &intent.item().criteria;
+    let expressions = [&criteria.ready_when, &criteria.failed_when];
+    let expressions = expressions.map(|it| it.as_ref().map(|it| it.source().text()));
+
+    Digest::of(&(
+        manifest,
+        options,
+        owner,
+        call.set().map(ApplySet::id),
+        expressions,
+    ))
 }
 
 /// Whether the request can be judged by the object's content alone.

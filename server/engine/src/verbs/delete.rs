@@ -6,19 +6,23 @@ use applyd_api::v1::{
     ApplyError, Basis, DeleteRequest, DeleteResponse, ErrorKind, ReadyState, ResultAction,
 };
 use applyd_decide::address::{Address, Collection};
+use applyd_decide::deletion::held_warning;
 use applyd_decide::error::failure;
 use applyd_decide::item::Item;
+use applyd_decide::keep_mark;
 use applyd_decide::live::Live;
-use applyd_decide::order::{Outsiders, waves};
+use applyd_decide::order::{Outsiders, deleted_first};
 use applyd_decide::request::DeleteOptions;
 use futures::{StreamExt, stream};
 use tokio::sync::mpsc;
+use tokio::time::Instant;
 use tracing::Instrument;
 
+use super::awaited::{Awaited, shortfall};
 use super::context::Context;
 use super::plan;
 use super::remove::{Removal, remove};
-use super::wait::{Awaited, shortfall, wait};
+use super::wait::{Goal, end_of, wait};
 use crate::events::{Report, Stream, Writer};
 
 pub async fn delete(
@@ -38,26 +42,33 @@ pub async fn delete(
         manager: String::new(),
         dry_run: options.dry_run,
     };
-    let names = items.iter().rev().map(|item| &item.name).collect();
+    let (first, rest) = in_order(&items, options.wait.is_some());
+    let names = first.iter().chain(&rest).map(|item| &item.name).collect();
     let stream = Stream::start(events, writer, names).await;
 
-    let call = Call {
+    let mut call = Call {
         context,
         options: &options,
         items: &items,
         stream: &stream,
+        dependents: vec![None; items.len()],
+        remaining: Vec::new(),
+        until: None,
     };
-    let mut remaining = call.delete_all().await;
+    let ended = call.delete_in_turn(&first, &rest).await;
 
-    let waited = match options.wait {
-        Some(limit) if !stream.has_failures() => {
-            wait(session, &stream, &mut remaining, ReadyState::Gone, limit).await
-        }
-        _ => Ok(()),
-    };
-    stream
-        .finish(waited, shortfall(&remaining, ReadyState::Gone))
-        .await
+    let not_gone = shortfall(&call.remaining, ReadyState::Gone);
+    stream.finish(ended, not_gone).await
+}
+
+/// The objects that have to be gone before the rest is deleted, and the rest.
+/// Without a wait nothing is held back, since no later call may come.
+fn in_order(items: &[Item], waits: bool) -> (Vec<&Item>, Vec<&Item>) {
+    let first = deleted_first(items);
+    items
+        .iter()
+        .rev()
+        .partition(|item| waits && first[item.position])
 }
 
 struct Call<'a> {
@@ -65,6 +76,12 @@ struct Call<'a> {
     options: &'a DeleteOptions,
     items: &'a [Item],
     stream: &'a Stream<DeleteResponse>,
+    /// By position.
+    dependents: Vec<Option<Dependent>>,
+    /// The objects that finalizers still hold.
+    remaining: Vec<Awaited>,
+    /// When the wait is over, once it has begun.
+    until: Option<Instant>,
 }
 
 /// An object that stays, by its position. It keeps those that it needs: a
@@ -76,31 +93,68 @@ enum Dependent {
 }
 
 impl Call<'_> {
-    /// Returns the objects that finalizers still hold.
-    async fn delete_all(&self) -> Vec<Awaited> {
-        let mut dependents = vec![None; self.items.len()];
-        let mut remaining = Vec::new();
+    async fn delete_in_turn(&mut self, first: &[&Item], rest: &[&Item]) -> Result<(), ApplyError> {
+        self.delete_all(first).await;
 
-        for wave in waves(self.items).into_iter().rev() {
-            let ended: Vec<_> = stream::iter(wave.rev())
-                .map(|position| self.delete_and_report(position, dependents[position]))
+        if let Err(error) = self.await_gone().await {
+            let reason = format!("it has to wait, and {}", error.message);
+            for item in rest {
+                let report = Report::of(item).skipped(&reason);
+                self.stream.result(&report, &item.object).await;
+            }
+            return Err(error);
+        }
+
+        self.delete_all(rest).await;
+        if self.stream.has_failures() {
+            return Ok(());
+        }
+        self.await_gone().await
+    }
+
+    async fn await_gone(&mut self) -> Result<(), ApplyError> {
+        let (Some(limit), false) = (self.options.wait, self.remaining.is_empty()) else {
+            return Ok(());
+        };
+
+        let until = *self
+            .until
+            .get_or_insert_with(|| end_of(&self.context.session, limit));
+        wait(
+            self.context,
+            self.stream,
+            &mut self.remaining,
+            Goal::AllGone,
+            until,
+        )
+        .await
+    }
+
+    async fn delete_all(&mut self, items: &[&Item]) {
+        let waves = items.chunk_by(|a, b| a.wave == b.wave);
+        let waves: Vec<Vec<usize>> = waves
+            .map(|it| it.iter().map(|it| it.position).collect())
+            .collect();
+
+        for wave in waves {
+            let ended: Vec<_> = stream::iter(wave)
+                .map(|position| self.delete_and_report(position, self.dependents[position]))
                 .buffer_unordered(self.context.concurrency)
                 .collect()
                 .await;
 
             for (position, action, remains) in ended {
-                remaining.extend(remains);
+                self.remaining.extend(remains);
                 let dependent = match action {
                     ResultAction::Skipped => Dependent::Skipped(position),
                     ResultAction::Failed => Dependent::Failed(position),
                     _ => continue,
                 };
                 for &need in &self.items[position].needs {
-                    dependents[need] = Some(dependent);
+                    self.dependents[need] = Some(dependent);
                 }
             }
         }
-        remaining
     }
 
     async fn delete_and_report(
@@ -180,7 +234,16 @@ impl Call<'_> {
             Removal::Spared(error) => return Err(error),
         };
         report.result = Ok((ResultAction::Deleted, Basis::Server));
-        Ok(remains.map(|_| Awaited::deleted(address, live)))
+        if let Some(mark) = keep_mark::of(live) {
+            let warning = format!("it has {mark}, but is deleted because the call names it");
+            report.warnings.push(warning);
+        }
+
+        let Some(held) = remains else {
+            return Ok(None);
+        };
+        report.warnings.extend(held_warning(address.kind(), &held));
+        Ok(Some(Awaited::deleted(address, live)))
     }
 
     /// None if its kind is gone, and the object with it. Any served version

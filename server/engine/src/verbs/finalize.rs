@@ -10,10 +10,10 @@ use applyd_decide::request::{FinalizeOptions, PruneOptions};
 use applyd_decide::tenure::Whereabouts;
 use tokio::sync::mpsc;
 
+use super::awaited::shortfall;
 use super::context::Context;
 use super::owner;
 use super::set::{Opening, Sweep};
-use super::wait::shortfall;
 use crate::cluster::Session;
 use crate::events::{Stream, Writer};
 
@@ -104,7 +104,9 @@ async fn remove_in_steps(
         if let Some(obstacle) = &obstacle {
             let reason = format!("it has to wait. {obstacle}");
             for sweep in sweeps.iter_mut() {
-                sweep.hold_back(step, stream, &reason).await;
+                sweep
+                    .hold_back(step, stream, |it| it.skipped(&reason))
+                    .await;
             }
             continue;
         }

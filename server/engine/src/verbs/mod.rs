@@ -1,6 +1,8 @@
 //! The verbs. Each reads, asks `applyd_decide`, writes and reports.
 
 mod apply;
+mod awaited;
+mod cel;
 mod context;
 mod delete;
 mod extract;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use applyd_api::v1::patch_request::Patch;
 use applyd_api::v1::{ApplyError, ErrorKind, Manifest, PatchRequest};
 use applyd_decide::error::failure;
+use applyd_decide::field_rules::FieldRules;
 use applyd_decide::identity::{Kind, Subresource};
 use applyd_decide::item::Item;
 use applyd_decide::order::Outsiders;
@@ -28,9 +29,6 @@ const MOST_GROWTH: usize = 128;
 /// The names, the address and the like, of a call and of each of its objects.
 const CALL_BYTES: usize = 16 << 10;
 const ITEM_BYTES: usize = 2 << 10;
-/// A rule's path is parsed to steps and indexed, for the call and for an object.
-const RULE_BYTES: usize = 2 << 10;
-const RULE_BYTES_PER_BYTE: usize = 64;
 
 /// The objects to apply, with memory set aside for work on the largest.
 pub async fn read(context: &Context, manifests: Vec<Manifest>) -> Result<Vec<Item>, ApplyError> {
@@ -91,9 +89,7 @@ async fn read_items(
 ) -> Result<Vec<Item>, ApplyError> {
     let text_bytes = manifests.iter().map(|it| it.content.len()).sum();
     let rules = manifests.iter().flat_map(|it| &it.rules);
-    let rules: usize = rules
-        .map(|rule| RULE_BYTES + RULE_BYTES_PER_BYTE * rule.path.len())
-        .sum();
+    let rules: usize = rules.map(FieldRules::weight).sum();
 
     let read = move |limits, memory: usize| {
         let Some(memory) = memory.checked_sub(rules) else {
@@ -106,7 +102,8 @@ async fn read_items(
         };
 
         let weights: Vec<_> = items.iter().map(|item| weight(&item.object)).collect();
-        let objects = weights.iter().sum::<usize>() + ITEM_BYTES * items.len();
+        let beside = items.iter().map(|item| ITEM_BYTES + item.option_bytes);
+        let objects = weights.iter().sum::<usize>() + beside.sum::<usize>();
         Ok(Some(Parsed {
             value: items,
             kept: CALL_BYTES + rules + objects,

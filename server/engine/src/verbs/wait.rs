@@ -6,15 +6,17 @@ use std::pin::pin;
 use std::time::Duration;
 
 use applyd_api::v1::{ApplyError, ErrorKind, Progress, Readiness, ReadyState};
-use applyd_decide::address::{Address, Collection};
-use applyd_decide::error::{Detail, failure, listed};
+use applyd_decide::address::Collection;
+use applyd_decide::error::{Detail, failure};
 use applyd_decide::object::Object;
-use applyd_decide::readiness::{Version, readiness};
+use applyd_decide::readiness::{self, Version, readiness};
 use futures::TryStreamExt;
-use futures::future::try_join_all;
+use futures::stream::FuturesUnordered;
 use serde_json::Value;
 use tokio::time::{Instant, timeout, timeout_at};
 
+use super::awaited::{Awaited, shortfall};
+use super::context::Context;
 use super::readiness::assess;
 use crate::cluster::{Answer, Poll, Session, WatchEvent};
 use crate::events::{Progressing, Stream};
@@ -26,85 +28,92 @@ const OWN_WATCHES: usize = 4;
 const SILENCE: Duration = Duration::from_secs(10);
 const PAUSE: Duration = Duration::from_millis(250);
 
-/// An object, and what was last seen of it.
-pub struct Awaited {
-    pub address: Address,
-    pub version: Version,
-    pub readiness: Readiness,
+/// What a wait is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    AllReady,
+    /// After which the caller may have more to do.
+    OneReady,
+    AllGone,
 }
 
-impl Awaited {
-    /// An object that is deleted, and that finalizers still hold.
-    pub fn deleted(address: Address, live: &Value) -> Self {
-        Self {
-            address,
-            version: Version::of(live),
-            readiness: readiness(ReadyState::Terminating, "it is being deleted"),
+impl Goal {
+    fn state(self) -> ReadyState {
+        match self {
+            Self::AllReady | Self::OneReady => ReadyState::Ready,
+            Self::AllGone => ReadyState::Gone,
         }
     }
-
-    fn describe(&self) -> String {
-        format!("{}: {}", self.address.to_name(), self.readiness.reason)
-    }
-
-    pub fn is(&self, state: ReadyState) -> bool {
-        self.readiness.state() == state
-    }
 }
 
-/// One line on the objects that have not reached `goal`, failed ones first.
-pub fn shortfall(objects: &[Awaited], goal: ReadyState) -> Option<String> {
-    let mut short: Vec<&Awaited> = objects.iter().filter(|it| !it.is(goal)).collect();
-    if short.is_empty() {
-        return None;
-    }
-
-    short.sort_by_key(|object| !object.is(ReadyState::Failed));
-    Some(listed(short.into_iter().map(Awaited::describe), "; "))
+/// When a wait of `limit` that begins now is over.
+pub fn end_of(session: &Session, limit: Duration) -> Instant {
+    let now = Instant::now();
+    now + limit.min(session.deadline().saturating_duration_since(now))
 }
 
-/// Updates `objects` until all are at `goal` (READY or GONE), one cannot get
-/// there, or `limit` passes.
+/// The error of a wait that is over while `reason` still holds.
+pub fn ran_out(reason: &str) -> ApplyError {
+    not_ready(format!("the wait ran out. {reason}")).retryable()
+}
+
+/// Updates `objects` until the goal is met. Fails if an object cannot get
+/// there, or `until` passes.
 pub async fn wait<R: Progressing>(
-    session: &Session,
+    context: &Context,
     stream: &Stream<R>,
     objects: &mut [Awaited],
-    goal: ReadyState,
-    limit: Duration,
+    goal: Goal,
+    until: Instant,
 ) -> Result<(), ApplyError> {
-    let now = Instant::now();
-    let until = now + limit.min(session.deadline().saturating_duration_since(now));
+    follow(context, stream, objects.iter_mut(), goal, until).await?;
 
-    // The timeout ends the wait, so the poll's own deadline lies behind it.
-    let poll = Poll::every(PAUSE, until + PAUSE);
-    let watches = by_watch(objects, goal)
-        .into_iter()
-        .map(|(collection, objects)| {
-            let pending = objects.into_iter().map(|it| (it.address.name.clone(), it));
-            let watch = Watch {
-                session,
-                stream,
-                collection,
-                pending: pending.collect(),
-                goal,
-                hopeless: None,
-            };
-            poll.run(watch, Watch::follow_once)
-        });
-    if let Ok(Err(error)) = timeout_at(until, try_join_all(Vec::from_iter(watches))).await {
-        return Err(error);
-    }
-
-    match shortfall(objects, goal) {
-        Some(reason) => Err(not_ready(format!("the wait ran out. {reason}")).retryable()),
+    match shortfall(&*objects, goal.state()) {
+        Some(reason) => Err(ran_out(&reason)),
         None => Ok(()),
     }
 }
 
+/// The same, but it is no failure if `until` passes.
+pub async fn follow<R: Progressing>(
+    context: &Context,
+    stream: &Stream<R>,
+    objects: impl IntoIterator<Item = &mut Awaited>,
+    goal: Goal,
+    until: Instant,
+) -> Result<(), ApplyError> {
+    // The timeout ends the wait, so the poll's own deadline lies behind it.
+    let poll = Poll::every(PAUSE, until + PAUSE);
+    let mut watches = FuturesUnordered::new();
+
+    for (collection, objects) in by_watch(objects, goal.state()) {
+        let pending = objects.into_iter().map(|it| (it.address.name.clone(), it));
+        let watch = Watch {
+            context,
+            stream,
+            collection,
+            pending: pending.collect(),
+            goal,
+            is_met: false,
+            hopeless: None,
+        };
+        watches.push(poll.run(watch, Watch::follow_once));
+    }
+
+    let follow_all = async {
+        while watches.try_next().await?.is_some() && goal != Goal::OneReady {}
+        Ok(())
+    };
+    timeout_at(until, follow_all).await.unwrap_or(Ok(()))
+}
+
 /// The objects that each watch follows.
-fn by_watch(objects: &mut [Awaited], goal: ReadyState) -> Vec<(Collection, Vec<&mut Awaited>)> {
+fn by_watch<'a>(
+    objects: impl IntoIterator<Item = &'a mut Awaited>,
+    goal: ReadyState,
+) -> Vec<(Collection, Vec<&'a mut Awaited>)> {
     let mut collections: BTreeMap<Collection, Vec<_>> = BTreeMap::new();
-    for object in objects.iter_mut().filter(|object| !object.is(goal)) {
+    for object in objects.into_iter().filter(|object| !object.is(goal)) {
         let collection = object.address.collection.clone();
         collections.entry(collection).or_default().push(object);
     }
@@ -126,20 +135,25 @@ fn not_ready(message: String) -> ApplyError {
 }
 
 struct Watch<'a, R> {
-    session: &'a Session,
+    context: &'a Context,
     stream: &'a Stream<R>,
     collection: Collection,
     /// By name.
     pending: BTreeMap<String, &'a mut Awaited>,
-    goal: ReadyState,
+    goal: Goal,
+    is_met: bool,
     /// For an object that can no longer reach the goal.
     hopeless: Option<ApplyError>,
 }
 
 impl<R: Progressing> Watch<'_, R> {
     async fn follow_once(mut self) -> Result<ControlFlow<(), Self>, ApplyError> {
+        // Prune needs no right to watch, and each round begins with a read.
+        let can_poll = self.goal == Goal::AllGone;
+
         if let Err(refusal) = self.follow().await
             && !refusal.is_passing()
+            && !(can_poll && refusal.code == 403)
         {
             let kind = &self.collection.resource.kind;
             return Err(refusal.to_error().about(format!("watching {kind}")));
@@ -147,13 +161,13 @@ impl<R: Progressing> Watch<'_, R> {
 
         match self.hopeless {
             Some(error) => Err(error),
-            None if self.pending.is_empty() => Ok(ControlFlow::Break(())),
+            None if self.is_met => Ok(ControlFlow::Break(())),
             None => Ok(ControlFlow::Continue(self)),
         }
     }
 
     fn is_over(&self) -> bool {
-        self.pending.is_empty() || self.hopeless.is_some()
+        self.is_met || self.hopeless.is_some()
     }
 
     /// Follows one watch to its end.
@@ -163,13 +177,18 @@ impl<R: Progressing> Watch<'_, R> {
             [name] => Some(name.as_str()),
             _ => None,
         };
-        let events = self.session.watch(&self.collection, only).await;
+        let session = &self.context.session;
+        let events = session.watch(&self.collection, only).await;
 
         // A watch says nothing of an object that went before it began, perhaps
         // with its CRD.
         for name in &names {
-            let live = self.session.get(&self.collection.address(name)).await?;
+            let live = session.get(&self.collection.address(name)).await?;
             self.observe(name, live.as_deref()).await;
+
+            if self.is_met {
+                break;
+            }
         }
         if self.is_over() {
             return Ok(());
@@ -200,15 +219,16 @@ impl<R: Progressing> Watch<'_, R> {
             return;
         };
 
-        let (kind, freshness) = (awaited.address.kind(), self.session.this_call());
         let live = live.filter(|live| live.uid() == awaited.version.uid());
         if let Some(live) = live {
             awaited.version = Version::of(live);
         }
-
-        let now = match live {
-            Some(live) => assess(self.session, kind, live, freshness).await,
-            None => readiness(ReadyState::Gone, "it is gone"),
+        let now = match judge(self.context, awaited, live, self.goal).await {
+            Ok(now) => now,
+            Err(error) => {
+                self.hopeless = Some(error.about(awaited.address.to_name()));
+                return;
+            }
         };
 
         if now != awaited.readiness {
@@ -220,12 +240,55 @@ impl<R: Progressing> Watch<'_, R> {
             awaited.readiness = now;
         }
 
-        if awaited.is(self.goal) {
+        if awaited.is(self.goal.state()) {
             self.pending.remove(name);
+            self.is_met = self.pending.is_empty() || self.goal == Goal::OneReady;
         } else if awaited.is(ReadyState::Gone) {
             self.hopeless = Some(not_ready(awaited.describe()).retryable());
-        } else if awaited.is(ReadyState::Failed) && self.goal == ReadyState::Ready {
+        } else if awaited.is(ReadyState::Failed) {
             self.hopeless = Some(not_ready(awaited.describe()));
         }
     }
+}
+
+async fn judge(
+    context: &Context,
+    awaited: &Awaited,
+    live: Option<&Value>,
+    goal: Goal,
+) -> Result<Readiness, ApplyError> {
+    let (session, kind) = (&context.session, awaited.address.kind());
+    let gone = || readiness(ReadyState::Gone, "it is gone");
+
+    match live {
+        Some(live) if goal == Goal::AllGone => Ok(readiness::terminating(live)),
+        Some(live) => assess(context, kind, live, &awaited.criteria, session.this_call()).await,
+        None if goal == Goal::AllGone || !kind.finishes() => Ok(gone()),
+        None => {
+            let last = last_state(session, awaited).await.ok().flatten();
+            let outcome = last.and_then(|it| readiness::outcome(kind, &it, session.now()));
+            Ok(outcome.unwrap_or_else(gone))
+        }
+    }
+}
+
+/// What an object was like when it went, as the server's history has it.
+async fn last_state(session: &Session, awaited: &Awaited) -> Answer<Option<Value>> {
+    let (address, Some(since)) = (&awaited.address, awaited.version.revision()) else {
+        return Ok(None);
+    };
+    let events = session.watch_since(&address.collection, Some(&address.name), &since);
+    let mut events = pin!(events.await?);
+
+    while let Some(event) = timeout(SILENCE, events.try_next())
+        .await
+        .unwrap_or(Ok(None))?
+    {
+        if let WatchEvent::Deleted(last) = event
+            && last.uid() == awaited.version.uid()
+        {
+            return Ok(Some(last));
+        }
+    }
+    Ok(None)
 }

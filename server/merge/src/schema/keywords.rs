@@ -65,6 +65,14 @@ pub struct Source {
 }
 
 impl Source {
+    /// For a text that no schema holds.
+    pub fn new(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            compiled: OnceLock::new(),
+        }
+    }
+
     /// The text as the schema has it.
     pub fn text(&self) -> &str {
         &self.text

@@ -22,6 +22,9 @@ use super::{
     },
 };
 
+pub(super) const MISSING_INDEX: &str = "index out of bounds";
+pub(super) const MISSING_KEY: &str = "no such key";
+
 /// What all the rules of one object share.
 pub(super) struct Run<'a> {
     pub meter: Meter<'a>,
@@ -327,9 +330,9 @@ fn index(whole: &Value, position: &Value) -> Outcome {
         Some(part) => Ok(part),
         None => {
             let fault = if as_list(whole).is_some() {
-                "index out of bounds"
+                MISSING_INDEX
             } else {
-                "no such key"
+                MISSING_KEY
             };
             Err(Fault::Error(format!("{fault}: {}", key(position)?)))
         }

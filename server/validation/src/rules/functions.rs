@@ -51,6 +51,18 @@ const TRUSTED: &str = "bytes string format indexOf lastIndexOf lowerAscii upperA
     isCIDR containsIP containsCIDR masked prefixLength isSemver major minor patch validate \
     format.dns1123Label format.dns1123Subdomain format.dns1035Label format.qualifiedName format.labelValue";
 
+/// The functions that [`call`] answers by itself.
+const OWN: &str = "dyn type size optional.none optional.of hasValue value first last contains startsWith \
+    endsWith matches find findAll duration isQuantity quantity isURL url getScheme getHost getHostname \
+    getPort getEscapedPath getQuery";
+
+pub(super) fn is_known(name: &str) -> bool {
+    let mut known = [OWN, READERS, TRUSTED]
+        .into_iter()
+        .flat_map(str::split_whitespace);
+    known.any(|it| it == name)
+}
+
 /// The library holds a quantity in 128 bits, down to billionths.
 const MAX_QUANTITY: &str = "1e27";
 

@@ -6,11 +6,11 @@ mod evaluate;
 mod functions;
 mod names;
 mod patterns;
+pub mod predicate;
 mod source;
+mod stack;
 mod url;
 mod value;
-
-use std::thread;
 
 use applyd_merge::{Node, Path, Rule, Source, Step};
 use kube_cel::cel::Value;
@@ -30,18 +30,9 @@ use crate::{
     stop::Stop,
 };
 
-/// The parser and the evaluator recurse with large frames. Only the part of a stack in use takes memory.
-const STACK_BYTES: usize = 256 << 20;
-
 /// Runs a check that parses or evaluates rules.
 pub(super) fn on_deep_stack(check: impl FnOnce() -> Vec<Invalid> + Send) -> Vec<Invalid> {
-    let causes = thread::scope(|scope| {
-        let thread = thread::Builder::new()
-            .name("cel".to_owned())
-            .stack_size(STACK_BYTES);
-        thread.spawn_scoped(scope, check).ok()?.join().ok()
-    });
-    causes.unwrap_or_else(|| {
+    stack::deep(check).unwrap_or_else(|| {
         let message = "Internal error: the validation rules could not be evaluated";
         vec![Invalid::new("", "InternalError", message.to_owned())]
     })
@@ -103,7 +94,7 @@ pub(super) fn rule_flaw(
         }
 
         let error = syntax_error(source).map(str::to_owned);
-        let detail = match error.or_else(|| undefined_name(expression(source)?, node)) {
+        let detail = match error.or_else(|| undefined_name(expression(source)?, Some(node))) {
             Some(error) => format!("compilation failed: {error}"),
             None if has_old_value || !is_transition(rule) => return None,
             None => "oldSelf cannot be used on the uncorrelatable portion of the schema".to_owned(),

@@ -14,8 +14,8 @@ const MACROS: &str = "all exists existsOne exists_one optMap optFlatMap sortBy t
 /// A value's schema, where that is known.
 type Known<'a> = Option<Node<'a>>;
 
-pub(super) fn undefined_name(expression: &Expression, node: Node) -> Option<String> {
-    Variables(vec![("self", Some(node)), ("oldSelf", Some(node))])
+pub(super) fn undefined_name(expression: &Expression, node: Known) -> Option<String> {
+    Variables(vec![("self", node), ("oldSelf", node)])
         .follow(expression)
         .err()
 }

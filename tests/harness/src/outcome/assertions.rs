@@ -176,6 +176,37 @@ impl Outcome {
         self
     }
 
+    /// The only result is WAITING, for a reason with these words.
+    #[track_caller]
+    pub fn waits_for(&self, words: &str) -> &Self {
+        self.same("action", self.result().action(), ResultAction::Waiting);
+        self.is_not_ready_because(words)
+    }
+
+    /// The reason in the only result's readiness has these words.
+    #[track_caller]
+    pub fn is_not_ready_because(&self, words: &str) -> &Self {
+        let reason = self.result().readiness.clone().unwrap_or_default().reason;
+        assert!(
+            holds(&reason, words),
+            "the reason should say {words:?}:\n{self}"
+        );
+        self
+    }
+
+    /// The Summary's condition has this reason, and a message with these words.
+    #[track_caller]
+    pub fn has_condition(&self, reason: &str, words: &str) -> &Self {
+        let condition = self.summary().condition.clone().unwrap_or_default();
+        assert!(
+            condition.r#type == "Ready"
+                && condition.reason == reason
+                && condition.message.contains(words),
+            "the condition should be {reason} and say {words:?}, not {condition:?}:\n{self}"
+        );
+        self
+    }
+
     /// No event and no part of the status holds this text.
     #[track_caller]
     pub fn hides(&self, text: &str) -> &Self {

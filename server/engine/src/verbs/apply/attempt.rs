@@ -15,7 +15,7 @@ use tokio::time::sleep;
 
 use super::follow_up::follow_up;
 use super::migrate::migrate;
-use super::record;
+use super::record::{self, Unfinished};
 use super::recreate::{finish, recreate};
 use super::sender::{Sender, Via};
 
@@ -30,7 +30,8 @@ pub async fn attempt(
     expects_no_op: bool,
 ) -> Result<Option<Applied>, ApplyError> {
     let applied = match record::unfinished(sender, intent, live).await? {
-        Some(record) => finish(sender, intent, live, record).await?,
+        Some(Unfinished::Creation(record)) => finish(sender, intent, live, record).await?,
+        Some(Unfinished::ReadAgain) => None,
         None => apply(sender, intent, live, expects_no_op).await?,
     };
 

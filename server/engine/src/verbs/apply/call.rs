@@ -3,29 +3,53 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use applyd_api::v1::{ApplyError, ApplyRequest, ApplyResponse, ReadyState};
+use applyd_api::v1::{ApplyError, ApplyRequest, ApplyResponse, Manifest};
+use applyd_decide::event::Journal;
 use applyd_decide::item::Item;
 use applyd_decide::order::{Outsiders, waves};
-use applyd_decide::ownership;
-use applyd_decide::prune::{is_empty, wanted, waves_before_parent};
+use applyd_decide::plan::check_options;
+use applyd_decide::prune::{is_empty, wanted};
+use applyd_decide::release::Release;
 use applyd_decide::request::ApplyOptions;
+use applyd_decide::{bookkeeping, ownership};
 use tokio::sync::mpsc;
 
 use super::pass::{Call, Mode, Pass};
-use super::{prune, rules};
-use crate::events::{Stream, Writer};
+use super::prune::Pruning;
+use super::rollout::Rollout;
+use super::{events, release, rules};
+use crate::events::{Outlook, Stream, Writer};
 use crate::verbs::context::Context;
 use crate::verbs::set::{Members, Opening};
-use crate::verbs::wait::{Awaited, shortfall, wait};
-use crate::verbs::{owner, plan};
+use crate::verbs::{owner, plan, readiness};
+
+/// A call that nothing has refused as a whole. Nothing is written yet.
+struct Prepared {
+    items: Vec<Arc<Item>>,
+    release: Option<Release>,
+    members: Option<Members>,
+}
 
 pub async fn apply(
     context: &Context,
-    request: ApplyRequest,
+    mut request: ApplyRequest,
     events: mpsc::Sender<ApplyResponse>,
 ) -> Result<(), ApplyError> {
-    let (options, items) = prepare(context, request).await?;
-    let members = open_set(context, &options, &items).await?;
+    let session = &context.session;
+    let manifests = take(&mut request.manifests);
+    let mut options = ApplyOptions::parse(request, session.default_namespace())?;
+
+    let Prepared {
+        items,
+        release,
+        members,
+    } = match prepare(context, &mut options, manifests).await {
+        Ok(prepared) => prepared,
+        Err(error) => {
+            events::record(session, &options, &Journal::default(), Some(&error)).await;
+            return Err(error);
+        }
+    };
 
     let writer = Writer {
         manager: options.manager.clone(),
@@ -34,29 +58,32 @@ pub async fn apply(
     let names = items.iter().map(|item| &item.name).collect();
     let stream = Stream::start(events, writer, names).await;
 
+    let options = Arc::new(options);
     let call = Call {
         context,
         options: &options,
         items: &items,
         stream: &stream,
+        members: members.as_ref(),
     };
-    let mut not_ready = None;
-    let mut ended = carry_out(call, members.as_ref(), &mut not_ready).await;
-    if let Some(members) = &members {
+    let mut outlook = Outlook::default();
+    let mut ended = carry_out(call, release, &mut outlook).await;
+    if let Some(members) = members {
         ended = ended.and(members.fence.release(None).await);
     }
 
-    stream.finish(ended, not_ready).await
+    let (mut summary, journal) = stream.summarise(ended, outlook);
+    let warning = events::record(session, &options, &journal, summary.error.as_ref()).await;
+    summary.warnings.extend(warning);
+    stream.end(summary).await
 }
 
-/// All that can refuse the call as a whole, before anything is written.
 async fn prepare(
     context: &Context,
-    mut request: ApplyRequest,
-) -> Result<(Arc<ApplyOptions>, Vec<Arc<Item>>), ApplyError> {
+    options: &mut ApplyOptions,
+    manifests: Vec<Manifest>,
+) -> Result<Prepared, ApplyError> {
     let session = &context.session;
-    let manifests = take(&mut request.manifests);
-    let mut options = ApplyOptions::parse(request, session.default_namespace())?;
 
     let items = plan::read(context, manifests).await?;
     if let Some(owner) = &options.owner
@@ -64,12 +91,28 @@ async fn prepare(
     {
         options.scope_owner(&resource)?;
     }
-    let items = plan::arrange(session, items, &options.namespace, Outsiders::Refuse).await?;
+    let mut items = plan::arrange(session, items, &options.namespace, Outsiders::Refuse).await?;
 
+    check_options(options, &items)?;
     rules::check_paths(session, &items).await?;
-    ownership::check_reach(&options, &items)?;
+    ownership::check_reach(options, &items)?;
 
-    Ok((Arc::new(options), items.into_iter().map(Arc::new).collect()))
+    let mut release = None;
+    if let Some(set) = options.set()
+        && options.helm_hooks
+        && items.iter().any(|item| options.governs(item))
+    {
+        let release = release.insert(release::read(session, set, &items).await?);
+        items = release.arrange(items)?;
+    }
+    readiness::prepare(context, &options.readiness_rules, &mut items).await?;
+
+    let items: Vec<_> = items.into_iter().map(Arc::new).collect();
+    Ok(Prepared {
+        members: open_set(context, options, &items).await?,
+        items,
+        release,
+    })
 }
 
 /// None if the call does not prune, or its set is to be left as it is.
@@ -82,12 +125,13 @@ async fn open_set(
         return Ok(None);
     };
 
+    let records = bookkeeping::members(options, items);
     let named = items.iter().filter_map(|it| it.address.as_ref().ok());
     let opening = Opening {
         context,
         set: &prune.set,
         wanted: wanted(options, prune, items)?,
-        named: named.collect(),
+        named: named.chain(&records).collect(),
         is_empty: is_empty(options, items),
         dry_run: options.dry_run,
     };
@@ -98,83 +142,58 @@ async fn open_set(
 /// stream.
 async fn carry_out(
     call: Call<'_>,
-    members: Option<&Members>,
-    not_ready: &mut Option<String>,
+    mut release: Option<Release>,
+    outlook: &mut Outlook,
 ) -> Result<(), ApplyError> {
-    let (options, session) = (call.options, &call.context.session);
-
-    if options.preflight && !options.dry_run && !preflight(call, members).await {
+    if call.options.preflight && !call.options.dry_run && !preflight(call).await {
         return Ok(());
     }
 
-    let mut applied = apply_objects(call, members).await?;
-    if call.stream.has_failures() {
-        return Ok(());
+    let mut rollout = Rollout::new(call);
+    let ended = rollout.run(release.as_mut()).await;
+    *outlook = rollout.outlook();
+    if ended.is_err() || call.stream.has_failures() {
+        return ended;
     }
 
-    if let Some(limit) = options.wait
-        && shortfall(&applied, ReadyState::Ready).is_some()
+    let mut pruning = Pruning {
+        call,
+        items: call.items,
+        uids: rollout.uids(),
+        reported: take(&mut rollout.pruned_first),
+        put_off: rollout.reason_to_put_off_prune(),
+        until: rollout.until(),
+    };
+
+    // Hooks that have run are no longer wanted, and are in no list yet.
+    let (hooks, others, members): (Vec<_>, Vec<_>, _);
+    if let (Some(release), Some(listed)) = (&mut release, call.members)
+        && rollout.finish_hooks(release).await?
     {
-        if let Some(members) = members {
-            members.step_aside().await?;
-        }
-        wait(session, call.stream, &mut applied, ReadyState::Ready, limit).await?;
+        (hooks, others) = call.items.iter().cloned().partition(|it| it.hook.is_some());
+        members = listed.listed_again(&call.context.session).await?;
+
+        pruning.call.members = Some(&members);
+        pruning.items = &others;
+        pruning
+            .reported
+            .extend(hooks.iter().map(|it| it.name.identity()));
     }
 
-    *not_ready = shortfall(&applied, ReadyState::Ready);
-    if let Some(members) = members {
-        let not_gone = prune::prune(call, members, &applied).await?;
-        *not_ready = not_ready.take().or(not_gone);
-    }
+    let not_gone = pruning.run().await?;
+    outlook.not_ready = outlook.not_ready.take().or(not_gone);
     Ok(())
 }
 
 /// Says whether every object passed.
-async fn preflight(call: Call<'_>, members: Option<&Members>) -> bool {
+async fn preflight(call: Call<'_>) -> bool {
     let mut pass = Pass::new(call, Mode::Preflight);
-    pass.run(&waves(call.items), members).await;
+    pass.run(&waves(call.items)).await;
 
-    if pass.has_failures() {
+    if pass.progress.has_failures() {
         let reason = "another object failed the preflight, so nothing was written";
         pass.skip_rest(reason).await;
         return false;
     }
     true
-}
-
-async fn apply_objects(
-    call: Call<'_>,
-    members: Option<&Members>,
-) -> Result<Vec<Awaited>, ApplyError> {
-    let mut pass = Pass::new(call, Mode::Reported);
-    let waves = waves(call.items);
-    let (Some(Members { fence, .. }), false) = (members, call.options.dry_run) else {
-        pass.run(&waves, members).await;
-        return Ok(pass.into_applied());
-    };
-
-    let (early, is_outdated, exists) = {
-        let tenure = fence.tenure().await;
-        let early = match tenure.parent() {
-            Some(_) => 0,
-            None => waves_before_parent(tenure.set(), call.items, &waves),
-        };
-        (early, tenure.is_outdated(), tenure.exists())
-    };
-    let (early, late) = waves.split_at(early);
-    pass.run(early, members).await;
-
-    if is_outdated && let Err(error) = fence.hold(&call.context.session).await {
-        let reason = "it is not applied, because prune could not record its kind";
-        pass.skip_rest(reason).await;
-        return Err(error);
-    }
-
-    let fenced = Context {
-        fence: exists.then(|| Arc::clone(fence)),
-        ..call.context.clone()
-    };
-    let mut pass = pass.within(&fenced);
-    pass.run(late, members).await;
-    Ok(pass.into_applied())
 }

@@ -7,10 +7,10 @@ use applyd_api::v1::{ApplyError, ErrorKind, ReadyState};
 use applyd_decide::address::{Address, Resource};
 use applyd_decide::error::{Detail, failure};
 use applyd_decide::live::Live;
+use applyd_decide::readiness;
 use tokio::time::Instant;
 
 use crate::cluster::{Freshness, Poll, Session};
-use crate::verbs::readiness::assess;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
@@ -43,7 +43,7 @@ async fn look(
     };
     let crd = crd.ok_or_else(|| not_ready("it was deleted at once").retryable())?;
 
-    let readiness = assess(session, address.kind(), &crd, Freshness::Recent).await;
+    let readiness = readiness::of(address.kind(), &crd, session.now());
     match readiness.state() {
         ReadyState::Ready if is_discovered(session, &crd).await? => {
             session.learn(&crd);

@@ -1,22 +1,31 @@
 //! Apply.
 //!
-//! `call` has the steps of the whole call, and `pass` goes through its objects
-//! wave by wave. `object` takes one of them from its manifest to its report,
-//! `attempt` follows the remedies for one read of it, and `sender` makes the
-//! requests.
+//! `call` has the steps of the whole call. `rollout` sees its objects through
+//! their waits, by one `pass` over their waves after another. `object` takes one
+//! of them from its manifest to its report, `attempt` follows the remedies for
+//! one read of it, and `sender` makes the requests. `run` and `claims` put steps
+//! of their own around `object`.
 
 mod attempt;
+mod blockers;
+mod bookkeeping;
 mod call;
+mod claims;
 mod definition;
+mod events;
 mod follow_up;
 mod migrate;
 mod object;
 mod pass;
+mod progress;
 mod prune;
 mod reads;
 mod record;
 mod recreate;
+mod release;
+mod rollout;
 mod rules;
+mod run;
 mod scale;
 mod sender;
 mod validate;

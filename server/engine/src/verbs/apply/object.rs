@@ -21,9 +21,34 @@ use crate::events::Report;
 use crate::memory::{NoOp, Proof, Recall};
 use crate::verbs::context::Context;
 use crate::verbs::race::{GuardedWrite, retry_lost_races};
-use crate::verbs::readiness::assess;
+use crate::verbs::readiness::readiness_of;
 
 pub async fn apply(context: &Context, pass: &Pass, item: &Arc<Item>, reads: &Reads<'_>) -> Report {
+    let report = apply_as_given(context, pass, item, reads).await;
+
+    if report.has_error(ErrorKind::NotOwned)
+        && let Some(home) = ownership::home_of_default_account(item)
+        && let Ok(Some(home)) = context.session.get(&home).await
+        && ownership::is_callers(&pass.call, &home)
+    {
+        let item = Arc::new(ownership::adopting(item));
+        return Box::pin(apply_as_given(context, pass, &item, reads)).await;
+    }
+    report
+}
+
+/// The same on the strength of a read that the caller has made.
+pub async fn apply_to(context: &Context, pass: &Pass, item: Item, live: Option<&Live>) -> Report {
+    let reads = Reads::of_one(&context.session, live);
+    Box::pin(apply_as_given(context, pass, &Arc::new(item), &reads)).await
+}
+
+async fn apply_as_given(
+    context: &Context,
+    pass: &Pass,
+    item: &Arc<Item>,
+    reads: &Reads<'_>,
+) -> Report {
     let mut report = Report::of(item);
     report.returns_object = pass.call.return_objects;
 
@@ -37,7 +62,11 @@ pub async fn apply(context: &Context, pass: &Pass, item: &Arc<Item>, reads: &Rea
     }
 }
 
-async fn intent(session: &Session, pass: &Pass, item: &Arc<Item>) -> Result<Intent, ApplyError> {
+pub async fn intent(
+    session: &Session,
+    pass: &Pass,
+    item: &Arc<Item>,
+) -> Result<Intent, ApplyError> {
     let kind = item.address.as_ref().map_err(Clone::clone)?.kind();
     if let Some(schema) = pass.earlier.redefined(kind) {
         return Intent::new(pass, item, schema.clone());
@@ -61,9 +90,9 @@ async fn reconcile(
     reads: &Reads<'_>,
     report: &mut Report,
 ) -> Result<(), ApplyError> {
-    let session = &context.session;
     report.warnings.extend_from_slice(intent.warnings());
     report.warnings.extend(ownership::reach_warning(intent));
+    report.warnings.extend(ownership::keep_warning(intent));
 
     let recall = Recall::new(&context.memory, intent);
     if let Some(proof) = recall.proof_without_read() {
@@ -75,7 +104,7 @@ async fn reconcile(
     if let Some(live) = &report.live
         && let Some(proof) = recall.proof_for(live)
     {
-        let readiness = assess(session, intent.kind(), live, Freshness::Recent).await;
+        let readiness = readiness_of(context, intent, live).await?;
         recall.advance(live, &readiness);
         report.readiness = Some(readiness);
         replay(proof, report);
@@ -136,7 +165,7 @@ async fn send(
     if !intent.is_dry_run() && action != ResultAction::Unchanged {
         follow_change(&context.session, intent, live).await?;
     }
-    let readiness = assess(&context.session, intent.kind(), live, Freshness::Recent).await;
+    let readiness = readiness_of(context, intent, live).await?;
 
     let no_op = match (&before, action, applied.basis) {
         (Some(before), ResultAction::Unchanged, Basis::Server) => Some(NoOp {

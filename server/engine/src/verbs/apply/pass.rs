@@ -1,26 +1,28 @@
 //! One pass over a call's objects: wave after wave, and within a wave in parallel.
 
-use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use applyd_api::v1::{ApplyError, ApplyResponse, ErrorKind, ResultAction};
+use applyd_api::v1::{ApplyError, ApplyResponse, ResultAction};
 use applyd_decide::earlier::EarlierChanges;
-use applyd_decide::error::failure;
-use applyd_decide::intent;
+use applyd_decide::error::Detail;
+use applyd_decide::identity::Name;
 use applyd_decide::item::Item;
 use applyd_decide::readiness::Version;
 use applyd_decide::request::ApplyOptions;
+use applyd_decide::{blocker, intent, restart};
 use applyd_manifest::weight;
 use futures::{StreamExt, stream};
 use tracing::Instrument;
 
-use super::object;
+use super::blockers::Suspects;
+use super::progress::{Cause, Progress, State, Waiting};
 use super::reads::Reads;
+use super::{claims, object, run};
 use crate::events::{Report, Stream};
+use crate::verbs::awaited::Awaited;
 use crate::verbs::context::Context;
 use crate::verbs::set::Members;
-use crate::verbs::wait::Awaited;
 
 /// An Apply whose stream has begun.
 #[derive(Clone, Copy)]
@@ -30,6 +32,8 @@ pub struct Call<'a> {
     /// In the order of work.
     pub items: &'a [Arc<Item>],
     pub stream: &'a Stream<ApplyResponse>,
+    /// None if the call does not prune, or its set is to be left as it is.
+    pub members: Option<&'a Members>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,32 +44,26 @@ pub enum Mode {
     Preflight,
 }
 
-#[derive(Clone, Copy)]
-enum State {
-    Unreported,
-    Reported,
-    /// With the position of the object whose failure is the first cause.
-    Failed {
-        cause: usize,
-        retryable: bool,
-    },
-}
-
 /// What is kept of an object's report once it is sent.
 struct Done {
     position: usize,
     state: State,
-    awaited: Option<Awaited>,
+    fingerprint: Option<String>,
     changes: EarlierChanges,
 }
 
 pub struct Pass<'a> {
     call: Call<'a>,
+    /// The call's, and in time with its set's fence.
+    pub context: Context,
     mode: Mode,
-    so_far: intent::Pass,
-    /// By position.
-    states: Vec<State>,
-    applied: Vec<Awaited>,
+    pub so_far: intent::Pass,
+    pub progress: Progress<'a>,
+    /// An object that a member keeps out waits, instead of failing.
+    pub awaits_blockers: bool,
+    /// Found at the first failure.
+    suspects: OnceLock<Suspects>,
+    first_waiting: Option<usize>,
 }
 
 impl<'a> Pass<'a> {
@@ -75,136 +73,209 @@ impl<'a> Pass<'a> {
             earlier: Arc::default(),
             dry_run: call.options.dry_run || mode == Mode::Preflight,
         };
+        let prune = call.options.prune.as_ref();
 
         Self {
             call,
+            context: call.context.clone(),
             mode,
             so_far,
-            states: vec![State::Unreported; call.items.len()],
-            applied: Vec::new(),
+            progress: Progress::new(call.items),
+            awaits_blockers: prune.is_some_and(|it| it.blockers_first),
+            suspects: OnceLock::new(),
+            first_waiting: None,
         }
     }
 
-    pub async fn run(&mut self, waves: &[Range<usize>], members: Option<&Members>) {
-        let (context, options) = (self.call.context, self.call.options);
+    pub async fn run(&mut self, waves: &[Range<usize>]) {
+        let call = self.call;
 
         for wave in waves {
-            let items = &self.call.items[wave.clone()];
-            let reads = Reads::prepare(context, options, items, members).await;
+            let items = &call.items[wave.clone()];
+            let reads = Reads::prepare(call.context, call.options, items, call.members).await;
+            self.run_wave(wave.clone().collect(), &reads).await;
+        }
+    }
 
-            let mut done: Vec<Done> = stream::iter(wave.clone())
-                .map(|position| self.apply(position, &reads))
-                .buffer_unordered(context.concurrency)
-                .collect()
+    /// Tries the objects that wait once more. The set's lists are outdated by now.
+    pub async fn run_waiting(&mut self) {
+        let call = self.call;
+        let reads = Reads::prepare(call.context, call.options, &[], None).await;
+        let waiting: Vec<&Arc<Item>> = self.progress.waiting().map(|(item, _)| item).collect();
+
+        self.first_waiting = None;
+        for wave in waiting.chunk_by(|a, b| a.wave == b.wave) {
+            self.run_wave(wave.iter().map(|it| it.position).collect(), &reads)
                 .await;
-            done.sort_by_key(|done| done.position);
+        }
+    }
 
-            let earlier = Arc::make_mut(&mut self.so_far.earlier);
-            for done in done {
-                self.states[done.position] = done.state;
-                self.applied.extend(done.awaited);
-                earlier.extend(done.changes);
+    /// Takes note of the runs that have succeeded during a wait.
+    pub async fn record_runs(&self) -> Result<(), ApplyError> {
+        let reads = Reads::prepare(self.call.context, self.call.options, &[], None).await;
+
+        for item in self.call.items {
+            if !item.options.run_once {
+                continue;
             }
+            let context = self.context.for_work(weight(&item.object)).await?;
+
+            let report = self.send(&context, item, &reads).await;
+            self.call.stream.log(&report);
+            report.result.map_err(|error| error.about(&item.name))?;
         }
+        Ok(())
     }
 
-    /// The same pass, with another context for the waves to come.
-    pub fn within<'b>(self, context: &'b Context) -> Pass<'b>
-    where
-        'a: 'b,
-    {
-        Pass {
-            call: Call {
-                context,
-                ..self.call
-            },
-            ..self
+    /// Gives every object that waits its result.
+    pub async fn report_waiting(&self) {
+        // Those of a dry run have gone out with their diffs.
+        if self.so_far.dry_run {
+            return;
         }
-    }
 
-    pub fn has_failures(&self) -> bool {
-        let mut states = self.states.iter();
-        states.any(|state| matches!(state, State::Failed { .. }))
+        for (item, waiting) in self.progress.waiting().collect::<Vec<_>>() {
+            let report = Report::of(item).waiting(&waiting.reason);
+            self.call.stream.result(&report, &item.object).await;
+        }
     }
 
     /// Gives every object that has no result yet a SKIPPED one.
-    pub async fn skip_rest(self, reason: &str) {
-        for (item, state) in self.call.items.iter().zip(&self.states) {
-            if matches!(state, State::Unreported) {
+    pub async fn skip_rest(&self, reason: &str) {
+        for item in self.call.items {
+            if matches!(self.progress.state(item.position), State::Untried) {
                 let report = Report::of(item).skipped(reason);
                 self.call.stream.result(&report, &item.object).await;
             }
         }
     }
 
-    /// Each object once, as it was last seen: a subresource follows its object.
-    pub fn into_applied(mut self) -> Vec<Awaited> {
-        self.call.context.session.share().end_work();
+    async fn run_wave(&mut self, positions: Vec<usize>, reads: &Reads<'_>) {
+        let mut done: Vec<Done> = stream::iter(positions)
+            .map(|position| self.apply(position, reads))
+            .buffer_unordered(self.context.concurrency)
+            .collect()
+            .await;
+        done.sort_by_key(|done| done.position);
 
-        let mut seen = HashSet::new();
-        self.applied.reverse();
-        self.applied
-            .retain(|it| seen.insert(it.address.to_name().identity()));
-        self.applied.reverse();
-        self.applied
+        let earlier = Arc::make_mut(&mut self.so_far.earlier);
+        for done in done {
+            if matches!(done.state, State::Waiting(_)) {
+                self.first_waiting.get_or_insert(done.position);
+            }
+            self.progress
+                .set(done.position, done.state, done.fingerprint);
+            earlier.extend(done.changes);
+        }
     }
 
     async fn apply(&self, position: usize, reads: &Reads<'_>) -> Done {
         let item = &self.call.items[position];
+        if let Some((error, cause)) = self.progress.failed_need(item) {
+            return self
+                .conclude(item, Report::of(item).failed(error), cause)
+                .await;
+        }
+
+        // A dry run still shows what the object would become.
+        let holdup = self.progress.holdup(item, self.first_waiting);
+        if let (Some(holdup), false) = (&holdup, self.so_far.dry_run) {
+            return Done {
+                position,
+                state: holdup.clone().into(),
+                fingerprint: None,
+                changes: EarlierChanges::default(),
+            };
+        }
 
         // The context holds the object's memory until its report is sent.
-        let context = match self.failed_need(item) {
-            Some(failed) => Err(failed),
-            None => {
-                let context = self.call.context.for_work(weight(&item.object));
-                context.await.map_err(|error| (error, position))
-            }
-        };
-        let (report, cause) = match &context {
-            Err((error, cause)) => (Report::of(item).failed(error.clone()), *cause),
-            Ok(context) => {
-                let reads = reads.through(&context.session);
-                let span = tracing::info_span!("object", object = %item.name);
-                let report = object::apply(context, &self.so_far, item, &reads);
-                (report.instrument(span).await, position)
-            }
+        let context = self.context.for_work(weight(&item.object)).await;
+        let mut report = match &context {
+            Ok(context) => self.send(context, item, reads).await,
+            Err(error) => Report::of(item).failed(error.clone()),
         };
 
+        let changes = changes(item, &report);
+        if let (Some(holdup), Ok(_)) = (holdup, &report.result) {
+            report = report.waiting(holdup.reason);
+        }
+        Done {
+            changes,
+            ..self.conclude(item, report, position).await
+        }
+    }
+
+    async fn send(&self, context: &Context, item: &Arc<Item>, reads: &Reads<'_>) -> Report {
+        let item = match self.progress.fingerprints(item) {
+            _ if item.restart_on.is_empty() => Arc::clone(item),
+            fingerprints => Arc::new(restart::marked(item, fingerprints)),
+        };
+        let (pass, reads) = (&self.so_far, reads.through(&context.session));
+
+        let work = async {
+            if item.options.run_once {
+                Box::pin(run::apply(context, pass, &item, &reads)).await
+            } else if item.options.grow_claims {
+                Box::pin(claims::apply(context, pass, &item, &reads)).await
+            } else {
+                Ok(object::apply(context, pass, &item, &reads).await)
+            }
+        };
+        let span = tracing::info_span!("object", object = %item.name);
+        let ended = work.instrument(span).await;
+        ended.unwrap_or_else(|error| Report::of(&item).failed(error))
+    }
+
+    /// Sends the result, unless a later one may stand in for it. `cause` is the
+    /// position of the object that is to blame for a failure.
+    async fn conclude(&self, item: &Item, mut report: Report, cause: usize) -> Done {
+        let blockers = self.blockers_of(item, &report);
+        if let (Err(error), false) = (&report.result, blockers.is_empty()) {
+            let error = blocker::explain(error.clone(), &blockers);
+            report = if self.awaits_blockers {
+                report.waiting(blocker::reason(&blockers))
+            } else {
+                report.failed(error)
+            };
+        }
+
         let state = match &report.result {
-            Ok(_) if self.mode == Mode::Preflight => State::Unreported,
-            Ok(_) => State::Reported,
             Err(ApplyError { retryable, .. }) => State::Failed {
                 cause,
                 retryable: *retryable,
             },
+            Ok(_) if self.mode == Mode::Preflight => State::Untried,
+            Ok((ResultAction::Waiting, _)) => waiting(&report, blockers),
+            Ok(_) => State::Applied(self.awaited(item, &report).map(Box::new)),
         };
-        if !matches!(state, State::Unreported) {
-            let detail = self.call.options.diff;
-            self.call
-                .stream
-                .applied(&report, &item.object, detail)
-                .await;
+
+        let is_final = match state {
+            State::Untried => false,
+            State::Waiting(_) => self.so_far.dry_run,
+            State::Applied(_) | State::Failed { .. } => true,
+        };
+        if is_final {
+            let (stream, detail) = (self.call.stream, self.call.options.diff);
+            stream.applied(&report, &item.object, detail).await;
         }
 
+        let source = report.live.as_ref().filter(|_| item.restarts_others);
         Done {
-            position,
+            position: item.position,
             state,
-            awaited: self.awaited(item, &report),
-            changes: changes(item, &report),
+            fingerprint: source.map(|live| restart::fingerprint(item, live)),
+            changes: EarlierChanges::default(),
         }
     }
 
-    fn failed_need(&self, item: &Item) -> Option<(ApplyError, usize)> {
-        item.needs.iter().find_map(|&need| {
-            let State::Failed { cause, retryable } = self.states[need] else {
-                return None;
-            };
+    fn blockers_of(&self, item: &Item, report: &Report) -> Vec<Name> {
+        let call = self.call;
+        let (Err(error), Some(members)) = (&report.result, call.members) else {
+            return Vec::new();
+        };
 
-            let name = &self.call.items[cause].name;
-            let message = format!("it is not applied, because {name} failed");
-            let error = failure(ErrorKind::DependencyFailed, message);
-            Some((ApplyError { retryable, ..error }, cause))
-        })
+        let find = || Suspects::among(members, call.options, call.items).unwrap_or_default();
+        self.suspects.get_or_init(find).blocking(item, error)
     }
 
     fn awaited(&self, item: &Item, report: &Report) -> Option<Awaited> {
@@ -215,10 +286,22 @@ impl<'a> Pass<'a> {
 
         Some(Awaited {
             address: item.address.as_ref().ok()?.object(),
+            criteria: item.criteria.clone(),
             version: Version::of(report.live.as_ref()?),
             readiness: report.readiness.clone()?,
         })
     }
+}
+
+fn waiting(report: &Report, blockers: Vec<Name>) -> State {
+    let reason = report.readiness.clone().unwrap_or_default().reason;
+    let cause = if blockers.is_empty() {
+        Cause::Itself
+    } else {
+        Cause::Blockers(blockers)
+    };
+
+    State::Waiting(Waiting { reason, cause })
 }
 
 fn changes(item: &Item, report: &Report) -> EarlierChanges {

@@ -1,55 +1,129 @@
 //! The prune of an Apply: deleting what earlier calls applied and this one does not.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use applyd_api::v1::{ApplyError, ReadyState};
-use applyd_decide::prune::Prune;
+use applyd_decide::identity::Identity;
+use applyd_decide::item::Item;
+use applyd_decide::prune::{Prune, Step};
+use applyd_decide::request::PruneOptions;
+use applyd_decide::tenure::Whereabouts;
 use tokio::time::Instant;
 
 use super::pass::Call;
-use crate::verbs::set::{Members, Sweep};
-use crate::verbs::wait::{Awaited, shortfall, wait};
+use crate::verbs::awaited::shortfall;
+use crate::verbs::set::{Members, Opening, Sweep};
+use crate::verbs::wait::{Goal, wait};
 
-/// To be called only once every object is applied, and ready if that was asked.
-/// For a call that empties its set, it returns what is not yet gone.
-pub async fn prune(
-    call: Call<'_>,
-    members: &Members,
-    applied: &[Awaited],
-) -> Result<Option<String>, ApplyError> {
-    let Some(options) = &call.options.prune else {
-        return Ok(None);
+/// What the rollout of a call leaves to its prune.
+pub struct Pruning<'a> {
+    pub call: Call<'a>,
+    /// The objects that are to stay.
+    pub items: &'a [Arc<Item>],
+    /// Those of the objects that are applied.
+    pub uids: Vec<String>,
+    /// These have had their result.
+    pub reported: HashSet<Identity>,
+    /// Why the members that are due have to wait, if they do.
+    pub put_off: Option<String>,
+    /// When the call's wait is over.
+    pub until: Option<Instant>,
+}
+
+impl Pruning<'_> {
+    /// To be called only if nothing has failed. For a call that empties its
+    /// set, it returns what is not yet gone.
+    pub async fn run(&self) -> Result<Option<String>, ApplyError> {
+        let (Some(options), Some(members)) = (&self.call.options.prune, self.call.members) else {
+            return Ok(None);
+        };
+        let mut not_gone = self.sweep(members, options).await?;
+
+        for previous in options.of_previous_sets().collect::<Vec<_>>() {
+            // With two turns at once, two calls could wait for each other.
+            members.step_aside().await?;
+
+            if let Some(members) = self.open(&previous).await? {
+                let swept = self.sweep(&members, &previous).await;
+                members.fence.release(None).await?;
+                not_gone = not_gone.or(swept?);
+            }
+        }
+        Ok(not_gone)
+    }
+
+    async fn open(&self, previous: &PruneOptions) -> Result<Option<Members>, ApplyError> {
+        let opening = Opening {
+            context: self.call.context,
+            set: &previous.set,
+            wanted: Whereabouts::default(),
+            named: Vec::new(),
+            is_empty: true,
+            dry_run: self.call.options.dry_run,
+        };
+        opening.open().await
+    }
+
+    async fn sweep(
+        &self,
+        members: &Members,
+        options: &PruneOptions,
+    ) -> Result<Option<String>, ApplyError> {
+        let (context, stream) = (self.call.context, self.call.stream);
+        let uids = self.uids.iter().map(String::as_str);
+        let prune = Prune::new(self.call.options, options, self.items, uids)?;
+
+        let mut sweep = Sweep::new(context, members, prune)?;
+        sweep.keep_quiet_about(&self.reported);
+        let awaits_members = sweep.removes_whole_set() && !sweep.is_dry_run();
+        let steps = sweep.steps();
+        let mut terminating = Vec::new();
+        let mut waited: Result<(), ApplyError> = Ok(());
+
+        for &step in &steps {
+            if let Some(reason) = &self.put_off {
+                sweep.hold_back(step, stream, |it| it.waiting(reason)).await;
+                continue;
+            }
+            if let Err(error) = &waited {
+                let reason = format!("it has to wait, and {}", error.message);
+                sweep
+                    .hold_back(step, stream, |it| it.skipped(&reason))
+                    .await;
+                continue;
+            }
+
+            // Without a wait nothing is held back, since no later call may come.
+            let mut left = sweep.delete(step, stream).await;
+            let holds_rest = step == Step::CustomResources && steps.len() > 1;
+            if let (Some(until), true) = (self.until, awaits_members || holds_rest) {
+                waited = wait(context, stream, &mut left, Goal::AllGone, until).await;
+            }
+            sweep.track(&left);
+            terminating.extend(left);
+        }
+
+        let finished = sweep.finish().await;
+        let unsettled = waited.and(finished)?;
+        if !awaits_members {
+            return Ok(None);
+        }
+        Ok(shortfall(&terminating, ReadyState::Gone).or(unsettled))
+    }
+}
+
+/// Prunes these members, which are due, ahead of the rest.
+pub async fn prune_only(call: Call<'_>, only: &HashSet<Identity>) -> Result<(), ApplyError> {
+    let (Some(options), Some(members)) = (&call.options.prune, call.members) else {
+        return Ok(());
     };
-    let uids: Vec<&str> = applied.iter().map(|it| it.version.uid()).collect();
-    let prune = Prune::new(call.options, options, call.items, uids)?;
+    let prune = Prune::new(call.options, options, call.items, [])?;
 
     let mut sweep = Sweep::new(call.context, members, prune)?;
-    let awaits_members = sweep.removes_whole_set() && !sweep.is_dry_run();
-    let started = Instant::now();
-    let mut terminating = Vec::new();
-    let mut waited = Ok(());
-
-    // Without a wait nothing is held back, since no later call may come.
+    sweep.narrow_to(only);
     for step in sweep.steps() {
-        let mut left = sweep.delete(step, call.stream).await;
-
-        if awaits_members && let Some(limit) = call.options.wait {
-            let (session, limit) = (
-                &call.context.session,
-                limit.saturating_sub(started.elapsed()),
-            );
-            waited = wait(session, call.stream, &mut left, ReadyState::Gone, limit).await;
-        }
-        sweep.track(&left);
-        terminating.extend(left);
-
-        if waited.is_err() {
-            break;
-        }
+        sweep.delete(step, call.stream).await;
     }
-
-    let finished = sweep.finish().await;
-    let unsettled = waited.and(finished)?;
-    if !awaits_members {
-        return Ok(None);
-    }
-    Ok(shortfall(&terminating, ReadyState::Gone).or(unsettled))
+    Ok(())
 }

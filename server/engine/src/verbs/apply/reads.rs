@@ -31,6 +31,8 @@ pub struct Reads<'a> {
     listings: Arc<BTreeMap<Collection, Listing>>,
     /// Prune has listed these anyway.
     members: Option<&'a Members>,
+    /// The answer to any read.
+    only: Option<Option<&'a Live>>,
 }
 
 impl<'a> Reads<'a> {
@@ -44,6 +46,7 @@ impl<'a> Reads<'a> {
             session: &context.session,
             listings: Arc::default(),
             members,
+            only: None,
         };
         if items.len() < FEWEST_FOR_A_LIST {
             return reads;
@@ -78,12 +81,26 @@ impl<'a> Reads<'a> {
         Reads {
             session,
             listings: Arc::clone(&self.listings),
-            members: self.members,
+            ..*self
+        }
+    }
+
+    /// For one object that has just been read.
+    pub fn of_one(session: &'a Session, live: Option<&'a Live>) -> Self {
+        Self {
+            session,
+            listings: Arc::default(),
+            members: None,
+            only: Some(live),
         }
     }
 
     /// The object itself, also for an address with a subresource.
     pub async fn live(&self, address: &Address) -> Answer<Option<Live>> {
+        if let Some(live) = self.only {
+            return Ok(live.cloned());
+        }
+
         match self.listing_of(address) {
             Some(listing) => self.session.get_listed(listing, &address.name).await,
             None => self.session.get(&address.object()).await,

@@ -5,6 +5,7 @@ use applyd_decide::address::Address;
 use applyd_decide::error::Detail;
 use applyd_decide::intent::Intent;
 use applyd_decide::live::Live;
+use applyd_decide::migration::hand_back;
 use applyd_decide::record::{Bearing, Record};
 use applyd_decide::recreate::Recreation;
 
@@ -21,13 +22,21 @@ pub enum Saved {
     Stale,
 }
 
-/// The record that `live` still has to be made from, if any. One that has
-/// served its purpose is deleted.
+/// What a recreate that has begun still calls for.
+pub enum Unfinished {
+    /// The object has to be made from this.
+    Creation(Record),
+    /// A write to the object has come first, so it has to be read again.
+    ReadAgain,
+}
+
+/// None if `live` is all that it should be. A record that has served its
+/// purpose is deleted.
 pub async fn unfinished(
     sender: &mut Sender,
     intent: &Intent,
     live: Option<&Live>,
-) -> Result<Option<Record>, ApplyError> {
+) -> Result<Option<Unfinished>, ApplyError> {
     if !Record::may_exist(intent, live) {
         return Ok(None);
     }
@@ -42,15 +51,37 @@ pub async fn unfinished(
         return Ok(None);
     };
 
-    match record.bearing_on(live) {
-        Bearing::Unfinished | Bearing::Bypassed => {
+    match (record.bearing_on(live), live) {
+        (Bearing::Unfinished | Bearing::Bypassed, _) => {
             sender.recorded = Some(record.object().clone());
-            return Ok(Some(record));
+            return Ok(Some(Unfinished::Creation(record)));
         }
-        Bearing::Finished if !intent.is_dry_run() => discard(sender, intent, &record).await?,
-        Bearing::Finished | Bearing::Pending => {}
+        (Bearing::Pending, _) => {}
+        (Bearing::Finished, _) if intent.is_dry_run() => {}
+        (Bearing::Finished, Some(live)) if record.is_growth() => {
+            end_growth(sender, intent, &record, live).await?;
+            return Ok(Some(Unfinished::ReadAgain));
+        }
+        (Bearing::Finished, _) => discard(sender, intent, &record).await?,
     }
     Ok(None)
+}
+
+/// Creating the object has made all its fields ours. The next apply would remove
+/// those that others had set, and so scale it or roll its pods.
+async fn end_growth(
+    sender: &mut Sender,
+    intent: &Intent,
+    record: &Record,
+    live: &Live,
+) -> Result<(), ApplyError> {
+    let session = sender.begin_write(intent).await?;
+
+    match session.patch(&hand_back(intent, record, live)).await {
+        Ok(_) => discard(sender, intent, record).await,
+        Err(refusal) if refusal.is_stale() || refusal.is_absent() => Ok(()),
+        Err(refusal) => Err(refusal.into()),
+    }
 }
 
 pub async fn save(sender: &mut Sender, recreation: &Recreation) -> Result<Saved, ApplyError> {
@@ -59,6 +90,14 @@ pub async fn save(sender: &mut Sender, recreation: &Recreation) -> Result<Saved,
     match try_to_save(sender.session(), &address, recreation).await {
         Ok(saved) => Ok(saved),
         Err(refusal) if refusal.is_stale() => Ok(Saved::Stale),
+        // Only a stored record gives the other managers their fields back.
+        Err(refusal) if recreation.record().is_growth() => {
+            let advice = "grow_claims needs get, create, patch and delete on secrets";
+            Err(refusal
+                .to_unquoted_error()
+                .about(address.to_name())
+                .adding(advice))
+        }
         Err(refusal) => match recreation.unsaved_warning(&address, &refusal) {
             Some(warning) => {
                 sender.notes.push(warning);

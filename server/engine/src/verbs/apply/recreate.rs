@@ -90,7 +90,7 @@ pub async fn finish(
             sender,
             intent,
             live,
-            recreate::deletion(intent),
+            recreate::deletion(intent, &record),
             has_changed,
         )
         .await?
@@ -217,6 +217,8 @@ async fn create_or_put_back(sender: &mut Sender, intent: &Arc<Intent>, record: &
 
     let replacement = Draft::replacement(intent, record, sender.session().now())?;
     let error = match create(sender, &replacement, record).await {
+        // The next attempt gives the fields back, as any later call would.
+        Ok(Some(_)) if record.is_growth() => return Ok(None),
         Ok(Some(applied)) => return follow_up(sender, &replacement, recreated(applied)).await,
         Ok(None) => return Ok(None),
         Err(error) => error,

@@ -11,11 +11,10 @@ use applyd_decide::scale;
 
 use super::attempt::carry_out;
 use super::sender::Sender;
-use crate::cluster::Freshness;
 use crate::events::Report;
 use crate::verbs::context::Context;
 use crate::verbs::race::{GuardedWrite, retry_lost_races};
-use crate::verbs::readiness::assess;
+use crate::verbs::readiness::readiness_of;
 
 /// `report.live` is the scaled object, before and after.
 pub async fn apply(
@@ -31,8 +30,8 @@ pub async fn apply(
     retry_lost_races(&mut write).await?;
 
     if let Some(live) = &report.live {
-        let readiness = assess(&context.session, intent.kind(), live, Freshness::Recent);
-        report.readiness = Some(readiness.await);
+        let readiness = readiness_of(context, intent, live);
+        report.readiness = Some(readiness.await?);
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use crate::cluster::{Listing, Poll};
+use crate::cluster::{Listing, Poll, Session};
 use crate::verbs::context::Context;
 use crate::verbs::fence::Fence;
 use crate::verbs::owner;
@@ -49,7 +49,7 @@ pub struct Members {
     /// Why some recorded members could not be listed. The apply goes ahead, and
     /// the prune does not.
     unlisted: Option<ApplyError>,
-    turn: Mutex<Option<Turn>>,
+    turn: Arc<Mutex<Option<Turn>>>,
 }
 
 impl Members {
@@ -63,6 +63,25 @@ impl Members {
         self.fence.release(None).await?;
         self.turn.lock().take();
         Ok(())
+    }
+
+    /// The same set, with the members that this call has added.
+    pub async fn listed_again(&self, session: &Session) -> Result<Self, ApplyError> {
+        let selector = self.fence.tenure().await.set().selector();
+
+        let mut listings = BTreeMap::new();
+        for collection in self.listings.keys() {
+            let listing = session.list(collection, &selector, usize::MAX).await?;
+            listings.insert(collection.clone(), listing);
+        }
+
+        Ok(Self {
+            fence: Arc::clone(&self.fence),
+            is_finalizing: self.is_finalizing,
+            listings,
+            unlisted: self.unlisted.clone(),
+            turn: Arc::clone(&self.turn),
+        })
     }
 
     /// Every list, unless one could not be had.
@@ -122,7 +141,7 @@ impl Opening<'_> {
             is_finalizing,
             listings: BTreeMap::new(),
             unlisted: None,
-            turn: Mutex::new(turn),
+            turn: Arc::new(Mutex::new(turn)),
         };
         self.list(&mut members, &inventory, &recorded).await?;
 

@@ -1,10 +1,12 @@
 //! Deleting the members of a set that are due, step by step.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use applyd_api::v1::{ApplyError, Basis, ReadyState, ResultAction};
 use applyd_decide::address::Address;
-use applyd_decide::identity::Name;
+use applyd_decide::bookkeeping;
+use applyd_decide::deletion::held_warning;
+use applyd_decide::identity::{Identity, Name};
 use applyd_decide::live::Live;
 use applyd_decide::object::Object;
 use applyd_decide::prune::{Prune, Standing, Step};
@@ -14,14 +16,22 @@ use tracing::Instrument;
 
 use super::members::Members;
 use crate::events::{Event, Report, Stream};
+use crate::verbs::awaited::Awaited;
 use crate::verbs::context::Context;
 use crate::verbs::fence::Fence;
 use crate::verbs::remove::{Removal, remove};
-use crate::verbs::wait::Awaited;
 
 struct Member {
     address: Address,
     live: Live,
+    /// It gets a result only if its delete fails.
+    is_quiet: bool,
+}
+
+impl Member {
+    fn gets_result(&self) -> bool {
+        !self.is_quiet && !self.live.is_terminating()
+    }
 }
 
 /// What is left of a member after its step.
@@ -68,7 +78,12 @@ impl<'a> Sweep<'a> {
                     Standing::Stays => prune.keep(&address.to_name()),
                     Standing::Due => {
                         let step = due.entry(prune.step(address.kind())).or_default();
-                        step.push(Member { address, live });
+                        let is_quiet = bookkeeping::is_record(&live);
+                        step.push(Member {
+                            address,
+                            live,
+                            is_quiet,
+                        });
                     }
                 }
             }
@@ -80,6 +95,20 @@ impl<'a> Sweep<'a> {
             prune,
             due,
         })
+    }
+
+    /// For members that have had their result.
+    pub fn keep_quiet_about(&mut self, reported: &HashSet<Identity>) {
+        for member in self.due.values_mut().flatten() {
+            member.is_quiet |= reported.contains(&member.address.to_name().identity());
+        }
+    }
+
+    /// Forgets all other members, so this sweep must not [`Self::finish`].
+    pub fn narrow_to(&mut self, only: &HashSet<Identity>) {
+        for members in self.due.values_mut() {
+            members.retain(|it| only.contains(&it.address.to_name().identity()));
+        }
     }
 
     pub fn removes_whole_set(&self) -> bool {
@@ -97,7 +126,7 @@ impl<'a> Sweep<'a> {
     /// The members of a step that will get a result.
     pub fn names(&self, step: Step) -> Vec<Name> {
         let members = self.due.get(&step).into_iter().flatten();
-        let members = members.filter(|member| !member.live.is_terminating());
+        let members = members.filter(|member| member.gets_result());
 
         members.map(|member| member.address.to_name()).collect()
     }
@@ -115,7 +144,7 @@ impl<'a> Sweep<'a> {
 
         let outlives_owner = self.fence.tenure().await.outlives_owner();
         let mut terminating = Vec::new();
-        for (Member { address, live }, left) in members.into_iter().zip(left) {
+        for (Member { address, live, .. }, left) in members.into_iter().zip(left) {
             match left {
                 Left::Nothing => {}
                 Left::Spared if outlives_owner => self.prune.leave_to_owner(&address.to_name()),
@@ -127,14 +156,17 @@ impl<'a> Sweep<'a> {
     }
 
     /// Leaves the members of a step to a later call.
-    pub async fn hold_back<R: Event>(&mut self, step: Step, stream: &Stream<R>, reason: &str) {
+    pub async fn hold_back<R: Event>(
+        &mut self,
+        step: Step,
+        stream: &Stream<R>,
+        explain: impl Fn(Report) -> Report,
+    ) {
         for member in self.due.remove(&step).unwrap_or_default() {
             self.prune.keep(&member.address.to_name());
 
-            if !member.live.is_terminating() {
-                stream
-                    .result(&report(&member).skipped(reason), &Value::Null)
-                    .await;
+            if member.gets_result() {
+                stream.result(&explain(report(&member)), &Value::Null).await;
             }
         }
     }
@@ -173,7 +205,7 @@ impl<'a> Sweep<'a> {
 
         let mut going = Vec::new();
         for (index, member) in members.iter().enumerate() {
-            let Member { address, live } = member;
+            let Member { address, live, .. } = member;
             if live.is_terminating() || self.prune.objection(address, live).is_some() {
                 continue;
             }
@@ -220,7 +252,7 @@ impl<'a> Sweep<'a> {
         refusal: Option<ApplyError>,
         stream: &Stream<R>,
     ) -> Left {
-        let Member { address, live } = member;
+        let Member { address, live, .. } = member;
         if live.is_terminating() {
             return Left::Terminating;
         }
@@ -243,11 +275,20 @@ impl<'a> Sweep<'a> {
         let (report, left) = match removal {
             Ok(Removal::AlreadyGone) => return Left::Nothing,
             Ok(Removal::Deleted(None)) => (report(member), Left::Nothing),
-            Ok(Removal::Deleted(Some(_))) => (report(member), Left::Terminating),
+            Ok(Removal::Deleted(Some(held))) => {
+                let mut report = report(member);
+                report.warnings.extend(held_warning(address.kind(), &held));
+                (report, Left::Terminating)
+            }
             Ok(Removal::Spared(reason)) => (report(member).skipped(reason), Left::Spared),
             Err(error) => (report(member).failed(error), Left::Failed),
         };
-        stream.result(&report, &Value::Null).await;
+
+        if member.is_quiet && report.result.is_ok() {
+            stream.log(&report);
+        } else {
+            stream.result(&report, &Value::Null).await;
+        }
         left
     }
 }

@@ -1,0 +1,151 @@
+//! The Kubernetes Events that a call leaves on its owner.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use applyd_api::v1::{ApplyError, ErrorKind, ResultAction};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::address::{Address, Collection};
+use crate::digest::stable_hash;
+use crate::error::{listed, shortened};
+use crate::identity::Name;
+use crate::object::{Object, rfc3339};
+use crate::owner::Owner;
+use crate::write;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Reason {
+    Created,
+    Changed,
+    Pruned,
+    Conflict,
+    Failed,
+}
+
+/// The objects that a call has written. However many they are, each reason gets
+/// one Event.
+#[derive(Debug, Default)]
+pub struct Journal(BTreeMap<Reason, BTreeSet<String>>);
+
+impl Journal {
+    /// Takes note of a result. `is_forced` says that fields were taken.
+    pub fn note(&mut self, object: &Name, action: ResultAction, is_forced: bool) {
+        let reason = match action {
+            ResultAction::Created => Reason::Created,
+            ResultAction::Configured | ResultAction::Recreated => Reason::Changed,
+            ResultAction::Deleted => Reason::Pruned,
+            _ => return,
+        };
+
+        for reason in [reason]
+            .into_iter()
+            .chain(is_forced.then_some(Reason::Conflict))
+        {
+            self.0.entry(reason).or_default().insert(object.to_string());
+        }
+    }
+
+    /// The Events for a call by `manager` that ends with this masked `error`.
+    pub fn events(
+        &self,
+        owner: &Owner,
+        manager: &str,
+        error: Option<&ApplyError>,
+        now: Timestamp,
+    ) -> Vec<Event> {
+        let mut messages = Vec::new();
+        for (&reason, objects) in &self.0 {
+            let objects = listed(objects, ", ");
+            let message = match reason {
+                Reason::Conflict => format!("Took fields of {objects} from other managers"),
+                _ => format!("{reason:?} {objects}"),
+            };
+            messages.push((reason, message));
+        }
+
+        if let Some(error) = error {
+            match error.kind() {
+                // Another call, or the next one, does the work.
+                ErrorKind::Stale => {}
+                ErrorKind::Conflict => messages.push((Reason::Conflict, error.message.clone())),
+                _ => messages.push((Reason::Failed, error.message.clone())),
+            }
+        }
+
+        let event = |(reason, message)| Event::new(owner, manager, reason, message, now);
+        messages.into_iter().map(event).collect()
+    }
+}
+
+/// One Event.
+#[derive(Debug)]
+pub struct Event {
+    address: Address,
+    manager: String,
+    body: Value,
+}
+
+impl Event {
+    fn new(owner: &Owner, manager: &str, reason: Reason, message: String, now: Timestamp) -> Self {
+        let (kind, message) = (&owner.name.kind, shortened(message));
+        let is_warning = matches!(reason, Reason::Conflict | Reason::Failed);
+        let reason = format!("{reason:?}");
+
+        // The API server wants those of a cluster-scoped object in `default`.
+        let events = Collection::events(match owner.namespace() {
+            "" => "default",
+            namespace => namespace,
+        });
+        // So a call that keeps failing renews one Event, and adds none.
+        let hash = stable_hash(&json!([owner.uid, manager, reason, message]));
+        let address = events.address(&format!("applyd.{hash}"));
+
+        let mut body = address.to_name().bare_manifest();
+        let involved = json!({
+            "apiVersion": kind.api_version(),
+            "kind": kind.name,
+            "namespace": owner.namespace(),
+            "name": owner.name.name,
+            "uid": owner.uid,
+        });
+        body.set("involvedObject", involved);
+        body.set("type", if is_warning { "Warning" } else { "Normal" });
+        body.set("reason", reason);
+        body.set("message", message);
+        body.set("source", json!({"component": manager}));
+        body.set("firstTimestamp", rfc3339(now));
+        body.set("lastTimestamp", rfc3339(now));
+        body.set("count", 1);
+
+        Self {
+            address,
+            manager: manager.to_owned(),
+            body,
+        }
+    }
+
+    /// The request that records it.
+    pub fn request(&self) -> write::Apply<'_> {
+        write::Apply {
+            address: &self.address,
+            manager: &self.manager,
+            body: Cow::Borrowed(&self.body),
+            force: true,
+            dry_run: false,
+        }
+    }
+
+    /// The warning for an Event that was refused with `error`.
+    pub fn warning(&self, error: &ApplyError) -> String {
+        let namespace = &self.address.collection.namespace;
+
+        match error.kind() {
+            ErrorKind::Forbidden if !error.retryable => {
+                format!("Events are not recorded; grant create and patch on events in {namespace}")
+            }
+            _ => format!("Events are not recorded: {}", error.message),
+        }
+    }
+}

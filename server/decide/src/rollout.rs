@@ -1,0 +1,53 @@
+//! Whether an object's turn has come, and if not, what it waits for.
+
+use applyd_api::v1::{Readiness, ReadyState};
+
+use crate::item::Item;
+use crate::stage::Stage;
+
+/// How far an earlier object of the call has got.
+#[derive(Clone, Copy, Debug)]
+pub enum Standing<'a> {
+    /// It is applied. The owner, and a Job that has run and gone, have no readiness.
+    Applied(Option<&'a Readiness>),
+    /// It is not applied yet.
+    Waiting,
+}
+
+/// Why an object is not applied yet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Holdup {
+    /// The earlier object that it waits for.
+    pub position: usize,
+    /// For people.
+    pub reason: String,
+}
+
+/// None if `item` may be applied. `first_waiting` is the position of the first
+/// object in an earlier wave that waits.
+pub fn holdup<'a>(
+    item: &Item,
+    first_waiting: Option<usize>,
+    earlier: impl Fn(usize) -> (&'a Item, Standing<'a>),
+) -> Option<Holdup> {
+    // A webhook with nothing behind it would block what is still to come.
+    let is_gatekeeper = item.wave.stage == Stage::Gatekeepers;
+    let backend = first_waiting.filter(|_| is_gatekeeper);
+
+    for position in item.needs.iter().copied().chain(backend) {
+        if let (other, Standing::Waiting) = earlier(position) {
+            let reason = format!("it waits for {}, which is not applied yet", other.name);
+            return Some(Holdup { position, reason });
+        }
+    }
+
+    for &position in &item.after {
+        if let (other, Standing::Applied(Some(readiness))) = earlier(position)
+            && readiness.state() != ReadyState::Ready
+        {
+            let reason = format!("it waits for {}: {}", other.name, readiness.reason);
+            return Some(Holdup { position, reason });
+        }
+    }
+    None
+}

@@ -1,0 +1,27 @@
+//! Recording Kubernetes Events on a call's owner.
+
+use applyd_api::v1::ApplyError;
+use applyd_decide::event::Journal;
+use applyd_decide::request::ApplyOptions;
+
+use crate::cluster::Session;
+
+/// Returns a warning if they could not be recorded, which fails no call.
+pub async fn record(
+    session: &Session,
+    options: &ApplyOptions,
+    journal: &Journal,
+    error: Option<&ApplyError>,
+) -> Option<String> {
+    let owner = options.owner.as_ref()?;
+    if !options.record_events || options.dry_run {
+        return None;
+    }
+
+    for event in journal.events(owner, &options.manager, error, session.now()) {
+        if let Err(refusal) = session.apply(&event.request()).await {
+            return Some(event.warning(&refusal.to_error()));
+        }
+    }
+    None
+}
