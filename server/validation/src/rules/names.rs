@@ -6,7 +6,10 @@ use kube_cel::cel::{
     parser::Expression,
 };
 
-use super::{functions::TYPE_NAMES, value::spellings};
+use super::{
+    functions::{TYPE_NAMES, is_known},
+    value::spellings,
+};
 
 /// The macros that the parser leaves as calls. All but their last argument name new variables.
 const MACROS: &str = "all exists existsOne exists_one optMap optFlatMap sortBy transformList transformMap transformMapEntry";
@@ -62,12 +65,8 @@ impl<'a> Variables<'a> {
     }
 
     fn follow_call(&self, call: &'a CallExpr) -> Result<Known<'a>, String> {
-        // A bare name before a function may be its namespace.
-        self.follow_all(
-            call.target
-                .as_deref()
-                .filter(|target| !matches!(target.expr, Expr::Ident(_))),
-        )?;
+        let target = call.target.as_deref();
+        self.follow_all(target.filter(|it| !may_be_namespace(it, &call.func_name)))?;
         match (call.func_name.as_str(), call.args.as_slice()) {
             (
                 op::OPT_SELECT,
@@ -108,6 +107,15 @@ impl<'a> Variables<'a> {
     fn with(&self, variables: impl IntoIterator<Item = (&'a str, Known<'a>)>) -> Self {
         Self(self.0.iter().copied().chain(variables).collect())
     }
+}
+
+/// Whether `target` is a bare name that may be part of the function's own, as
+/// in `sets.contains`.
+fn may_be_namespace(target: &Expression, function: &str) -> bool {
+    let Expr::Ident(name) = &target.expr else {
+        return false;
+    };
+    !is_known(function) || is_known(&format!("{name}.{function}"))
 }
 
 fn field<'a>(whole: Known<'a>, name: &str) -> Result<Known<'a>, String> {
