@@ -107,3 +107,8 @@ whole_refused:
   - spec: {versions: [{<<: *version, schema: {openAPIV3Schema: {type: string}}}]}
   - spec: {versions: [*version, {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object, properties: {a: {}}}}}]}
   - spec: {versions: [{name: v1, served: true, storage: true}]}
+  - spec: {conversion: {strategy: Webhook}}
+  - spec: {conversion: {strategy: Odd}}
+  - spec: {conversion: {webhook: {clientConfig: {caBundle: eA==}}}}
+  - spec: {conversion: {strategy: None, webhook: {conversionReviewVersions: [v1]}}}
+  - spec: {conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v9], clientConfig: {}}}}

@@ -1,6 +1,6 @@
 //! What a CustomResourceDefinition defines.
 
-use applyd_merge::Schema;
+use applyd_merge::{Path, Schema, ViolationKind};
 use serde_json::Value;
 
 use crate::json::Dotted;
@@ -56,6 +56,19 @@ impl Definition {
         self.versions
             .iter()
             .find(|version| version.api_version == api_version)
+    }
+
+    /// The fields of an object that another version lacks. Ownership reads an object in the
+    /// version of each entry, and without a webhook that changes nothing but its apiVersion.
+    pub fn undeclared_in(&self, api_version: &str, object: &Value) -> Vec<Path> {
+        let is_other = !self.converts_by_webhook && object.text("apiVersion") != api_version;
+        let Some(version) = self.version(api_version).filter(|_| is_other) else {
+            return Vec::new();
+        };
+
+        let violations = version.schema.check(object).into_iter();
+        let unknown = violations.filter(|it| it.kind == ViolationKind::UnknownField);
+        unknown.map(|it| it.path).collect()
     }
 
     /// A stored object in another version, with the defaults that its schema has by now.

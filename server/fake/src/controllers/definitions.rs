@@ -8,7 +8,7 @@ use crate::history::Event;
 use crate::json::Dotted;
 use crate::key::Key;
 use crate::kinds::lifecycle::Part;
-use crate::kinds::{DEFINITION_CLEANUP, DEFINITIONS};
+use crate::kinds::{DEFINITION_CLEANUP, DEFINITIONS, conversion};
 use crate::write::Change;
 
 impl Cluster {
@@ -48,7 +48,7 @@ impl Cluster {
             .catalog
             .resources()
             .any(|it| it.group == group && it.kind == kind && it.collection != key.name);
-        let condition = |kind: &str, reason: &str, message: &str| {
+        let condition = |kind: &str, status: &str, reason: &str, message: &str| {
             let mut earlier = crd
                 .items("status.conditions")
                 .iter()
@@ -57,19 +57,25 @@ impl Cluster {
                 || clock::now().into(),
                 |it| it.at("lastTransitionTime").clone(),
             );
-            let status = if is_taken { "False" } else { "True" };
             json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": since})
         };
         let status = if is_taken {
             json!({"conditions": [
-                condition("NamesAccepted", "KindConflict", &format!("{kind:?} is already in use")),
-                condition("Established", "NotAccepted", "not all names are accepted"),
+                condition("NamesAccepted", "False", "KindConflict", &format!("{kind:?} is already in use")),
+                condition("Established", "False", "NotAccepted", "not all names are accepted"),
             ]})
         } else {
             self.catalog.define(crd);
+            let established = if conversion::has_invalid_bundle(crd) {
+                let message = "The conversion webhook CABundle is invalid";
+                condition("Established", "False", "InvalidCABundle", message)
+            } else {
+                let message = "the initial names have been accepted";
+                condition("Established", "True", "InitialNamesAccepted", message)
+            };
             json!({"acceptedNames": crd.at("spec.names"), "conditions": [
-                condition("NamesAccepted", "NoConflicts", "no conflicts found"),
-                condition("Established", "InitialNamesAccepted", "the initial names have been accepted"),
+                condition("NamesAccepted", "True", "NoConflicts", "no conflicts found"),
+                established,
             ]})
         };
         if let Some(resource) = self

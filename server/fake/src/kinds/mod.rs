@@ -3,6 +3,7 @@
 
 pub mod admission;
 mod checks;
+pub mod conversion;
 pub mod defaults;
 pub mod immutable;
 mod immutable_pod;

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::structural;
 use crate::causes::Check;
 use crate::json::Dotted;
+use crate::kinds::conversion;
 use crate::names;
 
 pub fn check(crd: &mut Check, live: Option<&Value>) {
@@ -47,6 +48,7 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
         );
     }
     approval(crd, group);
+    conversion::check(crd, live);
     // The server keeps a schema that all versions share in one place, and names that place in its causes.
     let is_shared = versions
         .iter()
