@@ -46,3 +46,4 @@ mod skipping;
 mod stalled;
 mod subresources;
 mod takeover;
+mod upgrades;

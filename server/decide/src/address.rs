@@ -172,6 +172,13 @@ impl Address {
         }
     }
 
+    /// The same object as a request in another version of its kind finds it.
+    pub(crate) fn in_version(&self, kind: Kind) -> Self {
+        let mut address = self.clone();
+        Arc::make_mut(&mut address.collection.resource).kind = kind;
+        address
+    }
+
     /// The object itself, without the subresource.
     pub fn object(&self) -> Self {
         self.with(Subresource::None)

@@ -121,6 +121,10 @@ impl Cause {
         self.reason == "FieldValueDuplicate"
     }
 
+    pub(crate) fn is_required(&self) -> bool {
+        self.reason == "FieldValueRequired"
+    }
+
     /// The merge left null where the schema wants a map or list.
     pub(crate) fn is_emptied(&self) -> bool {
         let endings = [r#"object: "null""#, r#"array: "null""#];

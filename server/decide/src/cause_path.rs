@@ -7,13 +7,27 @@
 use applyd_merge::{Path, Schema, Step};
 use serde_json::Value;
 
+/// The server validates a CRD in a form of its own, where these fields have
+/// another place than in the API.
+const MOVED_IN_CRD: [(&str, &str); 2] = [
+    (
+        "spec.conversion.webhookClientConfig",
+        "spec.conversion.webhook.clientConfig",
+    ),
+    (
+        "spec.conversion.conversionReviewVersions",
+        "spec.conversion.webhook.conversionReviewVersions",
+    ),
+];
+
 /// None for the causes that name no field.
 pub fn resolve(schema: &Schema, object: &Value, field: &str) -> Option<Path> {
     if matches!(field, "" | "<nil>" | "[]") {
         return None;
     }
 
-    let (mut rest, mut value, mut node) = (field, object, Some(schema.root()));
+    let field = as_in_api(object, field);
+    let (mut rest, mut value, mut node) = (&*field, object, Some(schema.root()));
     let mut steps = Vec::new();
     while !rest.is_empty() {
         let key;
@@ -36,6 +50,17 @@ pub fn resolve(schema: &Schema, object: &Value, field: &str) -> Option<Path> {
         }
     }
     Some(steps.into_iter().collect())
+}
+
+fn as_in_api(object: &Value, field: &str) -> String {
+    for (internal, public) in MOVED_IN_CRD {
+        if object["kind"] == "CustomResourceDefinition"
+            && let Some(rest) = field.strip_prefix(internal)
+        {
+            return format!("{public}{rest}");
+        }
+    }
+    field.to_owned()
 }
 
 /// Splits off the longest key that `map` has, or else the shortest there can be.

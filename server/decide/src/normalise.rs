@@ -3,6 +3,9 @@
 //!
 //! Zeros, `{}`, `[]`, uid and resourceVersion all mean something, and stay.
 
+mod ca_bundle;
+mod nulls;
+
 use applyd_api::v1::ApplyError;
 use applyd_merge::{BASE64, FieldSet, Node, Path, Schema, Shape, Step, canonical_quantity};
 use base64::Engine;
@@ -32,6 +35,8 @@ pub fn normalise(
         warnings.push(warning.to_owned());
     }
     warnings.extend(strip_ignored_parts(object, address));
+    warnings.extend(nulls::check_keys(object, schema)?);
+    warnings.extend(ca_bundle::strip_blank(object, address.kind(), schema));
 
     normalise_values(object, address.kind(), schema)?;
     Ok(warnings)
@@ -230,8 +235,7 @@ fn respell_fields(
     node: Node<'_>,
     is_built_in: bool,
 ) -> Result<(), BadValue> {
-    let keeps_null = |field: Node<'_>| field.nullable() || field.shape() == Shape::Any;
-    fields.retain(|name, it| !it.is_null() || node.field(name).is_some_and(keeps_null));
+    fields.retain(|name, it| !it.is_null() || node.field(name).is_some_and(nulls::is_kept));
 
     for (name, value) in fields {
         if let Some(field) = node.field(name) {

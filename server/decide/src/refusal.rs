@@ -12,7 +12,10 @@ use std::time::Duration;
 
 use crate::cause::Cause;
 
-const BAD_INPUT: [&str; 13] = [
+const UNDECLARED: &str = "field not declared in schema";
+
+const BAD_INPUT: [&str; 14] = [
+    UNDECLARED,
     "failed to create typed",
     "failed to create manager for existing fields",
     "failed to convert",
@@ -101,6 +104,11 @@ impl Refusal {
             is_unlisted: true,
             ..Self::new(404, "")
         }
+    }
+
+    /// What an apply would get where another write loses its managedFields.
+    pub(crate) fn unfit_for_entry() -> Self {
+        Self::new(500, UNDECLARED)
     }
 
     /// For a failure below HTTP.
@@ -212,7 +220,18 @@ impl Refusal {
     }
 
     pub(crate) fn is_undeclared(&self) -> bool {
-        self.message.contains("field not declared in schema") && !self.is_denial()
+        self.message.contains(UNDECLARED) && !self.is_denial()
+    }
+
+    /// Whether the object fits the version of the request, and not that of some
+    /// entry in its managedFields.
+    pub(crate) fn is_unfit_for_entry(&self) -> bool {
+        self.code == 500 && self.is_undeclared() && !self.message.contains("failed to create typed")
+    }
+
+    /// Whether it is for want of a right, as against an objection to the object.
+    pub(crate) fn lacks_right(&self) -> bool {
+        self.code == 403 && self.message.contains(" cannot patch resource ") && !self.is_denial()
     }
 
     pub(crate) fn forbids_resize(&self) -> bool {

@@ -17,7 +17,7 @@ const REREADS: u32 = 3;
 pub enum Remedy {
     /// Send this instead. It forces the conflicting fields, or leaves them out.
     Resolve(Box<Draft>),
-    /// Start over with this, whose migration removes what is in the way.
+    /// Start over with this, whose migration deals with what is in the way.
     Migrate(Box<Draft>),
     /// Start over with this, which the schema judges in place of the server.
     Simulate(Box<Draft>),
@@ -79,7 +79,11 @@ impl Remedy {
     fn for_manifest(draft: &Draft, refusal: &Refusal, round: Round) -> Self {
         let intent = draft.intent();
 
-        if let Some(unblocked) = draft.removing_blockers(refusal) {
+        let unblocked = draft
+            .removing_blockers(refusal)
+            .or_else(|| draft.moving_entries(refusal))
+            .or_else(|| draft.skipping_migration(refusal));
+        if let Some(unblocked) = unblocked {
             return Self::Migrate(Box::new(unblocked));
         }
         if intent.is_dry_run() && intent.earlier().would_supply(refusal) {

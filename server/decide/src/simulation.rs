@@ -11,8 +11,9 @@ use serde_json::Value;
 use crate::diagnosis;
 use crate::draft::{Draft, Purpose};
 use crate::error::invalid;
+use crate::migration::versions;
 use crate::object::{Object, entries_except};
-use crate::operation::{add, remove};
+use crate::operation::{add, in_metadata, remove};
 use crate::remedy::Remedy;
 use crate::write;
 
@@ -54,6 +55,26 @@ pub fn merge(draft: &Draft) -> Result<Merged, Remedy> {
 
     intent.schema().fill_defaults(&mut merged);
     Ok(Merged::ForSchema(merged))
+}
+
+/// A dry run of the migration and the apply in one, whose reply is for
+/// [`check_tracked`](crate::migration::check_tracked). None unless an entry
+/// stays at another version than the manifest.
+pub fn trial(draft: &Draft) -> Option<write::Patch> {
+    let (intent, managed_fields) = (draft.intent(), &draft.migration()?.managed_fields);
+    if versions::elsewhere(intent, managed_fields).is_empty() {
+        return None;
+    }
+
+    let mut operations = patch_between(draft.live()?, &draft.merge(true).ok()?);
+    operations.push(add(
+        &in_metadata("managedFields"),
+        managed_fields.to_value(),
+    ));
+
+    // A write to a subresource cannot change managedFields.
+    let (address, manager) = (intent.address().object(), &intent.manager().name);
+    Some(write::Patch::json(&address, manager, &operations).as_dry_run())
 }
 
 fn remedy(draft: &Draft, failure: ApplyFailure) -> Remedy {

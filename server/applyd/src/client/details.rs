@@ -39,9 +39,11 @@ pub fn conflict(conflict: &Conflict) -> Line {
 
 pub fn drift(drift: &Drift) -> impl Iterator<Item = Line> {
     let fields = drift.fields.iter().map(|field| {
-        let manager = field.manager.clone().unwrap_or_default();
-        Line::new(CYAN, format_args!("  ? {}", field.path))
-            .then(PLAIN, format_args!(": added by {manager}"))
+        let line = Line::new(CYAN, format_args!("  ? {}", field.path));
+        match &field.manager {
+            Some(manager) => line.then(PLAIN, format_args!(": added by {manager}")),
+            None => line.then(PLAIN, format_args!(": owned by nobody")),
+        }
     });
     fields.chain(drift.truncated.then(truncation))
 }

@@ -1,15 +1,15 @@
 //! The explanation for each kind of refusal.
 
 use applyd_api::v1::{ApplyError, ErrorKind};
-use applyd_merge::{Path, Schema, Step, Violation, ViolationKind};
+use applyd_merge::{Entry, Path, Schema, Step, Violation, ViolationKind};
 
 use super::{Existence, Validated, immutable, leftover};
 use crate::cause_path;
 use crate::draft::Draft;
 use crate::error::{Detail, invalid, listed};
 use crate::intent::Intent;
-use crate::live::managed_fields;
 use crate::managers::api_manager;
+use crate::migration::versions;
 use crate::object::Object;
 use crate::refusal::Refusal;
 use crate::scale::uncreated;
@@ -28,6 +28,9 @@ pub fn explain(draft: &Draft, refusal: &Refusal) -> ApplyError {
 
         ErrorKind::Invalid if let Some(version) = refusal.removed_version() => {
             explain_removed_version(draft, version).with_http_status(status)
+        }
+        ErrorKind::Invalid if let Some(error) = explain_other_versions(draft, refusal) => {
+            error.with_http_status(status)
         }
         ErrorKind::Invalid | ErrorKind::TooLarge => {
             let violations = intent.schema().check(draft.body());
@@ -69,23 +72,22 @@ fn explain_faults(draft: &Draft, refusal: &Refusal, mut error: ApplyError) -> Ap
     let schema = draft.intent().schema();
     let validated = draft.as_validated();
     let (mut sentences, mut paths) = (Vec::new(), Vec::new());
+    let mut leftovers = Vec::new();
 
     for cause in refusal.faults() {
         let Some(path) = cause_path::resolve(schema, &validated, &cause.field) else {
             sentences.push(cause.summary().to_owned());
             continue;
         };
-        let mut sentence = format!("{path}: {}", cause.summary());
+        let sentence = format!("{path}: {}", cause.summary());
         paths.push(path.clone());
 
         if sentences.len() < MOST_TRACED
             && let Some((leftover, manager)) = leftover::find(draft, cause, &path)
+            && !leftovers.iter().any(|(known, _)| *known == leftover)
         {
-            sentence += &format!(
-                ". {leftover} is left over from {}; name it in migrate_from to remove that",
-                api_manager(manager)
-            );
-            paths.push(leftover);
+            paths.push(leftover.clone());
+            leftovers.push((leftover, api_manager(manager)));
         }
         sentences.push(sentence);
     }
@@ -94,11 +96,33 @@ fn explain_faults(draft: &Draft, refusal: &Refusal, mut error: ApplyError) -> Ap
     if !sentences.is_empty() {
         error.message = listed(sentences, "; ");
     }
+    if !leftovers.is_empty() {
+        let named = leftovers.iter();
+        let named = named.map(|(path, manager)| format!("{path} is left over from {manager}"));
+        error = error.adding(listed(named, ", ") + "; name it in migrate_from to remove that");
+    }
     error.at(&paths)
 }
 
+/// The server does not say which entry the object does not fit.
+fn explain_other_versions(draft: &Draft, refusal: &Refusal) -> Option<ApplyError> {
+    let entries = versions::elsewhere(draft.intent(), draft.managed_fields());
+    if !refusal.is_unfit_for_entry() || entries.is_empty() {
+        return None;
+    }
+
+    let named = |it: &Entry| format!("{} at {}", api_manager(&it.manager), it.api_version);
+    let message = format!(
+        "the object does not fit the version of the managedFields entry of {}. \
+         Name that manager in migrate_from, which also takes its fields, or \
+         change the apiVersion of all such entries in one patch",
+        listed(entries.into_iter().map(named), ", or of ")
+    );
+    Some(invalid(message).at([&Path::fields(["metadata", "managedFields"])]))
+}
+
 fn explain_removed_version(draft: &Draft, version: &str) -> ApplyError {
-    let entries = managed_fields(draft.live()).entries.iter();
+    let entries = draft.managed_fields().entries.iter();
     let stale = entries.filter(|entry| entry.api_version == version);
     let managers = listed(stale.map(|entry| api_manager(&entry.manager)), ", ");
 

@@ -9,7 +9,7 @@ use super::state::{Draft, Purpose};
 use crate::conflict::{self, Conflict, Contested};
 use crate::live::Live;
 use crate::managers::Managers;
-use crate::migration::{Blocker, Migration};
+use crate::migration::{Blocker, Migration, versions};
 use crate::object::Object;
 use crate::owner::{Owner, OwnerState};
 use crate::precondition::Precondition;
@@ -140,15 +140,14 @@ impl Draft {
             return None;
         }
 
-        let versions = [live.object(), &self.body, &self.as_validated()];
+        let objects = [live.object(), &self.body, &self.as_validated()];
         let theirs = managed_fields.fields_beside(intent.manager());
-        let blockers = Blocker::named_by(refusal, intent, versions, &theirs);
+        let blockers = Blocker::named_by(refusal, intent, objects, &theirs);
         if blockers.is_empty() {
             return None;
         }
 
-        let unchanged = || Migration::unchanged(managed_fields.clone());
-        let mut migration = self.migration.clone().unwrap_or_else(unchanged);
+        let mut migration = self.migration_so_far();
         for blocker in blockers {
             migration.remove(intent, live, blocker);
         }
@@ -157,5 +156,46 @@ impl Draft {
             has_removed_blockers: true,
             ..self.clone()
         })
+    }
+
+    /// The draft whose migration moves entries to the manifest's version. None
+    /// if that is not what `refusal` calls for, or none is left that may move.
+    pub(crate) fn moving_entries(&self, refusal: &Refusal) -> Option<Self> {
+        if !refusal.is_unfit_for_entry() {
+            return None;
+        }
+        let elsewhere = versions::elsewhere(&self.intent, self.managed_fields());
+        if !elsewhere
+            .iter()
+            .any(|it| versions::may_move(&self.intent, it))
+        {
+            return None;
+        }
+
+        let mut migration = self.migration_so_far();
+        migration.move_entries(&self.intent);
+        Some(Self {
+            migration: Some(migration),
+            ..self.clone()
+        })
+    }
+
+    /// The plain apply, for a caller that may write the subresource alone and
+    /// has not asked for a migration.
+    pub(crate) fn skipping_migration(&self, refusal: &Refusal) -> Option<Self> {
+        if !refusal.lacks_right() || self.intent.address().is_object() {
+            return None;
+        }
+
+        Some(Self {
+            warning: Some(self.migration()?.warning_if_skipped()?),
+            migration: None,
+            ..self.clone()
+        })
+    }
+
+    fn migration_so_far(&self) -> Migration {
+        let unchanged = || Migration::unchanged(self.managed_fields().clone());
+        self.migration.clone().unwrap_or_else(unchanged)
     }
 }

@@ -46,6 +46,7 @@ pub struct Draft {
     pub(super) migrated: Option<Live>,
     pub(super) force: bool,
     pub(super) conflicts: Vec<Conflict>,
+    pub(super) warning: Option<String>,
 }
 
 impl Draft {
@@ -67,6 +68,7 @@ impl Draft {
             migrated: None,
             force: false,
             conflicts: Vec::new(),
+            warning: None,
         }
     }
 
@@ -97,6 +99,11 @@ impl Draft {
     /// The conflicts that it forces or yields.
     pub fn conflicts(&self) -> &[Conflict] {
         &self.conflicts
+    }
+
+    /// What it leaves undone.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
     }
 
     /// Whether all that it would send is yielded.

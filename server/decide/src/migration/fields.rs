@@ -4,12 +4,14 @@ use std::mem::take;
 
 use applyd_api::v1::FieldPolicy;
 use applyd_merge::{
-    Entry, FieldSet, ManagedFields, Manager, Path, UpdateParams, is_empty_container,
+    Entry, FieldSet, ManagedFields, Manager, Path, Step, UpdateParams, is_empty_container,
 };
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use super::{parts, versions};
 use crate::cause_path;
+use crate::error::listed;
 use crate::identity::SECRET;
 use crate::intent::Intent;
 use crate::live::Live;
@@ -21,6 +23,13 @@ use crate::refusal::Refusal;
 /// The server's name for whoever wrote an object that has no managedFields.
 pub const UNTRACKED: &str = "before-first-apply";
 
+/// What `kubectl rollout restart` writes into a pod template.
+const RESTARTED_AT: [&str; 3] = [
+    "metadata",
+    "annotations",
+    "kubectl.kubernetes.io/restartedAt",
+];
+
 /// A rewrite of an object's managedFields.
 #[derive(Clone, Debug, Default)]
 pub struct Migration {
@@ -30,11 +39,42 @@ pub struct Migration {
     folded: Vec<Entry>,
     /// Maps and lists to empty first, with their empty values.
     pub(super) emptied: Vec<(Path, Value)>,
+    /// All that it claims, if the apply would go through without it.
+    optional: Option<FieldSet>,
 }
 
 impl Migration {
-    /// What `migrate_from` and `stringData` call for, if anything.
+    /// What has to become ours before the apply, if anything.
     pub(crate) fn needed(intent: &Intent, live: &Live, now: Timestamp) -> Option<Self> {
+        let asked = Self::asked_for(intent, live, now);
+        if intent.kind().is_built_in(intent.schema()) {
+            return asked;
+        }
+
+        let owners = asked.as_ref().map(|it| &it.managed_fields);
+        let parts = parts::dropped(intent, live, owners.unwrap_or(live.managed_fields()));
+        if parts.is_empty() {
+            return asked;
+        }
+
+        let mut migration = asked.unwrap_or_else(|| Self {
+            optional: Some(parts.clone()),
+            ..Self::unchanged(live.managed_fields().clone())
+        });
+        migration.claim(intent, &parts);
+
+        // A webhook may have added them, so nothing is recreated to be rid of them.
+        migration.folded.push(Entry {
+            manager: intent.manager().clone(),
+            api_version: intent.kind().api_version(),
+            time: None,
+            fields: parts,
+        });
+        Some(migration)
+    }
+
+    /// What `migrate_from` and `stringData` call for, if anything.
+    fn asked_for(intent: &Intent, live: &Live, now: Timestamp) -> Option<Self> {
         // This spares most applies the parsing of managedFields.
         if intent.call().migrate_from.is_empty() && intent.kind().group_kind() != SECRET {
             return None;
@@ -80,7 +120,7 @@ impl Migration {
                 continue;
             }
 
-            let kept = yielded(intent, &entry.fields);
+            let kept = left_to(intent, entry);
             let fields = take(&mut entry.fields).difference(&kept);
             if !fields.is_empty() {
                 let entry = entry.clone();
@@ -140,8 +180,27 @@ impl Migration {
         });
     }
 
+    /// Also moves to the manifest's version the entries that may move.
+    pub(crate) fn move_entries(&mut self, intent: &Intent) {
+        self.optional = None;
+        versions::move_entries(intent, &mut self.managed_fields);
+        self.claim(intent, &FieldSet::default());
+    }
+
+    /// The warning for an apply that goes on without it. None if it must not.
+    pub(crate) fn warning_if_skipped(&self) -> Option<String> {
+        let parts = self.optional.as_ref()?.leaves();
+        Some(format!(
+            "{} stays, and belongs to nobody: its list or map is no longer \
+             atomic, and removing it takes a write to the object itself; grant \
+             `patch` on its resource",
+            listed(parts, ", ")
+        ))
+    }
+
     /// Also takes a blocker out of the way.
     pub(crate) fn remove(&mut self, intent: &Intent, live: &Live, blocker: Blocker) {
+        self.optional = None;
         match blocker {
             Blocker::WouldBeNull(path, empty) => {
                 self.emptied.push((path, empty));
@@ -237,12 +296,24 @@ fn tracked_fields(intent: &Intent, live: &Live, now: Timestamp) -> ManagedFields
     ManagedFields::of(&created).unwrap_or_default()
 }
 
-/// The fields that a YIELD rule leaves to their manager, with the maps and
-/// items that hold them.
-fn yielded(intent: &Intent, fields: &FieldSet) -> FieldSet {
-    let is_yielded = |path: &&Path| intent.rules().policy(path) == Some(FieldPolicy::Yield);
+/// The fields that stay with a former manager, with the maps and items that
+/// hold them: those under a YIELD rule, and a restart unless it is named in full.
+fn left_to(intent: &Intent, former: &Entry) -> FieldSet {
+    let is_named = intent.call().migrate_from.contains(&former.manager.name);
+    let stays = |path: &&Path| {
+        intent.rules().policy(path) == Some(FieldPolicy::Yield)
+            || (!is_named && is_foreign_restart(intent, path))
+    };
 
-    let paths = fields.paths();
-    let ruled: FieldSet = paths.iter().filter(is_yielded).cloned().collect();
-    paths.into_iter().filter(|it| ruled.touches(it)).collect()
+    let paths = former.fields.paths();
+    let staying: FieldSet = paths.iter().filter(stays).cloned().collect();
+    paths.into_iter().filter(|it| staying.touches(it)).collect()
+}
+
+/// The annotation records an action, and removing it would roll the pods again.
+fn is_foreign_restart(intent: &Intent, path: &Path) -> bool {
+    let [_, .., Step::Field(a), Step::Field(b), Step::Field(c)] = path.steps() else {
+        return false;
+    };
+    [a, b, c] == RESTARTED_AT && intent.schema().get(intent.manifest(), path).is_none()
 }

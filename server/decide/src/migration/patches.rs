@@ -1,18 +1,21 @@
 //! The writes that carry out a migration, and those that undo it.
 
-use applyd_merge::{Entry, ManagedFields, Path, Schema, Step};
+use applyd_merge::{Entry, ManagedFields, Operation, Path, Schema, Step};
 use json_patch::PatchOperation;
 use json_patch::jsonptr::PointerBuf;
 use serde_json::{Value, json};
 
 use super::fields::Migration;
+use super::versions;
 use crate::address::Address;
+use crate::identity::Kind;
 use crate::intent::Intent;
 use crate::live::Live;
-use crate::managers::Managers;
-use crate::object::Object;
+use crate::managers::{Managers, raw_entries};
+use crate::object::{Object, entries_except};
 use crate::operation::{add, in_metadata, replace};
 use crate::record::{RECREATING, Record};
+use crate::refusal::Refusal;
 use crate::{put_back, write};
 
 /// The first write, which gives `live` the new managedFields.
@@ -24,6 +27,15 @@ pub fn claim(intent: &Intent, migration: &Migration, live: &Live) -> write::Patc
 /// apply, it would turn into null.
 pub fn empty(intent: &Intent, migration: &Migration, live: &Live) -> Option<write::Patch> {
     set_values(intent, live, &migration.emptied)
+}
+
+/// For the reply to a dry run that sets managedFields. Fails if the server has
+/// dropped them, because the object does not fit the version of an entry.
+pub fn check_tracked(reply: &Value) -> Result<(), Box<Refusal>> {
+    if raw_entries(reply).is_empty() {
+        return Err(Refusal::unfit_for_entry().into());
+    }
+    Ok(())
 }
 
 /// Gives an object that was made as `record` has it the managers that it had.
@@ -77,12 +89,30 @@ impl Undo {
         let mut altered = original.managed_fields().entries.clone();
         altered.retain(|entry| entry.manager == *manager || !written.contains(entry));
 
+        // A former manager may have written since. What it added would be nobody's.
+        for old in altered.iter_mut().filter(|it| it.manager != *manager) {
+            let is_same =
+                |it: &&Entry| it.manager == old.manager && it.api_version == old.api_version;
+            if let Some(now) = live.managed_fields().entries.iter().find(is_same) {
+                old.fields = now.fields.clone().union(&old.fields);
+            }
+        }
+
         let is_restored = |entry: &Entry| {
             let mut altered = altered.iter();
             altered.any(|it| it.manager == entry.manager && it.api_version == entry.api_version)
         };
+        let is_moved = |entry: &Entry| {
+            written.contains(entry) && !original.managed_fields().entries.contains(entry)
+        };
         let mut entries = live.managed_fields().entries.clone();
-        entries.retain(|entry| entry.manager != *manager && !is_restored(entry));
+        entries.retain(|it| it.manager != *manager && !is_restored(it) && !is_moved(it));
+
+        // An applier has one entry, and may have applied since it was moved.
+        altered.retain(|old| {
+            old.manager.operation == Operation::Update
+                || entries.iter().all(|it| it.manager != old.manager)
+        });
         entries.extend(altered);
 
         let values = migration
@@ -104,6 +134,41 @@ impl Undo {
     /// This hands the fields back.
     pub fn managed_fields(&self, intent: &Intent, live: &Live) -> write::Patch {
         set_managed_fields(intent, live, &self.managed_fields)
+    }
+
+    /// The same write in the version of an old entry, for an object that does
+    /// not fit that version. None if all entries are at the manifest's.
+    pub fn in_old_version(&self, intent: &Intent, live: &Live) -> Option<write::Patch> {
+        let old = *versions::elsewhere(intent, &self.managed_fields).first()?;
+        let kind = Kind::parse(&old.api_version, &intent.kind().name).ok()?;
+
+        // An entry's apiVersion is any text, and must not lead to another object.
+        if kind.group != intent.kind().group {
+            return None;
+        }
+
+        let mut patch = self.managed_fields(intent, live);
+        patch.address = patch.address.in_version(kind);
+        Some(patch)
+    }
+
+    /// For the reply to a dry run of that write. Fails if it lacks more of
+    /// `live` than the defaults that a read puts back.
+    pub fn check_lossless(
+        intent: &Intent,
+        live: &Live,
+        mut reply: Value,
+    ) -> Result<(), Box<Refusal>> {
+        check_tracked(&reply)?;
+        intent.schema().prune_unknown(&mut reply);
+        intent.schema().fill_defaults(&mut reply);
+
+        let content = |object| entries_except(object, &["apiVersion", "metadata"]);
+        if content(live).any(|(key, value)| reply.get(key) != Some(value)) {
+            let message = "a write in the old version would lose a value";
+            return Err(Refusal::new(422, message).into());
+        }
+        Ok(())
     }
 }
 

@@ -98,3 +98,77 @@ fn what_the_server_would_ignore_is_left_out() {
         .apply(object("ClusterRole/all", "metadata: {namespace: shop}"))
         .body_lacks(".metadata.namespace");
 }
+
+#[test]
+fn a_key_without_a_value() {
+    row("is left out, with a warning")
+        .apply(database("spec: {options: {a: one, b: null}}"))
+        .body_has(".spec.options", "{a: one}")
+        .warns(".spec.options.b has no value");
+
+    row("is named as the manifest has it")
+        .apply(login("stringData: {a: null}"))
+        .warns(".stringData.a has no value");
+
+    row("is not a whole field")
+        .apply(database(
+            "spec: {options: null, peers: {matchLabels: null}}",
+        ))
+        .has_no_warnings();
+
+    row("stays where nothing is known of the map")
+        .apply(object("Widget/one", "spec: {selector: {a: null}}"))
+        .body_has(".spec.selector", "{a: null}")
+        .has_no_warnings();
+
+    for emptied in [
+        "peers: {matchLabels: {a: null}}",
+        "peers: {matchLabels: {a: null, b: null}, matchExpressions: []}",
+        "nodeSelector: {a: null}",
+    ] {
+        row(format!("is refused in {emptied}"))
+            .apply(database(&format!("spec: {{{emptied}}}")))
+            .sends(&[])
+            .fails(Invalid, "give a value, or write {} to mean all");
+    }
+
+    for narrow in [
+        "peers: {matchLabels: {a: null, b: one}}",
+        "peers: {matchLabels: {a: null}, matchExpressions: [b]}",
+    ] {
+        row(format!("is only left out of {narrow}"))
+            .apply(database(&format!("spec: {{{narrow}}}")))
+            .warns(".spec.peers.matchLabels.a has no value");
+    }
+}
+
+#[test]
+fn a_blank_ca_bundle() {
+    let api = |bundle| object("APIService/one", &format!("spec: {{caBundle: {bundle}}}"));
+
+    for blank in ["Cg==", "''", "IAkNCg==", r#""Cg==\n""#, "' '"] {
+        row(format!("{blank} is left out, with a warning"))
+            .apply(api(blank))
+            .body_lacks(".spec.caBundle")
+            .warns(".spec.caBundle is blank");
+    }
+
+    row("any other is sent")
+        .apply(api("eAo="))
+        .body_has(".spec.caBundle", "eAo=")
+        .has_no_warnings();
+
+    row("each webhook has its own")
+        .apply(object(
+            "ValidatingWebhookConfiguration/one",
+            "webhooks: [{clientConfig: {caBundle: eAo=}}, {clientConfig: {caBundle: Cg==}}]",
+        ))
+        .body_has(
+            ".webhooks",
+            "[{clientConfig: {caBundle: eAo=}}, {clientConfig: {}}]",
+        );
+
+    row("a field of that name in another kind is sent")
+        .apply(object("Widget/one", "spec: {caBundle: Cg==}"))
+        .body_has(".spec.caBundle", "Cg==");
+}

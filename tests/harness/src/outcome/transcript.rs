@@ -133,7 +133,10 @@ pub(super) fn conflict(conflict: &Conflict) -> String {
 
 /// `.data.extra, of person (Update)`.
 pub(super) fn owned(field: &OwnedField) -> String {
-    format!("{}, of {}", field.path, manager(&field.manager))
+    match field.manager {
+        Some(_) => format!("{}, of {}", field.path, manager(&field.manager)),
+        None => format!("{}, of nobody", field.path),
+    }
 }
 
 fn manager(manager: &Option<FieldManager>) -> String {

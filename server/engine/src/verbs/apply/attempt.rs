@@ -71,7 +71,10 @@ pub async fn carry_out(
         sender.conflicts = draft.conflicts().to_vec();
 
         step = match step {
-            Ok(applied) => return Ok(Some(applied)),
+            Ok(applied) => {
+                sender.notes.extend(draft.warning().map(str::to_owned));
+                return Ok(Some(applied));
+            }
             Err(Remedy::Resolve(next) | Remedy::Migrate(next) | Remedy::Simulate(next)) => {
                 *draft = *next;
                 deliver(sender, draft, false).await

@@ -14,6 +14,8 @@ use crate::cluster::{Freshness, Poll, Session};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// The API server takes a moment to judge a CRD again.
+const VERDICT_LAG: Duration = Duration::from_secs(2);
 
 /// Returns the CRD once it is established and discovery has its kinds.
 pub async fn await_served(
@@ -21,9 +23,15 @@ pub async fn await_served(
     address: &Address,
     crd: Live,
 ) -> Result<Live, ApplyError> {
+    // A failure in the reply to our write is about the CRD as it was before.
+    let mut judged_by = Instant::now();
+    if readiness::of(address.kind(), &crd, session.now()).state() == ReadyState::Failed {
+        judged_by += VERDICT_LAG;
+    }
+
     let poll = Poll::every(FIRST_PAUSE, session.deadline()).backing_off_to(LONGEST_PAUSE);
     let served = poll
-        .run(Some(crd), |crd| look(session, address, crd))
+        .run(Some(crd), |crd| look(session, address, crd, judged_by))
         .await?;
 
     served
@@ -36,6 +44,7 @@ async fn look(
     session: &Session,
     address: &Address,
     known: Option<Live>,
+    judged_by: Instant,
 ) -> Result<ControlFlow<Live, Option<Live>>, ApplyError> {
     let crd = match known {
         Some(crd) => Some(crd),
@@ -51,7 +60,7 @@ async fn look(
         }
         ReadyState::Ready => Ok(ControlFlow::Continue(Some(crd))),
         ReadyState::Terminating => Ok(ControlFlow::Break(crd)),
-        ReadyState::Failed => Err(not_ready(readiness.reason)),
+        ReadyState::Failed if Instant::now() >= judged_by => Err(not_ready(readiness.reason)),
         _ => Ok(ControlFlow::Continue(None)),
     }
 }

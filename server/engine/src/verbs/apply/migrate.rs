@@ -104,7 +104,18 @@ impl UndoWrite<'_> {
         if let Some(values) = undo.values(intent, &live) {
             live = session.patch(&values).await?.object.into();
         }
-        session.patch(&undo.managed_fields(intent, &live)).await?;
+
+        let mut patch = undo.managed_fields(intent, &live);
+        if let Some(in_old_version) = undo.in_old_version(intent, &live) {
+            let trial = session.patch(&patch.as_dry_run()).await?;
+
+            if migration::check_tracked(&trial.object).is_err() {
+                let trial = session.patch(&in_old_version.as_dry_run()).await?;
+                Undo::check_lossless(intent, &live, trial.object)?;
+                patch = in_old_version;
+            }
+        }
+        session.patch(&patch).await?;
         Ok(())
     }
 }

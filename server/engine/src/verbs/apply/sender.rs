@@ -8,6 +8,7 @@ use applyd_decide::conflict::Conflict;
 use applyd_decide::draft::{Draft, Purpose};
 use applyd_decide::error::failure;
 use applyd_decide::intent::Intent;
+use applyd_decide::migration;
 use applyd_decide::object::Object;
 use applyd_decide::outcome::Applied;
 use applyd_decide::owner::OwnerState;
@@ -223,6 +224,7 @@ impl Sender {
 
                 let mut object = self.accept(draft, answer)?;
                 object.set_metadata("managedFields", managed_fields);
+                self.try_migration(draft).await?;
                 object
             }
         };
@@ -232,6 +234,17 @@ impl Sender {
             changed_other_managers: draft.migration().is_some(),
             ..Applied::new(object.into())
         })
+    }
+
+    /// Asks whether the object would keep its managedFields, where that is in doubt.
+    async fn try_migration(&mut self, draft: &Draft) -> Result<(), Remedy> {
+        let Some(trial) = simulation::trial(draft) else {
+            return Ok(());
+        };
+
+        let answer = self.session().patch(&trial).await;
+        let answer = answer.and_then(|it| migration::check_tracked(&it.object).map(|()| it));
+        self.accept(draft, answer).map(drop)
     }
 
     async fn validate(&self, draft: &Draft, object: Value) -> Result<Value, Remedy> {
