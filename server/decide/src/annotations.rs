@@ -23,7 +23,7 @@ const MARKS: [&str; 6] = [
     "recreating",
     "restart-mark",
     "retained-by",
-    "run",
+    "run-hash",
 ];
 
 const MOST_RULES: usize = 100;

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::error::{Detail, listed};
 use crate::identity::{GroupKind, Kind, Name, SERVICE};
+use crate::item::Item;
 use crate::object::Object;
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
@@ -54,6 +55,31 @@ pub fn explain(error: ApplyError, blockers: &[Name]) -> ApplyError {
 /// The same as the reason for waiting.
 pub fn reason(blockers: &[Name]) -> String {
     format!("it waits for {} to be pruned", listed(blockers, ", "))
+}
+
+/// For a Service: the same, but asking for no node port or address.
+pub fn without_allocations(item: &Item) -> Option<Item> {
+    if item.name.kind.group_kind() != SERVICE {
+        return None;
+    }
+
+    let mut item = item.clone();
+    let spec = item.object.get_mut("spec")?;
+    if spec["clusterIP"] != "None" {
+        spec.take_at(&["clusterIP"]);
+        spec.take_at(&["clusterIPs"]);
+    }
+    spec.take_at(&["healthCheckNodePort"]);
+
+    for port in spec
+        .get_mut("ports")
+        .and_then(Value::as_array_mut)
+        .into_iter()
+        .flatten()
+    {
+        port.take_at(&["nodePort"]);
+    }
+    Some(item)
 }
 
 /// The node ports and addresses that only one Service can have.

@@ -18,7 +18,7 @@ use crate::object::Object;
 use crate::precondition::ONLY_IF_ABSENT;
 use crate::request::ApplyOptions;
 
-const FORMAT_LABEL: &str = "applyd.io/record";
+const FORMAT_LABEL: &str = "applyd.io/run-record";
 const FORMAT: &str = "v1";
 
 /// Where the runs of a Job or Pod are noted. It leaves out the manager, so that
@@ -55,12 +55,13 @@ pub fn is_record(object: &Value) -> bool {
     object["metadata"]["labels"][FORMAT_LABEL] == FORMAT
 }
 
-/// What stores `data` at `address`, on condition that it is still `stored`.
+/// What stores `data` at `address`, on condition that it is still `stored`. It
+/// is retained and adopted with the object that it is about.
 pub(crate) fn item(
     address: Address,
     stored: Option<&Live>,
     data: Value,
-    retain: bool,
+    of_object: &ManifestOptions,
 ) -> Result<Item, ApplyError> {
     let version = stored.map_or(ONLY_IF_ABSENT, |it| it.resource_version());
     let mut object = address.to_name().bare_manifest();
@@ -74,7 +75,8 @@ pub(crate) fn item(
     };
     let options = ManifestOptions {
         rules: Arc::new(FieldRules::parse(&[forced])?),
-        retain,
+        retain: of_object.retain,
+        adopt: of_object.adopt,
         ..ManifestOptions::default()
     };
     Ok(Item {

@@ -1,5 +1,6 @@
 //! Deleting one object, for Delete, prune and recreate alike.
 
+use applyd_api::v1::ApplyError;
 use serde_json::Value;
 
 use crate::address::Address;
@@ -8,7 +9,6 @@ use crate::live::Live;
 use crate::object::Object;
 use crate::readiness::holders;
 use crate::refusal::Refusal;
-use crate::stage::Stage;
 use crate::write;
 
 /// The terms on which an object is deleted.
@@ -17,6 +17,7 @@ pub struct Deletion {
     /// The decision holds only for the version that was read.
     pub(crate) rests_on_content: bool,
     pub(crate) orphan_dependents: bool,
+    pub(crate) awaits_dependents: bool,
     pub(crate) dry_run: bool,
 }
 
@@ -25,6 +26,7 @@ impl Deletion {
     pub const OF_THIS_VERSION: Self = Self {
         rests_on_content: true,
         orphan_dependents: false,
+        awaits_dependents: false,
         dry_run: false,
     };
 
@@ -48,6 +50,7 @@ impl Deletion {
             uid: live.uid(),
             resource_version: self.rests_on_content.then(|| live.resource_version()),
             orphan_dependents: self.orphan_dependents,
+            awaits_dependents: self.awaits_dependents,
             dry_run: self.dry_run,
         }
     }
@@ -93,6 +96,17 @@ pub(crate) fn bears_data(kind: &Kind, live: &Value) -> bool {
 
 /// For a custom resource that is deleted, and that its operator has yet to release.
 pub fn held_warning(kind: &Kind, held: &Value) -> Option<String> {
-    let holders = holders(held).filter(|_| Stage::is_operated(kind))?;
+    let holders = holders(held).filter(|_| kind.is_custom())?;
     Some(format!("it {holders}, which its operator has to remove"))
+}
+
+/// Why what is deleted later has to stay for now, in a call that waits.
+pub fn reason_to_hold_back(waited: &Result<(), ApplyError>, has_failures: bool) -> Option<String> {
+    match waited {
+        Err(error) => Some(format!("it has to wait, and {}", error.message)),
+        Ok(()) if has_failures => {
+            Some("it has to wait for an object that could not be deleted".into())
+        }
+        Ok(()) => None,
+    }
 }

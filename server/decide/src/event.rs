@@ -3,17 +3,20 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use applyd_api::v1::{ApplyError, ErrorKind, ResultAction};
-use jiff::Timestamp;
+use applyd_api::v1::{ApplyError, ErrorKind, ResultAction, Summary};
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::address::{Address, Collection};
 use crate::digest::stable_hash;
-use crate::error::{listed, shortened};
+use crate::error::{failure, listed, shortened};
 use crate::identity::Name;
 use crate::object::{Object, rfc3339};
 use crate::owner::Owner;
+use crate::ready_condition::FAILED;
 use crate::write;
+
+const WARNING_PAUSE: SignedDuration = SignedDuration::from_mins(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Reason {
@@ -79,12 +82,22 @@ impl Journal {
     }
 }
 
+/// What a call's Events report as its failure: its error, or that an object's
+/// controller has given up.
+pub fn failure_of(summary: &Summary) -> Option<ApplyError> {
+    let condition = summary.condition.as_ref().filter(|it| it.reason == FAILED);
+    let given_up = condition.map(|it| failure(ErrorKind::NotReady, &it.message));
+
+    summary.error.clone().or(given_up)
+}
+
 /// One Event.
 #[derive(Debug)]
 pub struct Event {
     address: Address,
     manager: String,
     body: Value,
+    now: Timestamp,
 }
 
 impl Event {
@@ -123,7 +136,29 @@ impl Event {
             address,
             manager: manager.to_owned(),
             body,
+            now,
         }
+    }
+
+    /// Where it is, and any earlier one that says the same.
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// The same as a repeat of `earlier`. None for a warning that was given a
+    /// moment ago, so that a call which keeps failing does not keep writing.
+    pub fn repeating(mut self, earlier: &Value) -> Option<Self> {
+        let last = earlier["lastTimestamp"].text().parse::<Timestamp>();
+        let is_recent = last.is_ok_and(|it| self.now.duration_since(it) < WARNING_PAUSE);
+        if self.body["type"] == "Warning" && is_recent {
+            return None;
+        }
+
+        let count = earlier["count"].as_i64().unwrap_or(1).saturating_add(1);
+        self.body.set("count", count.min(i32::MAX.into()));
+        self.body
+            .set("firstTimestamp", earlier["firstTimestamp"].clone());
+        Some(self)
     }
 
     /// The request that records it.

@@ -93,6 +93,19 @@ impl Kind {
         self.has_reserved_group() && !schema.is_custom()
     }
 
+    /// Whether Kubernetes itself lacks its group, so that an operator may have
+    /// to release its objects. This needs no schema.
+    pub(crate) fn is_custom(&self) -> bool {
+        const OWN: &str = "admissionregistration apiextensions apiregistration certificates \
+            coordination discovery events flowcontrol.apiserver internal.apiserver networking \
+            node rbac.authorization resource scheduling storage storagemigration";
+
+        match self.group.strip_suffix(".k8s.io") {
+            Some(name) => !OWN.split(' ').any(|it| it == name),
+            None => self.group.contains('.'),
+        }
+    }
+
     /// Whether its objects run to an end.
     pub fn finishes(&self) -> bool {
         matches!(self.group_kind(), JOB | POD)

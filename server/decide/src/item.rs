@@ -146,6 +146,9 @@ pub struct Item {
     pub after: Vec<usize>,
     /// Those of them whose change rolls its pods.
     pub restart_on: Vec<usize>,
+    /// For a webhook configuration or APIService, those of the Services and
+    /// workloads behind it.
+    pub backends: Vec<usize>,
     /// Whether its change rolls the pods of another.
     pub restarts_others: bool,
 }
@@ -170,6 +173,7 @@ impl Item {
             needs: Vec::new(),
             after: Vec::new(),
             restart_on: Vec::new(),
+            backends: Vec::new(),
             restarts_others: false,
         })
     }

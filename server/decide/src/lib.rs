@@ -24,6 +24,7 @@ pub mod address;
 mod adoption;
 mod annotations;
 pub mod applyset;
+mod backend;
 pub mod blocker;
 pub mod bookkeeping;
 pub mod cause;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use applyd_api::v1::ApplyError;
 
+use crate::backend;
 use crate::error::{Detail, invalid, listed};
 use crate::hook::Phase;
 use crate::identity::{CONFIG_MAP, Identity, NAMESPACE, SECRET, SERVICE_ACCOUNT};
@@ -74,6 +75,7 @@ pub(crate) fn arrange(mut items: Vec<Item>, outsiders: Outsiders) -> Result<Vec<
         item.restart_on = edges.restart_on.iter().map(position).collect();
     }
     items.sort_by_key(|item| item.position);
+    backend::assign(&mut items);
     Ok(items)
 }
 
@@ -89,17 +91,33 @@ pub fn waves(items: &[impl Borrow<Item>]) -> Vec<Range<usize>> {
     waves
 }
 
-/// For each arranged item, whether a Delete that waits removes it before all
-/// the rest. Those are the custom resources, whose finalizers may need their
-/// operator, and whatever needs one of them.
-pub fn deleted_first(items: &[Item]) -> Vec<bool> {
-    let mut first: Vec<bool> = Vec::with_capacity(items.len());
+/// The arranged items in reverse, as the groups that a Delete which waits
+/// removes one after the other.
+///
+/// Custom resources are first, since their finalizers may need their operator.
+/// But the operator may itself need one, such as a Certificate. Those come
+/// second, with whatever needs them.
+pub fn deletion_groups(items: &[Item]) -> [Vec<&Item>; 3] {
+    let is_custom = |item: &Item| item.name.kind.is_custom();
 
+    let mut rests_on_custom: Vec<bool> = Vec::with_capacity(items.len());
     for item in items {
-        let needs_one = item.needs.iter().any(|&need| first[need]);
-        first.push(needs_one || Stage::is_operated(&item.name.kind));
+        let needs_one = item.needs.iter().any(|&need| rests_on_custom[need]);
+        rests_on_custom.push(needs_one || is_custom(item));
     }
-    first
+
+    let mut groups = [Vec::new(), Vec::new(), Vec::new()];
+    let mut is_needed = vec![false; items.len()];
+    for item in items.iter().rev() {
+        if is_custom(item) && !is_needed[item.position] {
+            groups[0].push(item);
+            continue;
+        }
+
+        item.needs.iter().for_each(|&need| is_needed[need] = true);
+        groups[if rests_on_custom[item.position] { 1 } else { 2 }].push(item);
+    }
+    groups
 }
 
 /// An item needs its namespace, its CRD, what its options and annotations
@@ -131,19 +149,15 @@ fn edges_of(item: &Item, index: &Index, outsiders: Outsiders) -> Result<Edges, A
         edges.needs.extend(need);
     }
 
-    for (option, names, edges) in [
-        ("after", &item.options.after, &mut edges.after),
-        (
-            "restart_on",
-            &item.options.restart_on,
-            &mut edges.restart_on,
-        ),
-    ] {
-        for text in names {
-            let named = found(index.named(item, option, text));
-            edges.extend(named.map_err(|error| item.blame(error))?);
-        }
-    }
+    let named = |option, names: &[String]| {
+        let places = names
+            .iter()
+            .map(|text| found(index.named(item, option, text)));
+        let places: Result<Vec<usize>, _> = places.filter_map(Result::transpose).collect();
+        places.map_err(|error| item.blame(error))
+    };
+    edges.after = named("after", &item.options.after)?;
+    edges.restart_on = named("restart_on", &item.options.restart_on)?;
     Ok(edges)
 }
 

@@ -132,8 +132,10 @@ impl Prune {
             .applied_uids
             .extend(uids.into_iter().map(str::to_owned));
 
-        // What the call has applied has left a previous set.
-        if call.set().is_some_and(|set| set.id() == options.set.id()) {
+        // What the call has applied has left a previous set, and what waits is
+        // still listed in it.
+        let is_present_set = call.set().is_some_and(|set| set.id() == options.set.id());
+        if is_present_set {
             prune.remaining = wanted(call, options, items)?;
         }
 
@@ -142,7 +144,7 @@ impl Prune {
             prune.named.insert(item.name.identity());
 
             // A Job that has run may have been left as it is.
-            if call.governs(item) && !item.options.run_once {
+            if is_present_set && call.governs(item) && !item.options.run_once {
                 prune.applied.insert(item.name.identity());
             }
         }
@@ -208,7 +210,7 @@ impl Prune {
 
     /// When the members of this kind go.
     pub fn step(&self, kind: &Kind) -> Step {
-        if (self.removes_whole_set || self.waits) && Stage::is_operated(kind) {
+        if (self.removes_whole_set || self.waits) && kind.is_custom() {
             return Step::CustomResources;
         }
         Step::Stage(Reverse(Stage::of(kind)))
@@ -234,6 +236,15 @@ impl Prune {
         };
 
         Some(format!("it is not pruned, because {reason}"))
+    }
+
+    /// The same for a member that is held back. What is held back with it will
+    /// not need it for good.
+    pub fn lasting_objection(&self, address: &Address, live: &Live) -> Option<String> {
+        if self.is_needed(address, live) {
+            return None;
+        }
+        self.objection(address, live)
     }
 
     /// How a member is deleted.

@@ -1,6 +1,6 @@
 //! Giving each object its `ready_when` and `failed_when`: its own, or its kind's.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use applyd_api::v1::{ApplyError, ErrorKind, ReadinessRule};
 
@@ -33,19 +33,15 @@ pub fn assign(rules: &[ReadinessRule], items: &mut [Item]) -> Result<Vec<Given>,
     let mut expressions = Expressions::default();
 
     for item in items {
-        let rule = rules.iter().find(|it| item.name.kind.is_named(&it.kind));
-        let mut expression = |option: &str, own: &str, of_kind: Option<&String>| {
-            let text = match (own, of_kind) {
-                ("", Some(text)) => text.trim(),
-                _ => own,
-            };
-            expressions.add(text, || format!("{}: {}: {option}", item.origin, item.name))
+        let (ready_when, failed_when) = match rule_for(item, rules) {
+            Some(rule) => (rule.ready_when.trim(), rule.failed_when.trim()),
+            None => (&*item.options.ready_when, &*item.options.failed_when),
         };
+        let place = |option: &str| format!("{}: {}: {option}", item.origin, item.name);
 
-        let (ready, failed) = rule.map(|it| (&it.ready_when, &it.failed_when)).unzip();
         item.criteria = Criteria {
-            ready_when: expression("ready_when", &item.options.ready_when, ready)?,
-            failed_when: expression("failed_when", &item.options.failed_when, failed)?,
+            ready_when: expressions.add(ready_when, || place("ready_when"))?,
+            failed_when: expressions.add(failed_when, || place("failed_when"))?,
             must_finish: item.options.run_once,
         };
     }
@@ -59,15 +55,31 @@ pub fn assign(rules: &[ReadinessRule], items: &mut [Item]) -> Result<Vec<Given>,
     Ok(expressions.given)
 }
 
+fn rule_for<'a>(item: &Item, rules: &'a [ReadinessRule]) -> Option<&'a ReadinessRule> {
+    let has_its_own = !item.options.ready_when.is_empty() || !item.options.failed_when.is_empty();
+    // A hook that counted as done too early would be deleted while it runs.
+    let runs_as_hook = item.hook.is_some() && item.name.kind.finishes();
+    if has_its_own || runs_as_hook {
+        return None;
+    }
+
+    let fitting = rules.iter().filter(|it| item.name.kind.is_named(&it.kind));
+    fitting.max_by_key(|rule| rule.kind.contains('.'))
+}
+
 fn check(rules: &[ReadinessRule]) -> Result<(), ApplyError> {
     if rules.len() > MOST_RULES {
         let problem = format!("a call takes at most {MOST_RULES} readiness rules");
         return Err(invalid(problem));
     }
 
+    let mut kinds = HashSet::new();
     for rule in rules {
         if rule.kind.is_empty() || rule.kind.contains('/') {
             return Err(invalid("its kind must be KIND or KIND.GROUP").about(rule_name(rule)));
+        }
+        if !kinds.insert(rule.kind.to_ascii_lowercase()) {
+            return Err(invalid("it is given twice").about(rule_name(rule)));
         }
     }
     Ok(())

@@ -12,19 +12,23 @@ use serde_json::{Value, json};
 
 use crate::address::Address;
 use crate::digest::{stable_hash, without_nulls};
+use crate::error::invalid;
 use crate::hook::{Hook, is_hook};
-use crate::identity::SECRET;
-use crate::item::Item;
+use crate::identity::{SECRET, Subresource};
+use crate::item::{Item, ManifestOptions};
 use crate::live::Live;
+use crate::managers::{Managers, applier};
 use crate::object::Object;
 use crate::order::{self, Outsiders};
-use crate::ownership::has_marks;
+use crate::ownership::{has_marks, home_of_default_account, is_callers};
 use crate::request::ApplyOptions;
 use crate::stage::Stage;
 use crate::{bookkeeping, keep_mark};
 
 const INSTALL: &str = "install";
 const UPGRADE: &str = "upgrade";
+const DUE: &str = "due";
+const DONE: &str = "done";
 
 /// One revision of a set's manifests.
 #[derive(Clone, Debug)]
@@ -46,7 +50,7 @@ impl Release {
         let data = stored.as_ref().map_or(&Value::Null, |it| &it["data"]);
 
         let (event, revision, has_run) = if data["content"] == content {
-            let has_run = data["hooks"] == "done";
+            let has_run = data["hooks"] == DONE;
             (data["event"].text(), data["revision"].text(), has_run)
         } else {
             (INSTALL, revision.as_str(), false)
@@ -69,24 +73,48 @@ impl Release {
         !self.stored.as_ref().is_some_and(is_stored)
     }
 
-    /// The objects of which any one, if it exists, makes a new revision an
-    /// upgrade. What can be there before an install, or outlives one, does not.
-    pub fn witnesses(items: &[Item]) -> impl Iterator<Item = &Address> {
-        let is_witness = |item: &&Item| {
-            item.is_object()
-                && !is_hook(&item.object)
-                && !item.options.retain
-                && keep_mark::of(&item.object).is_none()
-                && Stage::of(&item.name.kind) != Stage::Definitions
-        };
-
-        let witnesses = items.iter().filter(is_witness);
-        witnesses.filter_map(|item| item.address.as_ref().ok())
+    /// Whether it is for the chart's objects to tell. An install stays one
+    /// until its hooks have run, whatever changes meanwhile.
+    pub fn may_be_upgrade(&self) -> bool {
+        let is_installing =
+            |it: &Live| it["data"]["event"] == INSTALL && it["data"]["hooks"] == DUE;
+        self.is_new() && !self.stored.as_ref().is_some_and(is_installing)
     }
 
-    /// Takes note that a witness exists.
-    pub fn upgrade(&mut self) {
-        UPGRADE.clone_into(&mut self.event);
+    /// Whether `item` exists only between an install and an uninstall.
+    pub fn comes_with_install(call: &ApplyOptions, item: &Item) -> bool {
+        call.is_member(item)
+            && !is_hook(&item.object)
+            && !item.options.create_only
+            && keep_mark::of(&item.object).is_none()
+            && home_of_default_account(item).is_none()
+            && Stage::of(&item.name.kind) != Stage::Definitions
+    }
+
+    /// Takes note that such an object exists as `live`. Says whether that makes
+    /// this an upgrade, as somebody else's object of that name does not.
+    pub fn note_existing(&mut self, call: &ApplyOptions, item: &Item, live: &Live) -> bool {
+        let manager = applier(&call.manager, Subresource::None);
+        let is_ours = is_callers(call, live) || live.managed_fields().entry(&manager).is_some();
+
+        let is_upgrade = is_ours || call.adopt || item.options.adopt;
+        if is_upgrade {
+            UPGRADE.clone_into(&mut self.event);
+        }
+        is_upgrade
+    }
+
+    /// Refuses what would be another call once its hooks have run.
+    pub fn check(call: &ApplyOptions, items: &[Item]) -> Result<(), ApplyError> {
+        let governed = || items.iter().filter(|item| call.governs(item));
+
+        if governed().all(|item| is_hook(&item.object)) {
+            return Err(invalid("helm_hooks needs an object that is no hook"));
+        }
+        match governed().find(|item| item.restarts_others && is_hook(&item.object)) {
+            Some(hook) => Err(hook.blame(invalid("it is a hook, so restart_on cannot name it"))),
+            None => Ok(()),
+        }
     }
 
     /// Leaves out the hooks that are not due, and puts the others in order.
@@ -135,9 +163,14 @@ impl Release {
             "content": self.content,
             "event": self.event,
             "revision": self.revision,
-            "hooks": if self.has_run { "done" } else { "due" },
+            "hooks": if self.has_run { DONE } else { DUE },
         });
-        bookkeeping::item(self.address.clone(), self.stored(), data, false)
+        bookkeeping::item(
+            self.address.clone(),
+            self.stored(),
+            data,
+            &ManifestOptions::default(),
+        )
     }
 
     /// Takes note of the reply to [`Self::record`].

@@ -26,7 +26,8 @@ pub fn fingerprint(source: &Item, live: &Value) -> String {
     let is_secret = source.name.kind.group_kind() == SECRET;
     let salt = if is_secret { live.uid() } else { "" };
 
-    stable_hash(&json!([salt, live["data"], live["binaryData"]]))
+    let (kind, name) = (&source.name.kind.name, &source.name.name);
+    stable_hash(&json!([kind, name, salt, live["data"], live["binaryData"]]))
 }
 
 /// The workload with the mark for the fingerprints of its sources, in any order.

@@ -3,7 +3,6 @@
 use applyd_api::v1::{Readiness, ReadyState};
 
 use crate::item::Item;
-use crate::stage::Stage;
 
 /// How far an earlier object of the call has got.
 #[derive(Clone, Copy, Debug)]
@@ -23,18 +22,12 @@ pub struct Holdup {
     pub reason: String,
 }
 
-/// None if `item` may be applied. `first_waiting` is the position of the first
-/// object in an earlier wave that waits.
+/// None if `item` may be applied.
 pub fn holdup<'a>(
     item: &Item,
-    first_waiting: Option<usize>,
     earlier: impl Fn(usize) -> (&'a Item, Standing<'a>),
 ) -> Option<Holdup> {
-    // A webhook with nothing behind it would block what is still to come.
-    let is_gatekeeper = item.wave.stage == Stage::Gatekeepers;
-    let backend = first_waiting.filter(|_| is_gatekeeper);
-
-    for position in item.needs.iter().copied().chain(backend) {
+    for &position in item.needs.iter().chain(&item.backends) {
         if let (other, Standing::Waiting) = earlier(position) {
             let reason = format!("it waits for {}, which is not applied yet", other.name);
             return Some(Holdup { position, reason });

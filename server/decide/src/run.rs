@@ -10,9 +10,10 @@
 //! Clusters hold the annotation, the record and the form of the hash.
 
 use applyd_api::v1::{ApplyError, Recreate};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::bookkeeping;
+use crate::deletion::Deletion;
 use crate::digest::{stable_hash, without_nulls};
 use crate::identity::JOB;
 use crate::item::Item;
@@ -22,7 +23,7 @@ use crate::ownership::has_marks;
 use crate::readiness::has_succeeded;
 use crate::request::ApplyOptions;
 
-const RUN: &str = "applyd.io/run";
+const RUN: &str = "applyd.io/run-hash";
 const KEY: &str = "succeeded";
 const TTL: [&str; 2] = ["spec", "ttlSecondsAfterFinished"];
 const SUSPEND: [&str; 2] = ["spec", "suspend"];
@@ -118,13 +119,24 @@ impl<'a> Run<'a> {
     /// The step for an object whose content is another.
     pub fn replace(&self, live: &Live) -> Step {
         let status = &live["status"];
-        let is_running = status["phase"] == "Running" || status["ready"].as_i64() > Some(0);
+        let mut init_containers = status["initContainerStatuses"].items().iter();
+        let is_running = status["phase"] == "Running"
+            || status["ready"].as_i64() > Some(0)
+            || init_containers.any(|it| it["state"]["running"].is_object());
 
         // One that cannot even start, as with a bad image, would never end.
         if is_running {
             return Step::Wait("an earlier run of it has not finished");
         }
         Step::Replace(self.replacement())
+    }
+
+    /// How `live` is deleted. Its successor must not start beside its pods.
+    pub fn deletion(live: &Live) -> Deletion {
+        Deletion {
+            awaits_dependents: live["status"]["active"].as_i64() > Some(0),
+            ..Deletion::OF_THIS_VERSION
+        }
     }
 
     /// Whether `live` says what it was made from.
@@ -156,10 +168,7 @@ impl<'a> Run<'a> {
             (true, _) => Step::Done,
             (false, true) => Step::Wait("an earlier run of it is being deleted"),
             (false, false) if is_current => Step::Apply(self.started(Some(live))),
-            // Only the server can tell whether it has our spec.
-            (false, false) if !Self::is_marked(live) && self.item.hook.is_none() => {
-                Step::Apply(self.started(Some(live)))
-            }
+            (false, false) if self.may_be_current(live) => Step::Apply(self.started(Some(live))),
             (false, false) => self.replace(live),
         }
     }
@@ -168,12 +177,30 @@ impl<'a> Run<'a> {
         live.annotation(RUN) == Some(&self.content)
     }
 
+    /// Without a mark, only the server can tell whether it has our spec, by
+    /// refusing another. But it lets a Pod's images change.
+    fn may_be_current(&self, live: &Live) -> bool {
+        let has_our_images = ["containers", "initContainers"].into_iter().all(|list| {
+            let images = |pod: &'_ Value| {
+                Vec::from_iter(
+                    pod["spec"][list]
+                        .items()
+                        .iter()
+                        .map(|it| it["image"].clone()),
+                )
+            };
+            images(live) == images(&self.item.object)
+        });
+
+        !Self::is_marked(live) && self.item.hook.is_none() && has_our_images
+    }
+
     fn record(&self, stored: Option<&Live>, succeeded: &[&str]) -> Result<Item, ApplyError> {
         let latest = &succeeded[succeeded.len().saturating_sub(MOST_RECORDED)..];
         let data = json!({"object": self.item.name.to_string(), KEY: latest.join("\n")});
 
         let address = bookkeeping::runs_of(self.item);
-        bookkeeping::item(address, stored, data, self.item.options.retain)
+        bookkeeping::item(address, stored, data, &self.item.options)
     }
 
     fn suspended(&self) -> Item {

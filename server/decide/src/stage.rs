@@ -39,12 +39,6 @@ impl Stage {
             _ => Self::Workloads,
         }
     }
-
-    /// Whether an operator may have to release objects of this kind, so that
-    /// they are deleted while it is still there.
-    pub fn is_operated(kind: &Kind) -> bool {
-        Self::of(kind) == Self::Workloads && !kind.has_reserved_group()
-    }
 }
 
 /// The objects of one wave are worked on in parallel.

@@ -97,6 +97,8 @@ pub struct Delete<'a> {
     pub resource_version: Option<&'a str>,
     /// Whether the object's dependents stay.
     pub orphan_dependents: bool,
+    /// Whether the object stays until they are gone.
+    pub awaits_dependents: bool,
     /// Whether the server only says what would happen.
     pub dry_run: bool,
 }

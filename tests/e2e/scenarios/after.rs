@@ -204,3 +204,37 @@ fn retain_create_only_and_keep_live_are_annotations_too() {
     scene.delete(&objects("any")[2]).gives(Skipped);
     assert_eq!(names_of(&scene, &note("any")), ["kept", "other"]);
 }
+
+#[test]
+fn a_webhook_waits_for_its_backend_and_for_nothing_else() {
+    let scene = scene();
+    let webhook = |name: &str| {
+        let service = json!({"namespace": scene.namespace, "name": name});
+        let webhook = json!({
+            "name": "check.example.com", "clientConfig": {"service": service},
+            "admissionReviewVersions": ["v1"], "sideEffects": "None",
+        });
+        let (version, name) = (
+            "admissionregistration.k8s.io/v1",
+            format!("{}-{name}", scene.namespace),
+        );
+        object(version, "ValidatingWebhookConfiguration", &name)
+            .with(json!({"webhooks": [webhook]}))
+    };
+    let fronting = |name| service(name).with_spec(json!({"selector": {"app": name}}));
+
+    let outcome = scene
+        .apply([
+            manifest(deployment("first")),
+            manifest(deployment("second")).after("Deployment/first"),
+            manifest(fronting("first")),
+            manifest(fronting("second")),
+            manifest(webhook("first")),
+            manifest(webhook("second")),
+        ])
+        .succeeds();
+
+    let of = |name| format!("ValidatingWebhookConfiguration/{}-{name}", scene.namespace);
+    outcome.of(&of("first")).is(Created);
+    outcome.of(&of("second")).waits_for("second");
+}

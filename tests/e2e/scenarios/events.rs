@@ -103,3 +103,31 @@ fn those_of_a_cluster_scoped_owner_are_in_default() {
             .any(|it| it["involvedObject"]["uid"] == owner.uid())
     );
 }
+
+#[test]
+fn a_job_that_has_failed_is_told_once_and_repeated_changes_are_counted() {
+    let (scene, tap) = scene().tapped();
+    let owner = new_owner(&scene, "site");
+    let apply = |colour| {
+        let call = scene.apply([job("migrate"), settings(colour)]);
+        call.owner(&owner).record_events().succeeds()
+    };
+
+    apply("blue");
+    fail(&scene.cluster, &job("migrate"));
+    apply("green");
+    apply("red");
+    let told = events(&scene, &owner);
+    assert!(
+        told[2].starts_with("Warning Failed: Job migrate"),
+        "{told:#?}"
+    );
+
+    let all = scene.cluster.list(&object("v1", "Event", "any"));
+    let changed = all.iter().find(|it| it["reason"] == "Changed").unwrap();
+    assert_eq!(changed["count"], 2);
+
+    tap.take();
+    apply("red");
+    assert_eq!(tap.take_writes(), [""; 0]);
+}

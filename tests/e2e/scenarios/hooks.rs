@@ -114,3 +114,41 @@ fn a_dry_run_shows_them_and_without_the_option_they_are_ordinary_objects() {
         6
     );
 }
+
+#[test]
+fn an_install_stays_one_until_its_hooks_have_run() {
+    let scene = scene();
+    let apply = |colour| {
+        let objects = [
+            deployment("web"),
+            settings(colour),
+            hook(job("seed"), "post-install"),
+        ];
+        scene
+            .apply(objects)
+            .prune("release")
+            .helm_hooks()
+            .succeeds()
+    };
+
+    apply("blue").of("Job/seed").waits_for("web");
+    apply("green").of("Job/seed").waits_for("web");
+    roll_out(&scene.cluster, &deployment("web"));
+    apply("green").of("Job/seed").is(Created);
+}
+
+#[test]
+fn what_would_be_another_call_without_its_hooks_is_refused() {
+    let scene = scene();
+    let apply = |objects| scene.apply(objects).prune("release").helm_hooks();
+    let script = manifest(hook(note("script"), "pre-install"));
+
+    apply(vec![script.clone()])
+        .is_refused(Invalid)
+        .says("an object that is no hook");
+
+    let web = manifest(deployment("web")).restart_on("ConfigMap/script");
+    apply(vec![script, web])
+        .is_refused(Invalid)
+        .says("restart_on cannot name it");
+}

@@ -214,3 +214,65 @@ fn without_a_wait_all_goes_at_once_with_a_warning() {
         outcome.of("Deployment/bucket-operator").is(Deleted);
     }
 }
+
+#[test]
+fn an_operator_that_needs_a_custom_resource_still_outlasts_the_others() {
+    let scene = scene();
+    let own = object(&format!("{}/v1", scene.group), "Bucket", "own");
+    let name = "  name: bucket-operator\nspec:";
+    let needing = format!("  annotations: {{applyd.io/after: Bucket/own}}\n{name}");
+
+    let bundle = Case::new(&scene, "operator-removed-before-its-objects").text(1);
+    let objects = [bundle.replace(name, &needing), own.to_string()];
+    scene.apply(objects.clone()).gives(Created);
+
+    let delete = scene.delete(objects).in_stages().wait(BRIEFLY);
+    assert_held_back(&scene, &delete.fails(NotReady));
+    assert_alive(&scene, &own);
+}
+
+#[test]
+fn an_operator_stays_while_its_object_cannot_be_deleted() {
+    for prunes in [false, true] {
+        let (scene, tap) = scene().tapped();
+        let bundle = Case::new(&scene, "operator-removed-before-its-objects").text(1);
+        scene.apply(&bundle).prune("shop").gives(Created);
+        tap.intercept(|request| {
+            let is_refused = request.line() == "delete buckets/photos";
+            is_refused.then(|| Reply::failure(403, "Forbidden", "no right"))
+        });
+
+        let outcome = if prunes {
+            let call = scene.apply(note("other")).prune("shop");
+            call.wait(PATIENCE).in_stages().fails(Forbidden)
+        } else {
+            scene
+                .delete(&bundle)
+                .wait(PATIENCE)
+                .in_stages()
+                .fails(Forbidden)
+        };
+        outcome.of("Deployment/bucket-operator").is(Skipped);
+        assert_alive(&scene, &deployment("bucket-operator"));
+    }
+}
+
+#[test]
+fn no_member_goes_for_a_service_that_is_invalid_anyway() {
+    let scene = scene();
+    let case = Case::new(&scene, "doomed-member-blocks-apply");
+    scene
+        .apply(with_port(&case, 1, 30083))
+        .prune("shop")
+        .gives(Created);
+
+    let ports = json!([{"port": 70000, "nodePort": 30083}]);
+    let invalid = service("shop").with_spec(json!({"type": "NodePort", "ports": ports}));
+    scene
+        .apply(invalid)
+        .prune("shop")
+        .blockers_first()
+        .fails(Invalid)
+        .says("70000");
+    assert_alive(&scene, &case.object(1));
+}

@@ -113,3 +113,20 @@ fn the_pods_do_not_roll_if_the_change_is_refused() {
     outcome.of("Deployment/web").has_error(DependencyFailed);
     assert_eq!(mark(&scene), before);
 }
+
+#[test]
+fn two_sources_that_swap_their_data_roll_the_pods() {
+    let scene = scene();
+    let apply = |a, b| {
+        let web = manifest(deployment("web"))
+            .restart_on("ConfigMap/a")
+            .restart_on("ConfigMap/b");
+        let source = |name, on: &str| manifest(config_map(name, json!({"on": on})));
+        scene
+            .apply([web, source("a", a), source("b", b)])
+            .succeeds()
+    };
+
+    apply("1", "0");
+    apply("0", "1").of("Deployment/web").is(Configured);
+}

@@ -227,3 +227,48 @@ fn a_pod_is_ready_only_when_it_has_succeeded() {
     scene.cluster.delete(&pod);
     call.gives(Unchanged).is_ready();
 }
+
+#[test]
+fn delete_forgets_what_has_run_so_that_a_new_install_runs_it() {
+    let scene = scene();
+    run_through(&scene, 1);
+
+    scene.delete(migration(1)).dry_run().succeeds();
+    scene.apply(migration(1)).prune("shop").gives(Unchanged);
+
+    scene.delete(migration(1)).succeeds();
+    scene.apply(migration(1)).prune("shop").gives(Created);
+}
+
+#[test]
+fn the_next_run_waits_for_the_pods_of_one_that_is_not_ready() {
+    let scene = scene();
+    scene.apply(migration(1)).gives(Created);
+    let starting = json!({"active": 1, "ready": 0, "startTime": LONG_AGO});
+    scene.cluster.set_status(&job("migrate"), starting);
+
+    let (scene, tap) = scene.tapped();
+    scene.apply(migration(2)).succeeds().is_pending();
+    let deletes = tap
+        .take()
+        .into_iter()
+        .filter(|it| it.line() == "delete jobs/migrate");
+    let policies: Vec<bool> = deletes.map(|it| it.body.contains("Foreground")).collect();
+    assert_eq!(policies, [true]);
+}
+
+#[test]
+fn the_record_moves_to_another_owner_with_its_job() {
+    let scene = scene();
+    let (old, new) = (new_owner(&scene, "old"), new_owner(&scene, "new"));
+    scene.apply(migration(1)).owner(&old).gives(Created);
+    complete(&scene.cluster, &job("migrate"));
+    scene.apply(migration(1).retain()).owner(&old).succeeds();
+    scene.cluster.delete(&job("migrate"));
+
+    let adopted = Manifest {
+        adopt: true,
+        ..migration(1)
+    };
+    scene.apply(adopted).owner(&new).gives(Unchanged).is_ready();
+}

@@ -162,3 +162,100 @@ fn the_default_account_is_the_callers_only_in_the_callers_namespace() {
     scene.cluster.apply("controller", &account);
     scene.apply(&account).prune("other").fails(NotOwned);
 }
+
+#[test]
+fn a_previous_set_keeps_its_parent_while_a_member_waits() {
+    let scene = scene();
+    scene.apply(service("front")).prune("old").gives(Created);
+
+    let objects = [
+        manifest(job("migrate")),
+        manifest(service("front")).after("Job/migrate"),
+    ];
+    let renamed = scene.apply(objects).prune("new").previously("", "old");
+    renamed.succeeds().of("Service/front").waits_for("migrate");
+
+    let without = scene
+        .apply(job("migrate"))
+        .prune("new")
+        .previously("", "old");
+    without.succeeds().of("Service/front").is(Deleted);
+}
+
+#[test]
+fn a_member_of_a_previous_set_that_is_in_the_way_goes_first() {
+    let scene = scene();
+    scene.apply(service("front")).prune("old").gives(Created);
+    let address = &scene.cluster.get(&service("front"))["spec"]["clusterIP"];
+
+    let renamed = scene
+        .apply(service("shop").with_spec(json!({"clusterIP": address})))
+        .prune("new")
+        .previously("", "old");
+    renamed.fails(Invalid).says("front is in the way");
+    renamed
+        .blockers_first()
+        .succeeds()
+        .has_actions(&[("Service/front", Deleted), ("Service/shop", Created)]);
+}
+
+#[test]
+fn a_recreate_that_the_previous_manager_began_is_finished_with_its_kept_values() {
+    let scene = scene();
+    let secret = |password: &str, kind: &str| {
+        manifest(login(password).with(json!({"type": kind})))
+            .rule(".data.password", KeepLive)
+            .recreate()
+    };
+    let first = scene.apply(secret("fake-one", "Opaque"));
+    first.by("former").prune("shop").gives(Created);
+
+    let (cut_off, tap) = scene.tapped();
+    let mut is_deleted = false;
+    tap.intercept(move |request| {
+        let refusal = is_deleted && request.line() == "patch secrets/login";
+        is_deleted |= request.line() == "delete secrets/login";
+        refusal.then(|| Reply::failure(403, "Forbidden", "cut off"))
+    });
+    let changed = cut_off.apply(secret("fake-two", "example.com/other"));
+    changed.by("former").prune("shop").fails(Forbidden);
+    assert!(!scene.cluster.has(&login("any")));
+
+    scene
+        .apply(secret("fake-three", "example.com/other"))
+        .prune("shop")
+        .previously("former", "shop")
+        .succeeds();
+    let after = scene.cluster.get(&login("any"));
+    assert_eq!(after["data"]["password"], base64("fake-one"));
+    assert_eq!(names_of(&scene, &after), ["login"]);
+}
+
+#[test]
+fn a_call_that_is_overtaken_prunes_nothing_of_a_previous_set() {
+    let scene = scene();
+    scene.apply(service("front")).prune("old").gives(Created);
+    let [old_parent] = &scene.cluster.list(&note("any"))[..] else {
+        panic!("the set has one parent");
+    };
+
+    let (slow, tap) = scene.tapped();
+    let name = old_parent["metadata"]["name"].as_str().unwrap();
+    let mut hold = tap.hold(&format!("get configmaps/{name}"));
+    thread::scope(|scope| {
+        let earlier = slow.apply(note("first")).prune("new").previously("", "old");
+        let earlier = scope.spawn(move || earlier.fails(Stale));
+        hold.wait();
+
+        let objects = [
+            manifest(job("migrate")),
+            manifest(service("front")).after("Job/migrate"),
+        ];
+        let later = scene.apply(objects).prune("new").previously("", "old");
+        later.succeeds().of("Service/front").waits_for("migrate");
+
+        hold.release();
+        earlier.join().unwrap().is_retryable();
+    });
+    assert!(scene.cluster.has(&service("front")));
+}

@@ -121,19 +121,22 @@ impl Criteria {
         };
         let pending = ReadyState::InProgress;
 
-        match (
-            &self.ready_when,
-            answers.ready,
-            &self.failed_when,
-            answers.failed,
-        ) {
-            (.., Some(it), Answer::Yes) => say(ReadyState::Failed, "failed_when", "holds", it),
-            (.., Some(it), Answer::Unclear) => say(pending, "failed_when", UNCLEAR, it),
-            (Some(_), Answer::Yes, ..) => readiness(ReadyState::Ready, ""),
-            (None, ..) => verdict,
+        if let Some(it) = &self.failed_when {
+            match answers.failed {
+                Answer::Yes => return say(ReadyState::Failed, "failed_when", "holds", it),
+                Answer::Unclear => return say(pending, "failed_when", UNCLEAR, it),
+                Answer::NotYet => {}
+            }
+        }
+
+        let Some(it) = &self.ready_when else {
+            return verdict;
+        };
+        match answers.ready {
+            Answer::Yes => readiness(ReadyState::Ready, ""),
             _ if verdict.state() == ReadyState::Failed => verdict,
-            (Some(it), Answer::Unclear, ..) => say(pending, "ready_when", UNCLEAR, it),
-            (Some(it), Answer::NotYet, ..) => say(pending, "ready_when", "does not hold yet", it),
+            Answer::Unclear => say(pending, "ready_when", UNCLEAR, it),
+            Answer::NotYet => say(pending, "ready_when", "does not hold yet", it),
         }
     }
 

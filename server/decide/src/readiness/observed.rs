@@ -57,7 +57,9 @@ impl<'a> Observed<'a> {
 
     /// The condition, in words, if it is there and is outdated, false or unknown.
     pub fn doubts(self, name: &str) -> Option<String> {
-        if !self.is_current(self.condition(name)) {
+        // Some controllers write 0 for "not tracked".
+        let condition = self.condition(name);
+        if condition["observedGeneration"] != 0 && !self.is_current(condition) {
             return Some(format!("its {name} condition is about an earlier spec"));
         }
 

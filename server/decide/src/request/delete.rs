@@ -90,6 +90,7 @@ impl DeleteOptions {
         Deletion {
             rests_on_content: self.owner_uid.is_some() || has_version,
             orphan_dependents: self.orphan_dependents,
+            awaits_dependents: false,
             dry_run: self.dry_run,
         }
     }
@@ -98,11 +99,16 @@ impl DeleteOptions {
     pub fn check(&self, item: &Item, live: &Value) -> Result<(), ApplyError> {
         precondition::check_callers(&item.object, Some(live))?;
 
-        let controller = live.controller().map(|it| it["uid"].text());
-        if self.owner_uid.is_some() && controller != self.owner_uid.as_deref() {
+        if !self.fits_owner(live) {
             let message = "the owner does not control it, so it is not deleted";
             return Err(failure(ErrorKind::NotOwned, message));
         }
         Ok(())
+    }
+
+    /// Whether the call has no owner, or that owner controls `live`.
+    pub fn fits_owner(&self, live: &Value) -> bool {
+        let controller = live.controller().map(|it| it["uid"].text());
+        self.owner_uid.is_none() || controller == self.owner_uid.as_deref()
     }
 }

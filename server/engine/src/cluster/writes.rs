@@ -69,6 +69,8 @@ impl Session {
         // Never the kind's own default, which for a Job is to orphan its pods.
         let policy = if delete.orphan_dependents {
             "Orphan"
+        } else if delete.awaits_dependents {
+            "Foreground"
         } else {
             "Background"
         };

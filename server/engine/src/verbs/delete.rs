@@ -6,13 +6,13 @@ use applyd_api::v1::{
     ApplyError, Basis, DeleteRequest, DeleteResponse, ErrorKind, ReadyState, ResultAction,
 };
 use applyd_decide::address::{Address, Collection};
-use applyd_decide::deletion::held_warning;
+use applyd_decide::deletion::{Deletion, held_warning, reason_to_hold_back};
 use applyd_decide::error::failure;
 use applyd_decide::item::Item;
-use applyd_decide::keep_mark;
 use applyd_decide::live::Live;
-use applyd_decide::order::{Outsiders, deleted_first};
+use applyd_decide::order::{Outsiders, deletion_groups};
 use applyd_decide::request::DeleteOptions;
+use applyd_decide::{bookkeeping, keep_mark};
 use futures::{StreamExt, stream};
 use tokio::sync::mpsc;
 use tokio::time::Instant;
@@ -42,8 +42,12 @@ pub async fn delete(
         manager: String::new(),
         dry_run: options.dry_run,
     };
-    let (first, rest) = in_order(&items, options.wait.is_some());
-    let names = first.iter().chain(&rest).map(|item| &item.name).collect();
+    // Without a wait nothing is held back, since no later call may come.
+    let groups = match options.wait {
+        Some(_) => Vec::from(deletion_groups(&items)),
+        None => vec![items.iter().rev().collect()],
+    };
+    let names = groups.iter().flatten().map(|item| &item.name).collect();
     let stream = Stream::start(events, writer, names).await;
 
     let mut call = Call {
@@ -55,20 +59,10 @@ pub async fn delete(
         remaining: Vec::new(),
         until: None,
     };
-    let ended = call.delete_in_turn(&first, &rest).await;
+    let ended = call.delete_in_turn(&groups).await;
 
     let not_gone = shortfall(&call.remaining, ReadyState::Gone);
     stream.finish(ended, not_gone).await
-}
-
-/// The objects that have to be gone before the rest is deleted, and the rest.
-/// Without a wait nothing is held back, since no later call may come.
-fn in_order(items: &[Item], waits: bool) -> (Vec<&Item>, Vec<&Item>) {
-    let first = deleted_first(items);
-    items
-        .iter()
-        .rev()
-        .partition(|item| waits && first[item.position])
 }
 
 struct Call<'a> {
@@ -93,29 +87,33 @@ enum Dependent {
 }
 
 impl Call<'_> {
-    async fn delete_in_turn(&mut self, first: &[&Item], rest: &[&Item]) -> Result<(), ApplyError> {
-        self.delete_all(first).await;
+    async fn delete_in_turn(&mut self, groups: &[Vec<&Item>]) -> Result<(), ApplyError> {
+        let mut waited = Ok(());
 
-        if let Err(error) = self.await_gone().await {
-            let reason = format!("it has to wait, and {}", error.message);
-            for item in rest {
-                let report = Report::of(item).skipped(&reason);
-                self.stream.result(&report, &item.object).await;
+        for group in groups {
+            if let Some(reason) = reason_to_hold_back(&waited, self.stream.has_failures()) {
+                for item in group {
+                    let report = Report::of(item).skipped(&reason);
+                    self.stream.result(&report, &item.object).await;
+                }
+                continue;
             }
-            return Err(error);
-        }
 
-        self.delete_all(rest).await;
-        if self.stream.has_failures() {
-            return Ok(());
+            self.delete_all(group).await;
+            if !self.stream.has_failures() {
+                waited = self.await_gone().await;
+            }
         }
-        self.await_gone().await
+        waited
     }
 
     async fn await_gone(&mut self) -> Result<(), ApplyError> {
-        let (Some(limit), false) = (self.options.wait, self.remaining.is_empty()) else {
+        let Some(limit) = self.options.wait else {
             return Ok(());
         };
+        if self.remaining.is_empty() {
+            return Ok(());
+        }
 
         let until = *self
             .until
@@ -169,7 +167,12 @@ impl Call<'_> {
             Some(report) => (report, None),
             None => {
                 let mut report = Report::of(item);
-                match self.delete_one(item, &mut report).instrument(span).await {
+                let delete = async {
+                    let remains = self.delete_one(item, &mut report).await?;
+                    self.forget_runs(item).await?;
+                    Ok(remains)
+                };
+                match delete.instrument(span).await {
                     Ok(remains) => (report, remains),
                     Err(error) => (report.failed(error), None),
                 }
@@ -244,6 +247,25 @@ impl Call<'_> {
         };
         report.warnings.extend(held_warning(address.kind(), &held));
         Ok(Some(Awaited::deleted(address, live)))
+    }
+
+    /// So that the Job runs again if all is installed again.
+    async fn forget_runs(&self, item: &Item) -> Result<(), ApplyError> {
+        if !item.options.run_once || self.options.dry_run {
+            return Ok(());
+        }
+        let (session, address) = (&self.context.session, bookkeeping::runs_of(item));
+        let Some(record) = session.get(&address).await? else {
+            return Ok(());
+        };
+
+        let objection = |it: &Live| {
+            let is_ours = bookkeeping::is_record(it) && self.options.fits_owner(it);
+            (!is_ours).then_some(())
+        };
+        let deletion = Deletion::OF_THIS_VERSION;
+        remove(session, None, &address, &record, deletion, objection).await?;
+        Ok(())
     }
 
     /// None if its kind is gone, and the object with it. Any served version

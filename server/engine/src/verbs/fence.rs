@@ -98,6 +98,19 @@ impl Fence {
         state.note(released)
     }
 
+    /// Fails if another call has written to the set since this one has.
+    pub async fn check_not_overtaken(&self) -> Result<(), ApplyError> {
+        let State {
+            session, tenure, ..
+        } = &mut *self.state.lock().await;
+
+        let parent = session.get(tenure.set().parent()).await?;
+        if parent.is_none() && tenure.parent().is_none() {
+            return Ok(());
+        }
+        tenure.reread(parent)
+    }
+
     /// Whether a member that nothing else would delete may have arrived unlisted.
     pub async fn may_gain_members(&self) -> bool {
         let state = self.state.lock().await;

@@ -4,7 +4,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use applyd_api::v1::{ApplyError, ApplyRequest, ApplyResponse, Manifest};
-use applyd_decide::event::Journal;
+use applyd_decide::event::{Journal, failure_of};
 use applyd_decide::item::Item;
 use applyd_decide::order::{Outsiders, waves};
 use applyd_decide::plan::check_options;
@@ -73,7 +73,8 @@ pub async fn apply(
     }
 
     let (mut summary, journal) = stream.summarise(ended, outlook);
-    let warning = events::record(session, &options, &journal, summary.error.as_ref()).await;
+    let failure = failure_of(&summary);
+    let warning = events::record(session, &options, &journal, failure.as_ref()).await;
     summary.warnings.extend(warning);
     stream.end(summary).await
 }
@@ -102,7 +103,7 @@ async fn prepare(
         && options.helm_hooks
         && items.iter().any(|item| options.governs(item))
     {
-        let release = release.insert(release::read(session, set, &items).await?);
+        let release = release.insert(release::read(session, options, set, &items).await?);
         items = release.arrange(items)?;
     }
     readiness::prepare(context, &options.readiness_rules, &mut items).await?;

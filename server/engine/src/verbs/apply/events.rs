@@ -19,7 +19,15 @@ pub async fn record(
     }
 
     for event in journal.events(owner, &options.manager, error, session.now()) {
-        if let Err(refusal) = session.apply(&event.request()).await {
+        // Without the right to read it, it counts as the first.
+        let event = match session.get(event.address()).await {
+            Ok(Some(earlier)) => event.repeating(&earlier),
+            _ => Some(event),
+        };
+
+        if let Some(event) = event
+            && let Err(refusal) = session.apply(&event.request()).await
+        {
             return Some(event.warning(&refusal.to_error()));
         }
     }

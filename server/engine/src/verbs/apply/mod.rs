@@ -17,6 +17,7 @@ mod follow_up;
 mod migrate;
 mod object;
 mod pass;
+mod previous;
 mod progress;
 mod prune;
 mod reads;

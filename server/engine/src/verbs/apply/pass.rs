@@ -1,7 +1,7 @@
 //! One pass over a call's objects: wave after wave, and within a wave in parallel.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use applyd_api::v1::{ApplyError, ApplyResponse, ResultAction};
 use applyd_decide::earlier::EarlierChanges;
@@ -13,6 +13,7 @@ use applyd_decide::request::ApplyOptions;
 use applyd_decide::{blocker, intent, restart};
 use applyd_manifest::weight;
 use futures::{StreamExt, stream};
+use tokio::sync::OnceCell;
 use tracing::Instrument;
 
 use super::blockers::Suspects;
@@ -62,8 +63,7 @@ pub struct Pass<'a> {
     /// An object that a member keeps out waits, instead of failing.
     pub awaits_blockers: bool,
     /// Found at the first failure.
-    suspects: OnceLock<Suspects>,
-    first_waiting: Option<usize>,
+    suspects: OnceCell<Suspects>,
 }
 
 impl<'a> Pass<'a> {
@@ -82,8 +82,7 @@ impl<'a> Pass<'a> {
             so_far,
             progress: Progress::new(call.items),
             awaits_blockers: prune.is_some_and(|it| it.blockers_first),
-            suspects: OnceLock::new(),
-            first_waiting: None,
+            suspects: OnceCell::new(),
         }
     }
 
@@ -103,7 +102,6 @@ impl<'a> Pass<'a> {
         let reads = Reads::prepare(call.context, call.options, &[], None).await;
         let waiting: Vec<&Arc<Item>> = self.progress.waiting().map(|(item, _)| item).collect();
 
-        self.first_waiting = None;
         for wave in waiting.chunk_by(|a, b| a.wave == b.wave) {
             self.run_wave(wave.iter().map(|it| it.position).collect(), &reads)
                 .await;
@@ -160,9 +158,6 @@ impl<'a> Pass<'a> {
 
         let earlier = Arc::make_mut(&mut self.so_far.earlier);
         for done in done {
-            if matches!(done.state, State::Waiting(_)) {
-                self.first_waiting.get_or_insert(done.position);
-            }
             self.progress
                 .set(done.position, done.state, done.fingerprint);
             earlier.extend(done.changes);
@@ -178,8 +173,10 @@ impl<'a> Pass<'a> {
         }
 
         // A dry run still shows what the object would become.
-        let holdup = self.progress.holdup(item, self.first_waiting);
-        if let (Some(holdup), false) = (&holdup, self.so_far.dry_run) {
+        let holdup = self.progress.holdup(item);
+        if let Some(holdup) = &holdup
+            && !self.so_far.dry_run
+        {
             return Done {
                 position,
                 state: holdup.clone().into(),
@@ -191,7 +188,10 @@ impl<'a> Pass<'a> {
         // The context holds the object's memory until its report is sent.
         let context = self.context.for_work(weight(&item.object)).await;
         let mut report = match &context {
-            Ok(context) => self.send(context, item, reads).await,
+            Ok(context) => {
+                let report = self.send(context, item, reads).await;
+                self.unless_invalid(context, item, reads, report).await
+            }
             Err(error) => Report::of(item).failed(error.clone()),
         };
 
@@ -206,9 +206,10 @@ impl<'a> Pass<'a> {
     }
 
     async fn send(&self, context: &Context, item: &Arc<Item>, reads: &Reads<'_>) -> Report {
-        let item = match self.progress.fingerprints(item) {
-            _ if item.restart_on.is_empty() => Arc::clone(item),
-            fingerprints => Arc::new(restart::marked(item, fingerprints)),
+        let item = if item.restart_on.is_empty() {
+            Arc::clone(item)
+        } else {
+            Arc::new(restart::marked(item, self.progress.fingerprints(item)))
         };
         let (pass, reads) = (&self.so_far, reads.through(&context.session));
 
@@ -226,10 +227,35 @@ impl<'a> Pass<'a> {
         ended.unwrap_or_else(|error| Report::of(&item).failed(error))
     }
 
+    /// The API server finds a port taken before it validates the Service. No
+    /// member is to go for one that would then be refused.
+    async fn unless_invalid(
+        &self,
+        context: &Context,
+        item: &Item,
+        reads: &Reads<'_>,
+        report: Report,
+    ) -> Report {
+        if !self.awaits_blockers || self.blockers_of(item, &report).await.is_empty() {
+            return report;
+        }
+        let Some(trial) = blocker::without_allocations(item) else {
+            return report;
+        };
+
+        let dry_run = intent::Pass {
+            dry_run: true,
+            ..self.so_far.clone()
+        };
+        let (trial, reads) = (Arc::new(trial), reads.through(&context.session));
+        let trial = Box::pin(object::apply(context, &dry_run, &trial, &reads)).await;
+        if trial.result.is_err() { trial } else { report }
+    }
+
     /// Sends the result, unless a later one may stand in for it. `cause` is the
     /// position of the object that is to blame for a failure.
     async fn conclude(&self, item: &Item, mut report: Report, cause: usize) -> Done {
-        let blockers = self.blockers_of(item, &report);
+        let blockers = self.blockers_of(item, &report).await;
         if let (Err(error), false) = (&report.result, blockers.is_empty()) {
             let error = blocker::explain(error.clone(), &blockers);
             report = if self.awaits_blockers {
@@ -268,14 +294,13 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn blockers_of(&self, item: &Item, report: &Report) -> Vec<Name> {
-        let call = self.call;
-        let (Err(error), Some(members)) = (&report.result, call.members) else {
+    async fn blockers_of(&self, item: &Item, report: &Report) -> Vec<Name> {
+        let Err(error) = &report.result else {
             return Vec::new();
         };
 
-        let find = || Suspects::among(members, call.options, call.items).unwrap_or_default();
-        self.suspects.get_or_init(find).blocking(item, error)
+        let find = || Box::pin(Suspects::find(self.call));
+        self.suspects.get_or_init(find).await.blocking(item, error)
     }
 
     fn awaited(&self, item: &Item, report: &Report) -> Option<Awaited> {

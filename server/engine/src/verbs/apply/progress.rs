@@ -94,9 +94,8 @@ impl<'a> Progress<'a> {
         })
     }
 
-    /// `first_waiting` is the first object of an earlier wave that waits.
-    pub fn holdup(&self, item: &Item, first_waiting: Option<usize>) -> Option<Holdup> {
-        rollout::holdup(item, first_waiting, |position| {
+    pub fn holdup(&self, item: &Item) -> Option<Holdup> {
+        rollout::holdup(item, |position| {
             let standing = match &self.states[position] {
                 State::Waiting(_) => Standing::Waiting,
                 State::Applied(Some(awaited)) => Standing::Applied(Some(&awaited.readiness)),

@@ -4,16 +4,17 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use applyd_api::v1::{ApplyError, ReadyState};
+use applyd_decide::deletion::reason_to_hold_back;
 use applyd_decide::identity::Identity;
 use applyd_decide::item::Item;
 use applyd_decide::prune::{Prune, Step};
 use applyd_decide::request::PruneOptions;
-use applyd_decide::tenure::Whereabouts;
 use tokio::time::Instant;
 
 use super::pass::Call;
+use super::previous;
 use crate::verbs::awaited::shortfall;
-use crate::verbs::set::{Members, Opening, Sweep};
+use crate::verbs::set::{Members, Sweep};
 use crate::verbs::wait::{Goal, wait};
 
 /// What the rollout of a call leaves to its prune.
@@ -40,29 +41,14 @@ impl Pruning<'_> {
         };
         let mut not_gone = self.sweep(members, options).await?;
 
-        for previous in options.of_previous_sets().collect::<Vec<_>>() {
-            // With two turns at once, two calls could wait for each other.
-            members.step_aside().await?;
-
-            if let Some(members) = self.open(&previous).await? {
-                let swept = self.sweep(&members, &previous).await;
+        for options in options.of_previous_sets().collect::<Vec<_>>() {
+            if let Some(members) = previous::open(self.call, members, &options).await? {
+                let swept = self.sweep(&members, &options).await;
                 members.fence.release(None).await?;
                 not_gone = not_gone.or(swept?);
             }
         }
         Ok(not_gone)
-    }
-
-    async fn open(&self, previous: &PruneOptions) -> Result<Option<Members>, ApplyError> {
-        let opening = Opening {
-            context: self.call.context,
-            set: &previous.set,
-            wanted: Whereabouts::default(),
-            named: Vec::new(),
-            is_empty: true,
-            dry_run: self.call.options.dry_run,
-        };
-        opening.open().await
     }
 
     async fn sweep(
@@ -79,15 +65,15 @@ impl Pruning<'_> {
         let awaits_members = sweep.removes_whole_set() && !sweep.is_dry_run();
         let steps = sweep.steps();
         let mut terminating = Vec::new();
-        let mut waited: Result<(), ApplyError> = Ok(());
+        let mut waited = Ok(());
+        let mut is_custom_left = false;
 
         for &step in &steps {
             if let Some(reason) = &self.put_off {
                 sweep.hold_back(step, stream, |it| it.waiting(reason)).await;
                 continue;
             }
-            if let Err(error) = &waited {
-                let reason = format!("it has to wait, and {}", error.message);
+            if let Some(reason) = reason_to_hold_back(&waited, is_custom_left) {
                 sweep
                     .hold_back(step, stream, |it| it.skipped(&reason))
                     .await;
@@ -97,7 +83,10 @@ impl Pruning<'_> {
             // Without a wait nothing is held back, since no later call may come.
             let mut left = sweep.delete(step, stream).await;
             let holds_rest = step == Step::CustomResources && steps.len() > 1;
-            if let (Some(until), true) = (self.until, awaits_members || holds_rest) {
+            if let Some(until) = self.until
+                && (awaits_members || holds_rest)
+            {
+                is_custom_left = holds_rest && stream.has_failures();
                 waited = wait(context, stream, &mut left, Goal::AllGone, until).await;
             }
             sweep.track(&left);
@@ -118,6 +107,23 @@ pub async fn prune_only(call: Call<'_>, only: &HashSet<Identity>) -> Result<(), 
     let (Some(options), Some(members)) = (&call.options.prune, call.members) else {
         return Ok(());
     };
+    prune_only_in(call, members, options, only).await?;
+
+    for options in options.of_previous_sets().collect::<Vec<_>>() {
+        if let Some(members) = previous::open(call, members, &options).await? {
+            let pruned = prune_only_in(call, &members, &options, only).await;
+            pruned.and(members.fence.release(None).await)?;
+        }
+    }
+    Ok(())
+}
+
+async fn prune_only_in(
+    call: Call<'_>,
+    members: &Members,
+    options: &PruneOptions,
+    only: &HashSet<Identity>,
+) -> Result<(), ApplyError> {
     let prune = Prune::new(call.options, options, call.items, [])?;
 
     let mut sweep = Sweep::new(call.context, members, prune)?;

@@ -8,6 +8,7 @@ use applyd_decide::intent::Pass;
 use applyd_decide::item::Item;
 use applyd_decide::object::Object;
 use applyd_decide::release::Release;
+use applyd_decide::request::ApplyOptions;
 use applyd_decide::tenure::overtaken;
 
 use super::bookkeeping;
@@ -17,21 +18,29 @@ use crate::verbs::context::Context;
 /// The revision that `items` are of `set`.
 pub async fn read(
     session: &Session,
+    call: &ApplyOptions,
     set: &ApplySet,
     items: &[Item],
 ) -> Result<Release, ApplyError> {
+    Release::check(call, items)?;
+
     let address = release_of(set);
     let stored = session.get(&address).await;
     let stored = stored.map_err(|it| it.to_error().about(address.to_name()))?;
 
     let revision = format!("{:016x}", fastrand::u64(..));
     let mut release = Release::of(items, address, stored, revision);
-    if release.is_new() {
-        for witness in Release::witnesses(items).collect::<Vec<_>>() {
-            if session.get(witness).await?.is_some() {
-                release.upgrade();
-                break;
-            }
+    if !release.may_be_upgrade() {
+        return Ok(release);
+    }
+
+    for item in items {
+        if Release::comes_with_install(call, item)
+            && let Ok(address) = &item.address
+            && let Some(live) = session.get(address).await?
+            && release.note_existing(call, item, &live)
+        {
+            break;
         }
     }
     Ok(release)

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use applyd_api::v1::{ApplyError, Basis, ErrorKind, ReadyState, ResultAction};
 use applyd_decide::bookkeeping::runs_of;
-use applyd_decide::deletion::Deletion;
 use applyd_decide::diff::Diff;
 use applyd_decide::error::Detail;
 use applyd_decide::intent::{Intent, Pass};
@@ -171,7 +170,7 @@ impl Steps<'_> {
             fence.announce(&[live]).await?;
         }
 
-        let (session, deletion) = (&self.context.session, Deletion::OF_THIS_VERSION);
+        let (session, deletion) = (&self.context.session, Run::deletion(live));
         let has_changed =
             |now: &Live| (now.resource_version() != live.resource_version()).then_some(());
         let removal = remove(session, fence, address, live, deletion, has_changed).await?;

@@ -166,7 +166,11 @@ impl<'a> Sweep<'a> {
             self.prune.keep(&member.address.to_name());
 
             if member.gets_result() {
-                stream.result(&explain(report(&member)), &Value::Null).await;
+                let report = match self.prune.lasting_objection(&member.address, &member.live) {
+                    Some(reason) => report(&member).skipped(reason),
+                    None => explain(report(&member)),
+                };
+                stream.result(&report, &Value::Null).await;
             }
         }
     }
