@@ -2,13 +2,21 @@
 //! call says, then what is sent and what comes of it.
 
 mod adoption;
+mod after;
+mod annotations;
+mod blockers;
 mod cleaning_up;
 mod conflicts;
+mod custom_readiness;
+mod events;
 mod features;
 mod fixture;
+mod growth;
+mod helm;
 mod immutability;
 mod imports;
 mod keep_live;
+mod keep_marks;
 mod migration;
 mod normalising;
 mod order;
@@ -16,10 +24,16 @@ mod ownership;
 mod prune;
 mod put_back;
 mod readiness;
+mod ready_condition;
 mod record;
 mod refusals;
+mod removal;
+mod restart;
 mod retention;
 mod rule_paths;
+mod run_once;
 mod scale;
 mod status;
+mod takeover;
 mod tenure;
+mod upgrades;

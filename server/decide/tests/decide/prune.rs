@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use applyd_decide::address::Collection;
 use applyd_decide::identity::Name;
-use applyd_decide::prune::identities_needed_by;
+use applyd_decide::prune::{Prune, identities_needed_by};
 use serde_json::Value;
 
 use crate::fixture::*;
@@ -146,6 +146,47 @@ fn what_a_remaining_object_needs() {
         .allow_data_loss()
         .prunes(&["ConfigMap/settings"])
         .spares("Namespace/shop", "needs it");
+}
+
+#[test]
+fn under_when_ready_only_what_will_go_waits() {
+    let kept = annotated(old(), "helm.sh/resource-policy", "keep");
+    let rows = [
+        ("a member that is due", old(), None),
+        (
+            "not one that is marked to be kept",
+            kept,
+            Some("resource-policy"),
+        ),
+        (
+            "nor one that bears data",
+            named("PersistentVolume/disk"),
+            Some("allow_data_loss"),
+        ),
+        (
+            "a Namespace, although a member that waits needs it",
+            named("Namespace/extra"),
+            None,
+        ),
+    ];
+
+    for (rule, member, words) in rows {
+        let call = dropping(rule, std::slice::from_ref(&member))
+            .with(|it| it.prune.as_mut().unwrap().when_ready = true);
+        let options = call.options();
+        let set = options.prune.as_ref().unwrap();
+        call.expect("when_ready", set.when_ready, true);
+
+        let mut prune = Prune::new(&options, set, call.items(), []).unwrap();
+        prune.keep(&Name::of(&named("Secret/extra/waiting")).unwrap());
+
+        let name = Name::of(&member).unwrap();
+        let address =
+            Collection::new(resource(&name.kind.name), &name.namespace).address(&name.name);
+        let objection = prune.lasting_objection(&address, &call.found(&name_of(&member)).into());
+        call.expect("it is spared", objection.is_some(), words.is_some())
+            .expect_words(&objection.unwrap_or_default(), words.unwrap_or_default());
+    }
 }
 
 #[test]

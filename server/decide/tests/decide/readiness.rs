@@ -1,7 +1,7 @@
 //! docs/reconcile.md: "Readiness".
 
 use applyd_api::v1::ReadyState::{self, Failed, InProgress, Ready, Terminating};
-use applyd_decide::readiness::Version;
+use applyd_decide::readiness::{Version, outcome};
 
 use crate::fixture::*;
 
@@ -24,6 +24,37 @@ const ROWS: &[(&str, &str, &str, ReadyState)] = &[
      "Database", "status: {conditions: [{type: Stalled, status: 'True'}]}", Failed),
     ("a false Ready is in progress",
      "Database", "status: {conditions: [{type: Ready, status: 'False'}]}", InProgress),
+    ("a string of digits is a generation too",
+     "Database", "metadata: {generation: 2}, status: {observedGeneration: '1'}", InProgress),
+    ("any other string is none",
+     "Database", "metadata: {generation: 2}, status: {observedGeneration: 7f9c}", Ready),
+
+    ("a Ready about an older generation does not count",
+     "Database", "metadata: {generation: 2}, status: {conditions:
+        [{type: Ready, status: 'True', observedGeneration: 1}]}", InProgress),
+    ("one about the latest does",
+     "Database", "metadata: {generation: 2}, status: {conditions:
+        [{type: Ready, status: 'True', observedGeneration: '2'}]}", Ready),
+    ("so does one that names none",
+     "Database", "metadata: {generation: 2}, status: {conditions:
+        [{type: Ready, status: 'True'}]}", Ready),
+    ("or names 0",
+     "Database", "metadata: {generation: 2}, status: {conditions:
+        [{type: Ready, status: 'True', observedGeneration: 0}]}", Ready),
+
+    ("without Ready, a false Available is in progress",
+     "Database", "status: {conditions: [{type: Available, status: 'False'}]}", InProgress),
+    ("so is an unknown Programmed, beside a true Accepted",
+     "Database", "status: {conditions:
+        [{type: Accepted, status: 'True'}, {type: Programmed, status: Unknown}]}", InProgress),
+    ("and a false Accepted",
+     "Database", "status: {conditions: [{type: Accepted, status: 'False'}]}", InProgress),
+    ("no other condition is",
+     "Database", "status: {conditions:
+        [{type: Available, status: 'True'}, {type: Degraded, status: 'False'}]}", Ready),
+    ("with Ready, those say nothing",
+     "Database", "status: {conditions:
+        [{type: Available, status: 'False'}, {type: Ready, status: 'True'}]}", Ready),
 
     ("a running Job is not ready",
      "Job", "status: {active: 1, startTime: '2026-01-01T00:00:00Z'}", InProgress),
@@ -31,6 +62,16 @@ const ROWS: &[(&str, &str, &str, ReadyState)] = &[
      "Job", "status: {conditions: [{type: Complete, status: 'True'}]}", Ready),
     ("a failed Job has failed",
      "Job", "status: {conditions: [{type: Failed, status: 'True'}]}", Failed),
+    ("a suspended Job is in progress",
+     "Job", "spec: {suspend: true}", InProgress),
+    ("a complete Job stays ready while its TTL removes it",
+     "Job", "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},
+        status: {conditions: [{type: Complete, status: 'True'}]}", Ready),
+    ("a failed one stays failed",
+     "Job", "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'},
+        status: {conditions: [{type: Failed, status: 'True'}]}", Failed),
+    ("an unfinished one is terminating",
+     "Job", "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}", Terminating),
 
     ("a failed Pod has failed",
      "Pod", "status: {phase: Failed}", Failed),
@@ -50,6 +91,12 @@ const ROWS: &[(&str, &str, &str, ReadyState)] = &[
      "Deployment", "spec: {replicas: 2}, status: {replicas: 3, readyReplicas: 2,
         availableReplicas: 2, updatedReplicas: 2,
         conditions: [{type: Available, status: 'True'}]}", InProgress),
+    ("a new Deployment that is paused is in progress",
+     "Deployment", "spec: {paused: true}", InProgress),
+    ("one that is paused with all its pods is ready",
+     "Deployment", "spec: {paused: true}, status: {replicas: 1, readyReplicas: 1,
+        availableReplicas: 1, updatedReplicas: 1,
+        conditions: [{type: Available, status: 'True'}]}", Ready),
     ("a Deployment past its deadline has failed",
      "Deployment", "status: {conditions:
         [{type: Progressing, reason: ProgressDeadlineExceeded}]}", Failed),
@@ -142,5 +189,51 @@ fn a_sighting_from_before_the_write_is_ignored() {
     for (rule, metadata, is_ignored) in rows {
         let sighting = seen(metadata);
         assert_eq!(written.is_later_than(&sighting), is_ignored, "row {rule:?}");
+    }
+}
+
+/// The rule, the kind, its fields, and the reason.
+#[rustfmt::skip]
+const REASONS: &[(&str, &str, &str, &str)] = &[
+    ("a Job that is suspended",
+     "Job", "spec: {suspend: true}", "it is suspended"),
+    ("a Deployment that is paused",
+     "Deployment", "spec: {paused: true}", "it is paused"),
+    ("a condition that is outdated",
+     "Database", "metadata: {generation: 2}, status: {conditions:
+        [{type: Ready, status: 'True', observedGeneration: 1}]}", "its Ready condition is about an earlier spec"),
+    ("one that stands in for Ready",
+     "Database", "status: {conditions: [{type: Available, status: 'False', reason: NoBrokers}]}", "NoBrokers"),
+    ("the finalizer that holds an object",
+     "Database", "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z',
+        finalizers: [example.com/empty-first]}", "held by the finalizer example.com/empty-first"),
+];
+
+#[test]
+fn the_reason_says_why() {
+    for (rule, kind, fields, words) in REASONS {
+        let verdict = verdict(&object(&format!("{kind}/it"), fields), None);
+
+        assert!(verdict.reason.contains(words), "row {rule:?}: {verdict:?}");
+    }
+}
+
+#[test]
+fn a_job_that_has_gone_is_judged_by_its_last_state() {
+    #[rustfmt::skip]
+    let rows = [
+        ("it had completed", "Job", "conditions: [{type: Complete, status: 'True'}]", Some(Ready)),
+        ("it had failed", "Job", "conditions: [{type: Failed, status: 'True'}]", Some(Failed)),
+        ("absence alone is never success", "Job", "active: 1", None),
+        ("a Pod had succeeded", "Pod", "phase: Succeeded", Some(Ready)),
+        ("one that is deleted while it runs ends as failed", "Pod", "phase: Failed", None),
+        ("no other kind outlasts its deletion", "Database", "phase: Succeeded", None),
+    ];
+
+    for (rule, kind, status, state) in rows {
+        let last = object(&format!("{kind}/it"), &format!("status: {{{status}}}"));
+        let outcome = outcome(&resource(kind).kind, &last, now());
+
+        assert_eq!(outcome.map(|it| it.state()), state, "row {rule:?}");
     }
 }
