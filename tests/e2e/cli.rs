@@ -4,4 +4,5 @@ mod applying;
 mod finalizing;
 mod inspecting;
 mod removing;
+mod rollouts;
 pub mod shell;

@@ -6,12 +6,20 @@ use applyd_api::v1::apply_response::Event;
 use applyd_api::v1::apply_service_server::{ApplyService, ApplyServiceServer};
 use applyd_api::v1::*;
 use futures::stream::{self, BoxStream, StreamExt};
+use serde_json::json;
 use tokio::runtime::Runtime;
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 use tonic::{Request, Response, Status};
 
 use crate::cli::shell::{Run, Shell};
+
+/// Those of a request with every flag.
+const FEATURES: &str =
+    "adopt adopt_one after always_send create_only diff dry_run failed_when force
+    grow_claims helm_hooks migrate_from observed_resource_version owner patch preflight prune
+    prune_blockers_first prune_previous prune_when_ready readiness_rules ready_when record_events
+    recreate report_drift restart_on retain return_objects rules run_once subresource wait";
 
 /// Answers each Apply with the same events, and then the same status.
 struct Script {
@@ -77,7 +85,7 @@ impl ApplyService for Script {
     ) -> Result<Response<GetInfoResponse>, Status> {
         self.infos.send(request.into_inner()).unwrap();
         Ok(Response::new(GetInfoResponse {
-            features: names("apply diff novelty"),
+            features: names(&format!("apply novelty {FEATURES}")),
             ..Default::default()
         }))
     }
@@ -141,6 +149,11 @@ fn database(name: &str, uid: &str, resource_version: &str) -> ObjectRef {
     }
 }
 
+fn named(api_version: &str, kind: &str, namespace: &str, name: &str) -> String {
+    let metadata = json!({"namespace": namespace, "name": name});
+    json!({"apiVersion": api_version, "kind": kind, "metadata": metadata}).to_string()
+}
+
 fn names(words: &str) -> Vec<String> {
     words.split_whitespace().map(str::to_owned).collect()
 }
@@ -172,7 +185,13 @@ fn every_field_of_an_apply_has_a_flag() {
         --prune --set-name set --prune-allow-empty --prune-allow-data-loss --return-objects --always-send
         --report-drift --diff unified --subresource status --keep-live .a --yield-field .b --force-field .c
         --create-only --retain --recreate --cascade orphan --recreate-allow-data-loss --observed-resource-version 7
-        --owner-generation 3 --require-feature patch";
+        --owner-generation 3 --require-feature patch --helm-hooks --record-events --prune-when-ready
+        --prune-blockers-first --prune-previous manager=old --prune-previous set= --prune-previous set=b,manager=a
+        --after sts/db=job/a,Lamp.example.com/hall/b --after sts/db=cm/c --restart-on sts/db=secret/d
+        --ready-when sts/db=self.a==1 --failed-when sts/db=self.b --ready-when sts=self.c --failed-when StatefulSet.apps=self.d
+        --run-once sts/db --grow-claims sts/shop/db --adopt-one statefulset/db";
+    let content = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}} # as it is";
+    service.shell.write("a.yaml", content);
     service.shell.run(words).exits(0);
 
     let rules = [
@@ -180,9 +199,14 @@ fn every_field_of_an_apply_has_a_flag() {
         (".b", FieldPolicy::Yield),
         (".c", FieldPolicy::Force),
     ];
+    let previous = [("old", "set"), ("", ""), ("a", "b")].map(|(manager, set)| PreviousSet {
+        field_manager: manager.into(),
+        set_name: set.into(),
+    });
+
     let expected = ApplyRequest {
         manifests: vec![Manifest {
-            content: "text".into(),
+            content: content.into(),
             source: "a.yaml".into(),
             subresource: "status".into(),
             rules: rules
@@ -199,7 +223,13 @@ fn every_field_of_an_apply_has_a_flag() {
                 allow_data_loss: true,
             }),
             observed_resource_version: "7".into(),
-..Default::default()
+            after: names("Job/a Lamp.example.com/hall/b ConfigMap/c"),
+            ready_when: "self.a==1".into(),
+            failed_when: "self.b".into(),
+            run_once: true,
+            restart_on: names("Secret/d"),
+            grow_claims: true,
+            adopt: true,
         }],
         field_manager: "me".into(),
         force: true,
@@ -213,7 +243,9 @@ fn every_field_of_an_apply_has_a_flag() {
             set_name: "set".into(),
             allow_empty: true,
             allow_data_loss: true,
-            ..Prune::default()
+            previous: previous.into(),
+            when_ready: true,
+            blockers_first: true,
         }),
         wait: Some(prost_types::Duration {
             seconds: 90,
@@ -224,13 +256,15 @@ fn every_field_of_an_apply_has_a_flag() {
         always_send: true,
         report_drift: true,
         diff: DiffDetail::Unified.into(),
-        required_features: names(
-            "adopt always_send create_only diff dry_run force migrate_from observed_resource_version
-             owner patch preflight prune recreate report_drift retain return_objects rules
-             subresource wait",
-        ),
+        required_features: names(FEATURES),
         owner_generation: 3,
-..Default::default()
+        readiness_rules: vec![ReadinessRule {
+            kind: "StatefulSet.apps".into(),
+            ready_when: "self.c".into(),
+            failed_when: "self.d".into(),
+        }],
+        helm_hooks: true,
+        record_events: true,
     };
     assert_eq!(service.applies.try_recv().unwrap(), expected);
 }
@@ -300,6 +334,95 @@ fn a_server_that_ignores_required_features_is_asked_about_new_ones_only() {
 }
 
 #[test]
+fn a_server_never_gets_an_annotation_that_it_would_ignore() {
+    let service = scripted(vec![created(), summary()], None);
+    let run = |key, verb| service.shell.pipe(format!("applyd.io/{key}: a"), verb);
+
+    let keys =
+        "after create-only failed-when grow-claims keep-live ready-when restart-on retain run-once";
+    for key in keys.split(' ') {
+        for verb in ["apply", "delete"] {
+            run(key, verb).exits(1).complains("option_annotations");
+        }
+    }
+    assert!(service.applies.try_recv().is_err() && service.deletes.try_recv().is_err());
+
+    run("retained-by", "apply").exits(0);
+}
+
+#[test]
+fn a_flag_gives_its_option_to_the_one_object_that_it_names() {
+    let service = scripted(vec![created(), summary()], None);
+    let objects = [
+        named("v1", "Service", "", "web"),
+        named("v1", "Service", "shop", "web"),
+        named("example.com/v1", "Service", "shop", "web"),
+        named("example.com/v1", "Ds", "", "log"),
+        named("apps/v1", "DaemonSet", "", "log"),
+        named("batch/v1", "Job", "shop", "twice"),
+        named("batch/v1", "Job", "shop", "twice"),
+    ];
+    service.shell.write("a.json", objects.join("\n"));
+    let run = |flags: &str| {
+        service
+            .shell
+            .run(&format!("apply -f a.json --retain {flags}"))
+    };
+
+    for (name, expected) in [
+        ("svc/web", 0..1),
+        ("Service./shop/web", 1..2),
+        ("service.example.com/web", 2..3),
+        ("ds/log", 3..4),
+        ("daemonsets/log", 4..5),
+        ("Job/twice", 5..7),
+    ] {
+        run(&format!("--adopt-one {name}")).exits(0);
+
+        let mut sent = Vec::new();
+        for manifest in service.applies.try_recv().unwrap().manifests {
+            assert!(manifest.retain && manifest.source == "a.json", "{name}");
+            let lines = manifest.content.trim_start().lines();
+            sent.extend(lines.map(|line| (line.to_owned(), manifest.adopt)));
+        }
+        let objects = objects.iter().cloned().zip(0..);
+        let objects = objects.map(|(object, at)| (object, expected.contains(&at)));
+        assert_eq!(sent, objects.collect::<Vec<_>>(), "{name}");
+    }
+
+    for (flags, message) in [
+        (
+            "--run-once Job/nope",
+            "--run-once: the files hold no Job/nope",
+        ),
+        ("--run-once Job/other/twice", "the files hold no"),
+        ("--adopt-one Service/shop/web", "fits several objects"),
+        (
+            "--ready-when Jbo=true",
+            "--ready-when: the files hold no Jbo",
+        ),
+        ("--ready-when Job=a --ready-when jobs=b", "two expressions"),
+    ] {
+        run(flags).exits(1).complains(message);
+    }
+    assert!(service.applies.try_recv().is_err());
+}
+
+#[test]
+fn a_warning_about_the_whole_call_goes_to_standard_error() {
+    let summary = Summary {
+        warnings: vec!["no Events".into()],
+        ..Default::default()
+    };
+
+    scripted(vec![created(), Some(Event::Summary(summary))], None)
+        .shell
+        .run("apply -f a.yaml")
+        .exits(0)
+        .complains("warning: no Events");
+}
+
+#[test]
 fn flags_that_make_no_sense_are_refused_before_any_call() {
     let service = scripted(vec![], None);
     for (words, message) in [
@@ -310,6 +433,29 @@ fn flags_that_make_no_sense_are_refused_before_any_call() {
         ("apply -f a.yaml --prune-allow-data-loss", "--prune"),
         ("apply -f a.yaml --return-objects", "-o json"),
         ("apply -f a.yaml --owner-generation 1", "--owner"),
+        ("apply -f a.yaml --record-events", "--owner"),
+        ("apply -f a.yaml --helm-hooks", "--prune"),
+        ("apply -f a.yaml --prune-when-ready", "--prune"),
+        ("apply -f a.yaml --prune-blockers-first", "--prune"),
+        ("apply -f a.yaml --prune-previous set=a", "--prune"),
+        (
+            "apply -f a.yaml --prune --prune-previous a",
+            "write manager=",
+        ),
+        (
+            "apply -f a.yaml --prune --prune-previous set=a,set=b",
+            "write manager=",
+        ),
+        ("apply -f a.yaml --after Job/a", "write OBJECT=OTHER"),
+        ("apply -f a.yaml --after Job/a=Job/b,", "write KIND/NAME"),
+        ("apply -f a.yaml --run-once migrate", "write KIND/NAME"),
+        ("apply -f a.yaml --ready-when self.a==1", "write OBJECT=CEL"),
+        ("apply -f a.yaml --ready-when self.a>=1", "write OBJECT=CEL"),
+        ("apply -f a.yaml --failed-when Job=", "write OBJECT=CEL"),
+        (
+            "apply -f a.yaml --run-once Job/a",
+            "a.yaml:1: expected an object",
+        ),
         ("finalize", "--owner"),
         ("delete", "OBJECT"),
         ("delete database/orders", "APIVERSION/KIND/NAME"),
@@ -360,7 +506,7 @@ fn an_event_from_a_newer_server_is_ignored() {
 #[test]
 fn no_text_of_an_event_reaches_the_terminal_as_an_escape() {
     let evil = || "\u{1b}]0;title\u{7}\u{9b}2J\r\u{7f}".to_owned();
-    let json = || serde_json::json!(format!("{}\n2", evil())).to_string();
+    let json = || json!(format!("{}\n2", evil())).to_string();
     let object = || {
         Some(ObjectRef {
             name: evil(),
@@ -412,6 +558,7 @@ fn no_text_of_an_event_reaches_the_terminal_as_an_escape() {
         }),
         Event::Summary(Summary {
             error: error(),
+            warnings: vec![evil()],
             ..Default::default()
         }),
     ];

@@ -64,7 +64,7 @@ impl Apply {
             !self.return_objects || self.output == Output::Json,
             "--return-objects needs -o json"
         );
-        let (connection, request) = self.flags.prepare().await?;
+        let (connection, request) = self.flags.prepare(terminal).await?;
         let request = ApplyRequest {
             dry_run: self.writing.dry_run(),
             wait: self.writing.wait()?,
@@ -81,7 +81,7 @@ impl Apply {
 impl Diff {
     /// Whether an apply would change a value, or create or delete an object.
     pub async fn run(self, terminal: &mut Terminal) -> anyhow::Result<bool> {
-        let (connection, request) = self.flags.prepare().await?;
+        let (connection, request) = self.flags.prepare(terminal).await?;
         let request = ApplyRequest {
             dry_run: true,
             diff: DiffDetail::from(self.diff).into(),

@@ -5,7 +5,10 @@ use applyd_api::v1::{ApplyRequest, FieldPolicy, FieldRule, Manifest, Prune, Recr
 use super::connection::{Cluster, Connection};
 use super::files::{Files, refuse_blanks, refuse_other_namespaces};
 use super::kubectl_flags::{Cascade, DEFAULT_MANAGER};
+use super::object_flags::ObjectFlags;
 use super::owner::Owner;
+use super::previous_set::Previous;
+use super::terminal::Terminal;
 
 #[derive(clap::Args)]
 #[command(mut_arg("filename", |files| files.required_unless_present("prune_allow_empty")))]
@@ -24,9 +27,14 @@ pub struct ApplyFlags {
     /// The resourceVersion at which you last saw the one object; it can save a read
     #[arg(long, value_name = "VERSION")]
     observed_resource_version: Option<String>,
+    /// Run the hooks in the output of `helm template` when Helm would
+    #[arg(long, requires = "prune")]
+    helm_hooks: bool,
     /// Every apply is server-side, so this is only for scripts written for kubectl
     #[arg(long = "server-side", hide = true)]
     _server_side: bool,
+    #[command(flatten, next_help_heading = "Options of one object")]
+    objects: ObjectFlags,
     #[command(flatten, next_help_heading = "Sharing fields")]
     sharing: Sharing,
     #[command(flatten, next_help_heading = "Owning objects")]
@@ -75,6 +83,9 @@ struct Owning {
     /// Never prune or garbage-collect these objects
     #[arg(long)]
     retain: bool,
+    /// Record Kubernetes Events on the owner, for what is written or fails
+    #[arg(long, requires = "owner")]
+    record_events: bool,
 }
 
 #[derive(clap::Args)]
@@ -91,6 +102,15 @@ struct Deleting {
     /// Also prune claims, volumes, Namespaces, CRDs, and StatefulSets that delete their claims
     #[arg(long, requires = "prune")]
     prune_allow_data_loss: bool,
+    /// Take over the set under a former name; a part that is left out is this command's own
+    #[arg(long, value_name = "manager=NAME,set=NAME", requires = "prune")]
+    prune_previous: Vec<Previous>,
+    /// Prune only once every object is ready
+    #[arg(long, requires = "prune")]
+    prune_when_ready: bool,
+    /// Prune first what is in the way of an object of the files
+    #[arg(long, requires = "prune")]
+    prune_blockers_first: bool,
     /// Delete an object and create it again when only an immutable field is in the way
     #[arg(long)]
     recreate: bool,
@@ -104,7 +124,7 @@ struct Deleting {
 
 impl ApplyFlags {
     /// Reads the files, and only then connects.
-    pub async fn prepare(self) -> anyhow::Result<(Connection, ApplyRequest)> {
+    pub async fn prepare(self, terminal: &Terminal) -> anyhow::Result<(Connection, ApplyRequest)> {
         let Self {
             sharing,
             owning,
@@ -112,7 +132,7 @@ impl ApplyFlags {
             cluster,
             ..
         } = self;
-        let manifests = self.files.read(&Manifest {
+        let common = Manifest {
             subresource: self.subresource.unwrap_or_default(),
             rules: sharing.rules(),
             create_only: self.create_only,
@@ -120,11 +140,17 @@ impl ApplyFlags {
             recreate: deleting.recreate(),
             observed_resource_version: self.observed_resource_version.unwrap_or_default(),
             ..Manifest::default()
-        })?;
-        refuse_other_namespaces(&manifests, &cluster.namespace)?;
+        };
+
+        let files = self.files.read(&common)?;
+        refuse_other_namespaces(&files, &cluster.namespace)?;
         if deleting.prune().is_some_and(|prune| !prune.allow_empty) {
-            refuse_blanks(&manifests)?;
+            refuse_blanks(&files)?;
         }
+        let (manifests, readiness_rules) =
+            self.objects
+                .assign(files, &common, &cluster.namespace, terminal)?;
+
         let mut connection = cluster.connect().await?;
         let request = ApplyRequest {
             manifests,
@@ -141,6 +167,9 @@ impl ApplyFlags {
             prune: deleting.prune(),
             always_send: self.always_send,
             report_drift: sharing.report_drift,
+            readiness_rules,
+            helm_hooks: self.helm_hooks,
+            record_events: owning.record_events,
             ..ApplyRequest::default()
         };
         Ok((connection, request))
@@ -169,12 +198,17 @@ impl Sharing {
 
 impl Deleting {
     fn prune(&self) -> Option<Prune> {
+        let set_name = self.set_name.as_deref().unwrap_or_default();
+        let previous = self.prune_previous.iter().map(|it| it.beside(set_name));
+
         self.prune.then(|| Prune {
             enabled: true,
-            set_name: self.set_name.clone().unwrap_or_default(),
+            set_name: set_name.to_owned(),
             allow_empty: self.prune_allow_empty,
             allow_data_loss: self.prune_allow_data_loss,
-            ..Prune::default()
+            previous: previous.collect(),
+            when_ready: self.prune_when_ready,
+            blockers_first: self.prune_blockers_first,
         })
     }
 

@@ -29,6 +29,8 @@ impl Call {
     pub fn changes_object(&self, result: &ObjectResult) -> bool {
         match result.action() {
             ResultAction::Created | ResultAction::Recreated | ResultAction::Deleted => true,
+            // What is still to be done, such as a prune or another run, may have no diff.
+            ResultAction::Waiting => true,
             ResultAction::Configured => !self.has_diffs,
             _ => false,
         }

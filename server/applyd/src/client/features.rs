@@ -1,4 +1,4 @@
-//! A request's `required_features`: a feature is named as its field.
+//! A request's `required_features`: most features are named as their field.
 
 use std::collections::BTreeSet;
 
@@ -16,6 +16,13 @@ const NOT_REQUIRED: &str = "allow_data_loss content field_manager json_patch man
     merge_patch namespace object objects orphan_dependents return_object source
     strategic_merge_patch owner_generation required_features";
 
+/// The other fields of `Prune` come with it.
+const OF_PRUNE: &str = "blockers_first previous when_ready";
+
+/// The names after `applyd.io/` that an older server would ignore.
+const OPTION_ANNOTATIONS: &str = "after create-only failed-when grow-claims keep-live ready-when
+    restart-on retain run-once";
+
 /// The features that a request, such as an `ApplyRequest`, and its manifests use.
 pub fn used_by(name: &str, request: &impl Message) -> anyhow::Result<BTreeSet<String>> {
     let descriptor = DescriptorPool::decode(applyd_api::DESCRIPTORS)?
@@ -24,19 +31,42 @@ pub fn used_by(name: &str, request: &impl Message) -> anyhow::Result<BTreeSet<St
     let mut dynamic = DynamicMessage::new(descriptor);
     dynamic.transcode_from(request)?;
 
-    let manifests = dynamic.get_field_by_name("manifests");
-    let manifests = manifests.as_deref().and_then(Value::as_list);
-    let manifests = manifests
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_message);
+    let mut used = BTreeSet::new();
+    add_fields(&dynamic, &mut used);
+    Ok(used)
+}
 
-    Ok(manifests
-        .chain([&dynamic])
-        .flat_map(DynamicMessage::fields)
-        .map(|(field, _)| field.name().to_owned())
-        .filter(|field| !lists(NOT_REQUIRED, field))
-        .collect())
+fn add_fields(message: &DynamicMessage, used: &mut BTreeSet<String>) {
+    for (field, value) in message.fields() {
+        let (parent, name) = (field.parent_message(), field.name());
+
+        used.extend(match (parent.name(), name) {
+            ("Manifest", "adopt") => Some("adopt_one".to_owned()),
+            ("Manifest", "content") if value.as_str().is_some_and(mentions_option) => {
+                Some("option_annotations".to_owned())
+            }
+            ("Prune", _) => lists(OF_PRUNE, name).then(|| format!("prune_{name}")),
+            _ => (!lists(NOT_REQUIRED, name)).then(|| name.to_owned()),
+        });
+
+        match (name, value) {
+            ("prune", Value::Message(prune)) => add_fields(prune, used),
+            ("manifests", Value::List(manifests)) => {
+                for manifest in manifests.iter().filter_map(Value::as_message) {
+                    add_fields(manifest, used);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn mentions_option(content: &str) -> bool {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '-';
+
+    let mentions = content.split("applyd.io/").skip(1);
+    let mut names = mentions.filter_map(|rest| rest.split(|c| !is_in_name(c)).next());
+    names.any(|name| lists(OPTION_ANNOTATIONS, name))
 }
 
 /// The first release lacks the others, and also ignores `required_features`.

@@ -11,11 +11,15 @@ mod failure;
 mod features;
 mod files;
 mod finalize;
+mod inventory;
 mod kubectl_flags;
+mod object_flags;
 mod object_name;
 mod owner;
 mod owners;
+mod previous_set;
 mod report;
+mod selector;
 mod stream;
 mod terminal;
 

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use applyd_api::v1::ObjectRef;
 
 /// The API names a kind by its apiVersion. These need none, and also go by kubectl's other names.
@@ -50,7 +50,8 @@ impl FromStr for ObjectName {
         let (full_kind, name) = text.rsplit_once('/').context(FORM)?;
         let (api_version, kind) = match full_kind.rsplit_once('/') {
             Some(parts) => parts,
-            None => common_kind(full_kind)?,
+            None => common_kind(full_kind)
+                .with_context(|| format!("this kind needs its apiVersion: {FORM}"))?,
         };
         let [api_version, kind, name] = [api_version, kind, name].map(str::to_owned);
         Ok(Self(ObjectRef {
@@ -62,15 +63,16 @@ impl FromStr for ObjectName {
     }
 }
 
-fn common_kind(word: &str) -> anyhow::Result<(&'static str, &'static str)> {
+/// The apiVersion and kind that a word such as `deploy` stands for.
+pub fn common_kind(word: &str) -> Option<(&'static str, &'static str)> {
     for (api_version, kind, other_names) in COMMON_KINDS {
         if other_names
             .iter()
             .chain([kind])
             .any(|name| name.eq_ignore_ascii_case(word))
         {
-            return Ok((api_version, kind));
+            return Some((api_version, kind));
         }
     }
-    bail!("this kind needs its apiVersion: {FORM}")
+    None
 }

@@ -102,6 +102,7 @@ impl Report {
         let details = self.held.remove(&identity).unwrap_or_default();
         let pending = match self.call.verb {
             Verb::Delete => result.action() == ResultAction::Deleted,
+            _ if result.action() == ResultAction::Waiting => false,
             _ => result.readiness.as_ref().is_some_and(is_pending),
         };
         if self.call.waits && pending {
@@ -139,6 +140,9 @@ impl Report {
         }
         let recreated = result.action() == ResultAction::Recreated;
         if details.unified && !recreated {
+            if result.action() == ResultAction::Waiting {
+                terminal.remark([self.headline(result)]);
+            }
             terminal.print(details.changes);
         } else if !details.changes.is_empty() || self.call.changes_object(result) {
             terminal.print([self.headline(result)].into_iter().chain(details.changes));
@@ -152,9 +156,16 @@ impl Report {
             line = line.then(PLAIN, format_args!(" {}", result.subresource));
         }
         line = line.then(PLAIN, " ").then(style, word);
-        match result.basis() {
+        line = match result.basis() {
             Basis::Simulated => line.then(DIM, " (dry run, simulated)"),
             _ => self.mark_dry_run(line),
+        };
+
+        match &result.readiness {
+            Some(Readiness { reason, .. }) if result.action() == ResultAction::Waiting => {
+                line.then(DIM, format_args!(": {reason}"))
+            }
+            _ => line,
         }
     }
 
@@ -181,6 +192,10 @@ impl Report {
 
     fn summary(&self, summary: &Summary, terminal: &mut Terminal) {
         terminal.hide_progress();
+        for warning in &summary.warnings {
+            terminal.warning(warning);
+        }
+
         if self.call.verb == Verb::Diff || self.finished < 2 {
             return;
         }
@@ -190,6 +205,7 @@ impl Report {
             (summary.recreated, ResultAction::Recreated),
             (summary.deleted, ResultAction::Deleted),
             (summary.unchanged, ResultAction::Unchanged),
+            (summary.waiting, ResultAction::Waiting),
             (summary.skipped, ResultAction::Skipped),
             (summary.failed, ResultAction::Failed),
         ];
