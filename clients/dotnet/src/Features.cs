@@ -1,11 +1,12 @@
 using System.Collections;
+using System.Text.RegularExpressions;
 using Applyd.V1;
 using Google.Protobuf;
 
 namespace Applyd;
 
-/// <summary>A request's required_features. A feature is named as its field.</summary>
-internal static class Features
+/// <summary>A request's required_features. Most features are named as their field.</summary>
+internal static partial class Features
 {
     /// <summary>Every server has these, so nobody needs to ask. The first release also ignores required_features.</summary>
     public static readonly IReadOnlySet<string> FirstRelease = new HashSet<string>
@@ -22,10 +23,13 @@ internal static class Features
         "objects", "orphan_dependents", "return_object", "source", "strategic_merge_patch", "owner_generation",
     };
 
+    // The other fields of Prune come with it.
+    private static readonly HashSet<string> PruneFeatures = new() { "previous", "when_ready", "blockers_first" };
+
     /// <summary>Makes a request require the features that it and its manifests use, and more. Gives all of them.</summary>
     public static IList<string> Declare(IMessage request, IEnumerable<string> more)
     {
-        var all = FieldsOf(request).Except(NotRequired).Union(more).Order(StringComparer.Ordinal).ToList();
+        var all = UsedBy(request).Except(NotRequired).Union(more).Order(StringComparer.Ordinal).ToList();
         var field = (IList<string>)request.Descriptor.FindFieldByName("required_features").Accessor.GetValue(request);
         all.ForEach(field.Add);
         return field;
@@ -40,12 +44,28 @@ internal static class Features
             : new() { Kind = ErrorKind.Unsupported, Message = $"This applyd lacks {missing}, which the call requires; upgrade it" };
     }
 
-    private static IEnumerable<string> FieldsOf(IMessage message) =>
-        message.Descriptor.Fields.InDeclarationOrder().SelectMany(field => field.Accessor.GetValue(message) switch
-        {
-            IEnumerable<Manifest> manifests => manifests.SelectMany(FieldsOf),
-            var value => IsSet(value) ? [field.Name] : [],
-        });
+    private static IEnumerable<string> UsedBy(IMessage request) => FieldsOf(request).Concat(request switch
+    {
+        ApplyRequest apply => apply.Manifests.SelectMany(UsedByManifest).Concat(UsedByPrune(apply.Prune)),
+        DeleteRequest delete => delete.Manifests.SelectMany(UsedByManifest),
+        _ => [],
+    });
+
+    private static IEnumerable<string> UsedByManifest(Manifest manifest)
+    {
+        var fields = FieldsOf(manifest).Select(name => name == "adopt" ? "adopt_one" : name);
+        return OptionAnnotation().IsMatch(manifest.Content) ? fields.Append("option_annotations") : fields;
+    }
+
+    private static IEnumerable<string> UsedByPrune(Prune prune) =>
+        FieldsOf(prune).Where(PruneFeatures.Contains).Select(name => $"prune_{name}");
+
+    // An older server would ignore these. The boundary leaves out applyd.io/retained-by, which every server writes.
+    [GeneratedRegex(@"applyd\.io/(after|ready-when|failed-when|run-once|restart-on|grow-claims|retain|create-only|keep-live)\b")]
+    private static partial Regex OptionAnnotation();
+
+    private static IEnumerable<string> FieldsOf(IMessage message) => message.Descriptor.Fields.InDeclarationOrder()
+        .Where(field => IsSet(field.Accessor.GetValue(message))).Select(field => field.Name);
 
     private static bool IsSet(object? value) => value switch
     {

@@ -41,4 +41,25 @@ public sealed class Item(object? content)
 
     /// <inheritdoc cref="Manifest.Source"/>
     public string? Source { get; init; }
+
+    /// <inheritdoc cref="Manifest.After"/>
+    public IReadOnlyList<string> After { get; init; } = [];
+
+    /// <inheritdoc cref="Manifest.ReadyWhen"/>
+    public string? ReadyWhen { get; init; }
+
+    /// <inheritdoc cref="Manifest.FailedWhen"/>
+    public string? FailedWhen { get; init; }
+
+    /// <inheritdoc cref="Manifest.RunOnce"/>
+    public bool RunOnce { get; init; }
+
+    /// <inheritdoc cref="Manifest.RestartOn"/>
+    public IReadOnlyList<string> RestartOn { get; init; } = [];
+
+    /// <inheritdoc cref="Manifest.GrowClaims"/>
+    public bool GrowClaims { get; init; }
+
+    /// <inheritdoc cref="Manifest.Adopt"/>
+    public bool Adopt { get; init; }
 }

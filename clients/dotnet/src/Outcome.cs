@@ -63,6 +63,13 @@ public sealed class Outcome
     /// <summary>One Ready condition, for <see cref="IApplydClient.ApplyStatusAsync"/>.</summary>
     public IReadOnlyList<Condition> Conditions()
     {
+        // A call that broke after a good summary has failed, whatever that says.
+        if (Summary is { Condition: { } sent } && (Summary.Error is not null || Error is null))
+        {
+            return [new(sent.Type, sent.Status, sent.Reason, sent.Message)];
+        }
+
+        // applyd sent none: the call was refused or cut, or the sidecar is older.
         if (Ready)
         {
             return [new("Ready", "True", "Ready")];

@@ -48,6 +48,15 @@ public sealed class ApplyOptions : RequestOptions
     /// <inheritdoc cref="V1.Prune.AllowDataLoss"/>
     public bool AllowDataLoss { get; init; }
 
+    /// <inheritdoc cref="V1.Prune.Previous"/>
+    public IReadOnlyList<PreviousSet> PreviousSets { get; init; } = [];
+
+    /// <inheritdoc cref="V1.Prune.WhenReady"/>
+    public bool PruneWhenReady { get; init; }
+
+    /// <inheritdoc cref="V1.Prune.BlockersFirst"/>
+    public bool PruneBlockersFirst { get; init; }
+
     /// <inheritdoc cref="ApplyRequest.Wait"/>
     public TimeSpan? Wait { get; init; }
 
@@ -65,6 +74,15 @@ public sealed class ApplyOptions : RequestOptions
 
     /// <inheritdoc cref="ApplyRequest.Diff"/>
     public DiffDetail Diff { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.ReadinessRules"/>
+    public IReadOnlyList<ReadinessRule> ReadinessRules { get; init; } = [];
+
+    /// <inheritdoc cref="ApplyRequest.HelmHooks"/>
+    public bool HelmHooks { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.RecordEvents"/>
+    public bool RecordEvents { get; init; }
 }
 
 /// <summary>The options of a status apply.</summary>

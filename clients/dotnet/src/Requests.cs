@@ -23,6 +23,9 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
             SetName = options.SetName ?? "",
             AllowEmpty = options.AllowEmpty,
             AllowDataLoss = options.AllowDataLoss,
+            Previous = { options.PreviousSets },
+            WhenReady = options.PruneWhenReady,
+            BlockersFirst = options.PruneBlockersFirst,
         },
         Wait = options.Wait?.ToDuration(),
         Preflight = options.Preflight,
@@ -30,6 +33,9 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         AlwaysSend = options.AlwaysSend,
         ReportDrift = options.ReportDrift,
         Diff = options.Diff,
+        ReadinessRules = { options.ReadinessRules },
+        HelmHooks = options.HelmHooks,
+        RecordEvents = options.RecordEvents,
     };
 
     public DeleteRequest Delete(IEnumerable<object?> objects, DeleteOptions options)
@@ -108,6 +114,13 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         Retain = item.Retain,
         Recreate = new() { Enabled = item.Recreate, OrphanDependents = item.OrphanDependents, AllowDataLoss = item.AllowDataLoss },
         ObservedResourceVersion = item.ObservedResourceVersion ?? "",
+        After = { item.After },
+        ReadyWhen = item.ReadyWhen ?? "",
+        FailedWhen = item.FailedWhen ?? "",
+        RunOnce = item.RunOnce,
+        RestartOn = { item.RestartOn },
+        GrowClaims = item.GrowClaims,
+        Adopt = item.Adopt,
     };
 
     private static IEnumerable<FieldRule> Rules(IEnumerable<string> paths, FieldPolicy policy) =>

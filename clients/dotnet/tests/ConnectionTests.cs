@@ -133,12 +133,13 @@ internal sealed class ConnectionTests(Scene scene)
         That(sidecar.Headers["grpc-timeout"] is ['3', '6', _, _, 'S'] or ['6', '1', 'M'], $"about 3660 s, but got {sidecar.Headers["grpc-timeout"]}");
     }
 
-    public async Task a_call_that_needs_nothing_new_asks_nothing()
+    public static async Task a_call_that_needs_nothing_new_asks_nothing()
     {
         await using var sidecar = new ScriptedSidecar(StatusCode.OK, Success);
         var owner = new { metadata = new { name = "orders", generation = 3 } };
+        var retained = new Item("annotations: {applyd.io/retained-by: a}") { Retain = true };
 
-        await sidecar.Client.ApplyAsync([new Item(scene.ConfigMap()) { Retain = true }], new() { Owner = owner, Force = true });
+        await sidecar.Client.ApplyAsync([retained], new() { Owner = owner, Force = true });
 
         var request = ApplyRequest.Parser.ParseFrom(sidecar.Calls.Single().Request);
         Sequence(["force", "owner", "retain"], request.RequiredFeatures);
@@ -167,6 +168,61 @@ internal sealed class ConnectionTests(Scene scene)
         }
 
         Sequence(["GetInfo"], sidecar.Calls.Select(call => call.Method).Distinct());
+    }
+
+    public async Task each_newer_option_requires_its_feature()
+    {
+        await using var sidecar = new ScriptedSidecar(StatusCode.OK, new ApplyResponse());
+        var (target, client) = (scene.ConfigMap(), sidecar.Client);
+        (string Feature, object Item, ApplyOptions? Options)[] cases =
+        [
+            ("after", new Item(target) { After = ["Job/a"] }, null),
+            ("ready_when", new Item(target) { ReadyWhen = "true" }, null),
+            ("failed_when", new Item(target) { FailedWhen = "false" }, null),
+            ("run_once", new Item(target) { RunOnce = true }, null),
+            ("restart_on", new Item(target) { RestartOn = ["Secret/b"] }, null),
+            ("grow_claims", new Item(target) { GrowClaims = true }, null),
+            ("adopt_one", new Item(target) { Adopt = true }, null),
+            ("readiness_rules", target, new() { ReadinessRules = [new() { Kind = "Lamp", ReadyWhen = "true" }] }),
+            ("helm_hooks", target, new() { HelmHooks = true }),
+            ("record_events", target, new() { RecordEvents = true }),
+            ("prune_previous", target, new() { Prune = true, PreviousSets = [new()] }),
+            ("prune_when_ready", target, new() { Prune = true, PruneWhenReady = true }),
+            ("prune_blockers_first", target, new() { Prune = true, PruneBlockersFirst = true }),
+        ];
+
+        foreach (var (feature, item, options) in cases)
+        {
+            Contains($"\"{feature}\"", (await Fails(ErrorKind.Unsupported, () => client.ApplyAsync([item], options))).Message);
+        }
+    }
+
+    public async Task an_annotation_that_would_be_ignored_is_never_sent()
+    {
+        await using var sidecar = new ScriptedSidecar(StatusCode.OK, new ApplyResponse());
+
+        foreach (var key in "after ready-when failed-when run-once restart-on grow-claims retain create-only keep-live".Split(' '))
+        {
+            var annotated = scene.ConfigMap();
+            annotated["metadata"]!["annotations"] = new JsonObject { [$"applyd.io/{key}"] = "true" };
+            Contains("option_annotations", (await Fails(ErrorKind.Unsupported, () => sidecar.Client.ApplyAsync([annotated]))).Message);
+            Contains("option_annotations", (await Fails(ErrorKind.Unsupported, () => sidecar.Client.DeleteAsync([annotated]))).Message);
+        }
+
+        Sequence(["GetInfo"], sidecar.Calls.Select(call => call.Method).Distinct());
+    }
+
+    public async Task the_condition_is_made_here_for_an_older_sidecar_and_for_a_call_that_breaks_after_its_summary()
+    {
+        var summary = new Summary { Ready = true, Condition = new() { Type = "Ready", Status = "True", Reason = "Ready" } };
+        await using var older = new ScriptedSidecar(StatusCode.OK, Success);
+        await using var broken = new ScriptedSidecar(StatusCode.Internal, new ApplyResponse { Summary = summary });
+
+        var outcome = await older.Client.ApplyAsync([scene.ConfigMap()]);
+        var failure = await Fails(ErrorKind.Unavailable, () => broken.Client.ApplyAsync([scene.ConfigMap()]));
+
+        Sequence([new Condition("Ready", "True", "Ready")], outcome.Conditions());
+        That(failure.Outcome.Conditions() is [{ Status: "False", Reason: "Unavailable" }]);
     }
 
     public async Task finalize_carries_its_options_and_is_unsupported_by_an_older_sidecar()

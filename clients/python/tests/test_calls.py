@@ -20,6 +20,9 @@ from applyd.v1 import apply_pb2, diff_pb2, error_pb2, finalize_pb2, info_pb2, ma
 from applyd.v1.apply_pb2 import ApplyResponse
 
 DONE = ApplyResponse(summary={"ready": True})
+NEW_FEATURES = """adopt_one after failed_when grow_claims helm_hooks prune_blockers_first prune_previous
+    prune_when_ready readiness_rules ready_when record_events restart_on run_once"""
+OPTION_ANNOTATIONS = "after ready-when failed-when run-once restart-on grow-claims retain create-only keep-live"
 
 
 class Script(service_pb2_grpc.ApplyServiceServicer):
@@ -28,6 +31,7 @@ class Script(service_pb2_grpc.ApplyServiceServicer):
         self.then = lambda context: None
         self.requests = []
         self.infos = 0
+        self.features = ["apply", "diff", "novelty"]
         self.called = threading.Event()
         self.ended = threading.Event()
 
@@ -42,7 +46,7 @@ class Script(service_pb2_grpc.ApplyServiceServicer):
 
     def GetInfo(self, request, context):  # noqa: N802
         self.infos += 1
-        return info_pb2.GetInfoResponse(features=["apply", "diff", "novelty"])
+        return info_pb2.GetInfoResponse(features=self.features)
 
     def Finalize(self, request, context):  # noqa: N802
         self.requests.append(request)
@@ -67,10 +71,14 @@ def client(request, script):
 
 
 def test_every_option_reaches_the_request(client, script):
-    flags = dict.fromkeys(["force", "dry_run", "adopt", "preflight", "return_objects", "always_send"], True)
-    plain = {"report_drift": True, "namespace": "shop", "field_manager": "other", **flags}
-    own = {"create_only": True, "retain": True, "subresource": "scale", "observed_resource_version": "7", "source": "f"}
+    flags = ["force", "dry_run", "adopt", "preflight", "return_objects", "always_send", "helm_hooks", "record_events"]
+    plain = {"report_drift": True, "namespace": "shop", "field_manager": "other", **dict.fromkeys(flags, True)}
+    own = {"subresource": "scale", "observed_resource_version": "7", "source": "f"}
+    own |= {"after": ["Job/a"], "restart_on": ["Secret/b"], "ready_when": "self.up", "failed_when": "self.down"}
+    own |= dict.fromkeys(["create_only", "retain", "run_once", "grow_claims", "adopt"], True)
+    pruning = {"set_name": "set", "allow_empty": True, "when_ready": True, "blockers_first": True}
     recreate = applyd.Recreate(orphan_dependents=True)
+    script.features = NEW_FEATURES.split()
     client.apply(
         [
             None,
@@ -81,7 +89,8 @@ def test_every_option_reaches_the_request(client, script):
             "kind": "Pod",
             "metadata": {"name": "p", "uid": "u", "resourceVersion": "9", "generation": 3},
         },
-        prune=applyd.Prune(set_name="set", allow_empty=True),
+        prune=applyd.Prune(previous=[applyd.PreviousSet(field_manager="old", set_name="former")], **pruning),
+        readiness_rules=[applyd.ReadinessRule("Lamp", ready_when="self.on", failed_when="self.broken")],
         migrate_from="kubectl*",
         wait=1.5,
         diff="none",
@@ -90,25 +99,59 @@ def test_every_option_reaches_the_request(client, script):
     )
     names = {".a": "FIELD_POLICY_KEEP_LIVE", ".b": "FIELD_POLICY_YIELD", ".c": "FIELD_POLICY_FORCE"}
     rules = [{"path": path, "policy": policy} for path, policy in names.items()]
-    features = """adopt always_send create_only diff dry_run force migrate_from observed_resource_version owner patch
-        preflight prune recreate report_drift retain return_objects rules subresource wait"""
+    features = f"""adopt always_send create_only diff dry_run force migrate_from observed_resource_version owner patch
+        preflight prune recreate report_drift retain return_objects rules subresource wait {NEW_FEATURES}"""
     (request,) = script.requests
     assert request == apply_pb2.ApplyRequest(
         manifests=[
             {"content": "text", "rules": rules, "recreate": {"enabled": True, "orphan_dependents": True}, **own}
         ],
         owner={"api_version": "v1", "kind": "Pod", "name": "p", "uid": "u"},
-        prune={"enabled": True, "set_name": "set", "allow_empty": True},
+        prune={"enabled": True, "previous": [{"field_manager": "old", "set_name": "former"}], **pruning},
+        readiness_rules=[{"kind": "Lamp", "ready_when": "self.on", "failed_when": "self.broken"}],
         migrate_from=["kubectl*"],
         wait=timedelta(seconds=1.5),
         diff=diff_pb2.DIFF_DETAIL_NONE,
         owner_generation=3,
-        required_features=features.split(),
+        required_features=sorted(features.split()),
         **plain,
     )
     assert len(request.ListFields()) == len(apply_pb2.ApplyRequest.DESCRIPTOR.fields)
     assert len(request.manifests[0].ListFields()) == len(manifest_pb2.Manifest.DESCRIPTOR.fields)
-    assert script.infos == 0
+
+
+def test_a_call_that_needs_nothing_new_asks_nothing(client, script):
+    retained = applyd.item("annotations: {applyd.io/retained-by: a}", retain=True)
+    client.apply(retained, prune=applyd.Prune(set_name="set"), adopt=True)
+    assert (script.infos, script.requests[0].required_features) == (0, ["adopt", "diff", "prune", "retain"])
+
+
+@pytest.mark.parametrize("key", OPTION_ANNOTATIONS.split())
+def test_an_older_server_never_gets_an_annotation_that_it_would_ignore(client, script, key):
+    annotated = {**config_map(), "metadata": {"name": "a", "annotations": {f"applyd.io/{key}": "true"}}}
+    for call in client.apply, client.delete:
+        with fails(ErrorKind.UNSUPPORTED) as caught:
+            call(annotated)
+        assert 'lacks "option_annotations"' in str(caught.value)
+    assert script.requests == []
+
+
+def test_the_condition_is_the_servers_unless_the_call_breaks_after_it(client, script):
+    condition = {"type": "Ready", "status": "False", "reason": "Novel", "message": "as the server says"}
+    script.events = [ApplyResponse(summary={"condition": condition, "waiting": 2, "warnings": ["no Events"]})]
+    outcome = client.apply(config_map())
+    assert (outcome.conditions(), outcome.summary.waiting, outcome.summary.warnings) == ([condition], 2, ("no Events",))
+
+    script.then = lambda context: context.abort(grpc.StatusCode.INTERNAL, "broken")
+    with fails(ErrorKind.UNAVAILABLE) as caught:
+        client.apply(config_map())
+    assert caught.value.outcome.conditions()[0]["reason"] == "Unavailable"
+
+
+def test_an_older_server_sends_no_condition_and_the_outcome_still_has_one(client, script):
+    outcome = client.apply(config_map())
+    assert outcome.summary.condition is None
+    assert outcome.conditions() == [{"type": "Ready", "status": "True", "reason": "Ready", "message": ""}]
 
 
 def test_every_option_reaches_a_finalize_and_a_server_without_it_is_too_old(client, script):

@@ -27,7 +27,7 @@ namespace Applyd.V1 {
             "ChVhcHBseWQvdjEvYXBwbHkucHJvdG8SCWFwcGx5ZC52MRoUYXBwbHlkL3Yx",
             "L2RpZmYucHJvdG8aGGFwcGx5ZC92MS9tYW5pZmVzdC5wcm90bxoWYXBwbHlk",
             "L3YxL29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90bxoeZ29v",
-            "Z2xlL3Byb3RvYnVmL2R1cmF0aW9uLnByb3RvIsQDCgxBcHBseVJlcXVlc3QS",
+            "Z2xlL3Byb3RvYnVmL2R1cmF0aW9uLnByb3RvIqIECgxBcHBseVJlcXVlc3QS",
             "JgoJbWFuaWZlc3RzGAEgAygLMhMuYXBwbHlkLnYxLk1hbmlmZXN0EhUKDWZp",
             "ZWxkX21hbmFnZXIYAiABKAkSDQoFZm9yY2UYAyABKAgSDwoHZHJ5X3J1bhgE",
             "IAEoCBIRCgluYW1lc3BhY2UYBSABKAkSIwoFb3duZXIYBiABKAsyFC5hcHBs",
@@ -37,31 +37,40 @@ namespace Applyd.V1 {
             "aWdodBgLIAEoCBIWCg5yZXR1cm5fb2JqZWN0cxgMIAEoCBITCgthbHdheXNf",
             "c2VuZBgNIAEoCBIUCgxyZXBvcnRfZHJpZnQYDiABKAgSIwoEZGlmZhgPIAEo",
             "DjIVLmFwcGx5ZC52MS5EaWZmRGV0YWlsEhkKEXJlcXVpcmVkX2ZlYXR1cmVz",
-            "GBAgAygJEhgKEG93bmVyX2dlbmVyYXRpb24YESABKAMiWAoFUHJ1bmUSDwoH",
-            "ZW5hYmxlZBgBIAEoCBIQCghzZXRfbmFtZRgCIAEoCRITCgthbGxvd19lbXB0",
-            "eRgDIAEoCBIXCg9hbGxvd19kYXRhX2xvc3MYBCABKAgioQIKDUFwcGx5UmVz",
-            "cG9uc2USHwoEcGxhbhgBIAEoCzIPLmFwcGx5ZC52MS5QbGFuSAASJwoIY29u",
-            "ZmxpY3QYAiABKAsyEy5hcHBseWQudjEuQ29uZmxpY3RIABIfCgRkaWZmGAMg",
-            "ASgLMg8uYXBwbHlkLnYxLkRpZmZIABIhCgVkcmlmdBgEIAEoCzIQLmFwcGx5",
-            "ZC52MS5EcmlmdEgAEikKBnJlc3VsdBgFIAEoCzIXLmFwcGx5ZC52MS5PYmpl",
-            "Y3RSZXN1bHRIABInCghwcm9ncmVzcxgGIAEoCzITLmFwcGx5ZC52MS5Qcm9n",
-            "cmVzc0gAEiUKB3N1bW1hcnkYByABKAsyEi5hcHBseWQudjEuU3VtbWFyeUgA",
-            "QgcKBWV2ZW50Is0BCghDb25mbGljdBIkCgZvYmplY3QYASABKAsyFC5hcHBs",
-            "eWQudjEuT2JqZWN0UmVmEgwKBHBhdGgYAiABKAkSKAoHbWFuYWdlchgDIAEo",
-            "CzIXLmFwcGx5ZC52MS5GaWVsZE1hbmFnZXISEQoJbGl2ZV9qc29uGAQgASgJ",
-            "EhMKC3dhbnRlZF9qc29uGAUgASgJEhAKCHJlZGFjdGVkGAYgASgIEikKCnJl",
-            "c29sdXRpb24YByABKA4yFS5hcHBseWQudjEuUmVzb2x1dGlvbiJnCgVEcmlm",
-            "dBIkCgZvYmplY3QYASABKAsyFC5hcHBseWQudjEuT2JqZWN0UmVmEiUKBmZp",
-            "ZWxkcxgCIAMoCzIVLmFwcGx5ZC52MS5Pd25lZEZpZWxkEhEKCXRydW5jYXRl",
-            "ZBgDIAEoCCpvCgpSZXNvbHV0aW9uEhoKFlJFU09MVVRJT05fVU5TUEVDSUZJ",
-            "RUQQABIWChJSRVNPTFVUSU9OX0JMT0NLRUQQARIVChFSRVNPTFVUSU9OX0ZP",
-            "UkNFRBACEhYKElJFU09MVVRJT05fWUlFTERFRBADQhwKDGlvLmFwcGx5ZC52",
-            "MVABqgIJQXBwbHlkLlYxYgZwcm90bzM="));
+            "GBAgAygJEhgKEG93bmVyX2dlbmVyYXRpb24YESABKAMSMQoPcmVhZGluZXNz",
+            "X3J1bGVzGBIgAygLMhguYXBwbHlkLnYxLlJlYWRpbmVzc1J1bGUSEgoKaGVs",
+            "bV9ob29rcxgTIAEoCBIVCg1yZWNvcmRfZXZlbnRzGBQgASgIIkYKDVJlYWRp",
+            "bmVzc1J1bGUSDAoEa2luZBgBIAEoCRISCgpyZWFkeV93aGVuGAIgASgJEhMK",
+            "C2ZhaWxlZF93aGVuGAMgASgJIq4BCgVQcnVuZRIPCgdlbmFibGVkGAEgASgI",
+            "EhAKCHNldF9uYW1lGAIgASgJEhMKC2FsbG93X2VtcHR5GAMgASgIEhcKD2Fs",
+            "bG93X2RhdGFfbG9zcxgEIAEoCBIoCghwcmV2aW91cxgFIAMoCzIWLmFwcGx5",
+            "ZC52MS5QcmV2aW91c1NldBISCgp3aGVuX3JlYWR5GAYgASgIEhYKDmJsb2Nr",
+            "ZXJzX2ZpcnN0GAcgASgIIjYKC1ByZXZpb3VzU2V0EhUKDWZpZWxkX21hbmFn",
+            "ZXIYASABKAkSEAoIc2V0X25hbWUYAiABKAkioQIKDUFwcGx5UmVzcG9uc2US",
+            "HwoEcGxhbhgBIAEoCzIPLmFwcGx5ZC52MS5QbGFuSAASJwoIY29uZmxpY3QY",
+            "AiABKAsyEy5hcHBseWQudjEuQ29uZmxpY3RIABIfCgRkaWZmGAMgASgLMg8u",
+            "YXBwbHlkLnYxLkRpZmZIABIhCgVkcmlmdBgEIAEoCzIQLmFwcGx5ZC52MS5E",
+            "cmlmdEgAEikKBnJlc3VsdBgFIAEoCzIXLmFwcGx5ZC52MS5PYmplY3RSZXN1",
+            "bHRIABInCghwcm9ncmVzcxgGIAEoCzITLmFwcGx5ZC52MS5Qcm9ncmVzc0gA",
+            "EiUKB3N1bW1hcnkYByABKAsyEi5hcHBseWQudjEuU3VtbWFyeUgAQgcKBWV2",
+            "ZW50Is0BCghDb25mbGljdBIkCgZvYmplY3QYASABKAsyFC5hcHBseWQudjEu",
+            "T2JqZWN0UmVmEgwKBHBhdGgYAiABKAkSKAoHbWFuYWdlchgDIAEoCzIXLmFw",
+            "cGx5ZC52MS5GaWVsZE1hbmFnZXISEQoJbGl2ZV9qc29uGAQgASgJEhMKC3dh",
+            "bnRlZF9qc29uGAUgASgJEhAKCHJlZGFjdGVkGAYgASgIEikKCnJlc29sdXRp",
+            "b24YByABKA4yFS5hcHBseWQudjEuUmVzb2x1dGlvbiJnCgVEcmlmdBIkCgZv",
+            "YmplY3QYASABKAsyFC5hcHBseWQudjEuT2JqZWN0UmVmEiUKBmZpZWxkcxgC",
+            "IAMoCzIVLmFwcGx5ZC52MS5Pd25lZEZpZWxkEhEKCXRydW5jYXRlZBgDIAEo",
+            "CCpvCgpSZXNvbHV0aW9uEhoKFlJFU09MVVRJT05fVU5TUEVDSUZJRUQQABIW",
+            "ChJSRVNPTFVUSU9OX0JMT0NLRUQQARIVChFSRVNPTFVUSU9OX0ZPUkNFRBAC",
+            "EhYKElJFU09MVVRJT05fWUlFTERFRBADQhwKDGlvLmFwcGx5ZC52MVABqgIJ",
+            "QXBwbHlkLlYxYgZwcm90bzM="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.DiffReflection.Descriptor, global::Applyd.V1.ManifestReflection.Descriptor, global::Applyd.V1.ObjectReflection.Descriptor, global::Applyd.V1.ResultReflection.Descriptor, global::Google.Protobuf.WellKnownTypes.DurationReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.Resolution), }, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyRequest), global::Applyd.V1.ApplyRequest.Parser, new[]{ "Manifests", "FieldManager", "Force", "DryRun", "Namespace", "Owner", "Adopt", "MigrateFrom", "Prune", "Wait", "Preflight", "ReturnObjects", "AlwaysSend", "ReportDrift", "Diff", "RequiredFeatures", "OwnerGeneration" }, null, null, null, null),
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Prune), global::Applyd.V1.Prune.Parser, new[]{ "Enabled", "SetName", "AllowEmpty", "AllowDataLoss" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyRequest), global::Applyd.V1.ApplyRequest.Parser, new[]{ "Manifests", "FieldManager", "Force", "DryRun", "Namespace", "Owner", "Adopt", "MigrateFrom", "Prune", "Wait", "Preflight", "ReturnObjects", "AlwaysSend", "ReportDrift", "Diff", "RequiredFeatures", "OwnerGeneration", "ReadinessRules", "HelmHooks", "RecordEvents" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ReadinessRule), global::Applyd.V1.ReadinessRule.Parser, new[]{ "Kind", "ReadyWhen", "FailedWhen" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Prune), global::Applyd.V1.Prune.Parser, new[]{ "Enabled", "SetName", "AllowEmpty", "AllowDataLoss", "Previous", "WhenReady", "BlockersFirst" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.PreviousSet), global::Applyd.V1.PreviousSet.Parser, new[]{ "FieldManager", "SetName" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyResponse), global::Applyd.V1.ApplyResponse.Parser, new[]{ "Plan", "Conflict", "Diff", "Drift", "Result", "Progress", "Summary" }, new[]{ "Event" }, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Conflict), global::Applyd.V1.Conflict.Parser, new[]{ "Object", "Path", "Manager", "LiveJson", "WantedJson", "Redacted", "Resolution" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Drift), global::Applyd.V1.Drift.Parser, new[]{ "Object", "Fields", "Truncated" }, null, null, null, null)
@@ -151,6 +160,9 @@ namespace Applyd.V1 {
       diff_ = other.diff_;
       requiredFeatures_ = other.requiredFeatures_.Clone();
       ownerGeneration_ = other.ownerGeneration_;
+      readinessRules_ = other.readinessRules_.Clone();
+      helmHooks_ = other.helmHooks_;
+      recordEvents_ = other.recordEvents_;
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -417,6 +429,51 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "readiness_rules" field.</summary>
+    public const int ReadinessRulesFieldNumber = 18;
+    private static readonly pb::FieldCodec<global::Applyd.V1.ReadinessRule> _repeated_readinessRules_codec
+        = pb::FieldCodec.ForMessage(146, global::Applyd.V1.ReadinessRule.Parser);
+    private readonly pbc::RepeatedField<global::Applyd.V1.ReadinessRule> readinessRules_ = new pbc::RepeatedField<global::Applyd.V1.ReadinessRule>();
+    /// <summary>
+    /// For the objects that have no ready_when or failed_when of their own.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<global::Applyd.V1.ReadinessRule> ReadinessRules {
+      get { return readinessRules_; }
+    }
+
+    /// <summary>Field number for the "helm_hooks" field.</summary>
+    public const int HelmHooksFieldNumber = 19;
+    private bool helmHooks_;
+    /// <summary>
+    /// With prune: run the hooks in the output of `helm template` when Helm would.
+    /// Test, rollback and delete hooks are left out.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool HelmHooks {
+      get { return helmHooks_; }
+      set {
+        helmHooks_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "record_events" field.</summary>
+    public const int RecordEventsFieldNumber = 20;
+    private bool recordEvents_;
+    /// <summary>
+    /// With owner: record Kubernetes Events on it, for what was written or failed.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool RecordEvents {
+      get { return recordEvents_; }
+      set {
+        recordEvents_ = value;
+      }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -449,6 +506,9 @@ namespace Applyd.V1 {
       if (Diff != other.Diff) return false;
       if(!requiredFeatures_.Equals(other.requiredFeatures_)) return false;
       if (OwnerGeneration != other.OwnerGeneration) return false;
+      if(!readinessRules_.Equals(other.readinessRules_)) return false;
+      if (HelmHooks != other.HelmHooks) return false;
+      if (RecordEvents != other.RecordEvents) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -473,6 +533,9 @@ namespace Applyd.V1 {
       if (Diff != global::Applyd.V1.DiffDetail.Unspecified) hash ^= Diff.GetHashCode();
       hash ^= requiredFeatures_.GetHashCode();
       if (OwnerGeneration != 0L) hash ^= OwnerGeneration.GetHashCode();
+      hash ^= readinessRules_.GetHashCode();
+      if (HelmHooks != false) hash ^= HelmHooks.GetHashCode();
+      if (RecordEvents != false) hash ^= RecordEvents.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -550,6 +613,15 @@ namespace Applyd.V1 {
         output.WriteRawTag(136, 1);
         output.WriteInt64(OwnerGeneration);
       }
+      readinessRules_.WriteTo(output, _repeated_readinessRules_codec);
+      if (HelmHooks != false) {
+        output.WriteRawTag(152, 1);
+        output.WriteBool(HelmHooks);
+      }
+      if (RecordEvents != false) {
+        output.WriteRawTag(160, 1);
+        output.WriteBool(RecordEvents);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -619,6 +691,15 @@ namespace Applyd.V1 {
         output.WriteRawTag(136, 1);
         output.WriteInt64(OwnerGeneration);
       }
+      readinessRules_.WriteTo(ref output, _repeated_readinessRules_codec);
+      if (HelmHooks != false) {
+        output.WriteRawTag(152, 1);
+        output.WriteBool(HelmHooks);
+      }
+      if (RecordEvents != false) {
+        output.WriteRawTag(160, 1);
+        output.WriteBool(RecordEvents);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -673,6 +754,13 @@ namespace Applyd.V1 {
       size += requiredFeatures_.CalculateSize(_repeated_requiredFeatures_codec);
       if (OwnerGeneration != 0L) {
         size += 2 + pb::CodedOutputStream.ComputeInt64Size(OwnerGeneration);
+      }
+      size += readinessRules_.CalculateSize(_repeated_readinessRules_codec);
+      if (HelmHooks != false) {
+        size += 2 + 1;
+      }
+      if (RecordEvents != false) {
+        size += 2 + 1;
       }
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
@@ -739,6 +827,13 @@ namespace Applyd.V1 {
       requiredFeatures_.Add(other.requiredFeatures_);
       if (other.OwnerGeneration != 0L) {
         OwnerGeneration = other.OwnerGeneration;
+      }
+      readinessRules_.Add(other.readinessRules_);
+      if (other.HelmHooks != false) {
+        HelmHooks = other.HelmHooks;
+      }
+      if (other.RecordEvents != false) {
+        RecordEvents = other.RecordEvents;
       }
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
@@ -834,6 +929,18 @@ namespace Applyd.V1 {
           }
           case 136: {
             OwnerGeneration = input.ReadInt64();
+            break;
+          }
+          case 146: {
+            readinessRules_.AddEntriesFrom(input, _repeated_readinessRules_codec);
+            break;
+          }
+          case 152: {
+            HelmHooks = input.ReadBool();
+            break;
+          }
+          case 160: {
+            RecordEvents = input.ReadBool();
             break;
           }
         }
@@ -932,6 +1039,302 @@ namespace Applyd.V1 {
             OwnerGeneration = input.ReadInt64();
             break;
           }
+          case 146: {
+            readinessRules_.AddEntriesFrom(ref input, _repeated_readinessRules_codec);
+            break;
+          }
+          case 152: {
+            HelmHooks = input.ReadBool();
+            break;
+          }
+          case 160: {
+            RecordEvents = input.ReadBool();
+            break;
+          }
+        }
+      }
+    }
+    #endif
+
+  }
+
+  /// <summary>
+  /// When the objects of one kind are ready, or have failed.
+  /// </summary>
+  [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
+  public sealed partial class ReadinessRule : pb::IMessage<ReadinessRule>
+  #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      , pb::IBufferMessage
+  #endif
+  {
+    private static readonly pb::MessageParser<ReadinessRule> _parser = new pb::MessageParser<ReadinessRule>(() => new ReadinessRule());
+    private pb::UnknownFieldSet _unknownFields;
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pb::MessageParser<ReadinessRule> Parser { get { return _parser; } }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pbr::MessageDescriptor Descriptor {
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[1]; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    pbr::MessageDescriptor pb::IMessage.Descriptor {
+      get { return Descriptor; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public ReadinessRule() {
+      OnConstruction();
+    }
+
+    partial void OnConstruction();
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public ReadinessRule(ReadinessRule other) : this() {
+      kind_ = other.kind_;
+      readyWhen_ = other.readyWhen_;
+      failedWhen_ = other.failedWhen_;
+      _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public ReadinessRule Clone() {
+      return new ReadinessRule(this);
+    }
+
+    /// <summary>Field number for the "kind" field.</summary>
+    public const int KindFieldNumber = 1;
+    private string kind_ = "";
+    /// <summary>
+    /// KIND.GROUP, such as "Certificate.cert-manager.io", or KIND for that kind in any group.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string Kind {
+      get { return kind_; }
+      set {
+        kind_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "ready_when" field.</summary>
+    public const int ReadyWhenFieldNumber = 2;
+    private string readyWhen_ = "";
+    /// <summary>
+    /// As in Manifest.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string ReadyWhen {
+      get { return readyWhen_; }
+      set {
+        readyWhen_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "failed_when" field.</summary>
+    public const int FailedWhenFieldNumber = 3;
+    private string failedWhen_ = "";
+    /// <summary>
+    /// As in Manifest.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string FailedWhen {
+      get { return failedWhen_; }
+      set {
+        failedWhen_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override bool Equals(object other) {
+      return Equals(other as ReadinessRule);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Equals(ReadinessRule other) {
+      if (ReferenceEquals(other, null)) {
+        return false;
+      }
+      if (ReferenceEquals(other, this)) {
+        return true;
+      }
+      if (Kind != other.Kind) return false;
+      if (ReadyWhen != other.ReadyWhen) return false;
+      if (FailedWhen != other.FailedWhen) return false;
+      return Equals(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override int GetHashCode() {
+      int hash = 1;
+      if (Kind.Length != 0) hash ^= Kind.GetHashCode();
+      if (ReadyWhen.Length != 0) hash ^= ReadyWhen.GetHashCode();
+      if (FailedWhen.Length != 0) hash ^= FailedWhen.GetHashCode();
+      if (_unknownFields != null) {
+        hash ^= _unknownFields.GetHashCode();
+      }
+      return hash;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override string ToString() {
+      return pb::JsonFormatter.ToDiagnosticString(this);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void WriteTo(pb::CodedOutputStream output) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      output.WriteRawMessage(this);
+    #else
+      if (Kind.Length != 0) {
+        output.WriteRawTag(10);
+        output.WriteString(Kind);
+      }
+      if (ReadyWhen.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteString(ReadyWhen);
+      }
+      if (FailedWhen.Length != 0) {
+        output.WriteRawTag(26);
+        output.WriteString(FailedWhen);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(output);
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalWriteTo(ref pb::WriteContext output) {
+      if (Kind.Length != 0) {
+        output.WriteRawTag(10);
+        output.WriteString(Kind);
+      }
+      if (ReadyWhen.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteString(ReadyWhen);
+      }
+      if (FailedWhen.Length != 0) {
+        output.WriteRawTag(26);
+        output.WriteString(FailedWhen);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(ref output);
+      }
+    }
+    #endif
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public int CalculateSize() {
+      int size = 0;
+      if (Kind.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(Kind);
+      }
+      if (ReadyWhen.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(ReadyWhen);
+      }
+      if (FailedWhen.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(FailedWhen);
+      }
+      if (_unknownFields != null) {
+        size += _unknownFields.CalculateSize();
+      }
+      return size;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(ReadinessRule other) {
+      if (other == null) {
+        return;
+      }
+      if (other.Kind.Length != 0) {
+        Kind = other.Kind;
+      }
+      if (other.ReadyWhen.Length != 0) {
+        ReadyWhen = other.ReadyWhen;
+      }
+      if (other.FailedWhen.Length != 0) {
+        FailedWhen = other.FailedWhen;
+      }
+      _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(pb::CodedInputStream input) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      input.ReadRawMessage(this);
+    #else
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, input);
+            break;
+          case 10: {
+            Kind = input.ReadString();
+            break;
+          }
+          case 18: {
+            ReadyWhen = input.ReadString();
+            break;
+          }
+          case 26: {
+            FailedWhen = input.ReadString();
+            break;
+          }
+        }
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalMergeFrom(ref pb::ParseContext input) {
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, ref input);
+            break;
+          case 10: {
+            Kind = input.ReadString();
+            break;
+          }
+          case 18: {
+            ReadyWhen = input.ReadString();
+            break;
+          }
+          case 26: {
+            FailedWhen = input.ReadString();
+            break;
+          }
         }
       }
     }
@@ -958,7 +1361,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[1]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[2]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -982,6 +1385,9 @@ namespace Applyd.V1 {
       setName_ = other.setName_;
       allowEmpty_ = other.allowEmpty_;
       allowDataLoss_ = other.allowDataLoss_;
+      previous_ = other.previous_.Clone();
+      whenReady_ = other.whenReady_;
+      blockersFirst_ = other.blockersFirst_;
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -1052,6 +1458,50 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "previous" field.</summary>
+    public const int PreviousFieldNumber = 5;
+    private static readonly pb::FieldCodec<global::Applyd.V1.PreviousSet> _repeated_previous_codec
+        = pb::FieldCodec.ForMessage(42, global::Applyd.V1.PreviousSet.Parser);
+    private readonly pbc::RepeatedField<global::Applyd.V1.PreviousSet> previous_ = new pbc::RepeatedField<global::Applyd.V1.PreviousSet>();
+    /// <summary>
+    /// Former names of this set. Their members are taken over, or pruned if the call lacks them.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<global::Applyd.V1.PreviousSet> Previous {
+      get { return previous_; }
+    }
+
+    /// <summary>Field number for the "when_ready" field.</summary>
+    public const int WhenReadyFieldNumber = 6;
+    private bool whenReady_;
+    /// <summary>
+    /// Prune only once every object is ready. Until then the members that are due are WAITING.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool WhenReady {
+      get { return whenReady_; }
+      set {
+        whenReady_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "blockers_first" field.</summary>
+    public const int BlockersFirstFieldNumber = 7;
+    private bool blockersFirst_;
+    /// <summary>
+    /// A member that is due, and for which an object of the call is refused, goes first.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool BlockersFirst {
+      get { return blockersFirst_; }
+      set {
+        blockersFirst_ = value;
+      }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -1071,6 +1521,9 @@ namespace Applyd.V1 {
       if (SetName != other.SetName) return false;
       if (AllowEmpty != other.AllowEmpty) return false;
       if (AllowDataLoss != other.AllowDataLoss) return false;
+      if(!previous_.Equals(other.previous_)) return false;
+      if (WhenReady != other.WhenReady) return false;
+      if (BlockersFirst != other.BlockersFirst) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -1082,6 +1535,9 @@ namespace Applyd.V1 {
       if (SetName.Length != 0) hash ^= SetName.GetHashCode();
       if (AllowEmpty != false) hash ^= AllowEmpty.GetHashCode();
       if (AllowDataLoss != false) hash ^= AllowDataLoss.GetHashCode();
+      hash ^= previous_.GetHashCode();
+      if (WhenReady != false) hash ^= WhenReady.GetHashCode();
+      if (BlockersFirst != false) hash ^= BlockersFirst.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -1116,6 +1572,15 @@ namespace Applyd.V1 {
         output.WriteRawTag(32);
         output.WriteBool(AllowDataLoss);
       }
+      previous_.WriteTo(output, _repeated_previous_codec);
+      if (WhenReady != false) {
+        output.WriteRawTag(48);
+        output.WriteBool(WhenReady);
+      }
+      if (BlockersFirst != false) {
+        output.WriteRawTag(56);
+        output.WriteBool(BlockersFirst);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -1142,6 +1607,15 @@ namespace Applyd.V1 {
         output.WriteRawTag(32);
         output.WriteBool(AllowDataLoss);
       }
+      previous_.WriteTo(ref output, _repeated_previous_codec);
+      if (WhenReady != false) {
+        output.WriteRawTag(48);
+        output.WriteBool(WhenReady);
+      }
+      if (BlockersFirst != false) {
+        output.WriteRawTag(56);
+        output.WriteBool(BlockersFirst);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -1162,6 +1636,13 @@ namespace Applyd.V1 {
         size += 1 + 1;
       }
       if (AllowDataLoss != false) {
+        size += 1 + 1;
+      }
+      size += previous_.CalculateSize(_repeated_previous_codec);
+      if (WhenReady != false) {
+        size += 1 + 1;
+      }
+      if (BlockersFirst != false) {
         size += 1 + 1;
       }
       if (_unknownFields != null) {
@@ -1187,6 +1668,13 @@ namespace Applyd.V1 {
       }
       if (other.AllowDataLoss != false) {
         AllowDataLoss = other.AllowDataLoss;
+      }
+      previous_.Add(other.previous_);
+      if (other.WhenReady != false) {
+        WhenReady = other.WhenReady;
+      }
+      if (other.BlockersFirst != false) {
+        BlockersFirst = other.BlockersFirst;
       }
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
@@ -1221,6 +1709,18 @@ namespace Applyd.V1 {
           }
           case 32: {
             AllowDataLoss = input.ReadBool();
+            break;
+          }
+          case 42: {
+            previous_.AddEntriesFrom(input, _repeated_previous_codec);
+            break;
+          }
+          case 48: {
+            WhenReady = input.ReadBool();
+            break;
+          }
+          case 56: {
+            BlockersFirst = input.ReadBool();
             break;
           }
         }
@@ -1258,6 +1758,262 @@ namespace Applyd.V1 {
             AllowDataLoss = input.ReadBool();
             break;
           }
+          case 42: {
+            previous_.AddEntriesFrom(ref input, _repeated_previous_codec);
+            break;
+          }
+          case 48: {
+            WhenReady = input.ReadBool();
+            break;
+          }
+          case 56: {
+            BlockersFirst = input.ReadBool();
+            break;
+          }
+        }
+      }
+    }
+    #endif
+
+  }
+
+  /// <summary>
+  /// A set of the same owner, under another manager or set name.
+  /// </summary>
+  [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
+  public sealed partial class PreviousSet : pb::IMessage<PreviousSet>
+  #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      , pb::IBufferMessage
+  #endif
+  {
+    private static readonly pb::MessageParser<PreviousSet> _parser = new pb::MessageParser<PreviousSet>(() => new PreviousSet());
+    private pb::UnknownFieldSet _unknownFields;
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pb::MessageParser<PreviousSet> Parser { get { return _parser; } }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pbr::MessageDescriptor Descriptor {
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[3]; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    pbr::MessageDescriptor pb::IMessage.Descriptor {
+      get { return Descriptor; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public PreviousSet() {
+      OnConstruction();
+    }
+
+    partial void OnConstruction();
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public PreviousSet(PreviousSet other) : this() {
+      fieldManager_ = other.fieldManager_;
+      setName_ = other.setName_;
+      _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public PreviousSet Clone() {
+      return new PreviousSet(this);
+    }
+
+    /// <summary>Field number for the "field_manager" field.</summary>
+    public const int FieldManagerFieldNumber = 1;
+    private string fieldManager_ = "";
+    /// <summary>
+    /// Empty for the call's own. Its fields become ours, as with migrate_from.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string FieldManager {
+      get { return fieldManager_; }
+      set {
+        fieldManager_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "set_name" field.</summary>
+    public const int SetNameFieldNumber = 2;
+    private string setName_ = "";
+    /// <summary>
+    /// As it was in Prune. Empty is the set without a name.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string SetName {
+      get { return setName_; }
+      set {
+        setName_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override bool Equals(object other) {
+      return Equals(other as PreviousSet);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Equals(PreviousSet other) {
+      if (ReferenceEquals(other, null)) {
+        return false;
+      }
+      if (ReferenceEquals(other, this)) {
+        return true;
+      }
+      if (FieldManager != other.FieldManager) return false;
+      if (SetName != other.SetName) return false;
+      return Equals(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override int GetHashCode() {
+      int hash = 1;
+      if (FieldManager.Length != 0) hash ^= FieldManager.GetHashCode();
+      if (SetName.Length != 0) hash ^= SetName.GetHashCode();
+      if (_unknownFields != null) {
+        hash ^= _unknownFields.GetHashCode();
+      }
+      return hash;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override string ToString() {
+      return pb::JsonFormatter.ToDiagnosticString(this);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void WriteTo(pb::CodedOutputStream output) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      output.WriteRawMessage(this);
+    #else
+      if (FieldManager.Length != 0) {
+        output.WriteRawTag(10);
+        output.WriteString(FieldManager);
+      }
+      if (SetName.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteString(SetName);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(output);
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalWriteTo(ref pb::WriteContext output) {
+      if (FieldManager.Length != 0) {
+        output.WriteRawTag(10);
+        output.WriteString(FieldManager);
+      }
+      if (SetName.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteString(SetName);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(ref output);
+      }
+    }
+    #endif
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public int CalculateSize() {
+      int size = 0;
+      if (FieldManager.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(FieldManager);
+      }
+      if (SetName.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(SetName);
+      }
+      if (_unknownFields != null) {
+        size += _unknownFields.CalculateSize();
+      }
+      return size;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(PreviousSet other) {
+      if (other == null) {
+        return;
+      }
+      if (other.FieldManager.Length != 0) {
+        FieldManager = other.FieldManager;
+      }
+      if (other.SetName.Length != 0) {
+        SetName = other.SetName;
+      }
+      _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(pb::CodedInputStream input) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      input.ReadRawMessage(this);
+    #else
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, input);
+            break;
+          case 10: {
+            FieldManager = input.ReadString();
+            break;
+          }
+          case 18: {
+            SetName = input.ReadString();
+            break;
+          }
+        }
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalMergeFrom(ref pb::ParseContext input) {
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, ref input);
+            break;
+          case 10: {
+            FieldManager = input.ReadString();
+            break;
+          }
+          case 18: {
+            SetName = input.ReadString();
+            break;
+          }
         }
       }
     }
@@ -1283,7 +2039,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[2]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[4]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -1400,7 +2156,7 @@ namespace Applyd.V1 {
     public const int ResultFieldNumber = 5;
     /// <summary>
     /// Once for each object, after its conflicts, diff and drift, and before any waiting.
-    /// Those of pruned objects come after the wait.
+    /// Those of pruned objects, and of objects that had to wait for others, come later.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
@@ -1867,7 +2623,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[3]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[5]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -2329,7 +3085,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[4]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[6]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]

@@ -24,23 +24,26 @@ namespace Applyd.V1 {
     static ManifestReflection() {
       byte[] descriptorData = global::System.Convert.FromBase64String(
           string.Concat(
-            "ChhhcHBseWQvdjEvbWFuaWZlc3QucHJvdG8SCWFwcGx5ZC52MSLZAQoITWFu",
+            "ChhhcHBseWQvdjEvbWFuaWZlc3QucHJvdG8SCWFwcGx5ZC52MSLbAgoITWFu",
             "aWZlc3QSFAoHY29udGVudBgBIAEoCUIDgAEBEg4KBnNvdXJjZRgCIAEoCRIT",
             "CgtzdWJyZXNvdXJjZRgDIAEoCRIjCgVydWxlcxgEIAMoCzIULmFwcGx5ZC52",
             "MS5GaWVsZFJ1bGUSEwoLY3JlYXRlX29ubHkYBSABKAgSDgoGcmV0YWluGAYg",
             "ASgIEiUKCHJlY3JlYXRlGAcgASgLMhMuYXBwbHlkLnYxLlJlY3JlYXRlEiEK",
-            "GW9ic2VydmVkX3Jlc291cmNlX3ZlcnNpb24YCCABKAkiQQoJRmllbGRSdWxl",
-            "EgwKBHBhdGgYASABKAkSJgoGcG9saWN5GAIgASgOMhYuYXBwbHlkLnYxLkZp",
-            "ZWxkUG9saWN5Ik8KCFJlY3JlYXRlEg8KB2VuYWJsZWQYASABKAgSGQoRb3Jw",
-            "aGFuX2RlcGVuZGVudHMYAiABKAgSFwoPYWxsb3dfZGF0YV9sb3NzGAMgASgI",
-            "KncKC0ZpZWxkUG9saWN5EhwKGEZJRUxEX1BPTElDWV9VTlNQRUNJRklFRBAA",
-            "EhoKFkZJRUxEX1BPTElDWV9LRUVQX0xJVkUQARIWChJGSUVMRF9QT0xJQ1lf",
-            "WUlFTEQQAhIWChJGSUVMRF9QT0xJQ1lfRk9SQ0UQA0IcCgxpby5hcHBseWQu",
-            "djFQAaoCCUFwcGx5ZC5WMWIGcHJvdG8z"));
+            "GW9ic2VydmVkX3Jlc291cmNlX3ZlcnNpb24YCCABKAkSDQoFYWZ0ZXIYCSAD",
+            "KAkSEgoKcmVhZHlfd2hlbhgKIAEoCRITCgtmYWlsZWRfd2hlbhgLIAEoCRIQ",
+            "CghydW5fb25jZRgMIAEoCBISCgpyZXN0YXJ0X29uGA0gAygJEhMKC2dyb3df",
+            "Y2xhaW1zGA4gASgIEg0KBWFkb3B0GA8gASgIIkEKCUZpZWxkUnVsZRIMCgRw",
+            "YXRoGAEgASgJEiYKBnBvbGljeRgCIAEoDjIWLmFwcGx5ZC52MS5GaWVsZFBv",
+            "bGljeSJPCghSZWNyZWF0ZRIPCgdlbmFibGVkGAEgASgIEhkKEW9ycGhhbl9k",
+            "ZXBlbmRlbnRzGAIgASgIEhcKD2FsbG93X2RhdGFfbG9zcxgDIAEoCCp3CgtG",
+            "aWVsZFBvbGljeRIcChhGSUVMRF9QT0xJQ1lfVU5TUEVDSUZJRUQQABIaChZG",
+            "SUVMRF9QT0xJQ1lfS0VFUF9MSVZFEAESFgoSRklFTERfUE9MSUNZX1lJRUxE",
+            "EAISFgoSRklFTERfUE9MSUNZX0ZPUkNFEANCHAoMaW8uYXBwbHlkLnYxUAGq",
+            "AglBcHBseWQuVjFiBnByb3RvMw=="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.FieldPolicy), }, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Manifest), global::Applyd.V1.Manifest.Parser, new[]{ "Content", "Source", "Subresource", "Rules", "CreateOnly", "Retain", "Recreate", "ObservedResourceVersion" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Manifest), global::Applyd.V1.Manifest.Parser, new[]{ "Content", "Source", "Subresource", "Rules", "CreateOnly", "Retain", "Recreate", "ObservedResourceVersion", "After", "ReadyWhen", "FailedWhen", "RunOnce", "RestartOn", "GrowClaims", "Adopt" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.FieldRule), global::Applyd.V1.FieldRule.Parser, new[]{ "Path", "Policy" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Recreate), global::Applyd.V1.Recreate.Parser, new[]{ "Enabled", "OrphanDependents", "AllowDataLoss" }, null, null, null, null)
           }));
@@ -77,6 +80,10 @@ namespace Applyd.V1 {
   /// <summary>
   /// Objects as text, with options that hold for each of them.
   /// Text, not bytes or Struct: grpcurl can type it, and 64-bit integers survive.
+  ///
+  /// One object can also have an option as an annotation: applyd.io/after, ready-when, failed-when,
+  /// run-once, restart-on, grow-claims, retain, create-only and keep-live. Lists are comma-separated
+  /// and add to the field's; for any other option, a field that is set wins.
   /// </summary>
   [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
   public sealed partial class Manifest : pb::IMessage<Manifest>
@@ -121,6 +128,13 @@ namespace Applyd.V1 {
       retain_ = other.retain_;
       recreate_ = other.recreate_ != null ? other.recreate_.Clone() : null;
       observedResourceVersion_ = other.observedResourceVersion_;
+      after_ = other.after_.Clone();
+      readyWhen_ = other.readyWhen_;
+      failedWhen_ = other.failedWhen_;
+      runOnce_ = other.runOnce_;
+      restartOn_ = other.restartOn_.Clone();
+      growClaims_ = other.growClaims_;
+      adopt_ = other.adopt_;
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -251,6 +265,111 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "after" field.</summary>
+    public const int AfterFieldNumber = 9;
+    private static readonly pb::FieldCodec<string> _repeated_after_codec
+        = pb::FieldCodec.ForString(74);
+    private readonly pbc::RepeatedField<string> after_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// Other objects of the call that must be ready first. Until then the object is WAITING.
+    /// Each is KIND/NAME or KIND/NAMESPACE/NAME, and KIND may be KIND.GROUP.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> After {
+      get { return after_; }
+    }
+
+    /// <summary>Field number for the "ready_when" field.</summary>
+    public const int ReadyWhenFieldNumber = 10;
+    private string readyWhen_ = "";
+    /// <summary>
+    /// CEL over the live object as `self`, in place of the built-in rules. A missing field means
+    /// "not yet". "true" leaves the object out of the wait and of the Summary's ready.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string ReadyWhen {
+      get { return readyWhen_; }
+      set {
+        readyWhen_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "failed_when" field.</summary>
+    public const int FailedWhenFieldNumber = 11;
+    private string failedWhen_ = "";
+    /// <summary>
+    /// The same for having failed.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string FailedWhen {
+      get { return failedWhen_; }
+      set {
+        failedWhen_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "run_once" field.</summary>
+    public const int RunOnceFieldNumber = 12;
+    private bool runOnce_;
+    /// <summary>
+    /// For a Job or Pod: run it once for each spec, and not again when it is gone.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool RunOnce {
+      get { return runOnce_; }
+      set {
+        runOnce_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "restart_on" field.</summary>
+    public const int RestartOnFieldNumber = 13;
+    private static readonly pb::FieldCodec<string> _repeated_restartOn_codec
+        = pb::FieldCodec.ForString(106);
+    private readonly pbc::RepeatedField<string> restartOn_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// ConfigMaps and Secrets of the call, named as in after. The pods roll when their stored data changes.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> RestartOn {
+      get { return restartOn_; }
+    }
+
+    /// <summary>Field number for the "grow_claims" field.</summary>
+    public const int GrowClaimsFieldNumber = 14;
+    private bool growClaims_;
+    /// <summary>
+    /// For a StatefulSet: a larger claim template grows its claims, and its pods keep running.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool GrowClaims {
+      get { return growClaims_; }
+      set {
+        growClaims_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "adopt" field.</summary>
+    public const int AdoptFieldNumber = 15;
+    private bool adopt_;
+    /// <summary>
+    /// As the request's adopt, for these objects alone.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Adopt {
+      get { return adopt_; }
+      set {
+        adopt_ = value;
+      }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -274,6 +393,13 @@ namespace Applyd.V1 {
       if (Retain != other.Retain) return false;
       if (!object.Equals(Recreate, other.Recreate)) return false;
       if (ObservedResourceVersion != other.ObservedResourceVersion) return false;
+      if(!after_.Equals(other.after_)) return false;
+      if (ReadyWhen != other.ReadyWhen) return false;
+      if (FailedWhen != other.FailedWhen) return false;
+      if (RunOnce != other.RunOnce) return false;
+      if(!restartOn_.Equals(other.restartOn_)) return false;
+      if (GrowClaims != other.GrowClaims) return false;
+      if (Adopt != other.Adopt) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -289,6 +415,13 @@ namespace Applyd.V1 {
       if (Retain != false) hash ^= Retain.GetHashCode();
       if (recreate_ != null) hash ^= Recreate.GetHashCode();
       if (ObservedResourceVersion.Length != 0) hash ^= ObservedResourceVersion.GetHashCode();
+      hash ^= after_.GetHashCode();
+      if (ReadyWhen.Length != 0) hash ^= ReadyWhen.GetHashCode();
+      if (FailedWhen.Length != 0) hash ^= FailedWhen.GetHashCode();
+      if (RunOnce != false) hash ^= RunOnce.GetHashCode();
+      hash ^= restartOn_.GetHashCode();
+      if (GrowClaims != false) hash ^= GrowClaims.GetHashCode();
+      if (Adopt != false) hash ^= Adopt.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -336,6 +469,28 @@ namespace Applyd.V1 {
         output.WriteRawTag(66);
         output.WriteString(ObservedResourceVersion);
       }
+      after_.WriteTo(output, _repeated_after_codec);
+      if (ReadyWhen.Length != 0) {
+        output.WriteRawTag(82);
+        output.WriteString(ReadyWhen);
+      }
+      if (FailedWhen.Length != 0) {
+        output.WriteRawTag(90);
+        output.WriteString(FailedWhen);
+      }
+      if (RunOnce != false) {
+        output.WriteRawTag(96);
+        output.WriteBool(RunOnce);
+      }
+      restartOn_.WriteTo(output, _repeated_restartOn_codec);
+      if (GrowClaims != false) {
+        output.WriteRawTag(112);
+        output.WriteBool(GrowClaims);
+      }
+      if (Adopt != false) {
+        output.WriteRawTag(120);
+        output.WriteBool(Adopt);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -375,6 +530,28 @@ namespace Applyd.V1 {
         output.WriteRawTag(66);
         output.WriteString(ObservedResourceVersion);
       }
+      after_.WriteTo(ref output, _repeated_after_codec);
+      if (ReadyWhen.Length != 0) {
+        output.WriteRawTag(82);
+        output.WriteString(ReadyWhen);
+      }
+      if (FailedWhen.Length != 0) {
+        output.WriteRawTag(90);
+        output.WriteString(FailedWhen);
+      }
+      if (RunOnce != false) {
+        output.WriteRawTag(96);
+        output.WriteBool(RunOnce);
+      }
+      restartOn_.WriteTo(ref output, _repeated_restartOn_codec);
+      if (GrowClaims != false) {
+        output.WriteRawTag(112);
+        output.WriteBool(GrowClaims);
+      }
+      if (Adopt != false) {
+        output.WriteRawTag(120);
+        output.WriteBool(Adopt);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -406,6 +583,23 @@ namespace Applyd.V1 {
       }
       if (ObservedResourceVersion.Length != 0) {
         size += 1 + pb::CodedOutputStream.ComputeStringSize(ObservedResourceVersion);
+      }
+      size += after_.CalculateSize(_repeated_after_codec);
+      if (ReadyWhen.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(ReadyWhen);
+      }
+      if (FailedWhen.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(FailedWhen);
+      }
+      if (RunOnce != false) {
+        size += 1 + 1;
+      }
+      size += restartOn_.CalculateSize(_repeated_restartOn_codec);
+      if (GrowClaims != false) {
+        size += 1 + 1;
+      }
+      if (Adopt != false) {
+        size += 1 + 1;
       }
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
@@ -443,6 +637,23 @@ namespace Applyd.V1 {
       }
       if (other.ObservedResourceVersion.Length != 0) {
         ObservedResourceVersion = other.ObservedResourceVersion;
+      }
+      after_.Add(other.after_);
+      if (other.ReadyWhen.Length != 0) {
+        ReadyWhen = other.ReadyWhen;
+      }
+      if (other.FailedWhen.Length != 0) {
+        FailedWhen = other.FailedWhen;
+      }
+      if (other.RunOnce != false) {
+        RunOnce = other.RunOnce;
+      }
+      restartOn_.Add(other.restartOn_);
+      if (other.GrowClaims != false) {
+        GrowClaims = other.GrowClaims;
+      }
+      if (other.Adopt != false) {
+        Adopt = other.Adopt;
       }
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
@@ -498,6 +709,34 @@ namespace Applyd.V1 {
             ObservedResourceVersion = input.ReadString();
             break;
           }
+          case 74: {
+            after_.AddEntriesFrom(input, _repeated_after_codec);
+            break;
+          }
+          case 82: {
+            ReadyWhen = input.ReadString();
+            break;
+          }
+          case 90: {
+            FailedWhen = input.ReadString();
+            break;
+          }
+          case 96: {
+            RunOnce = input.ReadBool();
+            break;
+          }
+          case 106: {
+            restartOn_.AddEntriesFrom(input, _repeated_restartOn_codec);
+            break;
+          }
+          case 112: {
+            GrowClaims = input.ReadBool();
+            break;
+          }
+          case 120: {
+            Adopt = input.ReadBool();
+            break;
+          }
         }
       }
     #endif
@@ -550,6 +789,34 @@ namespace Applyd.V1 {
           }
           case 66: {
             ObservedResourceVersion = input.ReadString();
+            break;
+          }
+          case 74: {
+            after_.AddEntriesFrom(ref input, _repeated_after_codec);
+            break;
+          }
+          case 82: {
+            ReadyWhen = input.ReadString();
+            break;
+          }
+          case 90: {
+            FailedWhen = input.ReadString();
+            break;
+          }
+          case 96: {
+            RunOnce = input.ReadBool();
+            break;
+          }
+          case 106: {
+            restartOn_.AddEntriesFrom(ref input, _repeated_restartOn_codec);
+            break;
+          }
+          case 112: {
+            GrowClaims = input.ReadBool();
+            break;
+          }
+          case 120: {
+            Adopt = input.ReadBool();
             break;
           }
         }

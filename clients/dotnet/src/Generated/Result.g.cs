@@ -38,25 +38,29 @@ namespace Applyd.V1 {
             "X2luZGV4IkEKCVJlYWRpbmVzcxIkCgVzdGF0ZRgBIAEoDjIVLmFwcGx5ZC52",
             "MS5SZWFkeVN0YXRlEg4KBnJlYXNvbhgCIAEoCSJZCghQcm9ncmVzcxIkCgZv",
             "YmplY3QYASABKAsyFC5hcHBseWQudjEuT2JqZWN0UmVmEicKCXJlYWRpbmVz",
-            "cxgCIAEoCzIULmFwcGx5ZC52MS5SZWFkaW5lc3MihQIKB1N1bW1hcnkSDwoH",
+            "cxgCIAEoCzIULmFwcGx5ZC52MS5SZWFkaW5lc3Mi1gIKB1N1bW1hcnkSDwoH",
             "Y3JlYXRlZBgBIAEoDRISCgpjb25maWd1cmVkGAIgASgNEhEKCXVuY2hhbmdl",
             "ZBgDIAEoDRIRCglyZWNyZWF0ZWQYBCABKA0SDwoHZGVsZXRlZBgFIAEoDRIP",
             "Cgdza2lwcGVkGAYgASgNEg4KBmZhaWxlZBgHIAEoDRINCgVyZWFkeRgIIAEo",
             "CBIkCgVlcnJvchgJIAEoCzIVLmFwcGx5ZC52MS5BcHBseUVycm9yEhgKEG5v",
             "dF9yZWFkeV9yZWFzb24YCiABKAkSLgoLcmV0cnlfYWZ0ZXIYCyABKAsyGS5n",
-            "b29nbGUucHJvdG9idWYuRHVyYXRpb24q8AEKDFJlc3VsdEFjdGlvbhIdChlS",
-            "RVNVTFRfQUNUSU9OX1VOU1BFQ0lGSUVEEAASGQoVUkVTVUxUX0FDVElPTl9D",
-            "UkVBVEVEEAESHAoYUkVTVUxUX0FDVElPTl9DT05GSUdVUkVEEAISGwoXUkVT",
-            "VUxUX0FDVElPTl9VTkNIQU5HRUQQAxIbChdSRVNVTFRfQUNUSU9OX1JFQ1JF",
-            "QVRFRBAEEhkKFVJFU1VMVF9BQ1RJT05fREVMRVRFRBAFEhkKFVJFU1VMVF9B",
-            "Q1RJT05fU0tJUFBFRBAGEhgKFFJFU1VMVF9BQ1RJT05fRkFJTEVEEAcqWwoF",
-            "QmFzaXMSFQoRQkFTSVNfVU5TUEVDSUZJRUQQABIQCgxCQVNJU19TRVJWRVIQ",
-            "ARIUChBCQVNJU19SRU1FTUJFUkVEEAISEwoPQkFTSVNfU0lNVUxBVEVEEAMq",
-            "qAEKClJlYWR5U3RhdGUSGwoXUkVBRFlfU1RBVEVfVU5TUEVDSUZJRUQQABIV",
-            "ChFSRUFEWV9TVEFURV9SRUFEWRABEhsKF1JFQURZX1NUQVRFX0lOX1BST0dS",
-            "RVNTEAISFgoSUkVBRFlfU1RBVEVfRkFJTEVEEAMSGwoXUkVBRFlfU1RBVEVf",
-            "VEVSTUlOQVRJTkcQBBIUChBSRUFEWV9TVEFURV9HT05FEAVCHAoMaW8uYXBw",
-            "bHlkLnYxUAGqAglBcHBseWQuVjFiBnByb3RvMw=="));
+            "b29nbGUucHJvdG9idWYuRHVyYXRpb24SDwoHd2FpdGluZxgMIAEoDRIsCglj",
+            "b25kaXRpb24YDSABKAsyGS5hcHBseWQudjEuUmVhZHlDb25kaXRpb24SEAoI",
+            "d2FybmluZ3MYDiADKAkiTwoOUmVhZHlDb25kaXRpb24SDAoEdHlwZRgBIAEo",
+            "CRIOCgZzdGF0dXMYAiABKAkSDgoGcmVhc29uGAMgASgJEg8KB21lc3NhZ2UY",
+            "BCABKAkqiwIKDFJlc3VsdEFjdGlvbhIdChlSRVNVTFRfQUNUSU9OX1VOU1BF",
+            "Q0lGSUVEEAASGQoVUkVTVUxUX0FDVElPTl9DUkVBVEVEEAESHAoYUkVTVUxU",
+            "X0FDVElPTl9DT05GSUdVUkVEEAISGwoXUkVTVUxUX0FDVElPTl9VTkNIQU5H",
+            "RUQQAxIbChdSRVNVTFRfQUNUSU9OX1JFQ1JFQVRFRBAEEhkKFVJFU1VMVF9B",
+            "Q1RJT05fREVMRVRFRBAFEhkKFVJFU1VMVF9BQ1RJT05fU0tJUFBFRBAGEhgK",
+            "FFJFU1VMVF9BQ1RJT05fRkFJTEVEEAcSGQoVUkVTVUxUX0FDVElPTl9XQUlU",
+            "SU5HEAgqWwoFQmFzaXMSFQoRQkFTSVNfVU5TUEVDSUZJRUQQABIQCgxCQVNJ",
+            "U19TRVJWRVIQARIUChBCQVNJU19SRU1FTUJFUkVEEAISEwoPQkFTSVNfU0lN",
+            "VUxBVEVEEAMqqAEKClJlYWR5U3RhdGUSGwoXUkVBRFlfU1RBVEVfVU5TUEVD",
+            "SUZJRUQQABIVChFSRUFEWV9TVEFURV9SRUFEWRABEhsKF1JFQURZX1NUQVRF",
+            "X0lOX1BST0dSRVNTEAISFgoSUkVBRFlfU1RBVEVfRkFJTEVEEAMSGwoXUkVB",
+            "RFlfU1RBVEVfVEVSTUlOQVRJTkcQBBIUChBSRUFEWV9TVEFURV9HT05FEAVC",
+            "HAoMaW8uYXBwbHlkLnYxUAGqAglBcHBseWQuVjFiBnByb3RvMw=="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.ErrorReflection.Descriptor, global::Applyd.V1.ObjectReflection.Descriptor, global::Google.Protobuf.WellKnownTypes.DurationReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.ResultAction), typeof(global::Applyd.V1.Basis), typeof(global::Applyd.V1.ReadyState), }, null, new pbr::GeneratedClrTypeInfo[] {
@@ -64,7 +68,8 @@ namespace Applyd.V1 {
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ObjectResult), global::Applyd.V1.ObjectResult.Parser, new[]{ "Object", "Action", "ManifestIndex", "Basis", "Error", "Warnings", "Readiness", "ObjectJson", "Subresource" }, new[]{ "ManifestIndex" }, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Readiness), global::Applyd.V1.Readiness.Parser, new[]{ "State", "Reason" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Progress), global::Applyd.V1.Progress.Parser, new[]{ "Object", "Readiness" }, null, null, null, null),
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Summary), global::Applyd.V1.Summary.Parser, new[]{ "Created", "Configured", "Unchanged", "Recreated", "Deleted", "Skipped", "Failed", "Ready", "Error", "NotReadyReason", "RetryAfter" }, null, null, null, null)
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Summary), global::Applyd.V1.Summary.Parser, new[]{ "Created", "Configured", "Unchanged", "Recreated", "Deleted", "Skipped", "Failed", "Ready", "Error", "NotReadyReason", "RetryAfter", "Waiting", "Condition", "Warnings" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ReadyCondition), global::Applyd.V1.ReadyCondition.Parser, new[]{ "Type", "Status", "Reason", "Message" }, null, null, null, null)
           }));
     }
     #endregion
@@ -107,6 +112,10 @@ namespace Applyd.V1 {
     /// See the error.
     /// </summary>
     [pbr::OriginalName("RESULT_ACTION_FAILED")] Failed = 7,
+    /// <summary>
+    /// It cannot be applied or pruned yet, and its readiness says why. A later call goes on.
+    /// </summary>
+    [pbr::OriginalName("RESULT_ACTION_WAITING")] Waiting = 8,
   }
 
   /// <summary>
@@ -1509,6 +1518,9 @@ namespace Applyd.V1 {
       error_ = other.error_ != null ? other.error_.Clone() : null;
       notReadyReason_ = other.notReadyReason_;
       retryAfter_ = other.retryAfter_ != null ? other.retryAfter_.Clone() : null;
+      waiting_ = other.waiting_;
+      condition_ = other.condition_ != null ? other.condition_.Clone() : null;
+      warnings_ = other.warnings_.Clone();
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -1684,6 +1696,50 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "waiting" field.</summary>
+    public const int WaitingFieldNumber = 12;
+    private uint waiting_;
+    /// <summary>
+    /// Results that were WAITING.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public uint Waiting {
+      get { return waiting_; }
+      set {
+        waiting_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "condition" field.</summary>
+    public const int ConditionFieldNumber = 13;
+    private global::Applyd.V1.ReadyCondition condition_;
+    /// <summary>
+    /// The owner's Ready condition, as this call leaves it.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public global::Applyd.V1.ReadyCondition Condition {
+      get { return condition_; }
+      set {
+        condition_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "warnings" field.</summary>
+    public const int WarningsFieldNumber = 14;
+    private static readonly pb::FieldCodec<string> _repeated_warnings_codec
+        = pb::FieldCodec.ForString(114);
+    private readonly pbc::RepeatedField<string> warnings_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// About the call as a whole, such as Events that could not be recorded.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> Warnings {
+      get { return warnings_; }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -1710,6 +1766,9 @@ namespace Applyd.V1 {
       if (!object.Equals(Error, other.Error)) return false;
       if (NotReadyReason != other.NotReadyReason) return false;
       if (!object.Equals(RetryAfter, other.RetryAfter)) return false;
+      if (Waiting != other.Waiting) return false;
+      if (!object.Equals(Condition, other.Condition)) return false;
+      if(!warnings_.Equals(other.warnings_)) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -1728,6 +1787,9 @@ namespace Applyd.V1 {
       if (error_ != null) hash ^= Error.GetHashCode();
       if (NotReadyReason.Length != 0) hash ^= NotReadyReason.GetHashCode();
       if (retryAfter_ != null) hash ^= RetryAfter.GetHashCode();
+      if (Waiting != 0) hash ^= Waiting.GetHashCode();
+      if (condition_ != null) hash ^= Condition.GetHashCode();
+      hash ^= warnings_.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -1790,6 +1852,15 @@ namespace Applyd.V1 {
         output.WriteRawTag(90);
         output.WriteMessage(RetryAfter);
       }
+      if (Waiting != 0) {
+        output.WriteRawTag(96);
+        output.WriteUInt32(Waiting);
+      }
+      if (condition_ != null) {
+        output.WriteRawTag(106);
+        output.WriteMessage(Condition);
+      }
+      warnings_.WriteTo(output, _repeated_warnings_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -1844,6 +1915,15 @@ namespace Applyd.V1 {
         output.WriteRawTag(90);
         output.WriteMessage(RetryAfter);
       }
+      if (Waiting != 0) {
+        output.WriteRawTag(96);
+        output.WriteUInt32(Waiting);
+      }
+      if (condition_ != null) {
+        output.WriteRawTag(106);
+        output.WriteMessage(Condition);
+      }
+      warnings_.WriteTo(ref output, _repeated_warnings_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -1887,6 +1967,13 @@ namespace Applyd.V1 {
       if (retryAfter_ != null) {
         size += 1 + pb::CodedOutputStream.ComputeMessageSize(RetryAfter);
       }
+      if (Waiting != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeUInt32Size(Waiting);
+      }
+      if (condition_ != null) {
+        size += 1 + pb::CodedOutputStream.ComputeMessageSize(Condition);
+      }
+      size += warnings_.CalculateSize(_repeated_warnings_codec);
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -1938,6 +2025,16 @@ namespace Applyd.V1 {
         }
         RetryAfter.MergeFrom(other.RetryAfter);
       }
+      if (other.Waiting != 0) {
+        Waiting = other.Waiting;
+      }
+      if (other.condition_ != null) {
+        if (condition_ == null) {
+          Condition = new global::Applyd.V1.ReadyCondition();
+        }
+        Condition.MergeFrom(other.Condition);
+      }
+      warnings_.Add(other.warnings_);
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
 
@@ -2007,6 +2104,21 @@ namespace Applyd.V1 {
             input.ReadMessage(RetryAfter);
             break;
           }
+          case 96: {
+            Waiting = input.ReadUInt32();
+            break;
+          }
+          case 106: {
+            if (condition_ == null) {
+              Condition = new global::Applyd.V1.ReadyCondition();
+            }
+            input.ReadMessage(Condition);
+            break;
+          }
+          case 114: {
+            warnings_.AddEntriesFrom(input, _repeated_warnings_codec);
+            break;
+          }
         }
       }
     #endif
@@ -2074,6 +2186,346 @@ namespace Applyd.V1 {
               RetryAfter = new global::Google.Protobuf.WellKnownTypes.Duration();
             }
             input.ReadMessage(RetryAfter);
+            break;
+          }
+          case 96: {
+            Waiting = input.ReadUInt32();
+            break;
+          }
+          case 106: {
+            if (condition_ == null) {
+              Condition = new global::Applyd.V1.ReadyCondition();
+            }
+            input.ReadMessage(Condition);
+            break;
+          }
+          case 114: {
+            warnings_.AddEntriesFrom(ref input, _repeated_warnings_codec);
+            break;
+          }
+        }
+      }
+    }
+    #endif
+
+  }
+
+  /// <summary>
+  /// An entry for status.conditions. It has no time, since applyd dates it when it is applied.
+  /// </summary>
+  [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
+  public sealed partial class ReadyCondition : pb::IMessage<ReadyCondition>
+  #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      , pb::IBufferMessage
+  #endif
+  {
+    private static readonly pb::MessageParser<ReadyCondition> _parser = new pb::MessageParser<ReadyCondition>(() => new ReadyCondition());
+    private pb::UnknownFieldSet _unknownFields;
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pb::MessageParser<ReadyCondition> Parser { get { return _parser; } }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pbr::MessageDescriptor Descriptor {
+      get { return global::Applyd.V1.ResultReflection.Descriptor.MessageTypes[5]; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    pbr::MessageDescriptor pb::IMessage.Descriptor {
+      get { return Descriptor; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public ReadyCondition() {
+      OnConstruction();
+    }
+
+    partial void OnConstruction();
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public ReadyCondition(ReadyCondition other) : this() {
+      type_ = other.type_;
+      status_ = other.status_;
+      reason_ = other.reason_;
+      message_ = other.message_;
+      _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public ReadyCondition Clone() {
+      return new ReadyCondition(this);
+    }
+
+    /// <summary>Field number for the "type" field.</summary>
+    public const int TypeFieldNumber = 1;
+    private string type_ = "";
+    /// <summary>
+    /// "Ready".
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string Type {
+      get { return type_; }
+      set {
+        type_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "status" field.</summary>
+    public const int StatusFieldNumber = 2;
+    private string status_ = "";
+    /// <summary>
+    /// "True" or "False".
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string Status {
+      get { return status_; }
+      set {
+        status_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "reason" field.</summary>
+    public const int ReasonFieldNumber = 3;
+    private string reason_ = "";
+    /// <summary>
+    /// "Ready"; "Progressing"; "Failed" if an object's controller has given up; or else the kind of
+    /// the call's error, such as "Conflict" or "NotOwned".
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string Reason {
+      get { return reason_; }
+      set {
+        reason_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "message" field.</summary>
+    public const int MessageFieldNumber = 4;
+    private string message_ = "";
+    /// <summary>
+    /// The Summary's not_ready_reason.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string Message {
+      get { return message_; }
+      set {
+        message_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override bool Equals(object other) {
+      return Equals(other as ReadyCondition);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Equals(ReadyCondition other) {
+      if (ReferenceEquals(other, null)) {
+        return false;
+      }
+      if (ReferenceEquals(other, this)) {
+        return true;
+      }
+      if (Type != other.Type) return false;
+      if (Status != other.Status) return false;
+      if (Reason != other.Reason) return false;
+      if (Message != other.Message) return false;
+      return Equals(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override int GetHashCode() {
+      int hash = 1;
+      if (Type.Length != 0) hash ^= Type.GetHashCode();
+      if (Status.Length != 0) hash ^= Status.GetHashCode();
+      if (Reason.Length != 0) hash ^= Reason.GetHashCode();
+      if (Message.Length != 0) hash ^= Message.GetHashCode();
+      if (_unknownFields != null) {
+        hash ^= _unknownFields.GetHashCode();
+      }
+      return hash;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override string ToString() {
+      return pb::JsonFormatter.ToDiagnosticString(this);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void WriteTo(pb::CodedOutputStream output) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      output.WriteRawMessage(this);
+    #else
+      if (Type.Length != 0) {
+        output.WriteRawTag(10);
+        output.WriteString(Type);
+      }
+      if (Status.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteString(Status);
+      }
+      if (Reason.Length != 0) {
+        output.WriteRawTag(26);
+        output.WriteString(Reason);
+      }
+      if (Message.Length != 0) {
+        output.WriteRawTag(34);
+        output.WriteString(Message);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(output);
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalWriteTo(ref pb::WriteContext output) {
+      if (Type.Length != 0) {
+        output.WriteRawTag(10);
+        output.WriteString(Type);
+      }
+      if (Status.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteString(Status);
+      }
+      if (Reason.Length != 0) {
+        output.WriteRawTag(26);
+        output.WriteString(Reason);
+      }
+      if (Message.Length != 0) {
+        output.WriteRawTag(34);
+        output.WriteString(Message);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(ref output);
+      }
+    }
+    #endif
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public int CalculateSize() {
+      int size = 0;
+      if (Type.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(Type);
+      }
+      if (Status.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(Status);
+      }
+      if (Reason.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(Reason);
+      }
+      if (Message.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(Message);
+      }
+      if (_unknownFields != null) {
+        size += _unknownFields.CalculateSize();
+      }
+      return size;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(ReadyCondition other) {
+      if (other == null) {
+        return;
+      }
+      if (other.Type.Length != 0) {
+        Type = other.Type;
+      }
+      if (other.Status.Length != 0) {
+        Status = other.Status;
+      }
+      if (other.Reason.Length != 0) {
+        Reason = other.Reason;
+      }
+      if (other.Message.Length != 0) {
+        Message = other.Message;
+      }
+      _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(pb::CodedInputStream input) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      input.ReadRawMessage(this);
+    #else
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, input);
+            break;
+          case 10: {
+            Type = input.ReadString();
+            break;
+          }
+          case 18: {
+            Status = input.ReadString();
+            break;
+          }
+          case 26: {
+            Reason = input.ReadString();
+            break;
+          }
+          case 34: {
+            Message = input.ReadString();
+            break;
+          }
+        }
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalMergeFrom(ref pb::ParseContext input) {
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, ref input);
+            break;
+          case 10: {
+            Type = input.ReadString();
+            break;
+          }
+          case 18: {
+            Status = input.ReadString();
+            break;
+          }
+          case 26: {
+            Reason = input.ReadString();
+            break;
+          }
+          case 34: {
+            Message = input.ReadString();
             break;
           }
         }

@@ -13,6 +13,7 @@ internal static class Runner
         (typeof(ContractTests), Transport.Tcp),
         (typeof(ModelTests), Transport.Unix),
         (typeof(OptionTests), Transport.Unix),
+        (typeof(RolloutTests), Transport.Unix),
         (typeof(ConnectionTests), Transport.Unix),
         (typeof(FakeClusterTests), Transport.Unix),
         (typeof(ExampleTests), Transport.Unix),

@@ -6,6 +6,7 @@ from applyd._events import (
     Action,
     Basis,
     ChangeKind,
+    Condition,
     Conflict,
     Diff,
     Drift,
@@ -22,7 +23,16 @@ from applyd._events import (
 from applyd._failure import ErrorKind, Failure
 from applyd._identity import FieldManager, ObjectRef, OwnedField
 from applyd._items import Item, Recreate, item
-from applyd._options import ApplyOptions, DeleteOptions, FinalizeOptions, PatchOptions, Prune, StatusOptions
+from applyd._options import (
+    ApplyOptions,
+    DeleteOptions,
+    FinalizeOptions,
+    PatchOptions,
+    PreviousSet,
+    Prune,
+    ReadinessRule,
+    StatusOptions,
+)
 from applyd._outcome import ApplydError, Outcome
 from applyd._replies import Extracted, Info, Limits, Patched
 
@@ -34,6 +44,7 @@ __all__ = [
     "Basis",
     "ChangeKind",
     "Client",
+    "Condition",
     "Conflict",
     "DeleteOptions",
     "Diff",
@@ -54,9 +65,11 @@ __all__ = [
     "PatchOptions",
     "Patched",
     "Plan",
+    "PreviousSet",
     "Progress",
     "Prune",
     "Readiness",
+    "ReadinessRule",
     "ReadyState",
     "Recreate",
     "Resolution",

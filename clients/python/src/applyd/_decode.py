@@ -68,6 +68,13 @@ def _read_progress(progress: result_pb2.Progress) -> events.Progress:
     return events.Progress(read_ref(progress.object), _read_readiness(progress.readiness))
 
 
+def _read_condition(summary: result_pb2.Summary) -> events.Condition | None:
+    if not summary.HasField("condition"):
+        return None
+    condition = summary.condition
+    return events.Condition(condition.type, condition.status, condition.reason, condition.message)
+
+
 def _read_summary(summary: result_pb2.Summary) -> events.Summary:
     return events.Summary(
         created=summary.created,
@@ -81,6 +88,9 @@ def _read_summary(summary: result_pb2.Summary) -> events.Summary:
         not_ready_reason=summary.not_ready_reason,
         error=read_failure(summary.error) if summary.HasField("error") else None,
         retry_after=read_retry_after(summary),
+        waiting=summary.waiting,
+        condition=_read_condition(summary),
+        warnings=tuple(summary.warnings),
     )
 
 

@@ -22,10 +22,11 @@ class Action(OpenEnum):
     DELETED = 5
     SKIPPED = 6
     FAILED = 7
+    WAITING = 8
 
 
 class Basis(OpenEnum):
-    """How applyd knows a result. It is UNKNOWN for an object that failed or was skipped."""
+    """How applyd knows a result. It is UNKNOWN for an object that failed, waits or was skipped."""
 
     UNKNOWN = 0
     SERVER = 1
@@ -152,6 +153,16 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class Condition:
+    """The owner's Ready condition, as a call leaves it."""
+
+    type: str
+    status: str
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True)
 class Summary:
     """How many results had each action, and whether the call succeeded. The last event."""
 
@@ -166,6 +177,9 @@ class Summary:
     not_ready_reason: str
     error: Failure | None
     retry_after: float | None
+    waiting: int = 0
+    condition: Condition | None = None
+    warnings: tuple[str, ...] = ()
 
 
 Event: TypeAlias = Plan | Conflict | Diff | Drift | Result | Progress | Summary

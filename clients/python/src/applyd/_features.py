@@ -1,12 +1,14 @@
-"""A request's `required_features`. A feature is named as its field."""
+"""A request's `required_features`. Most features are named as their field."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 from google.protobuf.message import Message
 
 from applyd._failure import ErrorKind, Failure
 from applyd._outcome import ApplydError
 from applyd._replies import Info
+from applyd.v1 import apply_pb2, manifest_pb2
 
 # Every server has these, so nobody needs to ask. The first release also ignores required_features.
 FIRST_RELEASE = frozenset(
@@ -20,12 +22,28 @@ _NOT_REQUIRED = frozenset(
     orphan_dependents return_object source strategic_merge_patch
     owner_generation required_features""".split()  # noqa: SIM905
 )
+# An older server would ignore these. The boundary leaves out applyd.io/retained-by, which every server writes.
+_OPTION_ANNOTATION = re.compile(
+    r"applyd\.io/(after|ready-when|failed-when|run-once|restart-on|grow-claims|retain|create-only|keep-live)\b"
+)
+_PRUNE_FEATURES = ("previous", "when_ready", "blockers_first")
 
 
 def used_by(request: Message) -> frozenset[str]:
     """The features that a request and its manifests use."""
-    messages = [request, *getattr(request, "manifests", ())]
-    return frozenset(field.name for message in messages for field, _ in message.ListFields()) - _NOT_REQUIRED
+    used = {field.name for field, _ in request.ListFields()}
+    for manifest in getattr(request, "manifests", ()):
+        used.update(_used_by_manifest(manifest))
+    if isinstance(request, apply_pb2.ApplyRequest):
+        used.update(f"prune_{name}" for name in _PRUNE_FEATURES if getattr(request.prune, name))
+    return frozenset(used - _NOT_REQUIRED)
+
+
+def _used_by_manifest(manifest: manifest_pb2.Manifest) -> Iterator[str]:
+    for field, _ in manifest.ListFields():
+        yield "adopt_one" if field.name == "adopt" else field.name
+    if _OPTION_ANNOTATION.search(manifest.content):
+        yield "option_annotations"
 
 
 def refuse_missing(required: Iterable[str], info: Info) -> None:

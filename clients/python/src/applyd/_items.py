@@ -1,7 +1,7 @@
 """Objects with options of their own, and the flattening of whatever a call is given."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from applyd._models import is_model, manifest_text
@@ -38,6 +38,13 @@ def item(
     subresource: str = "",
     observed_resource_version: str = "",
     source: str = "",
+    after: str | Iterable[str] = (),
+    ready_when: str = "",
+    failed_when: str = "",
+    run_once: bool = False,
+    restart_on: str | Iterable[str] = (),
+    grow_claims: bool = False,
+    adopt: bool = False,
 ) -> Item:
     """Gives options to an object, or to each of several. An item of None is skipped, as None is.
 
@@ -51,6 +58,13 @@ def item(
         subresource: "status" or "scale".
         observed_resource_version: The resourceVersion in the caller's cache, which can save a read.
         source: A name for messages, such as a file's.
+        after: Other objects of the call, such as "Job/migrate", that must be ready first. Until then it is WAITING.
+        ready_when: CEL over the live object as `self`, in place of the built-in rules.
+        failed_when: The same for having failed.
+        run_once: For a Job or Pod: run it once for each spec, and not again when it is gone.
+        restart_on: ConfigMaps and Secrets of the call, such as "Secret/login". The pods roll when their data changes.
+        grow_claims: For a StatefulSet: a larger claim template grows its claims, and its pods keep running.
+        adopt: With owner or prune: accept it if it exists and belongs to nobody.
     """
     policies = {
         manifest_pb2.FIELD_POLICY_KEEP_LIVE: keep_live,
@@ -65,6 +79,13 @@ def item(
         subresource=subresource,
         observed_resource_version=observed_resource_version,
         source=source,
+        after=strings(after),
+        ready_when=ready_when,
+        failed_when=failed_when,
+        run_once=run_once,
+        restart_on=strings(restart_on),
+        grow_claims=grow_claims,
+        adopt=adopt,
     )
     return Item(object, options)
 
@@ -74,12 +95,12 @@ def strings(given: str | Iterable[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def consent(given: object, cls: type) -> dict[str, Any] | None:
+def consent(given: object, cls: type[Any]) -> dict[str, Any] | None:
     """The fields of a Prune or Recreate message. These delete objects, so nothing merely truthy enables them."""
     if isinstance(given, bool):
         return {"enabled": True} if given else None
     if isinstance(given, cls):
-        return {"enabled": True, **vars(given)}
+        return {"enabled": True, **asdict(given)}
     raise TypeError(f"expected a bool or applyd.{cls.__name__}, not {type(given).__name__}")
 
 

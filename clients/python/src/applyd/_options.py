@@ -1,7 +1,7 @@
 """The keyword options of the clients' methods. All of them may be left out."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from datetime import timedelta
 from typing import Literal, TypeAlias
 
@@ -9,6 +9,16 @@ from typing_extensions import TypedDict
 
 Seconds: TypeAlias = float | timedelta
 PatchType: TypeAlias = Literal["merge", "json", "strategic"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreviousSet:
+    """A set of the same owner, under another manager or set name."""
+
+    field_manager: str = ""
+    """Empty for the call's own. Its fields become ours, as with `migrate_from`."""
+    set_name: str = ""
+    """Empty for the set without a name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +31,22 @@ class Prune:
     """Accept a call with no objects, which deletes the whole set."""
     allow_data_loss: bool = False
     """Also delete claims, volumes, Namespaces, CRDs, and StatefulSets that delete their claims."""
+    previous: Sequence[PreviousSet] = ()
+    """Former names of this set. Their members are taken over, or pruned if the call lacks them."""
+    when_ready: bool = False
+    """Prune only once every object is ready. Until then the members that are due are WAITING."""
+    blockers_first: bool = False
+    """A member that is due, and for which an object of the call is refused, goes first."""
+
+
+@dataclass(frozen=True)
+class ReadinessRule:
+    """When the objects of a kind, such as "Certificate.cert-manager.io", are ready or have failed. See `item`."""
+
+    kind: str
+    _: KW_ONLY
+    ready_when: str = ""
+    failed_when: str = ""
 
 
 class _CallOptions(TypedDict, total=False):
@@ -72,6 +98,12 @@ class ApplyOptions(StatusOptions, _BundleOptions, total=False):
     """Report the fields that others have added."""
     diff: Literal["none", "fields", "unified"]
     """How much the diffs hold. The default is "fields"."""
+    readiness_rules: Iterable[ReadinessRule]
+    """For the objects that have no `ready_when` or `failed_when` of their own."""
+    helm_hooks: bool
+    """With prune: run the hooks in the output of `helm template` when Helm would."""
+    record_events: bool
+    """With owner: record Kubernetes Events on it, for what was written or failed."""
 
 
 class DeleteOptions(_BundleOptions, total=False):

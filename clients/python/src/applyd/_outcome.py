@@ -1,7 +1,7 @@
 """All that a call reported, as one value, and the error that carries it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from applyd._events import Conflict, Diff, Drift, Event, Progress, Result, Summary
@@ -60,7 +60,12 @@ class Outcome:
         return found[0]
 
     def conditions(self) -> list[dict[str, Any]]:
-        """One Ready condition, for `apply_status`. Its reason is Ready, Progressing or the error's kind."""
+        """One Ready condition, for `apply_status`. Its reason is Ready, Progressing, Failed or the error's kind."""
+        # A call that broke after a good summary has failed, whatever that says.
+        if self.summary and self.summary.condition and (self.summary.error or not self.error):
+            return [asdict(self.summary.condition)]
+
+        # applyd sent none: the call was refused or cut, or the sidecar is older.
         if self.error:
             kind = self.error.kind
             reason = "Failed" if kind is ErrorKind.UNKNOWN else kind.name.title().replace("_", "")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from typing import Any, cast
 
@@ -61,6 +61,7 @@ class Requests:
         fields["field_manager"] = fields.get("field_manager", self.field_manager)
         fields["prune"] = consent(fields.get("prune", False), Prune)
         fields["migrate_from"] = strings(fields.get("migrate_from", ()))
+        fields["readiness_rules"] = [asdict(rule) for rule in fields.get("readiness_rules", ())]
         fields["diff"] = _choose("diff", fields.get("diff", "fields"), _DIFF_DETAILS)
         if "owner" in fields:
             fields["owner_generation"] = generation_of(options["owner"])

@@ -23,7 +23,7 @@ RESOLUTION_FORCED: Resolution
 RESOLUTION_YIELDED: Resolution
 
 class ApplyRequest(_message.Message):
-    __slots__ = ("manifests", "field_manager", "force", "dry_run", "namespace", "owner", "adopt", "migrate_from", "prune", "wait", "preflight", "return_objects", "always_send", "report_drift", "diff", "required_features", "owner_generation")
+    __slots__ = ("manifests", "field_manager", "force", "dry_run", "namespace", "owner", "adopt", "migrate_from", "prune", "wait", "preflight", "return_objects", "always_send", "report_drift", "diff", "required_features", "owner_generation", "readiness_rules", "helm_hooks", "record_events")
     MANIFESTS_FIELD_NUMBER: _ClassVar[int]
     FIELD_MANAGER_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
@@ -41,6 +41,9 @@ class ApplyRequest(_message.Message):
     DIFF_FIELD_NUMBER: _ClassVar[int]
     REQUIRED_FEATURES_FIELD_NUMBER: _ClassVar[int]
     OWNER_GENERATION_FIELD_NUMBER: _ClassVar[int]
+    READINESS_RULES_FIELD_NUMBER: _ClassVar[int]
+    HELM_HOOKS_FIELD_NUMBER: _ClassVar[int]
+    RECORD_EVENTS_FIELD_NUMBER: _ClassVar[int]
     manifests: _containers.RepeatedCompositeFieldContainer[_manifest_pb2.Manifest]
     field_manager: str
     force: bool
@@ -58,19 +61,46 @@ class ApplyRequest(_message.Message):
     diff: _diff_pb2.DiffDetail
     required_features: _containers.RepeatedScalarFieldContainer[str]
     owner_generation: int
-    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., field_manager: _Optional[str] = ..., force: bool = ..., dry_run: bool = ..., namespace: _Optional[str] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., adopt: bool = ..., migrate_from: _Optional[_Iterable[str]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., preflight: bool = ..., return_objects: bool = ..., always_send: bool = ..., report_drift: bool = ..., diff: _Optional[_Union[_diff_pb2.DiffDetail, str]] = ..., required_features: _Optional[_Iterable[str]] = ..., owner_generation: _Optional[int] = ...) -> None: ...
+    readiness_rules: _containers.RepeatedCompositeFieldContainer[ReadinessRule]
+    helm_hooks: bool
+    record_events: bool
+    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., field_manager: _Optional[str] = ..., force: bool = ..., dry_run: bool = ..., namespace: _Optional[str] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., adopt: bool = ..., migrate_from: _Optional[_Iterable[str]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., preflight: bool = ..., return_objects: bool = ..., always_send: bool = ..., report_drift: bool = ..., diff: _Optional[_Union[_diff_pb2.DiffDetail, str]] = ..., required_features: _Optional[_Iterable[str]] = ..., owner_generation: _Optional[int] = ..., readiness_rules: _Optional[_Iterable[_Union[ReadinessRule, _Mapping]]] = ..., helm_hooks: bool = ..., record_events: bool = ...) -> None: ...
+
+class ReadinessRule(_message.Message):
+    __slots__ = ("kind", "ready_when", "failed_when")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    READY_WHEN_FIELD_NUMBER: _ClassVar[int]
+    FAILED_WHEN_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    ready_when: str
+    failed_when: str
+    def __init__(self, kind: _Optional[str] = ..., ready_when: _Optional[str] = ..., failed_when: _Optional[str] = ...) -> None: ...
 
 class Prune(_message.Message):
-    __slots__ = ("enabled", "set_name", "allow_empty", "allow_data_loss")
+    __slots__ = ("enabled", "set_name", "allow_empty", "allow_data_loss", "previous", "when_ready", "blockers_first")
     ENABLED_FIELD_NUMBER: _ClassVar[int]
     SET_NAME_FIELD_NUMBER: _ClassVar[int]
     ALLOW_EMPTY_FIELD_NUMBER: _ClassVar[int]
     ALLOW_DATA_LOSS_FIELD_NUMBER: _ClassVar[int]
+    PREVIOUS_FIELD_NUMBER: _ClassVar[int]
+    WHEN_READY_FIELD_NUMBER: _ClassVar[int]
+    BLOCKERS_FIRST_FIELD_NUMBER: _ClassVar[int]
     enabled: bool
     set_name: str
     allow_empty: bool
     allow_data_loss: bool
-    def __init__(self, enabled: bool = ..., set_name: _Optional[str] = ..., allow_empty: bool = ..., allow_data_loss: bool = ...) -> None: ...
+    previous: _containers.RepeatedCompositeFieldContainer[PreviousSet]
+    when_ready: bool
+    blockers_first: bool
+    def __init__(self, enabled: bool = ..., set_name: _Optional[str] = ..., allow_empty: bool = ..., allow_data_loss: bool = ..., previous: _Optional[_Iterable[_Union[PreviousSet, _Mapping]]] = ..., when_ready: bool = ..., blockers_first: bool = ...) -> None: ...
+
+class PreviousSet(_message.Message):
+    __slots__ = ("field_manager", "set_name")
+    FIELD_MANAGER_FIELD_NUMBER: _ClassVar[int]
+    SET_NAME_FIELD_NUMBER: _ClassVar[int]
+    field_manager: str
+    set_name: str
+    def __init__(self, field_manager: _Optional[str] = ..., set_name: _Optional[str] = ...) -> None: ...
 
 class ApplyResponse(_message.Message):
     __slots__ = ("plan", "conflict", "diff", "drift", "result", "progress", "summary")

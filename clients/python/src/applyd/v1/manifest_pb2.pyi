@@ -18,7 +18,7 @@ FIELD_POLICY_YIELD: FieldPolicy
 FIELD_POLICY_FORCE: FieldPolicy
 
 class Manifest(_message.Message):
-    __slots__ = ("content", "source", "subresource", "rules", "create_only", "retain", "recreate", "observed_resource_version")
+    __slots__ = ("content", "source", "subresource", "rules", "create_only", "retain", "recreate", "observed_resource_version", "after", "ready_when", "failed_when", "run_once", "restart_on", "grow_claims", "adopt")
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     SUBRESOURCE_FIELD_NUMBER: _ClassVar[int]
@@ -27,6 +27,13 @@ class Manifest(_message.Message):
     RETAIN_FIELD_NUMBER: _ClassVar[int]
     RECREATE_FIELD_NUMBER: _ClassVar[int]
     OBSERVED_RESOURCE_VERSION_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    READY_WHEN_FIELD_NUMBER: _ClassVar[int]
+    FAILED_WHEN_FIELD_NUMBER: _ClassVar[int]
+    RUN_ONCE_FIELD_NUMBER: _ClassVar[int]
+    RESTART_ON_FIELD_NUMBER: _ClassVar[int]
+    GROW_CLAIMS_FIELD_NUMBER: _ClassVar[int]
+    ADOPT_FIELD_NUMBER: _ClassVar[int]
     content: str
     source: str
     subresource: str
@@ -35,7 +42,14 @@ class Manifest(_message.Message):
     retain: bool
     recreate: Recreate
     observed_resource_version: str
-    def __init__(self, content: _Optional[str] = ..., source: _Optional[str] = ..., subresource: _Optional[str] = ..., rules: _Optional[_Iterable[_Union[FieldRule, _Mapping]]] = ..., create_only: bool = ..., retain: bool = ..., recreate: _Optional[_Union[Recreate, _Mapping]] = ..., observed_resource_version: _Optional[str] = ...) -> None: ...
+    after: _containers.RepeatedScalarFieldContainer[str]
+    ready_when: str
+    failed_when: str
+    run_once: bool
+    restart_on: _containers.RepeatedScalarFieldContainer[str]
+    grow_claims: bool
+    adopt: bool
+    def __init__(self, content: _Optional[str] = ..., source: _Optional[str] = ..., subresource: _Optional[str] = ..., rules: _Optional[_Iterable[_Union[FieldRule, _Mapping]]] = ..., create_only: bool = ..., retain: bool = ..., recreate: _Optional[_Union[Recreate, _Mapping]] = ..., observed_resource_version: _Optional[str] = ..., after: _Optional[_Iterable[str]] = ..., ready_when: _Optional[str] = ..., failed_when: _Optional[str] = ..., run_once: bool = ..., restart_on: _Optional[_Iterable[str]] = ..., grow_claims: bool = ..., adopt: bool = ...) -> None: ...
 
 class FieldRule(_message.Message):
     __slots__ = ("path", "policy")

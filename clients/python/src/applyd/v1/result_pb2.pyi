@@ -19,6 +19,7 @@ class ResultAction(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     RESULT_ACTION_DELETED: _ClassVar[ResultAction]
     RESULT_ACTION_SKIPPED: _ClassVar[ResultAction]
     RESULT_ACTION_FAILED: _ClassVar[ResultAction]
+    RESULT_ACTION_WAITING: _ClassVar[ResultAction]
 
 class Basis(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -43,6 +44,7 @@ RESULT_ACTION_RECREATED: ResultAction
 RESULT_ACTION_DELETED: ResultAction
 RESULT_ACTION_SKIPPED: ResultAction
 RESULT_ACTION_FAILED: ResultAction
+RESULT_ACTION_WAITING: ResultAction
 BASIS_UNSPECIFIED: Basis
 BASIS_SERVER: Basis
 BASIS_REMEMBERED: Basis
@@ -101,7 +103,7 @@ class Progress(_message.Message):
     def __init__(self, object: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., readiness: _Optional[_Union[Readiness, _Mapping]] = ...) -> None: ...
 
 class Summary(_message.Message):
-    __slots__ = ("created", "configured", "unchanged", "recreated", "deleted", "skipped", "failed", "ready", "error", "not_ready_reason", "retry_after")
+    __slots__ = ("created", "configured", "unchanged", "recreated", "deleted", "skipped", "failed", "ready", "error", "not_ready_reason", "retry_after", "waiting", "condition", "warnings")
     CREATED_FIELD_NUMBER: _ClassVar[int]
     CONFIGURED_FIELD_NUMBER: _ClassVar[int]
     UNCHANGED_FIELD_NUMBER: _ClassVar[int]
@@ -113,6 +115,9 @@ class Summary(_message.Message):
     ERROR_FIELD_NUMBER: _ClassVar[int]
     NOT_READY_REASON_FIELD_NUMBER: _ClassVar[int]
     RETRY_AFTER_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FIELD_NUMBER: _ClassVar[int]
+    CONDITION_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
     created: int
     configured: int
     unchanged: int
@@ -124,4 +129,19 @@ class Summary(_message.Message):
     error: _error_pb2.ApplyError
     not_ready_reason: str
     retry_after: _duration_pb2.Duration
-    def __init__(self, created: _Optional[int] = ..., configured: _Optional[int] = ..., unchanged: _Optional[int] = ..., recreated: _Optional[int] = ..., deleted: _Optional[int] = ..., skipped: _Optional[int] = ..., failed: _Optional[int] = ..., ready: bool = ..., error: _Optional[_Union[_error_pb2.ApplyError, _Mapping]] = ..., not_ready_reason: _Optional[str] = ..., retry_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+    waiting: int
+    condition: ReadyCondition
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, created: _Optional[int] = ..., configured: _Optional[int] = ..., unchanged: _Optional[int] = ..., recreated: _Optional[int] = ..., deleted: _Optional[int] = ..., skipped: _Optional[int] = ..., failed: _Optional[int] = ..., ready: bool = ..., error: _Optional[_Union[_error_pb2.ApplyError, _Mapping]] = ..., not_ready_reason: _Optional[str] = ..., retry_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., waiting: _Optional[int] = ..., condition: _Optional[_Union[ReadyCondition, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class ReadyCondition(_message.Message):
+    __slots__ = ("type", "status", "reason", "message")
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    type: str
+    status: str
+    reason: str
+    message: str
+    def __init__(self, type: _Optional[str] = ..., status: _Optional[str] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...

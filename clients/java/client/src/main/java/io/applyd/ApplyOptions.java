@@ -2,6 +2,8 @@ package io.applyd;
 
 import io.applyd.v1.ApplyRequest;
 import io.applyd.v1.DiffDetail;
+import io.applyd.v1.PreviousSet;
+import io.applyd.v1.ReadinessRule;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -75,6 +77,54 @@ public final class ApplyOptions extends Options<ApplyOptions> {
   /** With {@link #prune}: also deletes claims, volumes, Namespaces, CRDs and other holders of data. */
   public ApplyOptions allowDataLoss(boolean allowDataLoss) {
     request.getPruneBuilder().setAllowDataLoss(allowDataLoss);
+    return this;
+  }
+
+  /**
+   * With {@link #prune}: adds a former name of this set. Its members are taken over, or pruned if the call lacks them.
+   *
+   * @param manager empty for the call's own
+   * @param setName empty for the set without a name
+   */
+  public ApplyOptions previousSet(String manager, String setName) {
+    request.getPruneBuilder().addPrevious(PreviousSet.newBuilder().setFieldManager(manager).setSetName(setName));
+    return this;
+  }
+
+  /** With {@link #prune}: deletes only once every object is ready. Until then the members that are due wait. */
+  public ApplyOptions pruneWhenReady(boolean whenReady) {
+    request.getPruneBuilder().setWhenReady(whenReady);
+    return this;
+  }
+
+  /** With {@link #prune}: a member that is due, and for which an object of the call is refused, goes first. */
+  public ApplyOptions pruneBlockersFirst(boolean blockersFirst) {
+    request.getPruneBuilder().setBlockersFirst(blockersFirst);
+    return this;
+  }
+
+  /** With {@link #prune}: runs the hooks in the output of {@code helm template} when Helm would. */
+  public ApplyOptions helmHooks(boolean helmHooks) {
+    request.setHelmHooks(helmHooks);
+    return this;
+  }
+
+  /** With an owner: records Kubernetes Events on it, for what was written or failed. */
+  public ApplyOptions recordEvents(boolean recordEvents) {
+    request.setRecordEvents(recordEvents);
+    return this;
+  }
+
+  /**
+   * Adds a rule for the objects of one kind that have none of their own.
+   *
+   * @param kind such as "Certificate.cert-manager.io", or "Certificate" for any group
+   * @param readyWhen as {@link Item#readyWhen}, or empty
+   * @param failedWhen as {@link Item#failedWhen}, or empty
+   */
+  public ApplyOptions readinessRule(String kind, String readyWhen, String failedWhen) {
+    request.addReadinessRules(
+        ReadinessRule.newBuilder().setKind(kind).setReadyWhen(readyWhen).setFailedWhen(failedWhen));
     return this;
   }
 

@@ -1,16 +1,21 @@
 package io.applyd;
 
+import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.Message;
 import com.google.protobuf.MessageOrBuilder;
 import io.applyd.v1.ApplyError;
 import io.applyd.v1.ErrorKind;
 import io.applyd.v1.GetInfoResponse;
+import io.applyd.v1.Manifest;
+import io.applyd.v1.Prune;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** A request's required_features. A feature is named as its field. */
+/** A request's required_features. Most features are named as their field. */
 final class Features {
   /** Every server has these, so nobody needs to ask. The first release also ignores required_features. */
   static final Set<String> FIRST_RELEASE = Set.of(
@@ -23,12 +28,19 @@ final class Features {
       "allow_data_loss", "content", "field_manager", "json_patch", "manifests", "merge_patch", "namespace", "object",
       "objects", "orphan_dependents", "return_object", "source", "strategic_merge_patch", "owner_generation");
 
+  /** The other fields of Prune come with it. */
+  private static final Set<String> PRUNE_FEATURES = Set.of("previous", "when_ready", "blockers_first");
+
+  /** An older server would ignore these. The boundary leaves out applyd.io/retained-by, which every server writes. */
+  private static final Pattern OPTION_ANNOTATION = Pattern.compile(
+      "applyd\\.io/(after|ready-when|failed-when|run-once|restart-on|grow-claims|retain|create-only|keep-live)\\b");
+
   private Features() {}
 
   /** Makes a request require the features that it and its manifests use, and more. Gives all of them. */
   static Set<String> declare(Message.Builder request, Collection<String> more) {
     Set<String> required = new TreeSet<>();
-    addFieldsOf(request, required);
+    addUsedBy(request, required);
     required.removeAll(NOT_REQUIRED);
     required.addAll(more);
 
@@ -72,12 +84,25 @@ final class Features {
         .build();
   }
 
-  private static void addFieldsOf(MessageOrBuilder message, Set<String> names) {
-    message.getAllFields().forEach((field, value) -> {
+  private static void addUsedBy(MessageOrBuilder request, Set<String> names) {
+    request.getAllFields().forEach((field, value) -> {
       names.add(field.getName());
       if (field.getName().equals("manifests")) {
-        ((List<?>) value).forEach(manifest -> addFieldsOf((Message) manifest, names));
+        ((List<?>) value).forEach(manifest -> addUsedByManifest((Manifest) manifest, names));
+      } else if (value instanceof Prune prune) {
+        fieldsOf(prune).filter(PRUNE_FEATURES::contains).forEach(name -> names.add("prune_" + name));
       }
     });
+  }
+
+  private static void addUsedByManifest(Manifest manifest, Set<String> names) {
+    fieldsOf(manifest).forEach(name -> names.add(name.equals("adopt") ? "adopt_one" : name));
+    if (OPTION_ANNOTATION.matcher(manifest.getContent()).find()) {
+      names.add("option_annotations");
+    }
+  }
+
+  private static Stream<String> fieldsOf(Message message) {
+    return message.getAllFields().keySet().stream().map(FieldDescriptor::getName);
   }
 }

@@ -100,6 +100,48 @@ public final class Item {
     return this;
   }
 
+  /** Applies the object only once these others of the call, such as "Job/migrate", are ready. Until then it waits. */
+  public Item after(String... objects) {
+    manifest.addAllAfter(List.of(objects));
+    return this;
+  }
+
+  /** When the object is ready, in place of the built-in rules: CEL over the live object as {@code self}. */
+  public Item readyWhen(String expression) {
+    manifest.setReadyWhen(expression);
+    return this;
+  }
+
+  /** When the object has failed, as in {@link #readyWhen}. */
+  public Item failedWhen(String expression) {
+    manifest.setFailedWhen(expression);
+    return this;
+  }
+
+  /** For a Job or Pod: runs it once for each spec, and not again when it is gone. */
+  public Item runOnce(boolean runOnce) {
+    manifest.setRunOnce(runOnce);
+    return this;
+  }
+
+  /** Rolls the pods when the data of these ConfigMaps and Secrets of the call, such as "Secret/login", changes. */
+  public Item restartOn(String... objects) {
+    manifest.addAllRestartOn(List.of(objects));
+    return this;
+  }
+
+  /** For a StatefulSet: a larger claim template grows its claims, and its pods keep running. */
+  public Item growClaims(boolean growClaims) {
+    manifest.setGrowClaims(growClaims);
+    return this;
+  }
+
+  /** As {@link ApplyOptions#adopt}, for this object alone. */
+  public Item adopt(boolean adopt) {
+    manifest.setAdopt(adopt);
+    return this;
+  }
+
   private Item rules(FieldPolicy policy, String... paths) {
     for (String path : paths) {
       manifest.addRules(FieldRule.newBuilder().setPath(path).setPolicy(policy));

@@ -90,8 +90,16 @@ public final class Outcome {
         .or(() -> error().filter(ApplyError::getRetryable).map(Outcome::pauseAfter));
   }
 
-  /** One Ready condition. Its reason is "Ready", "Progressing", or the error's kind, such as "NotOwned". */
+  /** One Ready condition. Its reason is "Ready", "Progressing", "Failed", or the error's kind, such as "NotOwned". */
   public List<Condition> conditions() {
+    Summary summary = summary().orElse(Summary.getDefaultInstance());
+    // A call that broke after a good summary has failed, whatever that says.
+    if (summary.hasCondition() && (summary.hasError() || error == null)) {
+      var sent = summary.getCondition();
+      return List.of(new Condition(sent.getType(), sent.getStatus(), sent.getReason(), sent.getMessage()));
+    }
+
+    // applyd sent none: the call was refused or cut, or the sidecar is older.
     if (ready()) {
       return List.of(new Condition("Ready", "True", "Ready", ""));
     }

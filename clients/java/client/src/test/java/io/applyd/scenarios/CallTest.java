@@ -165,6 +165,17 @@ class CallTest {
   }
 
   @Test
+  void conditionOfCallThatBreaksAfterItsSummaryIsNotTheServers() {
+    Summary.Builder summary = Summary.newBuilder().setReady(true);
+    summary.getConditionBuilder().setType("Ready").setStatus("True").setReason("Ready");
+    stream.thenAccept(events -> {
+      events.onNext(ApplyResponse.newBuilder().setSummary(summary).build());
+      events.onError(Status.INTERNAL.asException());
+    });
+    assertThat(failure(() -> client.apply(OBJECTS)).outcome().conditions().get(0).reason()).isEqualTo("Unavailable");
+  }
+
+  @Test
   void errorKindOfNewerServerReadsAsFailed() {
     Summary summary = Summary.newBuilder().setError(ApplyError.newBuilder().setKindValue(99)).build();
     stream.thenAccept(events -> {

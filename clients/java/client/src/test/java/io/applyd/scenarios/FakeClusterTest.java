@@ -55,7 +55,7 @@ class FakeClusterTest {
     fake.markFailed(progressing.results().get(0).getObject(), "no such image");
     assertThat(client.apply(WEB, WAITING).handle((outcome, failure) -> failure).join())
         .isInstanceOfSatisfying(ApplydException.class, failure ->
-            assertThat(failure.outcome().conditions()).extracting(Condition::reason).containsExactly("NotReady"))
+            assertThat(failure.outcome().conditions()).extracting(Condition::reason).containsExactly("Failed"))
         .hasMessageContaining("no such image");
   }
 

@@ -8,6 +8,7 @@ import com.google.protobuf.Message;
 import io.applyd.ApplyOptions;
 import io.applyd.ApplydClient;
 import io.applyd.ApplydException;
+import io.applyd.Condition;
 import io.applyd.FinalizeOptions;
 import io.applyd.InfoOptions;
 import io.applyd.Item;
@@ -31,6 +32,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Against a server that ignores required_features, and has no Finalize. */
 class OlderServerTest {
@@ -77,7 +80,8 @@ class OlderServerTest {
 
   @Test
   void callThatNeedsNothingNewAsksNothing() {
-    client.apply(List.of(Item.of(Manifests.CONFIG_MAP).retain(true)), new ApplyOptions().owner(OWNER).prune(true));
+    Item retained = Item.of("annotations: {applyd.io/retained-by: a}").retain(true);
+    client.apply(List.of(retained), new ApplyOptions().owner(OWNER).prune(true));
     assertThat(received).singleElement().isInstanceOfSatisfying(ApplyRequest.class, request -> {
       assertThat(request.getRequiredFeaturesList()).containsExactly("owner", "prune", "retain");
       assertThat(request.getOwnerGeneration()).isEqualTo(3);
@@ -97,6 +101,34 @@ class OlderServerTest {
     assertThat(failure(() -> client.info(new InfoOptions().requiredFeatures("teleport"))).kind())
         .isEqualTo(ERROR_KIND_UNSUPPORTED);
     assertThat(received).hasOnlyElementsOfType(GetInfoRequest.class);
+  }
+
+  @Test
+  void eachNewerOptionRequiresItsFeature() {
+    Item item = Item.of(Manifests.CONFIG_MAP).after("Job/a").readyWhen("true").failedWhen("false").runOnce(true)
+        .restartOn("Secret/b").growClaims(true).adopt(true);
+    ApplyOptions options = new ApplyOptions().readinessRule("Lamp", "true", "").helmHooks(true).recordEvents(true)
+        .prune(true).previousSet("old", "").pruneWhenReady(true).pruneBlockersFirst(true);
+    assertThat(failure(() -> client.apply(List.of(item), options)).getMessage().split("\"")).contains(
+        "after", "ready_when", "failed_when", "run_once", "restart_on", "grow_claims", "adopt_one", "readiness_rules",
+        "helm_hooks", "record_events", "prune_previous", "prune_when_ready", "prune_blockers_first");
+    assertThat(received).hasOnlyElementsOfType(GetInfoRequest.class);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {
+    "after", "ready-when", "failed-when", "run-once", "restart-on", "grow-claims", "retain", "create-only", "keep-live"
+  })
+  void annotationThatWouldBeIgnoredIsNeverSent(String key) {
+    List<?> annotated = List.of(Map.of("metadata", Map.of("annotations", Map.of("applyd.io/" + key, "true"))));
+    assertThat(failure(() -> client.apply(annotated))).hasMessageContaining("option_annotations");
+    assertThat(failure(() -> client.delete(annotated))).hasMessageContaining("option_annotations");
+    assertThat(received).hasOnlyElementsOfType(GetInfoRequest.class);
+  }
+
+  @Test
+  void summaryWithoutConditionStillGivesOne() {
+    assertThat(client.apply(OBJECTS).conditions()).containsExactly(new Condition("Ready", "False", "Progressing", ""));
   }
 
   @Test
