@@ -3,6 +3,7 @@
 use applyd_api::v1::{Readiness, ReadyState};
 
 use crate::item::Item;
+use crate::request::ApplyOptions;
 
 /// How far an earlier object of the call has got.
 #[derive(Clone, Copy, Debug)]
@@ -43,4 +44,18 @@ pub fn holdup<'a>(
         }
     }
     None
+}
+
+/// Why nothing may be pruned yet, if so. `not_ready` says what is not.
+pub fn reason_to_put_off_prune(
+    call: &ApplyOptions,
+    has_waiting: bool,
+    not_ready: Option<&str>,
+) -> Option<String> {
+    let awaits_readiness = call.prune.as_ref().is_some_and(|it| it.when_ready);
+    if !has_waiting && !awaits_readiness {
+        return None;
+    }
+
+    not_ready.map(|reason| format!("it is pruned once the rest is ready. {reason}"))
 }

@@ -5,6 +5,7 @@ use applyd_decide::deletion::{held_warning, reason_to_hold_back};
 use applyd_decide::error::failure;
 use applyd_decide::item::Item;
 use applyd_decide::order::deletion_groups;
+use applyd_decide::rollout::reason_to_put_off_prune;
 
 use crate::fixture::*;
 
@@ -120,4 +121,39 @@ fn the_rest_is_held_back_while_one_is_left() {
         reason_to_hold_back(&Ok(()), true).as_deref(),
         Some("it has to wait for an object that could not be deleted")
     );
+}
+
+#[test]
+fn when_a_prune_is_put_off() {
+    let rows = [
+        (
+            "not for what is merely not ready",
+            false,
+            false,
+            Some("slow"),
+            false,
+        ),
+        ("but with when_ready", true, false, Some("slow"), true),
+        ("until all is ready", true, false, None, false),
+        (
+            "and always for an object that waits",
+            false,
+            true,
+            Some("slow"),
+            true,
+        ),
+    ];
+
+    for (rule, when_ready, has_waiting, not_ready, is_put_off) in rows {
+        let call = row(rule)
+            .prune("main")
+            .with(|it| it.prune.as_mut().unwrap().when_ready = when_ready);
+        let reason = reason_to_put_off_prune(&call.options(), has_waiting, not_ready);
+
+        assert_eq!(
+            reason.is_some_and(|it| it.ends_with("slow")),
+            is_put_off,
+            "row {rule:?}"
+        );
+    }
 }

@@ -8,7 +8,7 @@ use applyd_decide::live::Live;
 use applyd_decide::prune::{Prune, Standing};
 use applyd_decide::request::PruneOptions;
 
-use super::pass::Call;
+use super::ongoing::Call;
 use super::previous;
 use crate::verbs::set::Members;
 

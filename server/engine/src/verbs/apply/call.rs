@@ -14,8 +14,8 @@ use applyd_decide::request::ApplyOptions;
 use applyd_decide::{bookkeeping, ownership};
 use tokio::sync::mpsc;
 
-use super::pass::{Call, Mode, Pass};
-use super::prune::Pruning;
+use super::ongoing::Call;
+use super::pass::{Mode, Pass};
 use super::rollout::Rollout;
 use super::{events, release, rules};
 use crate::events::{Outlook, Stream, Writer};
@@ -157,31 +157,12 @@ async fn carry_out(
         return ended;
     }
 
-    let mut pruning = Pruning {
-        call,
-        items: call.items,
-        uids: rollout.uids(),
-        reported: take(&mut rollout.pruned_first),
-        put_off: rollout.reason_to_put_off_prune(),
-        until: rollout.until(),
+    let pruning = rollout.pruning();
+    let not_gone = if rollout.finish_hooks(release.as_mut()).await? {
+        pruning.run_with_hooks().await?
+    } else {
+        pruning.run().await?
     };
-
-    // Hooks that have run are no longer wanted, and are in no list yet.
-    let (hooks, others, members): (Vec<_>, Vec<_>, _);
-    if let (Some(release), Some(listed)) = (&mut release, call.members)
-        && rollout.finish_hooks(release).await?
-    {
-        (hooks, others) = call.items.iter().cloned().partition(|it| it.hook.is_some());
-        members = listed.listed_again(&call.context.session).await?;
-
-        pruning.call.members = Some(&members);
-        pruning.items = &others;
-        pruning
-            .reported
-            .extend(hooks.iter().map(|it| it.name.identity()));
-    }
-
-    let not_gone = pruning.run().await?;
     outlook.not_ready = outlook.not_ready.take().or(not_gone);
     Ok(())
 }

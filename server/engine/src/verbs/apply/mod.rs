@@ -16,6 +16,7 @@ mod events;
 mod follow_up;
 mod migrate;
 mod object;
+mod ongoing;
 mod pass;
 mod previous;
 mod progress;

@@ -3,13 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use applyd_api::v1::{ApplyError, ApplyResponse, ResultAction};
+use applyd_api::v1::{ApplyError, ResultAction};
 use applyd_decide::earlier::EarlierChanges;
 use applyd_decide::error::Detail;
 use applyd_decide::identity::Name;
 use applyd_decide::item::Item;
 use applyd_decide::readiness::Version;
-use applyd_decide::request::ApplyOptions;
 use applyd_decide::{blocker, intent, restart};
 use applyd_manifest::weight;
 use futures::{StreamExt, stream};
@@ -17,25 +16,13 @@ use tokio::sync::OnceCell;
 use tracing::Instrument;
 
 use super::blockers::Suspects;
+use super::ongoing::Call;
 use super::progress::{Cause, Progress, State, Waiting};
 use super::reads::Reads;
 use super::{claims, object, run};
-use crate::events::{Report, Stream};
+use crate::events::Report;
 use crate::verbs::awaited::Awaited;
 use crate::verbs::context::Context;
-use crate::verbs::set::Members;
-
-/// An Apply whose stream has begun.
-#[derive(Clone, Copy)]
-pub struct Call<'a> {
-    pub context: &'a Context,
-    pub options: &'a Arc<ApplyOptions>,
-    /// In the order of work.
-    pub items: &'a [Arc<Item>],
-    pub stream: &'a Stream<ApplyResponse>,
-    /// None if the call does not prune, or its set is to be left as it is.
-    pub members: Option<&'a Members>,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {

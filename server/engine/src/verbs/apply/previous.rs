@@ -4,7 +4,7 @@ use applyd_api::v1::ApplyError;
 use applyd_decide::request::PruneOptions;
 use applyd_decide::tenure::Whereabouts;
 
-use super::pass::Call;
+use super::ongoing::Call;
 use crate::verbs::set::{Members, Opening};
 
 /// Takes the turn of `previous` in place of the call's own. None if there is no

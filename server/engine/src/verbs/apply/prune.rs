@@ -11,7 +11,7 @@ use applyd_decide::prune::{Prune, Step};
 use applyd_decide::request::PruneOptions;
 use tokio::time::Instant;
 
-use super::pass::Call;
+use super::ongoing::Call;
 use super::previous;
 use crate::verbs::awaited::shortfall;
 use crate::verbs::set::{Members, Sweep};
@@ -49,6 +49,32 @@ impl Pruning<'_> {
             }
         }
         Ok(not_gone)
+    }
+
+    /// The same once the hooks have run. They are no longer wanted, and are in
+    /// no list yet.
+    pub async fn run_with_hooks(mut self) -> Result<Option<String>, ApplyError> {
+        let Some(listed) = self.call.members else {
+            return Ok(None);
+        };
+        let members = listed.listed_again(&self.call.context.session).await?;
+
+        let (hooks, others): (Vec<_>, Vec<_>) =
+            self.items.iter().cloned().partition(|it| it.hook.is_some());
+        self.reported
+            .extend(hooks.iter().map(|it| it.name.identity()));
+
+        let call = Call {
+            members: Some(&members),
+            ..self.call
+        };
+        Pruning {
+            call,
+            items: &others,
+            ..self
+        }
+        .run()
+        .await
     }
 
     async fn sweep(

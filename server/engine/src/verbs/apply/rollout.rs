@@ -1,6 +1,7 @@
 //! Getting a call's objects applied, as far as they can be now or within its wait.
 
 use std::collections::HashSet;
+use std::mem::take;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -9,10 +10,13 @@ use applyd_decide::identity::Identity;
 use applyd_decide::order::waves;
 use applyd_decide::prune::waves_before_parent;
 use applyd_decide::release::Release;
+use applyd_decide::rollout::reason_to_put_off_prune;
 use tokio::time::{Instant, sleep_until};
 
-use super::pass::{Call, Mode, Pass};
+use super::ongoing::Call;
+use super::pass::{Mode, Pass};
 use super::progress::{Cause, State};
+use super::prune::Pruning;
 use super::{prune, release};
 use crate::events::Outlook;
 use crate::verbs::wait::{Goal, end_of, follow, ran_out};
@@ -29,7 +33,7 @@ pub struct Rollout<'a> {
     until: Option<Instant>,
     has_waited: bool,
     /// The members that were pruned ahead of the rest.
-    pub pruned_first: HashSet<Identity>,
+    pruned_first: HashSet<Identity>,
 }
 
 impl<'a> Rollout<'a> {
@@ -67,7 +71,10 @@ impl<'a> Rollout<'a> {
     }
 
     /// Notes that the hooks have run, if they have. Says whether that is news.
-    pub async fn finish_hooks(&mut self, release: &mut Release) -> Result<bool, ApplyError> {
+    pub async fn finish_hooks(&self, release: Option<&mut Release>) -> Result<bool, ApplyError> {
+        let Some(release) = release else {
+            return Ok(false);
+        };
         let progress = &self.pass.progress;
         let mut hooks = self.call.items.iter().filter(|item| item.hook.is_some());
 
@@ -81,13 +88,18 @@ impl<'a> Rollout<'a> {
         Ok(true)
     }
 
-    /// Why nothing may be pruned yet, if so.
-    pub fn reason_to_put_off_prune(&mut self) -> Option<String> {
-        let prune = self.call.options.prune.as_ref();
-        let is_held = self.pass.progress.has_waiting() || prune.is_some_and(|it| it.when_ready);
+    /// What is left to do once every object has its result.
+    pub fn pruning(&mut self) -> Pruning<'a> {
+        let (has_waiting, not_ready) = (self.pass.progress.has_waiting(), self.outlook().not_ready);
 
-        let not_ready = self.outlook().not_ready?;
-        is_held.then(|| format!("it is pruned once the rest is ready. {not_ready}"))
+        Pruning {
+            call: self.call,
+            items: self.call.items,
+            uids: self.uids(),
+            reported: take(&mut self.pruned_first),
+            put_off: reason_to_put_off_prune(self.call.options, has_waiting, not_ready.as_deref()),
+            until: self.until(),
+        }
     }
 
     pub fn outlook(&mut self) -> Outlook {
@@ -96,7 +108,7 @@ impl<'a> Rollout<'a> {
 
     /// The uids of the objects that are applied, but for hooks, which may be
     /// pruned by the same call.
-    pub fn uids(&self) -> Vec<String> {
+    fn uids(&self) -> Vec<String> {
         let others = self.call.items.iter().filter(|item| item.hook.is_none());
 
         let uids = others.filter_map(|item| match self.pass.progress.state(item.position) {
@@ -107,7 +119,7 @@ impl<'a> Rollout<'a> {
     }
 
     /// When the call's wait is over, if it has one. It begins with the first question.
-    pub fn until(&mut self) -> Option<Instant> {
+    fn until(&mut self) -> Option<Instant> {
         let (session, limit) = (&self.call.context.session, self.call.options.wait?);
         Some(*self.until.get_or_insert_with(|| end_of(session, limit)))
     }
@@ -126,9 +138,13 @@ impl<'a> Rollout<'a> {
 
     /// From here on, a write to a member passes the set's fence.
     async fn begin(&mut self, release: Option<&mut Release>) -> Result<(), ApplyError> {
-        let (Some(members), false) = (self.call.members, self.call.options.dry_run) else {
+        let Some(members) = self.call.members else {
             return Ok(());
         };
+        if self.call.options.dry_run {
+            return Ok(());
+        }
+
         let (is_outdated, exists) = {
             let tenure = members.fence.tenure().await;
             (tenure.is_outdated(), tenure.exists())
