@@ -3138,7 +3138,8 @@ namespace Applyd.V1 {
         = pb::FieldCodec.ForMessage(18, global::Applyd.V1.OwnedField.Parser);
     private readonly pbc::RepeatedField<global::Applyd.V1.OwnedField> fields_ = new pbc::RepeatedField<global::Applyd.V1.OwnedField>();
     /// <summary>
-    /// Naming a field's manager in migrate_from removes the field.
+    /// Naming a field's manager in migrate_from removes the field. A part of a custom resource
+    /// that nobody owns has no manager.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
