@@ -43,7 +43,7 @@ fn line(event: &Event) -> String {
 #[test]
 fn a_call_leaves_one_event_for_each_reason() {
     #[rustfmt::skip]
-    let rows: [(&str, &[Written], Option<ErrorKind>, &[&str]); 8] = [
+    let rows: [(_, &[Written], _, &[&str]); 8] = [
         ("none for a no-op",
          &[("a", Unchanged, false), ("b", Waiting, false), ("c", Skipped, false)], None, &[]),
         ("one for each kind of write",
