@@ -6,6 +6,7 @@
 //! their sizes.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use applyd_api::v1::{ApplyError, ErrorKind};
 use applyd_merge::compare_quantities;
@@ -51,11 +52,7 @@ impl Template {
     /// The claims of the pods that `live` wants, in order. One of a pod that is
     /// scaled away grows when that comes back.
     pub fn claims(&self, live: &Value) -> impl Iterator<Item = Address> + use<'_> {
-        let start = live["spec"]["ordinals"]["start"].as_u64().unwrap_or(0);
-        let replicas = live["spec"]["replicas"].as_u64().unwrap_or(1);
-
-        let ordinals = start..start.saturating_add(replicas);
-        ordinals.map(|ordinal| self.claims.address(&format!("{}-{ordinal}", self.prefix)))
+        ordinals(live).map(|ordinal| self.claims.address(&format!("{}-{ordinal}", self.prefix)))
     }
 
     /// For the claim at `address`. None ever shrinks.
@@ -93,6 +90,20 @@ impl Template {
             format!("its claim {name} grows from {requested} to {wanted}"),
         )
     }
+}
+
+/// Whether the StatefulSet wants a pod that it did not want `before`. Claims
+/// outlive their pods, so that one may have a claim of an earlier size.
+pub fn has_new_pods(before: Option<&Value>, now: &Value) -> bool {
+    let (before, now) = (before.map_or(0..0, ordinals), ordinals(now));
+    !now.is_empty() && (now.start < before.start || now.end > before.end)
+}
+
+fn ordinals(stateful_set: &Value) -> Range<u64> {
+    let spec = &stateful_set["spec"];
+    let start = spec["ordinals"]["start"].as_u64().unwrap_or(0);
+
+    start..start.saturating_add(spec["replicas"].as_u64().unwrap_or(1))
 }
 
 /// `live` with the sizes of `body`, if `error` objects to nothing but those,

@@ -128,6 +128,38 @@ fn a_growth_that_is_cut_off_at_any_write_is_finished_by_another_sidecar() {
 }
 
 #[test]
+fn a_finalizer_that_has_let_the_old_one_go_does_not_come_back() {
+    let scene = scene_with_controllers();
+    let before = running(&scene);
+    let finalizers = |list: Value| json!({"metadata": {"finalizers": list}});
+    let held = finalizers(json!(["example.com/hold"]));
+    scene.cluster.patch("holder", &before, held);
+
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            eventually("only the holder holds it", || {
+                let metadata = &scene.cluster.get(&before)["metadata"];
+                metadata["deletionTimestamp"].is_string()
+                    && metadata["finalizers"] == json!(["example.com/hold"])
+            });
+            scene
+                .cluster
+                .patch("holder", &before, finalizers(Value::Null));
+        });
+        scene
+            .apply(growing(&scene, "2Gi"))
+            .prune("db")
+            .gives(Recreated);
+    });
+
+    assert_grown(&scene, &before);
+    assert_eq!(
+        scene.cluster.get(&before)["metadata"]["finalizers"],
+        Value::Null
+    );
+}
+
+#[test]
 fn a_claim_that_was_made_from_the_old_template_grows_once_it_is_bound() {
     let scene = scene();
     expandable_class(&scene);
@@ -141,6 +173,27 @@ fn a_claim_that_was_made_from_the_old_template_grows_once_it_is_bound() {
     bind(&scene, &late);
     call.gives(Configured);
     assert_eq!(sizes(&scene), ["2Gi"]);
+}
+
+#[test]
+fn a_claim_that_has_outlived_its_pod_grows_in_the_call_that_brings_that_back() {
+    let scene = scene();
+    expandable_class(&scene);
+    for name in ["data-db-0", "data-db-1"] {
+        let left = template(&scene, name, "1Gi");
+        scene.cluster.create("controller", &left);
+        bind(&scene, &left);
+    }
+    let with_replicas = |count: u32| {
+        let database = database(&scene, "2Gi").with_spec(json!({"replicas": count}));
+        scene.apply(manifest(database).grow_claims())
+    };
+
+    with_replicas(1).gives(Created);
+    assert_eq!(sizes(&scene), ["2Gi", "1Gi"]);
+
+    with_replicas(2).gives(Configured);
+    assert_eq!(sizes(&scene), ["2Gi", "2Gi"]);
 }
 
 #[test]

@@ -209,6 +209,12 @@ fn as_it_was(intent: &Intent, record: &Record) -> Value {
         body.set_metadata("namespace", name.namespace);
     }
 
+    // Whoever held the old one has let it go, and may never look at this one.
+    body.take_at(&["metadata", "finalizers"]);
+    if let Some(ours) = intent.manifest()["metadata"].get("finalizers") {
+        body.set_metadata("finalizers", ours.clone());
+    }
+
     ownership::drop_reference(intent, &mut body);
     adoption::drop_hold(&mut body, record.object());
     body

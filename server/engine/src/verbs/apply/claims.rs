@@ -2,7 +2,7 @@
 
 use applyd_api::v1::{ApplyError, ResultAction};
 use applyd_decide::error::Detail;
-use applyd_decide::growth::{Growth, Template};
+use applyd_decide::growth::{Growth, Template, has_new_pods};
 use applyd_decide::intent::Pass;
 use applyd_decide::item::Item;
 use applyd_decide::live::Live;
@@ -22,15 +22,14 @@ pub async fn apply(
     reads: &Reads<'_>,
 ) -> Result<Report, ApplyError> {
     let address = item.address.as_ref().map_err(Clone::clone)?;
-    let Some(live) = reads.live(address).await? else {
-        return Ok(object::apply_to(context, pass, item.clone(), None).await);
-    };
+    let before = reads.live(address).await?;
 
     let mut claims = Claims {
         context,
         pass,
         item,
-        live: &live,
+        live: before.clone(),
+        is_applied: false,
         warnings: Vec::new(),
         has_grown: false,
     };
@@ -38,7 +37,19 @@ pub async fn apply(
         return Ok(*refused);
     }
 
-    let mut report = object::apply_to(context, pass, item.clone(), Some(&live)).await;
+    let mut report = object::apply_to(context, pass, item.clone(), before.as_ref()).await;
+    if report.result.is_ok()
+        && report.action() != ResultAction::Unchanged
+        && let Some(now) = &report.live
+        && has_new_pods(before.as_deref(), now)
+    {
+        claims.live = Some(now.clone());
+        claims.is_applied = true;
+        if let Err(refused) = retry_lost_races(&mut claims).await? {
+            return Ok(*refused);
+        }
+    }
+
     report.warnings.extend(claims.warnings);
     if let (Ok((action @ ResultAction::Unchanged, _)), true) =
         (&mut report.result, claims.has_grown)
@@ -52,7 +63,9 @@ struct Claims<'a> {
     context: &'a Context,
     pass: &'a Pass,
     item: &'a Item,
-    live: &'a Live,
+    /// The StatefulSet, whose pods say which claims there are.
+    live: Option<Live>,
+    is_applied: bool,
     warnings: Vec<String>,
     has_grown: bool,
 }
@@ -68,14 +81,17 @@ impl GuardedWrite for Claims<'_> {
         }
 
         // No claim ever shrinks again, so all of it has to pass first.
-        let dry_run = Pass {
-            dry_run: true,
-            ..self.pass.clone()
-        };
-        let trial =
-            object::apply_to(self.context, &dry_run, self.item.clone(), Some(self.live)).await;
-        if trial.result.is_err() {
-            return Ok(Some(Err(Box::new(trial))));
+        if !self.is_applied {
+            let dry_run = Pass {
+                dry_run: true,
+                ..self.pass.clone()
+            };
+            let (item, live) = (self.item.clone(), self.live.as_ref());
+
+            let trial = object::apply_to(self.context, &dry_run, item, live).await;
+            if trial.result.is_err() {
+                return Ok(Some(Err(Box::new(trial))));
+            }
         }
 
         let trials = patches.iter().map(write::Patch::as_dry_run);
@@ -96,9 +112,12 @@ impl Claims<'_> {
     async fn read(&mut self) -> Result<Vec<write::Patch>, ApplyError> {
         let mut patches = Vec::new();
         self.warnings.clear();
+        let Some(live) = &self.live else {
+            return Ok(patches);
+        };
 
         for template in Template::all(self.item).collect::<Vec<_>>() {
-            for address in template.claims(self.live) {
+            for address in template.claims(live) {
                 let claim = self.context.session.get(&address).await;
                 let claim = claim.map_err(|it| it.to_error().about(address.to_name()))?;
 
