@@ -250,6 +250,16 @@ pub(crate) fn controller(intent: &Intent) -> Option<&Owner> {
     marks(intent.call(), intent.item()).0
 }
 
+/// The owner, if `live` is about to come from a previous set. Only that set's
+/// parent shows an orphaning that came before the new one's was made.
+pub(crate) fn owner_of_new_set<'a>(intent: &'a Intent, live: &Value) -> Option<&'a Owner> {
+    let call = intent.call();
+    let is_in_previous = call.previous_sets().iter().any(|set| is_in(set, live));
+
+    let moves = is_in_previous && call.is_member(intent.item());
+    call.owner.as_ref().filter(|_| moves)
+}
+
 /// Whether `live` has the reference and the label that `item` should have.
 pub(crate) fn has_marks(call: &ApplyOptions, item: &Item, live: &Value) -> bool {
     let (owner, set) = marks(call, item);

@@ -112,6 +112,19 @@ impl Record {
     /// Secret for all but ConfigMaps, and is never in a tenant's namespace for a
     /// cluster-scoped object.
     pub fn address(intent: &Intent, own_namespace: &str) -> Address {
+        Self::address_for(intent, &intent.manager().name, own_namespace)
+    }
+
+    /// The same, and then where the managers of previous sets would have kept it.
+    pub fn addresses(intent: &Intent, own_namespace: &str) -> Vec<Address> {
+        let mut managers = vec![intent.manager().name.as_str()];
+        managers.extend(intent.call().previous_managers());
+
+        let address = |manager| Self::address_for(intent, manager, own_namespace);
+        managers.into_iter().map(address).collect()
+    }
+
+    fn address_for(intent: &Intent, manager: &str, own_namespace: &str) -> Address {
         let (address, kind) = (intent.address(), intent.kind());
         let namespace = match address.collection.namespace.as_str() {
             "" => own_namespace,
@@ -122,7 +135,7 @@ impl Record {
             _ => Collection::secrets(namespace),
         };
 
-        let identity = json!([kind.group, kind.name, address.name, intent.manager().name]);
+        let identity = json!([kind.group, kind.name, address.name, manager]);
         collection.address(&format!("applyd-recreate-{}", stable_hash(&identity)))
     }
 

@@ -181,3 +181,25 @@ fn a_set_passes_to_a_new_owner_of_the_same_name() {
         !scene.cluster.has(&settings("blue")) && bookkeeping(&scene).is_empty()
     });
 }
+
+#[test]
+fn an_orphan_that_cannot_refer_to_its_owner_is_not_moved_to_a_renamed_set() {
+    let (scene, tap, owner, _) = arrange();
+    let class = storage_class(&scene.namespace);
+    scene
+        .apply(&class)
+        .owner(&owner)
+        .prune("old")
+        .gives(Created);
+    let before = scene.cluster.get(&class);
+    let_the_collector_see(&scene, &[&note("any")]);
+
+    let renamed = scene.apply(&class).owner(&owner).prune("new");
+    let renamed = renamed.previously("", "old");
+    let outcome = interrupted(&renamed, &tap, "list storageclasses", || {
+        orphan(&scene, &owner);
+    });
+
+    outcome.has_error(Stale);
+    assert_untouched(&scene, &before);
+}

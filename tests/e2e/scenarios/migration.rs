@@ -201,6 +201,27 @@ fn a_migration_is_undone_when_the_apply_fails_after_its_preview() {
 }
 
 #[test]
+fn an_undone_migration_leaves_the_former_manager_what_it_has_written_since() {
+    let scene = scene();
+    let live = scene.cluster.create("legacy", &settings("blue"));
+
+    let (refused, tap) = scene.tapped();
+    let cluster = scene.cluster.clone();
+    tap.intercept(move |request| {
+        (request.is_write() && request.body.contains("green")).then(|| {
+            cluster.patch("legacy", &live, json!({"data": {"late": "1"}}));
+            Reply::failure(403, "Forbidden", "no")
+        })
+    });
+    let migration = |scene: &Scene| scene.apply(settings("green")).migrate_from("legacy").send();
+    assert!(migration(&refused).failure.is_some());
+
+    assert!(migration(&scene).failure.is_none());
+    let after = scene.cluster.get(&settings("any"));
+    assert_eq!(after["data"], json!({"colour": "green"}));
+}
+
+#[test]
 fn a_migration_that_cannot_succeed_writes_nothing() {
     let (scene, tap) = scene().tapped();
     scene.cluster.create("legacy", &settings("blue"));

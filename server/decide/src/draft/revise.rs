@@ -21,17 +21,24 @@ impl Draft {
     /// The owner, if this draft would newly leave an existing object to it. It
     /// has to be read, and [`Self::check_owner`] to pass, before this is sent.
     pub fn owner_to_check(&self) -> Option<&Owner> {
-        let owner = ownership::controller(&self.intent)?;
-        adoption::is_needed(owner, self.live()?).then_some(owner)
+        let live = self.live()?;
+
+        match ownership::controller(&self.intent) {
+            Some(owner) => adoption::is_needed(owner, live).then_some(owner),
+            None => ownership::owner_of_new_set(&self.intent, live),
+        }
     }
 
     /// Fails unless the object may pass to an owner in this state. A new
     /// reference then goes under a hold.
     pub fn check_owner(&mut self, state: OwnerState) -> Result<(), ApplyError> {
-        let (Some(owner), Some(live)) = (ownership::controller(&self.intent), &self.live) else {
+        let (Some(owner), Some(live)) = (&self.intent.call().owner, &self.live) else {
             return Ok(());
         };
         owner.check_adopts(state)?;
+        if ownership::controller(&self.intent).is_none() {
+            return Ok(());
+        }
 
         let needs_hold = state == OwnerState::Alive && !owner.controls(live);
         if needs_hold

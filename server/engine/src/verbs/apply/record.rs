@@ -6,6 +6,7 @@ use applyd_decide::error::Detail;
 use applyd_decide::intent::Intent;
 use applyd_decide::live::Live;
 use applyd_decide::migration::hand_back;
+use applyd_decide::object::Object;
 use applyd_decide::record::{Bearing, Record};
 use applyd_decide::recreate::Recreation;
 
@@ -41,8 +42,21 @@ pub async fn unfinished(
         return Ok(None);
     }
 
-    let address = address(sender.session(), intent);
-    let stored = match sender.session().get(&address).await {
+    for address in Record::addresses(intent, sender.session().default_namespace()) {
+        if let Some(unfinished) = unfinished_at(&address, sender, intent, live).await? {
+            return Ok(Some(unfinished));
+        }
+    }
+    Ok(None)
+}
+
+async fn unfinished_at(
+    address: &Address,
+    sender: &mut Sender,
+    intent: &Intent,
+    live: Option<&Live>,
+) -> Result<Option<Unfinished>, ApplyError> {
+    let stored = match sender.session().get(address).await {
         Ok(stored) => stored,
         Err(refusal) if !refusal.to_error().retryable => None,
         Err(refusal) => return Err(refusal.to_error().about(address.to_name())),
@@ -146,7 +160,9 @@ pub async fn discard(
     let Some((stored, deletion)) = record.stored() else {
         return Ok(());
     };
-    let address = address(sender.session(), intent);
+    // A previous set's manager has kept it under another name.
+    let collection = address(sender.session(), intent).collection;
+    let address = collection.address(stored.name());
 
     match sender
         .session()
