@@ -178,6 +178,12 @@ impl Prune {
         prune
     }
 
+    /// For a call that prunes nothing yet. Some of its objects may still wait,
+    /// and one that is to be retained is a member until it is applied.
+    pub fn put_off(&mut self) {
+        self.applied.clear();
+    }
+
     /// From now on, a member that has lost its reference counts as orphaned.
     pub fn begin_finalizing(&mut self) {
         self.is_owner_going = true;

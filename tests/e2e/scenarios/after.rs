@@ -238,3 +238,17 @@ fn a_webhook_waits_for_its_backend_and_for_nothing_else() {
     outcome.of(&of("first")).is(Created);
     outcome.of(&of("second")).waits_for("second");
 }
+
+#[test]
+fn a_member_that_waits_to_be_retained_is_still_found_by_prune() {
+    let scene = scene();
+    scene.apply(service("front")).prune("shop").gives(Created);
+
+    let retained = manifest(service("front")).retain().after("Job/migrate");
+    let call = scene.apply([manifest(job("migrate")), retained]);
+    let outcome = call.prune("shop").succeeds();
+    outcome.of("Service/front").waits_for("migrate");
+
+    let outcome = scene.apply(job("migrate")).prune("shop").succeeds();
+    outcome.of("Service/front").is(Deleted);
+}

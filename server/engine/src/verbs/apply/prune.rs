@@ -84,7 +84,10 @@ impl Pruning<'_> {
     ) -> Result<Option<String>, ApplyError> {
         let (context, stream) = (self.call.context, self.call.stream);
         let uids = self.uids.iter().map(String::as_str);
-        let prune = Prune::new(self.call.options, options, self.items, uids)?;
+        let mut prune = Prune::new(self.call.options, options, self.items, uids)?;
+        if self.put_off.is_some() {
+            prune.put_off();
+        }
 
         let mut sweep = Sweep::new(context, members, prune)?;
         sweep.keep_quiet_about(&self.reported);
