@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::api::{GROUP_VERSION, Object};
-use crate::intent::{Intent, Member};
+use crate::controllers::MOST_REPLICAS;
+use crate::intent::Intent;
+use crate::member::Member;
 use crate::model::{Owner, Policy, Purpose, View};
 use crate::operator;
 use crate::scenario::{CleanUp, pick};
@@ -31,7 +33,7 @@ pub enum Action {
     Kill,
     Cancel,
     Edit,
-    /// Change a kept value: scale the Widget, or rotate the password.
+    /// Change a kept value: scale the workloads, or rotate the password.
     Scale,
     DeleteMember,
     /// Put a stranger's object in a member's place, or take it away again.
@@ -40,6 +42,8 @@ pub enum Action {
     Hold,
     Capture,
     Append,
+    /// Upgrade the operator to a release that has another name for its set.
+    Rename,
 }
 
 impl Action {
@@ -114,6 +118,13 @@ pub fn act(shared: &Shared) {
         Action::Squat => squat(world, member),
         Action::Hold => hold(world, member),
         Action::Capture => capture(shared, world),
+        Action::Rename => {
+            world.model.set = world.model.options.renamed.unwrap_or_default();
+            if world.rng.bool() {
+                change_intent(world);
+            }
+            reconcile(shared, world, 0);
+        }
         Action::Append => {
             if world.model.objects.contains_key(RIVAL) {
                 let view = world.model.latest_view().clone();
@@ -136,6 +147,14 @@ pub fn withdraw(world: &mut World) {
         }
         if is_squatted(world, member) {
             delete(world, STRANGERS, member);
+        }
+        // A Job that has failed stays until someone asks for another try.
+        if world
+            .model
+            .live(member)
+            .is_some_and(|it| it.has_condition("Failed"))
+        {
+            delete(world, "user", member);
         }
     }
 }
@@ -215,7 +234,10 @@ fn change_intent(world: &mut World) {
     publish(world, intent);
 }
 
-fn publish(world: &mut World, intent: Intent) {
+fn publish(world: &mut World, mut intent: Intent) {
+    let sizes = world.model.views.iter().map(|it| it.intent.size);
+    intent.size = sizes.fold(intent.size, u32::max);
+
     world.model.views.push(View {
         owner: world.model.owners.len() - 1,
         generation: world.model.objects[OWNER].generation(),
@@ -275,6 +297,12 @@ fn scale(world: &mut World) {
         let patch = json!({"spec": {"replicas": number}});
         world.write("scaler", "PATCH", &Member::Widget.uri(), patch);
     }
+    // What is on its way out, or may yet give way to a record, keeps no change.
+    let database = world.model.live(Member::Database);
+    if database.is_some_and(|it| !it.is_terminating() && !it.is_provisional()) {
+        let patch = json!({"spec": {"replicas": world.rng.u64(1..=MOST_REPLICAS)}});
+        world.write("scaler", "PATCH", &Member::Database.uri(), patch);
+    }
     if world.model.live(Member::Login).is_some() && !world.scenario.recreates {
         let patch = json!({"data": {"password": format!("r{number}")}});
         world.write("rotator", "PATCH", &Member::Login.uri(), patch);
@@ -297,7 +325,8 @@ fn is_squatted(world: &World, member: Member) -> bool {
 
 fn squat(world: &mut World, member: Member) {
     // With adopt, the operator asks for whatever has the name.
-    if world.scenario.migrates || member.kept_field().is_some() {
+    let adopts_all = world.scenario.migrates && !world.model.options.adopts_one;
+    if adopts_all || member.kept_field().is_some() || member.rival().is_some() {
         return;
     }
 

@@ -8,10 +8,12 @@ use http_body_util::{BodyExt, Full};
 use serde_json::{Value, json};
 use tower::ServiceExt;
 
-use crate::intent::Member;
+use crate::member::Member;
 
 pub const GROUP_VERSION: &str = "example.com/v1";
 pub const SET_LABEL: &str = "applyset.kubernetes.io/part-of";
+/// That of the database's claims, which can grow.
+pub const STORAGE_CLASS: &str = "disk";
 
 /// The fake answers anything but a watch at once.
 pub fn send(fake: &Fake, request: Request<Bytes>) -> Response<Bytes> {
@@ -62,6 +64,17 @@ pub fn define_kinds(fake: &Fake, members: &[Member]) {
     }
 }
 
+pub fn define_storage_class(fake: &Fake) {
+    let class = json!({
+        "metadata": {"name": STORAGE_CLASS},
+        "provisioner": "example.com/disk", "allowVolumeExpansion": true,
+    });
+
+    let uri = "/apis/storage.k8s.io/v1/storageclasses";
+    let response = send(fake, request("POST", uri, "admin", &class));
+    assert_eq!(response.status(), 201, "{:?}", response.body());
+}
+
 fn anything() -> Value {
     json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }
@@ -93,6 +106,7 @@ pub trait Object {
     fn text(&self, pointer: &str) -> &str;
     fn items(&self, pointer: &str) -> &[Value];
     fn generation(&self) -> i64;
+    fn replicas(&self) -> u64;
     fn label(&self, key: &str) -> Option<&str>;
     fn annotation(&self, key: &str) -> Option<&str>;
 
@@ -122,6 +136,32 @@ pub trait Object {
     fn is_provisional(&self) -> bool {
         self.annotation("applyd.io/recreating").is_some()
     }
+
+    /// Whether it is applyd's record of a set's hooks.
+    fn is_release(&self) -> bool {
+        self.name().ends_with("-release")
+    }
+
+    fn has_condition(&self, name: &str) -> bool {
+        let mut conditions = self.items("/status/conditions").iter();
+        conditions.any(|it| it["type"] == name && it["status"] == "True")
+    }
+
+    /// Of a Job.
+    fn has_started(&self) -> bool {
+        !self.text("/status/startTime").is_empty()
+    }
+
+    /// In GiB: that of a claim, or of a StatefulSet's claim template.
+    fn size(&self) -> u32 {
+        match self.items("/spec/volumeClaimTemplates") {
+            [template, ..] => template.size(),
+            [] => {
+                let size = self.text("/spec/resources/requests/storage");
+                size.trim_end_matches("Gi").parse().unwrap_or_default()
+            }
+        }
+    }
 }
 
 impl Object for Value {
@@ -135,6 +175,10 @@ impl Object for Value {
 
     fn generation(&self) -> i64 {
         self["metadata"]["generation"].as_i64().unwrap_or_default()
+    }
+
+    fn replicas(&self) -> u64 {
+        self["spec"]["replicas"].as_u64().unwrap_or_default()
     }
 
     fn label(&self, key: &str) -> Option<&str> {

@@ -1,7 +1,7 @@
 //! The record of a run: what was asked for, and what the cluster held when. It
 //! uses none of applyd's code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -9,7 +9,9 @@ use applyd_api::v1::ApplyError;
 use serde_json::Value;
 
 use crate::api::Object;
-use crate::intent::{Intent, Member, Wish};
+use crate::intent::{Intent, Wish};
+use crate::member::Member;
+use crate::options::{Options, SetName};
 
 /// Orders all that happens in a run.
 pub type Step = u64;
@@ -17,6 +19,9 @@ pub type Step = u64;
 #[derive(Default)]
 pub struct Model {
     pub step: Step,
+    pub options: Options,
+    /// What the operator calls its set by now.
+    pub set: SetName,
     /// The objects that have had the owner's name, oldest first.
     pub owners: Vec<Owner>,
     /// Each state that the owner has had. An operator's cache holds any of them.
@@ -80,6 +85,7 @@ pub struct Call {
     pub purpose: Purpose,
     /// Its intent is empty for a clean-up.
     pub view: View,
+    pub set: SetName,
     pub waits: bool,
     pub started: Step,
     pub ended: Option<(Step, Ending)>,
@@ -89,6 +95,10 @@ pub struct Call {
     pub first_sent: Option<Step>,
     /// The members that it has reported as applied, as they then were.
     pub applied: BTreeMap<Member, Arc<Value>>,
+    /// Those that it has reported as waiting.
+    pub waiting: BTreeSet<Member>,
+    /// The Jobs that its results have called ready, with the uids that they gave.
+    pub seen_to_succeed: BTreeMap<Member, String>,
     /// One of its requests failed, or had no answer in time.
     pub is_disturbed: bool,
 }
@@ -100,6 +110,16 @@ impl Call {
 
     pub fn has_succeeded(&self) -> bool {
         matches!(self.ended, Some((_, Ending::Succeeded { .. })))
+    }
+
+    pub fn has_ended_before(&self, step: Step) -> bool {
+        self.ended.as_ref().is_some_and(|(ended, _)| *ended < step)
+    }
+
+    /// Whether it may delete the member in order to make it again.
+    pub fn may_recreate(&self, member: Member) -> bool {
+        self.wish(member)
+            .is_some_and(|it| it.recreate || member == Member::Database)
     }
 
     pub fn is_on_the_set(&self) -> bool {
@@ -215,7 +235,7 @@ impl Model {
         let earlier = self.history(member).rev().filter(|it| it.step < birth);
         let mut deletions = earlier.filter_map(|it| Some((it.deleted()?, it.author.call())));
         match deletions.next() {
-            Some((old, Some(id))) if self.calls[id].wish(member).is_some() => {
+            Some((old, Some(id))) if self.calls[id].may_recreate(member) => {
                 self.is_posthumous(member, old, owner)
             }
             _ => birth > deleted,

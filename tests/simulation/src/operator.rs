@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use applyd_api::v1::patch_request::Patch;
 use applyd_api::v1::{
-    ApplyRequest, FinalizeRequest, ObjectRef, PatchRequest, Prune, apply_response,
+    ApplyRequest, FinalizeRequest, ObjectRef, PatchRequest, PreviousSet, Prune, apply_response,
     finalize_response,
 };
 use applyd_engine::{Engine, Settings};
@@ -21,10 +21,10 @@ use crate::clock;
 use crate::invariants::{self, events};
 use crate::model::{Call, Ending, Purpose, View};
 use crate::network::{CALL, Link};
+use crate::options::SetName;
 use crate::scenario::{CleanUp, pick};
 use crate::world::{Shared, World};
 
-const MANAGER: &str = "operator";
 const WAIT: Duration = Duration::from_secs(5);
 
 pub struct Sidecar {
@@ -86,20 +86,28 @@ pub fn start(shared: &Shared, world: &mut World, purpose: Purpose, view: View) {
     };
 
     let wait = if waits { " wait" } else { "" };
+    let renamed = if world.model.set == SetName::FIRST {
+        ""
+    } else {
+        " renamed"
+    };
     world.note(format_args!(
-        "call {id} on sidecar {index}: {purpose:?} shop{} generation {} {}{wait}, within {limit} s",
+        "call {id} on sidecar {index}: {purpose:?} shop{} generation {} {}{wait}{renamed}, within {limit} s",
         view.owner, view.generation, view.intent
     ));
     let started = world.model.tick();
     world.model.calls.push(Call {
         purpose,
         view,
+        set: world.model.set,
         waits,
         started,
         ended: None,
         first_write: None,
         first_sent: None,
         applied: Default::default(),
+        waiting: Default::default(),
+        seen_to_succeed: Default::default(),
         is_disturbed: limit < 120,
     });
 
@@ -147,12 +155,12 @@ fn shop(name: &str, uid: &str) -> Option<ObjectRef> {
 
 fn request(world: &World, id: usize) -> Request {
     let (scenario, call) = (&world.scenario, &world.model.calls[id]);
-    let intent = &call.view.intent;
+    let (intent, options) = (&call.view.intent, &world.model.options);
     let owner = shop(OWNER, &world.model.owner_of(call).uid);
 
     let mut apply = ApplyRequest {
-        manifests: intent.manifests(id),
-        field_manager: MANAGER.to_owned(),
+        manifests: intent.manifests(id, options),
+        field_manager: call.set.manager.to_owned(),
         force: scenario.forces,
         ..ApplyRequest::default()
     };
@@ -163,7 +171,7 @@ fn request(world: &World, id: usize) -> Request {
             Request::Patch(PatchRequest {
                 object: shop(RIVAL, ""),
                 patch: Some(Patch::JsonPatch(patch.to_string())),
-                field_manager: MANAGER.to_owned(),
+                field_manager: call.set.manager.to_owned(),
                 ..PatchRequest::default()
             })
         }
@@ -174,7 +182,7 @@ fn request(world: &World, id: usize) -> Request {
         Purpose::CleanUp if scenario.clean_up == CleanUp::Finalize => {
             Request::Finalize(FinalizeRequest {
                 owner,
-                field_manager: MANAGER.to_owned(),
+                field_manager: call.set.manager.to_owned(),
                 allow_data_loss: intent.allow_data_loss,
                 ..FinalizeRequest::default()
             })
@@ -185,13 +193,17 @@ fn request(world: &World, id: usize) -> Request {
                 enabled: true,
                 allow_empty: call.purpose == Purpose::CleanUp,
                 allow_data_loss: intent.allow_data_loss,
-                ..Prune::default()
+                set_name: call.set.name.to_owned(),
+                previous: Vec::from_iter(previous(call.set)),
+                when_ready: options.when_ready,
+                blockers_first: options.blockers_first,
             });
+            apply.helm_hooks = options.helm_hooks;
             if scenario.sends_generation {
                 apply.owner_generation = call.view.generation;
             }
             if scenario.migrates {
-                apply.adopt = true;
+                apply.adopt = !options.adopts_one;
                 apply.migrate_from = vec![FORMER_MANAGER.to_owned()];
             }
             if call.waits {
@@ -200,6 +212,13 @@ fn request(world: &World, id: usize) -> Request {
             Request::Apply(apply)
         }
     }
+}
+
+fn previous(set: SetName) -> Option<PreviousSet> {
+    (set != SetName::FIRST).then(|| PreviousSet {
+        field_manager: SetName::FIRST.manager.to_owned(),
+        set_name: SetName::FIRST.name.to_owned(),
+    })
 }
 
 /// Makes the call, and has each event judged as it arrives.

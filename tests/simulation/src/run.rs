@@ -21,6 +21,8 @@ use crate::{clock, controllers};
 const LONGEST_CALL: Duration = Duration::from_secs(200);
 /// A clean-up takes a call for each step, and one more to see it done.
 const CLEAN_UP_CALLS: usize = 8;
+/// Without a wait, a roll-out takes a call for each step.
+const ROLL_OUT_CALLS: usize = 12;
 
 pub struct Outcome {
     pub violation: Option<Violation>,
@@ -102,9 +104,12 @@ async fn calm_down(shared: &Shared) {
 }
 
 async fn converge(shared: &Shared) -> Verdict {
-    let call = repeat(shared).await;
-    convergence::has_succeeded(&shared.lock().model, call)?;
+    let call = roll_out(shared).await?;
     convergence::is_as_wanted(&shared.lock().model)?;
+    {
+        let world = shared.lock();
+        world.invariants.at_rest(&world.model)?;
+    }
 
     if convergence::left_terminating(&shared.lock().model, call) {
         let call = repeat(shared).await;
@@ -115,6 +120,27 @@ async fn converge(shared: &Shared) -> Verdict {
     let call = repeat(shared).await;
     convergence::has_succeeded(&shared.lock().model, call)?;
     convergence::wrote_nothing(&shared.lock().model, call)
+}
+
+/// Gives the number of the call that leaves nothing to do. With no option for a
+/// roll-out, that has to be the first.
+async fn roll_out(shared: &Shared) -> Result<usize, Violation> {
+    let mut call = repeat(shared).await;
+    convergence::has_succeeded(&shared.lock().model, call)?;
+    if shared.lock().scenario.roll_out.is_none() {
+        return Ok(call);
+    }
+
+    for _ in 0..ROLL_OUT_CALLS {
+        if convergence::is_ready(&shared.lock().model, call).is_ok() {
+            break;
+        }
+        call = repeat(shared).await;
+        convergence::has_succeeded(&shared.lock().model, call)?;
+    }
+
+    convergence::is_ready(&shared.lock().model, call)?;
+    Ok(call)
 }
 
 async fn clean_up(shared: &Shared) -> Verdict {

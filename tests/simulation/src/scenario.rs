@@ -4,7 +4,9 @@
 use fastrand::Rng;
 
 use crate::actors::Action;
-use crate::intent::{Intent, Member, VALUES, Wish};
+use crate::intent::{Intent, VALUES, Wish};
+use crate::member::Member;
+use crate::options::Options;
 
 #[derive(Debug)]
 pub struct Scenario {
@@ -12,6 +14,8 @@ pub struct Scenario {
     pub actions: Vec<Action>,
     pub sidecars: usize,
     pub clean_up: CleanUp,
+    /// The options for a roll-out. Half of the seeds have none.
+    pub roll_out: Option<Options>,
     pub sends_generation: bool,
     pub waits: bool,
     pub forces: bool,
@@ -36,30 +40,39 @@ pub enum CleanUp {
 
 impl Scenario {
     pub fn draw(rng: &mut Rng) -> Self {
-        let mut members = Member::ALL.to_vec();
-        rng.shuffle(&mut members);
-        members.truncate(rng.usize(2..=4));
-        if rng.u8(..4) == 0 && !members.contains(&Member::Login) {
-            members[0] = Member::Login;
-        }
-        members.sort();
+        let rolls_out = rng.bool();
+        let members = draw_members(rng, rolls_out);
 
         let mut actions = Action::OPTIONAL.to_vec();
         actions.retain(|_| rng.u8(..5) < 2);
 
         let has_widget = members.contains(&Member::Widget);
         let clean_ups = [CleanUp::Nothing, CleanUp::Finalize, CleanUp::EmptyApply];
+        let clean_up = pick(rng, &clean_ups);
+        let migrates = has_widget && rng.u8(..3) == 0;
+
+        let mut roll_out =
+            rolls_out.then(|| Options::draw(rng, &members, clean_up == CleanUp::Finalize));
+        if let Some(options) = &mut roll_out {
+            options.adopts_one &= migrates;
+            actions.extend([Action::Reconcile; 2]);
+            if options.renamed.is_some() {
+                actions.extend([Action::Rename; 2]);
+            }
+        }
+
         Self {
             members,
             actions,
             sidecars: rng.usize(2..=3),
-            clean_up: pick(rng, &clean_ups),
+            clean_up,
+            roll_out,
             sends_generation: rng.u8(..4) > 0,
-            waits: has_widget && rng.bool(),
+            waits: (has_widget || rolls_out) && rng.bool(),
             forces: rng.bool(),
             recreates: rng.u8(..4) > 0,
             retains_login: rng.u8(..4) == 0,
-            migrates: has_widget && rng.u8(..3) == 0,
+            migrates,
             faults: pick(rng, &[0, 5, 15]),
             stalls: pick(rng, &[0, 8, 20]),
             kills: pick(rng, &[0, 0, 3, 8]),
@@ -67,11 +80,14 @@ impl Scenario {
     }
 
     pub fn first_intent(&self, rng: &mut Rng) -> Intent {
-        let mut intent = Intent::default();
+        let mut intent = Intent {
+            size: 1,
+            ..Intent::default()
+        };
 
         for &member in &self.members {
             if intent.members.is_empty() || rng.u8(..4) > 0 {
-                intent.members.insert(member, self.wish(member, rng));
+                self.add(&mut intent, member, rng);
             }
         }
         intent
@@ -85,17 +101,28 @@ impl Scenario {
         for _ in 0..rng.u8(1..=3) {
             let member = pick(rng, &self.members);
             let goes = rng.u8(..if member.kept_field().is_some() { 4 } else { 2 }) == 0;
+            let mut others = intent.members.keys().filter(|it| **it != member);
 
-            if goes && intent.members.len() > 1 && intent.members.contains_key(&member) {
+            if goes && others.any(|it| *it != Member::Hook) && intent.members.contains_key(&member)
+            {
                 intent.members.remove(&member);
             } else {
-                intent.members.insert(member, self.wish(member, rng));
+                self.add(&mut intent, member, rng);
             }
+        }
+
+        if intent.names(Member::Database) && rng.bool() {
+            intent.size += 1;
         }
 
         let has_widget = |it: &Intent| it.members.contains_key(&Member::Widget);
         intent.writes_status = has_widget(previous) && !has_widget(&intent) && rng.u8(..3) == 0;
         intent
+    }
+
+    fn add(&self, intent: &mut Intent, member: Member, rng: &mut Rng) {
+        intent.members.insert(member, self.wish(member, rng));
+        intent.members.retain(|it, _| Some(*it) != member.rival());
     }
 
     fn wish(&self, member: Member, rng: &mut Rng) -> Wish {
@@ -109,6 +136,38 @@ impl Scenario {
             recreate: member == Member::Broker || (self.recreates && member == Member::Login),
         }
     }
+}
+
+fn draw_members(rng: &mut Rng, rolls_out: bool) -> Vec<Member> {
+    let mut members = Member::PLAIN.to_vec();
+    rng.shuffle(&mut members);
+    members.truncate(if rolls_out {
+        rng.usize(1..=2)
+    } else {
+        rng.usize(2..=4)
+    });
+    if rng.u8(..4) == 0 && !members.contains(&Member::Login) {
+        members[0] = Member::Login;
+    }
+
+    if rolls_out {
+        let groups: [&[Member]; 7] = [
+            &[Member::Widget],
+            &[Member::Database],
+            &[Member::Database, Member::Blue],
+            &[Member::Migration],
+            &[Member::Migration],
+            &[Member::Door, Member::Gate],
+            &[Member::Hook],
+        ];
+        for _ in 0..rng.u8(1..=2) {
+            members.extend(pick(rng, &groups));
+        }
+    }
+
+    members.sort();
+    members.dedup();
+    members
 }
 
 pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {

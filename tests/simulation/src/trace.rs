@@ -66,6 +66,8 @@ impl Line {
 pub fn short(name: &str) -> &str {
     match name.strip_prefix("applyd-") {
         Some(rest) if rest.starts_with("recreate-") => "record",
+        Some(rest) if rest.starts_with("run-") => "runs",
+        Some(rest) if rest.ends_with("-release") => "release",
         Some(rest) if rest.ends_with("-copy") => "copy",
         Some(_) => "parent",
         None => name,
@@ -97,6 +99,19 @@ pub fn describe(model: &Model, change: &Change) -> String {
             add(format_args!("kept={kept}"));
         }
     }
+    if object.size() > 0 {
+        add(format_args!("{}Gi", object.size()));
+    }
+    if object.text("/kind") == "Job" {
+        add(format_args!("{}", describe_job(object)));
+    }
+    if object.is_release() {
+        add(format_args!(
+            "{:.4} {}",
+            object.text("/data/revision"),
+            object.text("/data/hooks")
+        ));
+    }
     if let Some(seen) = object["status"]["observedGeneration"].as_i64() {
         add(format_args!("observed={seen}/{}", object.generation()));
     }
@@ -107,8 +122,11 @@ pub fn describe(model: &Model, change: &Change) -> String {
             None => add(format_args!("->#{owner:.4}")),
         }
     }
-    if object.label(SET_LABEL).is_some() {
-        add(format_args!("in-set"));
+    if let Some(set) = object.label(SET_LABEL) {
+        add(format_args!(
+            "in-{:.4}",
+            set.trim_start_matches("applyset-")
+        ));
     }
     if object.is_provisional() {
         add(format_args!("recreating"));
@@ -120,6 +138,15 @@ pub fn describe(model: &Model, change: &Change) -> String {
         add(format_args!("!{}", finalizer.text("")));
     }
     text
+}
+
+fn describe_job(job: &Value) -> &str {
+    match job.items("/status/conditions") {
+        [.., last] => last.text("/type"),
+        [] if job.has_started() => "running",
+        [] if job["spec"]["suspend"] == true => "suspended",
+        [] => "due",
+    }
 }
 
 fn describe_lease(parent: &Value) -> String {

@@ -13,8 +13,8 @@ use serde_json::Value;
 use tokio::sync::Notify;
 
 use crate::api::{self, Object};
-use crate::intent::Member;
 use crate::invariants::{self, Invariants, Verdict, Violation};
+use crate::member::Member;
 use crate::model::{Author, Change, Model};
 use crate::operator::Sidecar;
 use crate::scenario::Scenario;
@@ -48,17 +48,22 @@ impl World {
         let scenario = Scenario::draw(&mut rng);
         let fake = Fake::stepped();
         api::define_kinds(&fake, &scenario.members);
+        api::define_storage_class(&fake);
         fake.take_transitions();
 
         let mut trace = Trace::default();
         trace.note(format_args!("{scenario:?}"));
 
+        let model = Model {
+            options: scenario.roll_out.clone().unwrap_or_default(),
+            ..Model::default()
+        };
         Self {
             fake,
             rng,
             scenario,
             sidecars: Vec::new(),
-            model: Model::default(),
+            model,
             trace,
             is_calm: false,
             changed: Arc::default(),

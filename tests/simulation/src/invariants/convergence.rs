@@ -6,17 +6,26 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::Invariant::{ItConverges, NothingIsOrphaned};
-use super::{Verdict, inventory, leaks};
+use super::{Verdict, inventory, leaks, runs};
 use crate::actors::OWNER;
 use crate::api::{Object, SET_LABEL};
-use crate::intent::{Member, Wish};
+use crate::intent::Wish;
+use crate::member::Member;
 use crate::model::{Call, Change, Ending, Model};
+use crate::options::SetName;
 
 pub fn has_succeeded(model: &Model, id: usize) -> Verdict {
     match &model.calls[id].ended {
         Some((_, Ending::Succeeded { .. })) => Ok(()),
         Some(_) => ItConverges.broken("a call fails without faults", id),
         None => ItConverges.broken("a call does not end", id),
+    }
+}
+
+pub fn is_ready(model: &Model, id: usize) -> Verdict {
+    match &model.calls[id].ended {
+        Some((_, Ending::Succeeded { is_ready: true })) => Ok(()),
+        _ => ItConverges.broken("a roll-out is never ready", id),
     }
 }
 
@@ -53,6 +62,11 @@ pub fn is_as_wanted(model: &Model) -> Verdict {
     let intent = &model.latest_view().intent;
 
     for (&member, wish) in &intent.members {
+        if member.runs_once() {
+            has_run(member, model)?;
+            continue;
+        }
+
         let Some(live) = model.live(member) else {
             return ItConverges.broken("a wanted member is missing", member.name());
         };
@@ -61,14 +75,27 @@ pub fn is_as_wanted(model: &Model) -> Verdict {
 
     for (member, object) in inventory::labelled(model) {
         let is_spared = (member == Member::Claim && !intent.allow_data_loss)
+            || (member == Member::Hook && model.options.leaves_hook)
             || leaks::is_forgotten(object, model)
             || is_in_unread_copy(member, model);
-        if !intent.members.contains_key(&member) && !is_spared {
+        let is_wanted = intent.members.contains_key(&member) && member != Member::Hook;
+
+        if !is_wanted && !is_spared {
             return ItConverges.broken("an unwanted member is not pruned", member.name());
         }
     }
 
     has_no_spent_record(model)
+}
+
+/// It may be gone by now, or have made way for a Job of another content.
+fn has_run(member: Member, model: &Model) -> Verdict {
+    let call = model.calls.last().expect("a call has converged");
+
+    if !runs::has_succeeded(member, call, model) {
+        return ItConverges.broken("a Job has not run", member.name());
+    }
+    Ok(())
 }
 
 /// Whether only a copy knows of the member. A call with nothing but retained
@@ -86,7 +113,7 @@ fn has_no_spent_record(model: &Model) -> Verdict {
 
     let records = model.objects.values().filter(|it| is_record(it)).count();
     let may_have_record = |member: &Member| {
-        let wishes = |call: &Call| call.wish(*member).is_some_and(|it| it.recreate);
+        let wishes = |call: &Call| call.may_recreate(*member);
         let mut calls = model.calls.iter().filter(|it| wishes(it)).peekable();
 
         calls.peek().is_some()
@@ -103,12 +130,21 @@ fn is_as_wished(member: Member, wish: &Wish, live: &Value, model: &Model) -> Ver
     let owner = model.owners[model.latest_view().owner].uid.as_str();
     let has_owner = !wish.retain && member.can_refer_to_owner();
 
-    let rule = if member.value_in(live) != wish.value {
+    let mut parents = inventory::parents(model).filter(|it| inventory::is_of(it, model.set));
+    let is_in_set = parents.any(|it| inventory::is_member(live, it, model));
+    let mut managers = live.items("/metadata/managedFields").iter();
+    let is_former = |it: &str| it == SetName::FIRST.manager && it != model.set.manager;
+
+    let rule = if !model.latest_view().intent.is_met_by(member, live) {
         "a member has another value"
     } else if !live.owners().eq(has_owner.then_some(owner)) {
         "a member has the wrong owners"
     } else if live.label(SET_LABEL).is_some() == wish.retain {
         "a member has the wrong label"
+    } else if !wish.retain && !is_in_set {
+        "a member stays in the previous set"
+    } else if managers.any(|it| is_former(it.text("/manager"))) {
+        "a member keeps the previous manager"
     } else if live.is_provisional() || live.label("applyd.io/fence").is_some() {
         "a member keeps a passing mark"
     } else if !live["spec"]["legacy"].is_null() {
@@ -121,12 +157,20 @@ fn is_as_wished(member: Member, wish: &Wish, live: &Value, model: &Model) -> Ver
 }
 
 pub fn is_inventory_exact(model: &Model) -> Verdict {
-    let members = inventory::labelled(model);
-    let kinds: BTreeSet<_> = members.map(|(_, it)| inventory::group_kind(it)).collect();
-
     for parent in inventory::parents(model) {
         if is_in_unread_copy(Member::Far, model) && parent.name().ends_with("-copy") {
             continue;
+        }
+
+        let members =
+            inventory::in_any_set(model).filter(|it| inventory::is_member(it, parent, model));
+        let mut kinds: BTreeSet<_> = members.map(inventory::group_kind).collect();
+
+        // A Job that has run and gone is still wanted.
+        if model.latest_view().intent.names(Member::Migration)
+            && inventory::is_of(parent, model.set)
+        {
+            kinds.insert("Job.batch".to_owned());
         }
         if let Some(kind) = inventory::kinds(parent).find(|it| !kinds.contains(*it)) {
             return ItConverges.broken("the inventory stays wide", kind);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Invariant::CallsDoNotCross;
 use super::{Verdict, inventory, leaks};
 use crate::api::{Object, SET_LABEL};
-use crate::intent::Member;
+use crate::member::Member;
 use crate::model::{Author, Call, Change, Model, Purpose, Step};
 use crate::scenario::Scenario;
 
@@ -26,12 +26,15 @@ pub fn check(change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
         if other_id == id || other.purpose != Purpose::Reconcile || is_setless(other_id, model) {
             continue;
         }
+        if other.set != call.set {
+            continue;
+        }
         let subject = || format!("{} of call {other_id}", member.name());
 
         // The set's memory of generations goes with its owner, or its parent.
         let is_newer = is_newer(other, call, scenario)
             && model.owner_of(other).deleted.is_none()
-            && !has_lost_parent_since(other.started, model);
+            && !has_lost_parent_since(other, model);
 
         if is_newer && undoes(change, member, other, model) {
             if other.first_write.is_some_and(|it| it < sent) {
@@ -68,8 +71,9 @@ fn is_setless(id: usize, model: &Model) -> bool {
         && !parent.any(|it| it.author.call() == Some(id))
 }
 
-fn has_lost_parent_since(step: Step, model: &Model) -> bool {
-    inventory::parent_history(model).any(|it| it.step > step && it.new.is_none())
+fn has_lost_parent_since(call: &Call, model: &Model) -> bool {
+    let mut losses = inventory::parent_history(model).filter(|it| it.new.is_none());
+    losses.any(|it| it.step > call.started && inventory::is_of(it.object(), call.set))
 }
 
 fn is_newer(call: &Call, other: &Call, scenario: &Scenario) -> bool {

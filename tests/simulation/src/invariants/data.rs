@@ -6,7 +6,7 @@ use super::Invariant::DataStays;
 use super::Verdict;
 use crate::actors::STRANGERS;
 use crate::api::{Object, SET_LABEL};
-use crate::intent::Member;
+use crate::member::Member;
 use crate::model::{Author, Call, Change, Model, Purpose};
 
 pub fn check(change: &Change, model: &Model) -> Verdict {
@@ -36,7 +36,10 @@ fn by_call(member: Member, change: &Change, call: &Call, model: &Model) -> Verdi
         Some(_) if member == Member::Broker && !orphans => {
             "a recreate deleted a custom resource with its dependents"
         }
-        Some(wish) if wish.recreate => return Ok(()),
+        Some(_) if member == Member::Database && !orphans => {
+            "a growth deleted a StatefulSet with its pods"
+        }
+        Some(_) if call.may_recreate(member) || member.runs_once() => return Ok(()),
         _ if call.view.intent.names(member) => "a call deleted what it names",
         _ if object.label(SET_LABEL).is_none() => "a call deleted what is not in its set",
         _ if member == Member::Claim && !call.view.intent.allow_data_loss => {

@@ -6,10 +6,10 @@ use applyd_api::v1::{ObjectResult, Progress, Readiness, ReadyState, ResultAction
 use serde_json::Value;
 
 use super::Invariant::EventsAreTrue;
-use super::{Verdict, inventory, leaks};
+use super::{Verdict, inventory, leaks, readiness, runs};
 use crate::actors::RIVAL;
 use crate::api::Object;
-use crate::intent::Member;
+use crate::member::Member;
 use crate::model::{Call, Change, Ending, Model, Purpose};
 use crate::world::World;
 
@@ -19,6 +19,10 @@ pub fn result(world: &mut World, id: usize, result: &ObjectResult) -> Verdict {
     world.detail(format_args!("  call {id} reports {name} {action:?}"));
 
     let Some(member) = Member::named(name) else {
+        // A record of what has run gets a result only if it cannot be pruned.
+        if name.starts_with("applyd-") && action == ResultAction::Failed {
+            return Ok(());
+        }
         return EventsAreTrue.broken("a result is for no object of the set", name);
     };
     let model = &mut world.model;
@@ -26,7 +30,20 @@ pub fn result(world: &mut World, id: usize, result: &ObjectResult) -> Verdict {
     match action {
         ResultAction::Failed | ResultAction::Skipped => Ok(()),
         _ if !result.subresource.is_empty() => Ok(()),
+        ResultAction::Waiting => {
+            model.calls[id].waiting.insert(member);
+            Ok(())
+        }
+        ResultAction::Deleted if member == Member::Hook => {
+            is_deleted(member, &reference.uid, model)
+        }
         _ if model.calls[id].wish(member).is_none() => is_deleted(member, &reference.uid, model),
+        _ if member.runs_once() && is_ready(result.readiness.as_ref()) => {
+            model.calls[id]
+                .seen_to_succeed
+                .insert(member, reference.uid);
+            was_ready(member, &model.calls[id], model)
+        }
         _ => {
             let Some(state) = as_wished(member, &reference.uid, &model.calls[id], model) else {
                 return EventsAreTrue.broken("it never was as the result says", name);
@@ -54,16 +71,27 @@ pub fn progress(world: &mut World, id: usize, progress: &Progress) -> Verdict {
 pub fn summary(world: &World, id: usize, summary: &Summary) -> Verdict {
     let (model, call) = (&world.model, &world.model.calls[id]);
 
-    if summary.error.is_none() {
-        let mut wanted = call.view.intent.members.keys();
-        if let Some(member) = wanted.find(|it| !call.applied.contains_key(it)) {
-            return EventsAreTrue.broken("a call succeeded without a member", member.name());
-        }
+    let wanted = || call.view.intent.members.keys().copied();
+    let is_reported = |it: &Member| {
+        call.applied.contains_key(it)
+            || call.waiting.contains(it)
+            || call.seen_to_succeed.contains_key(it)
+            // A hook that has run is left out.
+            || (*it == Member::Hook && runs::has_succeeded(*it, call, model))
+    };
+
+    if summary.error.is_none()
+        && let Some(member) = wanted().find(|it| !is_reported(it))
+    {
+        return EventsAreTrue.broken("a call succeeded without a member", member.name());
     }
 
     if summary.ready || (call.waits && summary.error.is_none()) {
-        for member in call.applied.keys() {
-            was_ready(*member, call, model)?;
+        if let Some(member) = call.waiting.first() {
+            return EventsAreTrue.broken("a call is ready while a member waits", member.name());
+        }
+        for member in wanted() {
+            was_ready(member, call, model)?;
         }
     }
     if summary.ready && call.purpose == Purpose::CleanUp {
@@ -104,8 +132,7 @@ fn is_deleted(member: Member, uid: &str, model: &Model) -> Verdict {
 
 /// The last state that became as the call wishes, before or during the call.
 fn as_wished(member: Member, uid: &str, call: &Call, model: &Model) -> Option<Arc<Value>> {
-    let wish = call.wish(member)?;
-    let is_wished = |it: &&Arc<Value>| it.uid() == uid && member.value_in(it) == wish.value;
+    let is_wished = |it: &&Arc<Value>| it.uid() == uid && call.view.intent.is_met_by(member, it);
 
     let states = model.states_since(member, call.started);
     states.into_iter().flatten().rfind(is_wished).cloned()
@@ -127,7 +154,7 @@ fn has_action(member: Member, action: ResultAction, id: usize, model: &Model) ->
         ResultAction::Unchanged => {
             call.is_disturbed || !during.any(|it| is_own(it) && changes_value(it))
         }
-        ResultAction::Recreated => call.wish(member).is_some_and(|it| it.recreate),
+        ResultAction::Recreated => call.may_recreate(member) || member.runs_once(),
         ResultAction::Configured => true,
         _ => false,
     };
@@ -145,32 +172,37 @@ fn has_readiness(
     call: &Call,
     model: &Model,
 ) -> Verdict {
-    match readiness.map(Readiness::state) {
-        Some(ReadyState::Ready) => was_ready(member, call, model),
-        _ => Ok(()),
+    if is_ready(readiness) {
+        return was_ready(member, call, model);
     }
+    Ok(())
 }
 
-/// A Widget is ready if it has no controller's status yet, or one that says so
-/// of its generation. A later generation than the call's may be a scaler's.
+fn is_ready(readiness: Option<&Readiness>) -> bool {
+    readiness.is_some_and(|it| it.state() == ReadyState::Ready)
+}
+
+/// A later generation than the call's may be a scaler's.
 fn was_ready(member: Member, call: &Call, model: &Model) -> Verdict {
-    let (Member::Widget, Some(applied)) = (member, call.applied.get(&member)) else {
+    if member.runs_once() {
+        return match runs::has_succeeded(member, call, model) {
+            true => Ok(()),
+            false => EventsAreTrue.broken("it is reported as run, and has not", member.name()),
+        };
+    }
+    let Some(applied) = call.applied.get(&member) else {
         return Ok(());
     };
 
     let is_ready = |it: &Arc<Value>| {
-        let status = &it["status"];
-        let is_rolled_out = status["observedGeneration"] == it.generation()
-            && status["conditions"][0]["status"] == "True";
-
         it.uid() == applied.uid()
             && it.generation() >= applied.generation()
-            && (status["observedGeneration"].is_null() || is_rolled_out)
+            && readiness::is_ready(member, it, model)
     };
 
     let states = model.states_since(member, call.started);
     if !states.into_iter().flatten().any(is_ready) {
-        let subject = format!("generation {}", applied.generation());
+        let subject = format!("{} generation {}", member.name(), applied.generation());
         return EventsAreTrue.broken("it is reported as ready, and is not", subject);
     }
     Ok(())
@@ -191,6 +223,7 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
             || leaks::is_stranded(object, model)
             || leaks::has_outrun_parent(object, model);
         let is_spared = (member == Member::Claim && !call.view.intent.allow_data_loss)
+            || (member == Member::Hook && model.options.leaves_hook)
             || (has_lost_parent && is_out_of_sight);
         let birth = model.birth(object.uid());
         let creator = birth.and_then(|it| it.author.call());

@@ -1,17 +1,20 @@
 //! Nothing is orphaned: whatever has the set's label can be found from its
-//! parent, or from the parent's copy.
+//! parent, or from the parent's copy. That also holds while a set is taken over
+//! under another name.
 
 use serde_json::Value;
 
 use super::Invariant::NothingIsOrphaned;
 use super::{Verdict, leaks};
 use crate::api::{Object, SET_LABEL};
-use crate::intent::Member;
+use crate::member::Member;
 use crate::model::{Change, Model};
+use crate::options::SetName;
 
 pub fn check(model: &Model) -> Verdict {
-    for (member, object) in labelled(model) {
-        let mut parents = parents(model).peekable();
+    for object in in_any_set(model) {
+        let parents = parents(model).filter(|it| is_member(object, it, model));
+        let mut parents = parents.peekable();
         let has_parent = parents.peek().is_some();
 
         if parents.any(|it| lists(it, object)) || is_doomed(object, model) {
@@ -21,10 +24,10 @@ pub fn check(model: &Model) -> Verdict {
             continue;
         }
         if has_parent {
-            return NothingIsOrphaned.broken("the inventory lacks a member", member.name());
+            return NothingIsOrphaned.broken("the inventory lacks a member", object.name());
         }
         if !object.is_terminating() {
-            return NothingIsOrphaned.broken("a member has no parent", member.name());
+            return NothingIsOrphaned.broken("a member has no parent", object.name());
         }
     }
     Ok(())
@@ -37,7 +40,29 @@ pub fn labelled(model: &Model) -> impl Iterator<Item = (Member, &Value)> {
     live.filter(|(_, object)| object.label(SET_LABEL).is_some())
 }
 
-/// A run has one set.
+/// The members, and applyd's records of what has run.
+pub fn in_any_set(model: &Model) -> impl Iterator<Item = &Value> {
+    let objects = model.objects.values().map(AsRef::as_ref);
+    objects.filter(|it: &&Value| it.label(SET_LABEL).is_some())
+}
+
+/// Whether `object` has the label of the set of this parent or copy.
+pub fn is_member(object: &Value, parent: &Value, model: &Model) -> bool {
+    let name = parent.name().trim_end_matches("-copy");
+    let mut history = parent_history(model).map(Change::object);
+
+    let id = history
+        .find(|it| it.name() == name)
+        .and_then(|it| it.label("applyset.kubernetes.io/id"));
+    id.is_some() && id == object.label(SET_LABEL)
+}
+
+/// Whether this parent or copy is that of `set`.
+pub fn is_of(parent: &Value, set: SetName) -> bool {
+    parent.text("/data/fieldManager") == set.manager && parent.text("/data/setName") == set.name
+}
+
+/// Those of the set under each name that it has had.
 pub fn parents(model: &Model) -> impl Iterator<Item = &Value> {
     let objects = model.objects.values().map(AsRef::as_ref);
     objects.filter(|it| is_parent(it))
@@ -45,7 +70,7 @@ pub fn parents(model: &Model) -> impl Iterator<Item = &Value> {
 
 /// Or the parent's copy.
 pub fn is_parent(object: &Value) -> bool {
-    object.name().starts_with("applyd-set-")
+    object.name().starts_with("applyd-set-") && !object.is_release()
 }
 
 /// The changes to the parent itself.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Invariant::KeptValueStays;
 use super::Verdict;
 use crate::api::Object;
-use crate::intent::Member;
+use crate::member::Member;
 use crate::model::{Author, Call, Change, Model, Purpose, Step};
 
 #[derive(Default)]

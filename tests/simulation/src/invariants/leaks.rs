@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::inventory::{parent_history, parents};
+use super::inventory::{is_of, parent_history, parents};
 use crate::api::Object;
 use crate::model::{Author, Change, Model, Step};
 
@@ -27,7 +27,8 @@ pub fn is_forgotten(object: &Value, model: &Model) -> bool {
 /// had begun, and by another call, whose parent was collected.
 pub fn has_missed_copy(model: &Model) -> bool {
     let birth = |is_copy: bool| {
-        let parent = parents(model).find(|it| it.name().ends_with("-copy") == is_copy)?;
+        let mut parents = parents(model).filter(|it| is_of(it, model.set));
+        let parent = parents.find(|it| it.name().ends_with("-copy") == is_copy)?;
         let birth = model.birth(parent.uid())?;
         Some((birth.step, birth.author.call()?))
     };

@@ -1,12 +1,18 @@
-//! The six things that always hold, one to a file, and their exceptions.
+//! The six things that always hold, and what the options for a roll-out promise:
+//! one to a file, with its exceptions.
 
 pub mod convergence;
 mod crossing;
 mod data;
 pub mod events;
+mod growth;
 mod inventory;
 mod kept;
 mod leaks;
+mod order;
+mod readiness;
+mod restarts;
+mod runs;
 
 use std::fmt;
 
@@ -21,6 +27,10 @@ pub enum Invariant {
     NothingIsOrphaned,
     EventsAreTrue,
     ItConverges,
+    OrderIsKept,
+    JobsRunOnce,
+    GrowthLosesNothing,
+    RestartsFollowContent,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -57,15 +67,27 @@ pub fn panicked() -> Verdict {
 #[derive(Default)]
 pub struct Invariants {
     kept: kept::KeptValues,
+    marks: restarts::Marks,
 }
 
 impl Invariants {
     /// Judges a change before it enters the model's history.
     pub fn before(&mut self, change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
+        order::check(change, model)?;
+        runs::check(change, model)?;
+        growth::check(change, model)?;
+        self.marks.check(change, model)?;
+
         data::check(change, model)?;
         self.kept.check(change, model)?;
         crossing::check(change, model, scenario)?;
         events::written_once(change)
+    }
+
+    /// Judges the state in which a roll-out has ended.
+    pub fn at_rest(&self, model: &Model) -> Verdict {
+        growth::is_finished(model)?;
+        self.marks.is_current(model)
     }
 }
 

@@ -9,23 +9,30 @@ use bytes::Bytes;
 use serde_json::{Map, Value, json};
 
 use crate::api::{self, Object};
-use crate::intent::Member;
+use crate::member::Member;
 
-const GROUP_VERSIONS: [&str; 3] = [
+const GROUP_VERSIONS: [&str; 5] = [
     "/api/v1",
+    "/apis/apps/v1",
+    "/apis/batch/v1",
     "/apis/example.com/v1",
     "/apis/scheduling.k8s.io/v1",
 ];
-const KINDS: [&str; 8] = [
+const KINDS: [&str; 11] = [
     "Broker",
     "ConfigMap",
+    "Job",
     "PersistentVolumeClaim",
     "PriorityClass",
     "Secret",
+    "Service",
     "ServiceAccount",
     "Shop",
+    "StatefulSet",
     "Widget",
 ];
+/// Most of a pod's schema is below these, and no member has them.
+const UNUSED_POD_FIELDS: [&str; 3] = ["affinity", "ephemeralContainers", "volumes"];
 
 static DOCUMENTS: LazyLock<BTreeMap<String, Bytes>> = LazyLock::new(|| {
     let fake = Fake::new();
@@ -60,7 +67,12 @@ fn trim_discovery(mut list: Value) -> Value {
     list
 }
 
-fn trim_openapi(document: Value) -> Value {
+fn trim_openapi(mut document: Value) -> Value {
+    let pod = "/components/schemas/io.k8s.api.core.v1.PodSpec/properties";
+    if let Some(Value::Object(fields)) = document.pointer_mut(pod) {
+        fields.retain(|name, _| !UNUSED_POD_FIELDS.contains(&name.as_str()));
+    }
+
     let schemas = &document["components"]["schemas"];
     let names = schemas.as_object().into_iter().flat_map(Map::keys);
     let is_used = |name: &&str| KINDS.iter().any(|it| name.ends_with(&format!(".{it}")));

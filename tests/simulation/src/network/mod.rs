@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use tokio::task;
 use tokio::time::sleep;
 
-use crate::intent::Member;
+use crate::member::Member;
 use crate::model::{Author, Step};
 use crate::operator;
 use crate::trace::short;

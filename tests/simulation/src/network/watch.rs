@@ -11,8 +11,8 @@ use tokio::time::sleep;
 
 use super::{Body, parameter};
 use crate::api::Object;
-use crate::model::Change;
-use crate::world::Shared;
+use crate::model::{Change, Model};
+use crate::world::{Shared, World};
 
 /// How many changes to its object a watch can be behind when it starts.
 const MOST_LAG: usize = 4;
@@ -25,20 +25,19 @@ pub fn open(shared: &Shared, request: &Request<Bytes>) -> Response<Body> {
         .to_owned();
 
     let world = &mut *shared.lock();
-    let changes = world.model.changes.iter();
-    let count = changes.filter(|it| it.object().name() == name).count();
-    let lag = match world.is_calm {
-        true => 0,
-        false => world.rng.usize(..=MOST_LAG),
+    let (first, next) = match parameter(request.uri(), "resourceVersion") {
+        Some(version) if !version.is_empty() => (None, count_until(&version, &name, &world.model)),
+        _ => {
+            let start = lagging_start(&name, world);
+            (Some(start), start)
+        }
     };
-    world.detail(format_args!("  a watch of {name} starts {lag} behind"));
 
-    let start = count.saturating_sub(lag + 1);
     let watch = Watch {
         world: shared.clone(),
         name,
-        start,
-        next: start,
+        first,
+        next,
     };
     let lines = futures::stream::unfold(watch, async |mut watch| {
         let line = watch.next_line().await;
@@ -48,11 +47,31 @@ pub fn open(shared: &Shared, request: &Request<Bytes>) -> Response<Body> {
     Response::new(StreamBody::new(lines).boxed_unsync())
 }
 
+fn lagging_start(name: &str, world: &mut World) -> usize {
+    let changes = world.model.changes.iter();
+    let count = changes.filter(|it| it.object().name() == name).count();
+    let lag = match world.is_calm {
+        true => 0,
+        false => world.rng.usize(..=MOST_LAG),
+    };
+    world.detail(format_args!("  a watch of {name} starts {lag} behind"));
+
+    count.saturating_sub(lag + 1)
+}
+
+/// How many changes it took to bring the object to this resourceVersion.
+fn count_until(version: &str, name: &str, model: &Model) -> usize {
+    let mut own = model.changes.iter().filter(|it| it.object().name() == name);
+    let index = own.position(|it| it.object().text("/metadata/resourceVersion") == version);
+
+    index.expect("a watch goes on from a version that its object had") + 1
+}
+
 struct Watch {
     world: Shared,
     name: String,
-    /// Both count the changes to its object.
-    start: usize,
+    /// Both count the changes to its object. The first stands for all before it.
+    first: Option<usize>,
     next: usize,
 }
 
@@ -65,7 +84,7 @@ impl Watch {
                 changed.notified().await;
                 continue;
             };
-            let is_first = self.next == self.start;
+            let is_first = Some(self.next) == self.first;
             self.next += 1;
 
             let kind = match (&change.old, &change.new) {
