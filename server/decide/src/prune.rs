@@ -101,6 +101,8 @@ pub enum Standing {
 /// One call's prune. It learns of each member that stays.
 pub struct Prune {
     options: PruneOptions,
+    /// The set's own, and those that may have taken its members' fields.
+    managers: Vec<String>,
     dry_run: bool,
     removes_whole_set: bool,
     waits: bool,
@@ -137,6 +139,10 @@ impl Prune {
         let is_present_set = call.set().is_some_and(|set| set.id() == options.set.id());
         if is_present_set {
             prune.remaining = wanted(call, options, items)?;
+        } else {
+            // A take-over moves the fields first, and may have stopped there.
+            let heirs = call.previous_managers().chain([call.manager.as_str()]);
+            prune.managers.extend(heirs.map(str::to_owned));
         }
 
         for item in items {
@@ -158,6 +164,7 @@ impl Prune {
     pub fn of_whole_set(options: &PruneOptions, dry_run: bool) -> Self {
         let mut prune = Self {
             options: options.clone(),
+            managers: vec![options.set.manager().to_owned()],
             dry_run,
             removes_whole_set: true,
             waits: false,
@@ -357,7 +364,12 @@ impl Prune {
     }
 
     fn our_fields(&self, live: &Live) -> FieldSet {
-        let manager = applier(self.options.set.manager(), Subresource::None);
-        live.managed_fields().fields_of(&manager)
+        let mut fields = FieldSet::default();
+
+        for name in &self.managers {
+            let manager = applier(name, Subresource::None);
+            fields = fields.union(&live.managed_fields().fields_of(&manager));
+        }
+        fields
     }
 }

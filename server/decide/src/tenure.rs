@@ -52,6 +52,9 @@ pub struct Tenure {
     /// What we write, but for its times.
     ours: Lease,
     is_held: bool,
+    /// The holder of our first lease, from which the later ones are made.
+    call_id: String,
+    releases: u32,
     /// The last lease that we have stored, or else the one that we found.
     stored: Lease,
     /// Where members are or may come to be.
@@ -74,7 +77,7 @@ impl Tenure {
         let found = Lease::of(parent.as_ref());
 
         let ours = Lease {
-            holder,
+            holder: holder.clone(),
             owner_uid: set.owner().map(|it| it.uid.clone()).unwrap_or_default(),
             owner_generation: generation(set.owner(), &found)?,
             finalizing: false,
@@ -87,6 +90,8 @@ impl Tenure {
             found,
             ours,
             is_held: false,
+            call_id: holder,
+            releases: 0,
             inventory,
             wanted,
             is_adopting: false,
@@ -397,6 +402,13 @@ impl Tenure {
         self.stored = Lease::of(Some(&parent));
         self.is_held = self.stored.expires.is_some();
         self.parent = Some(parent);
+
+        // A call that waits may take the lease again. Were it then released as
+        // it is now, a call that has listed the members meanwhile would not see that.
+        if !self.is_held {
+            self.releases += 1;
+            self.ours.holder = format!("{}-{}", self.call_id, self.releases);
+        }
     }
 
     /// Takes note that the parent is deleted.

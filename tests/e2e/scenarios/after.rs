@@ -252,3 +252,31 @@ fn a_member_that_waits_to_be_retained_is_still_found_by_prune() {
     let outcome = scene.apply(job("migrate")).prune("shop").succeeds();
     outcome.of("Service/front").is(Deleted);
 }
+
+#[test]
+fn a_call_does_not_prune_by_lists_from_before_a_waiting_call_went_on() {
+    let scene = scene();
+    let (slow, tap) = scene.tapped();
+    let objects = [
+        manifest(job("migrate")),
+        manifest(service("front")).after("Job/migrate"),
+    ];
+    let waiting = scene.apply(objects).prune("shop").wait(PATIENCE);
+
+    thread::scope(|scope| {
+        let waiting = scope.spawn(|| waiting.in_stages().succeeds());
+        await_start(&scene.cluster, &job("migrate"));
+
+        let mut hold = tap.hold("patch jobs/migrate (dry run)");
+        let other = scope.spawn(|| slow.apply(job("migrate")).prune("shop").fails(Stale));
+        hold.wait();
+
+        complete(&scene.cluster, &job("migrate"));
+        waiting.join().unwrap();
+        hold.release();
+        other.join().unwrap().is_retryable();
+    });
+
+    let outcome = scene.apply(job("migrate")).prune("shop").succeeds();
+    outcome.of("Service/front").is(Deleted);
+}

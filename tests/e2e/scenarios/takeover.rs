@@ -259,3 +259,42 @@ fn a_call_that_is_overtaken_prunes_nothing_of_a_previous_set() {
     });
     assert!(scene.cluster.has(&service("front")));
 }
+
+#[test]
+fn a_member_whose_take_over_stopped_half_way_is_still_pruned() {
+    let scene = scene();
+    let old = scene.apply(service("front")).by("former").prune("shop");
+    old.gives(Created);
+
+    // Neither the apply nor the undoing gets through.
+    let (cut_off, tap) = scene.tapped();
+    let mut writes = 0;
+    tap.intercept(move |request| {
+        let is_ours = request.line() == "patch services/front";
+        writes += usize::from(is_ours);
+        (is_ours && writes > 1).then(|| Reply::failure(403, "Forbidden", "cut off"))
+    });
+    let renamed = cut_off.apply(service("front")).prune("shop");
+    renamed.previously("former", "shop").fails(Forbidden);
+    let front = scene.cluster.get(&service("front"));
+    assert_eq!(front.managers(), ["operator Apply"]);
+
+    let without = scene.apply(note("other")).prune("shop");
+    let outcome = without.previously("former", "shop").succeeds();
+    outcome.of("Service/front").is(Deleted);
+}
+
+#[test]
+fn a_member_loses_the_fence_label_that_it_had_in_the_previous_set() {
+    let scene = scene();
+    scene.apply(service("front")).prune("old").gives(Created);
+    let fenced = json!({"metadata": {"labels": {"applyd.io/fence": "0123"}}});
+    let front = scene
+        .cluster
+        .patch("applyd-applyset", &service("front"), fenced);
+
+    let renamed = scene.apply(service("front")).prune("new");
+    renamed.previously("", "old").gives(Configured);
+    let labels = &scene.cluster.get(&front)["metadata"]["labels"];
+    assert_eq!(labels["applyd.io/fence"], Value::Null);
+}

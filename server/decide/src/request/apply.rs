@@ -6,7 +6,7 @@ use applyd_api::v1::{ApplyError, ApplyRequest, DiffDetail, PreviousSet, Prune, R
 
 use super::defaults;
 use crate::address::Resource;
-use crate::applyset::ApplySet;
+use crate::applyset::{ApplySet, PARENT_MANAGER};
 use crate::error::{Detail, invalid};
 use crate::features;
 use crate::identity::check_field_manager;
@@ -159,6 +159,12 @@ impl ApplyOptions {
         let previous = prune.iter().flat_map(|prune| &prune.previous);
         let former = previous.map(ApplySet::manager).filter(|it| *it != manager);
         migrate_from.extend(former.map(str::to_owned));
+
+        // An interrupted call may have left the label that fences off a late
+        // delete. Only the previous set knows of that.
+        if prune.as_ref().is_some_and(|it| !it.previous.is_empty()) {
+            migrate_from.push(PARENT_MANAGER.to_owned());
+        }
 
         Ok(Self {
             manager,
