@@ -34,7 +34,11 @@ pub struct Intent {
 
 impl Intent {
     pub fn names(&self, member: Member) -> bool {
-        self.members.contains_key(&member) || (self.writes_status && member == Member::Widget)
+        self.members.contains_key(&member) || self.names_only_status(member)
+    }
+
+    pub fn names_only_status(&self, member: Member) -> bool {
+        self.writes_status && member == Member::Widget
     }
 
     /// Whether `object` has what is wished for this member.

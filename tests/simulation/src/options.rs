@@ -63,7 +63,7 @@ impl Options {
             has_pre_hook: rng.bool(),
             leaves_hook: rng.u8(..3) == 0,
             adopts_one: rng.bool(),
-            renamed: (rng.u8(..3) == 0).then_some(renamed),
+            renamed: rng.bool().then_some(renamed),
         }
     }
 
@@ -106,7 +106,7 @@ fn draw_order(rng: &mut Rng, members: &[Member]) -> Vec<(Member, Member)> {
     let mut pairs = Vec::new();
     for (index, &later) in order.iter().enumerate() {
         for &earlier in &order[..index] {
-            if rng.u8(..if earlier.takes_time() { 2 } else { 6 }) == 0 {
+            if rng.u8(..6) < if earlier.takes_time() { 4 } else { 1 } {
                 pairs.push((later, earlier));
             }
         }

@@ -88,7 +88,11 @@ fn set_up(shared: &Shared) -> usize {
 
     actors::set_up(world);
     actors::reconcile(shared, world, 0);
-    world.rng.usize(4..=14)
+
+    match world.scenario.roll_out {
+        Some(_) => world.rng.usize(8..=18),
+        None => world.rng.usize(4..=14),
+    }
 }
 
 /// Stops the faults, and lets all that is under way land or end.

@@ -55,7 +55,11 @@ impl Scenario {
             rolls_out.then(|| Options::draw(rng, &members, clean_up == CleanUp::Finalize));
         if let Some(options) = &mut roll_out {
             options.adopts_one &= migrates;
-            actions.extend([Action::Reconcile; 2]);
+            actions.extend([
+                Action::Reconcile,
+                Action::ChangeIntent,
+                Action::ChangeIntent,
+            ]);
             if options.renamed.is_some() {
                 actions.extend([Action::Rename; 2]);
             }
@@ -75,7 +79,14 @@ impl Scenario {
             migrates,
             faults: pick(rng, &[0, 5, 15]),
             stalls: pick(rng, &[0, 8, 20]),
-            kills: pick(rng, &[0, 0, 3, 8]),
+            kills: pick(
+                rng,
+                if rolls_out {
+                    &[0, 3, 8, 8]
+                } else {
+                    &[0, 0, 3, 8]
+                },
+            ),
         }
     }
 
@@ -111,7 +122,7 @@ impl Scenario {
             }
         }
 
-        if intent.names(Member::Database) && rng.bool() {
+        if intent.names(Member::Database) && rng.u8(..4) > 0 {
             intent.size += 1;
         }
 
@@ -151,8 +162,9 @@ fn draw_members(rng: &mut Rng, rolls_out: bool) -> Vec<Member> {
     }
 
     if rolls_out {
-        let groups: [&[Member]; 7] = [
+        let groups: [&[Member]; 8] = [
             &[Member::Widget],
+            &[Member::Database],
             &[Member::Database],
             &[Member::Database, Member::Blue],
             &[Member::Migration],

@@ -103,6 +103,11 @@ impl World {
         Duration::from_millis(self.rng.u64(1..=most))
     }
 
+    /// Whether a workload needs more time, so that calls find it not yet ready.
+    pub fn is_slow(&mut self) -> bool {
+        !self.is_calm && self.rng.u8(..3) > 0
+    }
+
     pub fn send(&mut self, author: Author, request: Request<Bytes>) -> Response<Bytes> {
         let response = api::send(&self.fake, request);
         self.observe(author);
@@ -143,7 +148,10 @@ impl World {
             let verdict = self.invariants.before(&change, &self.model, &self.scenario);
             self.judge(verdict);
 
-            if let (Author::Call { id, sent }, Some(_)) = (author, change.member) {
+            // To write a status is not to write to the set.
+            if let (Author::Call { id, sent }, Some(member)) = (author, change.member)
+                && !self.model.calls[id].view.intent.names_only_status(member)
+            {
                 let call = &mut self.model.calls[id];
                 call.first_write.get_or_insert(change.step);
                 call.first_sent.get_or_insert(sent);

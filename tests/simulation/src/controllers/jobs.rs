@@ -24,6 +24,8 @@ pub fn run(world: &mut World, member: Member) -> bool {
     let conditions = |types: [&str; 2]| types.map(|it| json!({"type": it, "status": "True"}));
     let status = if !job.has_started() {
         json!({"startTime": now, "active": 1, "ready": 1})
+    } else if world.is_slow() {
+        return true;
     } else if !world.is_calm && world.rng.u8(..5) == 0 {
         let conditions = conditions(["FailureTarget", "Failed"]);
         json!({"active": 0, "ready": 0, "failed": 1, "conditions": conditions})

@@ -117,6 +117,9 @@ fn report_ready(world: &mut World, set: &Value) -> bool {
     if set["status"]["observedGeneration"] == set.generation() {
         return false;
     }
+    if world.is_slow() {
+        return true;
+    }
 
     let count = set.replicas();
     let status = json!({

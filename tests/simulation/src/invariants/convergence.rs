@@ -133,7 +133,12 @@ fn is_as_wished(member: Member, wish: &Wish, live: &Value, model: &Model) -> Ver
     let mut parents = inventory::parents(model).filter(|it| inventory::is_of(it, model.set));
     let is_in_set = parents.any(|it| inventory::is_member(live, it, model));
     let mut managers = live.items("/metadata/managedFields").iter();
-    let is_former = |it: &str| it == SetName::FIRST.manager && it != model.set.manager;
+    // The entry for a subresource is taken over only when that is applied.
+    let is_former = |entry: &Value| {
+        entry["manager"] == SetName::FIRST.manager
+            && entry["manager"] != model.set.manager
+            && entry["subresource"].is_null()
+    };
 
     let rule = if !model.latest_view().intent.is_met_by(member, live) {
         "a member has another value"
@@ -143,7 +148,7 @@ fn is_as_wished(member: Member, wish: &Wish, live: &Value, model: &Model) -> Ver
         "a member has the wrong label"
     } else if !wish.retain && !is_in_set {
         "a member stays in the previous set"
-    } else if managers.any(|it| is_former(it.text("/manager"))) {
+    } else if managers.any(is_former) {
         "a member keeps the previous manager"
     } else if live.is_provisional() || live.label("applyd.io/fence").is_some() {
         "a member keeps a passing mark"

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Invariant::EventsAreTrue;
 use super::{Verdict, inventory, leaks, readiness, runs};
 use crate::actors::RIVAL;
-use crate::api::Object;
+use crate::api::{Object, SET_LABEL};
 use crate::member::Member;
 use crate::model::{Call, Change, Ending, Model, Purpose};
 use crate::world::World;
@@ -210,6 +210,7 @@ fn was_ready(member: Member, call: &Call, model: &Model) -> Verdict {
 
 /// What this owner's calls had applied before the clean-up began must be gone,
 /// unless it is to be orphaned, bears data, or has passed to a later owner.
+/// One that a late call moves to the renamed set is left to the collector.
 fn is_set_gone(call: &Call, model: &Model) -> Verdict {
     if !model.owner_of(call).cascades() || call.view.owner + 1 < model.owners.len() {
         return Ok(());
@@ -224,6 +225,7 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
             || leaks::has_outrun_parent(object, model);
         let is_spared = (member == Member::Claim && !call.view.intent.allow_data_loss)
             || (member == Member::Hook && model.options.leaves_hook)
+            || (has_changed_set(member, call, model) && inventory::is_doomed(object, model))
             || (has_lost_parent && is_out_of_sight);
         let birth = model.birth(object.uid());
         let creator = birth.and_then(|it| it.author.call());
@@ -237,4 +239,15 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
         }
     }
     Ok(())
+}
+
+fn has_changed_set(member: Member, call: &Call, model: &Model) -> bool {
+    let states = model.states_since(member, call.started);
+    let mut sets = states
+        .into_iter()
+        .flatten()
+        .filter_map(|it| it.label(SET_LABEL));
+
+    let latest = sets.next();
+    sets.any(|it| Some(it) != latest)
 }
