@@ -8,6 +8,7 @@ mod watch;
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures::future;
@@ -16,7 +17,7 @@ use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
 use tokio::task;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use crate::member::Member;
 use crate::model::{Author, Step};
@@ -44,8 +45,9 @@ pub struct Link {
 #[derive(Default)]
 struct State {
     is_cut: bool,
-    /// The call that heard from the cluster last.
+    /// The call that heard from the cluster last, and when.
     last_answered: usize,
+    answered_at: Option<Instant>,
     /// The calls of the tasks that the engine has spawned.
     detached: BTreeMap<task::Id, usize>,
     /// When each call first sent each of its writes.
@@ -97,14 +99,28 @@ impl Link {
         };
 
         sleep(fate.reply_delay).await;
+        self.await_own_instant(id).await;
         self.stop_if_cut().await;
-        self.state.lock().last_answered = id;
 
         match fate.reply {
             Reply::True => Ok(response),
             Reply::Silence => future::pending().await,
             Reply::Fault(fault) => Ok(fault.response()?.map(whole)),
         }
+    }
+
+    /// No two calls get a reply in the same instant, or [`Self::caller`] could
+    /// take one for the other.
+    async fn await_own_instant(&self, id: usize) {
+        let is_taken =
+            |it: &State| it.answered_at == Some(Instant::now()) && it.last_answered != id;
+        while is_taken(&self.state.lock()) {
+            sleep(Duration::from_millis(1)).await;
+        }
+
+        let state = &mut *self.state.lock();
+        state.last_answered = id;
+        state.answered_at = Some(Instant::now());
     }
 
     async fn stop_if_cut(&self) {
