@@ -304,11 +304,19 @@ impl Tenure {
 
     /// Two patches that move a member's resourceVersion and leave it as it was.
     pub fn fence_off(&self, address: &Address, member: &Live) -> [write::Patch; 2] {
-        [json!(self.ours.holder), Value::Null].map(|value| write::Patch {
+        // Landing late, the first would leave its label for good.
+        let add = json!({
+            "uid": member.uid(),
+            "resourceVersion": member.resource_version(),
+            "labels": {FENCE_LABEL: self.ours.holder},
+        });
+        let remove = json!({"uid": member.uid(), "labels": {FENCE_LABEL: null}});
+
+        [add, remove].map(|metadata| write::Patch {
             address: address.clone(),
             manager: PARENT_MANAGER.to_owned(),
             kind: PatchType::Merge,
-            body: json!({"metadata": {"uid": member.uid(), "labels": {FENCE_LABEL: value}}}),
+            body: json!({"metadata": metadata}),
             dry_run: false,
         })
     }

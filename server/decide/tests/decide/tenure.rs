@@ -398,7 +398,10 @@ fn the_copy_of_the_inventory() {
 
 #[test]
 fn deletes_that_may_be_on_their_way() {
-    let member = |uid| Live::from(login(&format!("metadata: {{uid: {uid}-2345}}")));
+    let member = |uid| {
+        let fields = format!("metadata: {{uid: {uid}-2345, resourceVersion: '7'}}");
+        Live::from(login(&fields))
+    };
     let [a, b, c] = ["aaaaaaaa", "bbbbbbbb", "cccccccc"].map(member);
 
     let lease = format!("{ENDED}, deleting: [aaaaaaaa, bbbbbbbb]");
@@ -423,11 +426,11 @@ fn deletes_that_may_be_on_their_way() {
     let address = tenure.set().parent();
     assert_eq!(
         tenure.fence_off(address, &a).map(|it| it.body),
-        ["this-call", "null"].map(|value| {
-            map(&format!(
-                "metadata: {{uid: aaaaaaaa-2345, labels: {{applyd.io/fence: {value}}}}}"
-            ))
-        }),
+        [
+            "resourceVersion: '7', labels: {applyd.io/fence: this-call}",
+            "labels: {applyd.io/fence: null}",
+        ]
+        .map(|fields| map(&format!("metadata: {{uid: aaaaaaaa-2345, {fields}}}"))),
         "a member that is wanted again gets a label, and loses it",
     );
 }

@@ -18,10 +18,12 @@ use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use super::fence_off::FenceOff;
 use crate::cluster::{Listing, Poll, Session};
 use crate::verbs::context::Context;
 use crate::verbs::fence::Fence;
 use crate::verbs::owner;
+use crate::verbs::race::retry_lost_races;
 use crate::verbs::turns::Turn;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
@@ -187,17 +189,13 @@ impl Opening<'_> {
         let threatened = self.threatened(members).await?;
 
         for (address, live) in &threatened {
-            let session = members.fence.hold(&self.context.session).await?;
-            let patches = members.fence.tenure().await.fence_off(address, live);
-
-            for patch in &patches {
-                match session.patch(patch).await {
-                    // The delete was faster.
-                    Err(refusal) if refusal.is_absent() || refusal.is_stale() => break,
-                    Err(it) => return Err(it.to_unquoted_error().about(address.to_name())),
-                    Ok(_) => {}
-                }
-            }
+            let mut write = FenceOff {
+                session: &self.context.session,
+                fence: &members.fence,
+                address,
+                live: Some(live.clone()),
+            };
+            retry_lost_races(&mut write).await?;
             members.fence.tenure().await.withdraw(live);
         }
         Ok(!threatened.is_empty())
