@@ -327,6 +327,35 @@ pub(crate) fn drop_reference(intent: &Intent, body: &mut Value) {
     unmark(controller(intent), None, body);
 }
 
+/// For an object that comes back from a record, which may be older than its
+/// owner and its set's name. It is then adopted like any other.
+pub(crate) fn renew_marks(intent: &Intent, body: &mut Value) {
+    let call = intent.call();
+    let in_manifest = intent.manifest()["metadata"]["ownerReferences"].items();
+
+    if call.owner.is_some()
+        && let Some(controller) = body.controller().cloned()
+        && !in_manifest.iter().any(|it| it["uid"] == controller["uid"])
+        && let Some(references) = owner_references(body)
+    {
+        references.retain(|it| *it != controller);
+        if references.is_empty() {
+            body.take_at(&["metadata", "ownerReferences"]);
+        }
+    }
+    drop_reference(intent, body);
+
+    if call.previous_sets().iter().any(|set| is_in(set, body)) {
+        body.take_at(&["metadata", "labels", PART_OF]);
+
+        if let (_, Some(set)) = marks(call, intent.item())
+            && let Some(labels) = body.map_at(&["metadata", "labels"])
+        {
+            labels.insert(PART_OF.to_owned(), set.id().into());
+        }
+    }
+}
+
 pub(crate) fn owner_references(body: &mut Value) -> Option<&mut Vec<Value>> {
     let metadata = body.map_at(&["metadata"])?;
     let references = metadata.entry("ownerReferences").or_insert(json!([]));

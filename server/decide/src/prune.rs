@@ -139,11 +139,15 @@ impl Prune {
         let is_present_set = call.set().is_some_and(|set| set.id() == options.set.id());
         if is_present_set {
             prune.remaining = wanted(call, options, items)?;
-        } else {
-            // A take-over moves the fields first, and may have stopped there.
-            let heirs = call.previous_managers().chain([call.manager.as_str()]);
-            prune.managers.extend(heirs.map(str::to_owned));
         }
+
+        // A take-over may have stopped between moving the fields and the label.
+        let managers = call.previous_managers().chain([call.manager.as_str()]);
+        prune.managers.extend(
+            managers
+                .filter(|it| *it != options.set.manager())
+                .map(str::to_owned),
+        );
 
         for item in items {
             prune.note_needs(&item.name);

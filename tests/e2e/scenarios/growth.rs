@@ -235,3 +235,58 @@ fn a_stateful_set_that_deletes_its_claims_is_not_deleted() {
         .says("whenDeleted: Retain");
     assert_untouched(&scene, &before);
 }
+
+/// Leaves a growth of `call` between its delete and its create.
+fn interrupt(scene: &Scene, call: impl Fn(&Scene) -> Outcome) {
+    let (cut_off, tap) = scene.tapped();
+    let mut has_deleted = false;
+    tap.intercept(move |request| {
+        let is_refused = has_deleted && request.line() == "patch statefulsets/db";
+        has_deleted |= request.line() == "delete statefulsets/db";
+        is_refused.then(|| Reply::failure(403, "Forbidden", "cut off"))
+    });
+
+    assert!(call(&cut_off).failure.is_some());
+    assert!(!scene.cluster.has(&stateful_set("db")));
+}
+
+#[test]
+fn an_interrupted_growth_is_finished_for_a_later_owner_and_set() {
+    let scene = scene_with_controllers();
+    let first = new_owner(&scene, "shop");
+    let apply = |scene: &Scene, size| {
+        scene
+            .apply(growing(scene, size))
+            .owner(&first)
+            .prune("old")
+            .send()
+    };
+    assert!(apply(&scene, "1Gi").failure.is_none());
+    interrupt(&scene, |scene| apply(scene, "2Gi"));
+
+    scene.cluster.delete_with(&first, "Orphan");
+    eventually("the owner is gone", || !scene.cluster.has(&first));
+    let second = new_owner(&scene, "shop");
+    let call = scene.apply(growing(&scene, "2Gi")).owner(&second);
+    call.prune("new").previously("", "old").succeeds();
+
+    let after = scene.cluster.get(&stateful_set("db"));
+    assert_eq!(
+        after["metadata"]["ownerReferences"],
+        controlled_by(&second)["ownerReferences"]
+    );
+}
+
+#[test]
+fn a_preflight_passes_a_late_create_in_the_gap() {
+    let scene = scene_with_controllers();
+    scene.apply(growing(&scene, "1Gi")).gives(Created);
+    interrupt(&scene, |scene| scene.apply(growing(scene, "2Gi")).send());
+
+    let late = database(&scene, "1Gi").annotated("applyd.io/recreating", "");
+    scene.cluster.apply(MANAGER, &late);
+    scene
+        .apply(growing(&scene, "2Gi"))
+        .preflight()
+        .gives(Recreated);
+}

@@ -215,7 +215,7 @@ fn as_it_was(intent: &Intent, record: &Record) -> Value {
         body.set_metadata("finalizers", ours.clone());
     }
 
-    ownership::drop_reference(intent, &mut body);
+    ownership::renew_marks(intent, &mut body);
     adoption::drop_hold(&mut body, record.object());
     body
 }

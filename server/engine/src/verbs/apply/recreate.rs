@@ -79,7 +79,13 @@ pub async fn finish(
     // This also checks that the record is ours, before anything is deleted.
     let mut draft = Draft::replacement(intent, &record, sender.session().now())?;
     if intent.is_dry_run() {
-        return Ok(settle(sender.send(&mut draft, Via::DryRun).await)?.map(recreated));
+        // The server would judge it as a change of the object that is in the way.
+        let via = if live.is_some() {
+            Via::Simulation
+        } else {
+            Via::DryRun
+        };
+        return Ok(settle(sender.send(&mut draft, via).await)?.map(recreated));
     }
 
     if let Some(live) = live {
