@@ -120,7 +120,13 @@ fn has_no_spent_record(model: &Model) -> Verdict {
             && (!intent.members.contains_key(member) || calls.any(|it| !it.has_succeeded()))
     };
 
-    if records > Member::ALL.into_iter().filter(may_have_record).count() {
+    // Each manager has records of its own.
+    let managers = if model.set.manager == SetName::FIRST.manager {
+        1
+    } else {
+        2
+    };
+    if records > managers * Member::ALL.into_iter().filter(may_have_record).count() {
         return ItConverges.broken("a record is left over", records);
     }
     Ok(())
@@ -210,6 +216,7 @@ pub fn is_cleaned_up(model: &Model) -> Verdict {
             .call()
             .is_some_and(|id| model.calls[id].view.owner == last);
         let is_excused = remade.is_some_and(|it| it.step < birth.step)
+            || leaks::is_after_clean_up(object, model)
             || leaks::is_stranded(object, model)
             || leaks::has_outrun_parent(object, model);
 

@@ -10,7 +10,7 @@ use super::{Verdict, inventory, leaks, readiness, runs};
 use crate::actors::RIVAL;
 use crate::api::{Object, SET_LABEL};
 use crate::member::Member;
-use crate::model::{Call, Change, Ending, Model, Purpose};
+use crate::model::{Call, Change, Ending, Model, Purpose, Step};
 use crate::world::World;
 
 pub fn result(world: &mut World, id: usize, result: &ObjectResult) -> Verdict {
@@ -217,7 +217,7 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
     }
 
     // A foreground delete can take the parent before the clean-up has read it.
-    let has_lost_parent = leaks::was_parent_collected(0..model.step, model);
+    let has_lost_parent = leaks::was_parent_collected(0..Step::MAX, model);
 
     for (member, object) in inventory::labelled(model) {
         let is_out_of_sight = inventory::is_doomed(object, model)

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::inventory::{is_of, parent_history, parents};
 use crate::api::Object;
-use crate::model::{Author, Change, Model, Step};
+use crate::model::{Author, Change, Ending, Model, Purpose, Step};
 
 /// All that the parent knew goes with it: the kinds, and the lease.
 pub fn was_parent_collected(during: Range<Step>, model: &Model) -> bool {
@@ -62,6 +62,24 @@ pub fn has_outrun_parent(object: &Value, model: &Model) -> bool {
     };
 
     was_parent_collected(model.calls[id].started..birth.step, model)
+}
+
+/// Whether the call that made this object first wrote after its owner's clean-up
+/// had ended.
+pub fn is_after_clean_up(object: &Value, model: &Model) -> bool {
+    let Some(id) = model.birth(object.uid()).and_then(|it| it.author.call()) else {
+        return false;
+    };
+    let maker = &model.calls[id];
+
+    model.calls.iter().any(|call| {
+        call.purpose == Purpose::CleanUp
+            && call.view.owner == maker.view.owner
+            && matches!(call.ended, Some((_, Ending::Succeeded { is_ready: true })))
+            && maker
+                .first_write
+                .is_some_and(|it| call.has_ended_before(it))
+    })
 }
 
 /// Whether an orphaning delete set it free, and no later owner has adopted it.
