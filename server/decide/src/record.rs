@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use applyd_api::v1::FieldPolicy;
+use applyd_api::v1::{ApplyError, ErrorKind, FieldPolicy};
 use applyd_merge::{BASE64, Path};
 use base64::Engine;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use crate::address::{Address, Collection};
 use crate::deletion::Deletion;
 use crate::digest::stable_hash;
+use crate::error::{Detail, failure};
 use crate::identity::CONFIG_MAP;
 use crate::intent::Intent;
 use crate::live::Live;
@@ -36,6 +37,8 @@ const MOST_BYTES: usize = 1_000_000;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
+    /// Only its rules say which values are kept.
+    manager: String,
     uid: String,
     object: Value,
     /// If not, only its kept and yielded values are there.
@@ -58,13 +61,15 @@ pub enum Bearing {
     Finished,
     /// A create that knew nothing of the record has landed in the gap.
     Bypassed,
-    /// The object itself is about to be recreated.
+    /// The object itself is about to be recreated, or another manager has
+    /// made it and will see to the rest.
     Pending,
 }
 
 impl Record {
     pub(crate) fn new(intent: &Intent, old: &Live, yielded: &[Path]) -> Self {
         let mut record = Self {
+            manager: intent.manager().name.clone(),
             uid: old.uid().to_owned(),
             object: old.object().clone(),
             is_whole: true,
@@ -110,21 +115,9 @@ impl Record {
     ///
     /// Whoever can write a record can choose what applyd creates. So it is a
     /// Secret for all but ConfigMaps, and is never in a tenant's namespace for a
-    /// cluster-scoped object.
+    /// cluster-scoped object. All managers look in the same place, or one would
+    /// create the object afresh in the gap that another has made.
     pub fn address(intent: &Intent, own_namespace: &str) -> Address {
-        Self::address_for(intent, &intent.manager().name, own_namespace)
-    }
-
-    /// The same, and then where the managers of previous sets would have kept it.
-    pub fn addresses(intent: &Intent, own_namespace: &str) -> Vec<Address> {
-        let mut managers = vec![intent.manager().name.as_str()];
-        managers.extend(intent.call().previous_managers());
-
-        let address = |manager| Self::address_for(intent, manager, own_namespace);
-        managers.into_iter().map(address).collect()
-    }
-
-    fn address_for(intent: &Intent, manager: &str, own_namespace: &str) -> Address {
         let (address, kind) = (intent.address(), intent.kind());
         let namespace = match address.collection.namespace.as_str() {
             "" => own_namespace,
@@ -135,7 +128,7 @@ impl Record {
             _ => Collection::secrets(namespace),
         };
 
-        let identity = json!([kind.group, kind.name, address.name, manager]);
+        let identity = json!([kind.group, kind.name, address.name]);
         collection.address(&format!("applyd-recreate-{}", stable_hash(&identity)))
     }
 
@@ -166,14 +159,32 @@ impl Record {
         Some(record)
     }
 
-    /// What it means for `live`, of which [`Self::may_exist`] holds.
-    pub fn bearing_on(&self, live: Option<&Live>) -> Bearing {
-        match live {
+    /// What it means for `live`, of which [`Self::may_exist`] holds. Fails if
+    /// the object has to be made from it, and by another manager.
+    pub fn bearing_on(&self, intent: &Intent, live: Option<&Live>) -> Result<Bearing, ApplyError> {
+        let bearing = match live {
             None => Bearing::Unfinished,
             Some(live) if live.uid() == self.uid => Bearing::Pending,
             Some(live) if live.annotation(RECREATING) == Some(&self.uid) => Bearing::Finished,
             Some(_) => Bearing::Bypassed,
+        };
+
+        if self.manager == intent.manager().name || intent.call().migrates_from(&self.manager) {
+            return Ok(bearing);
         }
+        match bearing {
+            Bearing::Pending | Bearing::Finished => Ok(Bearing::Pending),
+            Bearing::Unfinished | Bearing::Bypassed => Err(self.left_to_its_manager()),
+        }
+    }
+
+    fn left_to_its_manager(&self) -> ApplyError {
+        let message = format!(
+            "the manager {:?} is recreating it; try again, or name that manager in \
+             migrate_from to finish its work",
+            self.manager
+        );
+        failure(ErrorKind::Stale, message).retryable()
     }
 
     /// The write that stores it in place of `present`. `token` makes the write

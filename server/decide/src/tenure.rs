@@ -24,7 +24,7 @@ use crate::object::Object;
 use crate::owner::{Owner, OwnerState};
 use crate::write::{self, PatchType};
 
-const FENCE_LABEL: &str = "applyd.io/fence";
+pub(crate) const FENCE_LABEL: &str = "applyd.io/fence";
 
 /// Where some members of a set are.
 #[derive(Clone, Debug, Default)]
@@ -232,9 +232,16 @@ impl Tenure {
         self.ours.copied.is_some()
     }
 
-    /// Makes the next lease say that the copy cannot be relied on.
-    pub fn begin_copying(&mut self) {
+    /// Makes the next lease say that the copy, which is `present`, cannot be
+    /// relied on. Fails if another call has made it since we looked: its parent
+    /// may be collected by now, and our lists lack its members.
+    pub fn begin_copying(&mut self, present: Option<&Live>) -> Result<(), ApplyError> {
+        if present.is_some() && !self.has_copy() {
+            return Err(overtaken());
+        }
+
         self.ours.copied = Some(String::new());
+        Ok(())
     }
 
     /// The write that makes the copy, which is `present`, say the inventory.
@@ -429,7 +436,8 @@ impl Tenure {
     /// Fails if another call has had the set, or it has changed hands.
     pub fn reread(&mut self, parent: Option<Live>) -> Result<(), ApplyError> {
         let lease = Lease::of(parent.as_ref());
-        let has_vanished = parent.is_none() && self.parent.is_some();
+        // Even one that we were to create was there a moment ago.
+        let has_vanished = parent.is_none();
 
         // Our own write may have landed, with its reply lost.
         let is_ours = lease.holder == self.ours.holder;

@@ -142,6 +142,49 @@ fn another_sidecar_in_the_gap_keeps_the_value() {
     }
 }
 
+#[test]
+fn a_value_that_another_sidecar_saved_later_is_the_one_that_is_kept() {
+    let scene = scene();
+    let secret = |kind: &str| {
+        let object = login("fake-one").with(json!({"type": kind}));
+        manifest(object).rule(".data.password", KeepLive).recreate()
+    };
+    scene.apply(secret("Opaque")).gives(Created);
+    let ((slow, slow_tap), (cut_off, tap)) = (scene.tapped(), scene.tapped());
+
+    let mut delete = slow_tap.hold("delete secrets/login");
+    thread::scope(|scope| {
+        let first = scope.spawn(|| slow.apply(secret("example.com/other")).succeeds());
+        delete.wait();
+
+        let rotated = json!({"data": {"password": base64("fake-rotated")}});
+        scene.cluster.patch("user", &login("any"), rotated);
+        pin(&scene.cluster, &login("any"));
+
+        // The second call deletes the later version, and gets no further.
+        let mut second_delete = tap.hold("delete secrets/login");
+        scope.spawn(|| cut_off.apply(secret("example.com/other")).send());
+        second_delete.wait();
+        let mut wait = tap.hold("get secrets/login");
+        second_delete.release();
+        wait.wait();
+
+        // The first finds it terminating, and waits until it has gone.
+        let mut read = slow_tap.hold("get secrets/login");
+        delete.release();
+        read.wait();
+        let mut next_read = slow_tap.hold("get secrets/login");
+        read.release();
+        next_read.wait();
+        unpin(&scene.cluster, &login("any"));
+        next_read.release();
+        first.join().unwrap();
+    });
+
+    let after = scene.cluster.get(&login("any"));
+    assert_eq!(after["data"]["password"], base64("fake-rotated"));
+}
+
 fn refuse_one_create(refusal: &Reply) {
     for identity in KINDS.map(Identity::create) {
         let mut refusal = Some(refusal.clone());

@@ -221,6 +221,9 @@ fn a_recreate_that_the_previous_manager_began_is_finished_with_its_kept_values()
     changed.by("former").prune("shop").fails(Forbidden);
     assert!(!scene.cluster.has(&login("any")));
 
+    let stranger = scene.apply(secret("fake-four", "Opaque")).by("another");
+    stranger.fails(Stale).says("\"former\" is recreating it");
+
     scene
         .apply(secret("fake-three", "example.com/other"))
         .prune("shop")
@@ -297,4 +300,23 @@ fn a_member_loses_the_fence_label_that_it_had_in_the_previous_set() {
     renamed.previously("", "old").gives(Configured);
     let labels = &scene.cluster.get(&front)["metadata"]["labels"];
     assert_eq!(labels["applyd.io/fence"], Value::Null);
+}
+
+#[test]
+fn a_prune_of_a_previous_set_keeps_out_a_call_for_an_older_generation() {
+    let scene = scene();
+    let owner = new_owner(&scene, "site");
+    let old = scene.apply(service("front")).owner(&owner).prune("old");
+    old.gives(Created);
+
+    let renamed = |objects: Vec<Value>, generation| {
+        let call = scene.apply(objects).owner(&owner).prune("new");
+        call.owner_generation(generation)
+    };
+    renamed(vec![note("page")], 1).gives(Created);
+    let newer = renamed(vec![note("page")], 3).previously("", "old");
+    newer.succeeds().of("Service/front").is(Deleted);
+
+    let older = renamed(vec![note("page"), service("front")], 2);
+    older.is_refused(Stale).says("already has generation 3");
 }

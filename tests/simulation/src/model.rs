@@ -231,11 +231,15 @@ impl Model {
             return false;
         };
 
-        // A recreate carries on the object before it.
+        // A recreate carries on the object before it, unless that was to go with its owner.
+        let was_to_go = |old: &Value| {
+            let mut owners = old.owners().filter_map(|it| self.owner_with(it));
+            owners.any(|it| it.cascades())
+        };
         let earlier = self.history(member).rev().filter(|it| it.step < birth);
         let mut deletions = earlier.filter_map(|it| Some((it.deleted()?, it.author.call())));
         match deletions.next() {
-            Some((old, Some(id))) if self.calls[id].may_recreate(member) => {
+            Some((old, Some(id))) if self.calls[id].may_recreate(member) && !was_to_go(old) => {
                 self.is_posthumous(member, old, owner)
             }
             _ => birth > deleted,

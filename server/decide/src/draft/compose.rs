@@ -16,6 +16,7 @@ use crate::migration::Migration;
 use crate::object::Object;
 use crate::precondition::{self, Precondition};
 use crate::record::{RECREATING, Record};
+use crate::tenure::FENCE_LABEL;
 use crate::{adoption, conditions, keep_live, ownership, put_back, retention, scale};
 
 impl Draft {
@@ -215,6 +216,8 @@ fn as_it_was(intent: &Intent, record: &Record) -> Value {
         body.set_metadata("finalizers", ours.clone());
     }
 
+    // Whoever has put the label on removes it only from the old object.
+    body.take_at(&["metadata", "labels", FENCE_LABEL]);
     ownership::renew_marks(intent, &mut body);
     adoption::drop_hold(&mut body, record.object());
     body

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::fixture::*;
 
 const DB: &str = "StatefulSet/db";
-const RECORD: &str = "Secret/applyd-recreate-5efa18293cbc216247f24c08";
+const RECORD: &str = "Secret/applyd-recreate-a75c91d973482f2b620197a9";
 const TEMPLATES: &str = ".spec.volumeClaimTemplates";
 
 const ORPHAN: &str = "orphan if uid and version";
@@ -78,6 +78,10 @@ fn a_larger_template_recreates_the_stateful_set() {
     .leaves(TEMPLATES, &templates("3Gi", "2Gi"))
     .leaves(".spec.version", "old")
     .leaves(".spec.replicas", "5");
+
+    let fenced = object(DB, "metadata: {labels: {applyd.io/fence: earlier}}");
+    growing(given("and for a fence label, which nobody would remove").with_unowned(fenced))
+        .leaves_no(r#".metadata.labels["applyd.io/fence"]"#);
 
     has_grown(growing(given(
         "the rest follows, and others keep their fields",

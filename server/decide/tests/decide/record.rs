@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use crate::fixture::*;
 
 const WEB: &str = "Deployment/web";
-const WEB_RECORD: &str = "Secret/applyd-recreate-b5d3f83194fe0b2e2c1c88d4";
-const SETTINGS_RECORD: &str = "ConfigMap/applyd-recreate-8ada705158d54758cd8bdef6";
+const WEB_RECORD: &str = "Secret/applyd-recreate-1632763b566f4392334d5dcc";
+const SETTINGS_RECORD: &str = "ConfigMap/applyd-recreate-eb860b5902632243180506fd";
 
 const RECREATING: &str = r#".metadata.annotations["applyd.io/recreating"]"#;
 const APP: &str = ".spec.selector.matchLabels.app";
@@ -70,15 +70,15 @@ fn where_it_is() {
         ("ConfigMap/settings", SETTINGS_RECORD),
         (
             "Secret/login",
-            "Secret/applyd-recreate-48bf1bab65903062733323a9",
+            "Secret/applyd-recreate-1396ac76d74a2d204036310d",
         ),
         (
             "Secret/extra/login",
-            "Secret/extra/applyd-recreate-48bf1bab65903062733323a9",
+            "Secret/extra/applyd-recreate-1396ac76d74a2d204036310d",
         ),
         (
             "StorageClass/fast",
-            "Secret/operators/applyd-recreate-b46fbfc1b8bc6ee109ad99fd",
+            "Secret/operators/applyd-recreate-febcae04611923e0fd681a56",
         ),
     ];
     for (name, record) in rows {
@@ -91,13 +91,13 @@ fn where_it_is() {
             .leaves_only(&[record]);
     }
 
-    let by_other = row("each manager has its own")
+    let by_other = row("every manager has it in the same place")
         .immutable("spec.selector")
         .applied_by("other", selecting("old"))
         .by("other");
     recreating(by_other)
         .killed_after("delete")
-        .leaves_only(&["Secret/applyd-recreate-e93757537a72d12b40f6d8be"]);
+        .leaves_only(&[WEB_RECORD]);
 }
 
 #[test]
@@ -123,13 +123,14 @@ fn what_it_holds() {
     gap.expect(
         "the record",
         content_of(&gap.found(WEB_RECORD)),
-        json!({"uid": "uid-1", "object": old, "isWhole": true, "yielded": [REPLICAS]}),
+        json!({"manager": US, "uid": "uid-1", "object": old, "isWhole": true, "yielded": [REPLICAS]}),
     );
 }
 
 #[test]
 fn a_record_of_this_release_is_read() {
-    let record = r#"{"uid": "old-uid", "isWhole": true, "yielded": [".data.b"], "object": {
+    let record = r#"{"manager": "operator", "uid": "old-uid", "isWhole": true,
+        "yielded": [".data.b"], "object": {
         "apiVersion": "v1", "kind": "ConfigMap",
         "metadata": {"name": "settings", "namespace": "shop", "uid": "old-uid"},
         "data": {"a": "old", "b": "old", "c": "old"}}}"#;
@@ -351,6 +352,32 @@ fn whose_record_it_is() {
 }
 
 #[test]
+fn the_record_of_another_manager() {
+    let by_other = |row| recreating(row).by("other");
+    let mark = "metadata: {annotations: {applyd.io/recreating: ''}}";
+
+    by_other(in_the_gap("nothing is created in its gap"))
+        .fails(Stale, r#"the manager "operator" is recreating it"#)
+        .is_retryable(true)
+        .changes_nothing();
+
+    by_other(in_the_gap("a late create keeps its mark"))
+        .applied_by("other", selecting("new"))
+        .with_unowned(object(WEB, mark))
+        .fails(Stale, "is recreating it")
+        .changes_nothing();
+
+    by_other(in_the_gap("a manager that takes over finishes it"))
+        .migrate_from(US)
+        .leaves(REPLICAS, "5")
+        .leaves_only(&[WEB]);
+
+    by_other(recreating(given("once the object is back, it is no obstacle")).killed_after(CREATE))
+        .succeeds()
+        .leaves(REPLICAS, "5");
+}
+
+#[test]
 fn the_new_object_and_its_owner() {
     recreating_member("it names the record, and has no reference yet")
         .killed_after(CREATE)
@@ -435,7 +462,7 @@ fn an_object_that_is_too_large() {
     gap.expect(
         "the record",
         content_of(&gap.found(WEB_RECORD)),
-        json!({"uid": "uid-1", "object": web("replicas: 5"), "isWhole": false, "yielded": []}),
+        json!({"manager": US, "uid": "uid-1", "object": web("replicas: 5"), "isWhole": false, "yielded": []}),
     );
 
     recreating(gap.afterwards()).leaves(REPLICAS, "5");

@@ -80,7 +80,7 @@ fn what_a_lease_says() {
         .generation(2);
     let mut tenure = emptying.tenure();
     tenure.begin_finalizing();
-    tenure.begin_copying();
+    tenure.begin_copying(None).unwrap();
     tenure.announce(&map("metadata: {uid: abcdef01-2345}"));
 
     let rest =
@@ -260,6 +260,9 @@ fn reading_the_parent_again_after_a_lost_race() {
         row.expect("going on", read.is_ok(), goes_on);
     }
 
+    let gone = secret_in_set(row("a new parent has come and gone"));
+    gone.expect("going on", gone.tenure().reread(None).is_ok(), false);
+
     let row = given("what an earlier release has added is kept", "Secret", "");
     let mut tenure = row.tenure();
     tenure.reread(Some(parent("Service", "").into())).unwrap();
@@ -385,7 +388,7 @@ fn the_copy_of_the_inventory() {
 
     let mut tenure = again("").tenure();
     assert!(!tenure.is_copy_outdated());
-    tenure.begin_copying();
+    tenure.begin_copying(None).unwrap();
     assert!(
         tenure.is_copy_outdated(),
         "one that was being written is written again"
@@ -394,6 +397,13 @@ fn the_copy_of_the_inventory() {
     tenure.end_copying();
     assert!(tenure.narrow(&Inventory::default()));
     assert!(tenure.is_copy_outdated(), "so is one that is too wide");
+
+    let mut first = outliving(row("")).tenure();
+    let copy = Live::from(again("").found(COPY));
+    assert!(
+        first.begin_copying(Some(&copy)).is_err(),
+        "one that has appeared during the call is not overwritten"
+    );
 }
 
 #[test]

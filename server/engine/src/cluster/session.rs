@@ -116,7 +116,7 @@ impl Session {
     /// For a write that may not be sent, or sent again, after `last_start`.
     pub fn sending_until(&self, last_start: Instant) -> Self {
         Self {
-            last_start: last_start.min(self.deadline),
+            last_start: last_start.min(self.last_start),
             ..self.clone()
         }
     }

@@ -1,5 +1,6 @@
 //! The writes to a set's parent. `Tenure` decides what they say.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use applyd_api::v1::ApplyError;
@@ -24,6 +25,9 @@ use crate::cluster::{Answer, Session};
 pub struct Fence {
     state: Mutex<State>,
     is_held: AtomicBool,
+    /// For a previous set, the fence of the present one. Calls under the new
+    /// name take turns there, so it is held too.
+    successor: Option<Arc<Fence>>,
 }
 
 struct State {
@@ -38,7 +42,7 @@ struct State {
 }
 
 impl Fence {
-    pub fn new(session: &Session, tenure: Tenure) -> Self {
+    pub fn new(session: &Session, tenure: Tenure, successor: Option<Arc<Fence>>) -> Self {
         let state = State {
             session: session.clone(),
             tenure,
@@ -50,6 +54,7 @@ impl Fence {
         Self {
             state: Mutex::new(state),
             is_held: AtomicBool::new(false),
+            successor,
         }
     }
 
@@ -65,6 +70,13 @@ impl Fence {
     /// To be called before each write to a member. Returns `session` as that
     /// write may use it.
     pub async fn hold(&self, session: &Session) -> Result<Session, ApplyError> {
+        match &self.successor {
+            Some(successor) => self.hold_alone(&successor.hold_alone(session).await?).await,
+            None => self.hold_alone(session).await,
+        }
+    }
+
+    async fn hold_alone(&self, session: &Session) -> Result<Session, ApplyError> {
         let mut state = self.state.lock().await;
         let is_fresh = state.tenure.is_held() && state.renewed.elapsed() < lease::DURATION / 2;
 
@@ -212,7 +224,7 @@ impl State {
     async fn read_copy_and_hold(&mut self) -> Result<Option<Live>, ApplyError> {
         let copy = unless_forbidden(self.session.get(self.tenure.set().copy()).await)?;
 
-        self.tenure.begin_copying();
+        self.tenure.begin_copying(copy.as_ref())?;
         self.store_held().await?;
         Ok(copy)
     }

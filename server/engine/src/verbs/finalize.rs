@@ -37,6 +37,7 @@ pub async fn finalize(
             named: Vec::new(),
             is_empty: true,
             dry_run: options.dry_run,
+            successor: None,
         };
         if let Some(members) = opening.open().await? {
             sets.push((members, prune));

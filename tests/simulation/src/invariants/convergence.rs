@@ -120,13 +120,7 @@ fn has_no_spent_record(model: &Model) -> Verdict {
             && (!intent.members.contains_key(member) || calls.any(|it| !it.has_succeeded()))
     };
 
-    // Each manager has records of its own.
-    let managers = if model.set.manager == SetName::FIRST.manager {
-        1
-    } else {
-        2
-    };
-    if records > managers * Member::ALL.into_iter().filter(may_have_record).count() {
+    if records > Member::ALL.into_iter().filter(may_have_record).count() {
         return ItConverges.broken("a record is left over", records);
     }
     Ok(())

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::Invariant::DataStays;
-use super::Verdict;
+use super::{Verdict, inventory};
 use crate::actors::STRANGERS;
 use crate::api::{Object, SET_LABEL};
 use crate::member::Member;
-use crate::model::{Author, Call, Change, Model, Purpose};
+use crate::model::{Author, Call, Change, Model, Owner, Purpose};
 
 pub fn check(change: &Change, model: &Model) -> Verdict {
     let (Some(member), Some(old)) = (change.member, &change.old) else {
@@ -69,7 +69,17 @@ fn was_to_stay(member: Member, object: &Value, model: &Model) -> bool {
 
     model.calls.iter().enumerate().any(|(id, call)| {
         let owner = model.owner_of(call);
-        !owner.cascades() && !model.is_posthumous(member, object, owner) && has_had(id, call)
+        !owner.cascades()
+            && has_had_set(owner, model)
+            && !model.is_posthumous(member, object, owner)
+            && has_had(id, call)
+    })
+}
+
+/// A call that comes late gives a deleted owner nothing that it could orphan.
+fn has_had_set(owner: &Owner, model: &Model) -> bool {
+    inventory::parent_history(model).any(|it| {
+        it.object().refers_to(&owner.uid) && owner.deleted.is_none_or(|(_, step)| it.step < step)
     })
 }
 

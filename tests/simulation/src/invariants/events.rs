@@ -223,7 +223,10 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
         let is_out_of_sight = inventory::is_doomed(object, model)
             || leaks::is_stranded(object, model)
             || leaks::has_outrun_parent(object, model);
-        let is_spared = (member == Member::Claim && !call.view.intent.allow_data_loss)
+        // Its reference has gone from under the hold, as it would by an orphaning.
+        let is_only_held = object.owners().eq([object.uid()]);
+        let is_spared = is_only_held
+            || (member == Member::Claim && !call.view.intent.allow_data_loss)
             || (member == Member::Hook && model.options.leaves_hook)
             || (has_changed_set(member, call, model) && inventory::is_doomed(object, model))
             || (has_lost_parent && is_out_of_sight);

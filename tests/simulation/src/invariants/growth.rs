@@ -1,6 +1,8 @@
 //! Growth loses nothing: no claim goes or shrinks, the pods stay as they are,
 //! and a later call finishes what a killed one began.
 
+use serde_json::Value;
+
 use super::Invariant::GrowthLosesNothing;
 use super::Verdict;
 use crate::api::Object;
@@ -71,10 +73,16 @@ fn check_successor(change: &Change, model: &Model) -> Verdict {
         return Ok(());
     };
 
-    for field in ["template", "replicas"] {
-        if new["spec"][field] != deletion.object()["spec"][field] {
-            return GrowthLosesNothing.broken("it comes back with other pods", field);
-        }
+    // An apply can still change it while it terminates.
+    let states = model.states_since(Member::Database, deletion.step);
+    let states = states.into_iter().flatten();
+    let mut states = states.filter(|it| it.uid() == former && it.is_terminating());
+
+    let has_same_pods = |old: &Value| {
+        new["spec"]["template"] == old["spec"]["template"] && new.replicas() == old.replicas()
+    };
+    if !has_same_pods(deletion.object()) && !states.any(|it| has_same_pods(it)) {
+        return GrowthLosesNothing.broken("it comes back with other pods", new.name());
     }
     Ok(())
 }

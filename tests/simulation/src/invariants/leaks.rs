@@ -43,12 +43,16 @@ pub fn has_missed_copy(model: &Model) -> bool {
 /// Whether a recreate or an adoption was unfinished when its owner went. applyd
 /// cannot tell then whether the object was to be orphaned, and lets it stay.
 pub fn is_stranded(object: &Value, model: &Model) -> bool {
-    let changes = model.changes.iter().rev();
-    let mut own = changes.filter(|it| it.object().uid() == object.uid());
-    let call = own.find_map(|it| it.author.call());
-    let is_unfinished = object.is_provisional() || object.refers_to(object.uid());
+    let is_unfinished = |it: &Value| it.is_provisional() || it.refers_to(it.uid());
 
-    is_unfinished && call.is_none_or(|id| model.owner_of(&model.calls[id]).deleted.is_some())
+    // A later owner's call may have written to it, and not yet adopted it.
+    let changes = model.changes.iter().rev();
+    let own = changes.filter(|it| it.object().uid() == object.uid());
+    let mut calls = own
+        .take_while(|it| is_unfinished(it.object()))
+        .filter_map(|it| it.author.call());
+
+    is_unfinished(object) && calls.any(|id| model.owner_of(&model.calls[id]).deleted.is_some())
 }
 
 /// Whether the collector took the parent while the call that made this object

@@ -135,6 +135,7 @@ async fn open_set(
         named: named.chain(&records).collect(),
         is_empty: is_empty(options, items),
         dry_run: options.dry_run,
+        successor: None,
     };
     opening.open().await
 }

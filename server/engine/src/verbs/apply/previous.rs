@@ -1,5 +1,7 @@
 //! Opening the sets that a call names as its former ones.
 
+use std::sync::Arc;
+
 use applyd_api::v1::ApplyError;
 use applyd_decide::request::PruneOptions;
 use applyd_decide::tenure::Whereabouts;
@@ -18,7 +20,13 @@ pub async fn open(
     own.step_aside().await?;
 
     let dry_run = call.options.dry_run;
-    let Some(members) = opening(call, previous, dry_run).open().await? else {
+    // A set without members is not given a parent for the sake of a lease.
+    let has_parent = own.fence.tenure().await.parent().is_some();
+    let opening = Opening {
+        successor: has_parent.then(|| Arc::clone(&own.fence)),
+        ..opening(call, previous, dry_run)
+    };
+    let Some(members) = opening.open().await? else {
         return Ok(None);
     };
     if !members.fence.tenure().await.exists() {
@@ -49,5 +57,6 @@ fn opening<'a>(call: Call<'a>, previous: &'a PruneOptions, dry_run: bool) -> Ope
         named: named.collect(),
         is_empty: true,
         dry_run,
+        successor: None,
     }
 }

@@ -6,7 +6,6 @@ use applyd_decide::error::Detail;
 use applyd_decide::intent::Intent;
 use applyd_decide::live::Live;
 use applyd_decide::migration::hand_back;
-use applyd_decide::object::Object;
 use applyd_decide::record::{Bearing, Record};
 use applyd_decide::recreate::Recreation;
 
@@ -42,30 +41,11 @@ pub async fn unfinished(
         return Ok(None);
     }
 
-    for address in Record::addresses(intent, sender.session().default_namespace()) {
-        if let Some(unfinished) = unfinished_at(&address, sender, intent, live).await? {
-            return Ok(Some(unfinished));
-        }
-    }
-    Ok(None)
-}
-
-async fn unfinished_at(
-    address: &Address,
-    sender: &mut Sender,
-    intent: &Intent,
-    live: Option<&Live>,
-) -> Result<Option<Unfinished>, ApplyError> {
-    let stored = match sender.session().get(address).await {
-        Ok(stored) => stored,
-        Err(refusal) if !refusal.to_error().retryable => None,
-        Err(refusal) => return Err(refusal.to_error().about(address.to_name())),
-    };
-    let Some(record) = stored.and_then(Record::parse) else {
+    let Some(record) = read(sender.session(), intent).await? else {
         return Ok(None);
     };
 
-    match (record.bearing_on(live), live) {
+    match (record.bearing_on(intent, live)?, live) {
         (Bearing::Unfinished | Bearing::Bypassed, _) => {
             sender.recorded = Some(record.object().clone());
             return Ok(Some(Unfinished::Creation(record)));
@@ -79,6 +59,32 @@ async fn unfinished_at(
         (Bearing::Finished, _) => discard(sender, intent, &record).await?,
     }
     Ok(None)
+}
+
+/// The record to create the object from, once `ours` has been stored and the
+/// object has gone. Another call may have deleted a later version of it.
+pub async fn latest(
+    session: &Session,
+    intent: &Intent,
+    ours: Record,
+) -> Result<Record, ApplyError> {
+    if ours.stored().is_none() {
+        return Ok(ours);
+    }
+    let record = read(session, intent).await?.unwrap_or(ours);
+
+    record.bearing_on(intent, None)?;
+    Ok(record)
+}
+
+async fn read(session: &Session, intent: &Intent) -> Result<Option<Record>, ApplyError> {
+    let address = address(session, intent);
+
+    match session.get(&address).await {
+        Ok(stored) => Ok(stored.and_then(Record::parse)),
+        Err(refusal) if !refusal.to_error().retryable => Ok(None),
+        Err(refusal) => Err(refusal.to_error().about(address.to_name())),
+    }
 }
 
 /// Creating the object has made all its fields ours. The next apply would remove
@@ -160,9 +166,7 @@ pub async fn discard(
     let Some((stored, deletion)) = record.stored() else {
         return Ok(());
     };
-    // A previous set's manager has kept it under another name.
-    let collection = address(sender.session(), intent).collection;
-    let address = collection.address(stored.name());
+    let address = address(sender.session(), intent);
 
     match sender
         .session()

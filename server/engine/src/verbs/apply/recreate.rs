@@ -122,7 +122,10 @@ async fn replace(sender: &mut Sender, recreation: &Recreation) -> Ended {
 
     let has_changed = |now: &Live| (!recreation.holds_for(now)).then_some(());
     match delete(sender, intent, old, recreation.deletion(), has_changed).await {
-        Ok(true) => create_or_put_back(sender, intent, &record).await,
+        Ok(true) => {
+            let record = record::latest(sender.session(), intent, record).await?;
+            create_or_put_back(sender, intent, &record).await
+        }
         // The delete may have landed, or may still.
         Err(error) if error.retryable => Err(error),
         ended => {

@@ -39,6 +39,8 @@ pub struct Opening<'a> {
     /// It applies none, so it may be the clean-up after its owner.
     pub is_empty: bool,
     pub dry_run: bool,
+    /// If it is a previous set, the fence of the present one.
+    pub successor: Option<Arc<Fence>>,
 }
 
 /// The set as it was before the call wrote to any member. Its lists also serve
@@ -139,7 +141,7 @@ impl Opening<'_> {
         let recorded = self.set.read(tenure.parent())?;
         let inventory = tenure.inventory().clone();
         let mut members = Members {
-            fence: Arc::new(Fence::new(session, tenure)),
+            fence: Arc::new(Fence::new(session, tenure, self.successor.clone())),
             is_finalizing,
             listings: BTreeMap::new(),
             unlisted: None,
