@@ -226,23 +226,27 @@ impl Model {
     /// Whether `object` was first made after `owner` was deleted, so that it
     /// holds nothing that the owner's deletion was to keep.
     pub fn is_posthumous(&self, member: Member, object: &Value, owner: &Owner) -> bool {
-        let birth = self.birth(object.uid()).map(|it| it.step);
-        let Some((birth, (_, deleted))) = birth.zip(owner.deleted) else {
+        let Some((birth, (_, deleted))) = self.birth(object.uid()).zip(owner.deleted) else {
             return false;
         };
+
+        // A late create in the gap has none of the values, which stay in the record.
+        if birth.object().annotation("applyd.io/recreating") == Some("") {
+            return birth.step > deleted;
+        }
 
         // A recreate carries on the object before it, unless that was to go with its owner.
         let was_to_go = |old: &Value| {
             let mut owners = old.owners().filter_map(|it| self.owner_with(it));
             owners.any(|it| it.cascades())
         };
-        let earlier = self.history(member).rev().filter(|it| it.step < birth);
+        let earlier = self.history(member).rev().filter(|it| it.step < birth.step);
         let mut deletions = earlier.filter_map(|it| Some((it.deleted()?, it.author.call())));
         match deletions.next() {
             Some((old, Some(id))) if self.calls[id].may_recreate(member) && !was_to_go(old) => {
                 self.is_posthumous(member, old, owner)
             }
-            _ => birth > deleted,
+            _ => birth.step > deleted,
         }
     }
 
