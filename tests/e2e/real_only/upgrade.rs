@@ -10,7 +10,7 @@ use crate::released::{self, PARENT, RECORDING, abroad};
 
 fn released_sidecar(scene: &Scene<'static>) -> Scene<'static> {
     let binary = env::var_os("APPLYD_RELEASED_BIN");
-    scene.with_binary(binary.expect("APPLYD_RELEASED_BIN names the released applyd"))
+    scene.with_first_release(binary.expect("APPLYD_RELEASED_BIN names the released applyd"))
 }
 
 /// Members of four kinds and three scopes. Each release has three of them.

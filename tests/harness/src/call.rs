@@ -23,6 +23,7 @@ pub struct Call<'a, R> {
     request: R,
     timeout: Duration,
     in_stages: bool,
+    pub(crate) is_for_first_release: bool,
 }
 
 /// A request that is answered by a stream of events.
@@ -91,6 +92,7 @@ impl<'a, R: Streamed> Call<'a, R> {
             request,
             timeout: PATIENCE,
             in_stages: false,
+            is_for_first_release: false,
         }
     }
 
@@ -124,7 +126,12 @@ impl<'a, R: Streamed> Call<'a, R> {
     #[track_caller]
     pub fn send(&self) -> Outcome {
         let outcome = self.send_unchecked();
-        if let Err(breach) = protocol::check(&outcome, self.in_stages) {
+
+        let mut kept = protocol::check(&outcome, self.in_stages);
+        if !self.is_for_first_release {
+            kept = kept.and(protocol::check_condition(&outcome));
+        }
+        if let Err(breach) = kept {
             panic!("{breach}, in:\n{outcome}");
         }
         outcome

@@ -48,7 +48,8 @@ impl Failure {
             outcome.error().kind() == kind,
             "the call should fail as {kind:?}:\n{outcome}"
         );
-        if let Err(breach) = crate::protocol::check(&outcome, false) {
+        let kept = crate::protocol::check(&outcome, false);
+        if let Err(breach) = kept.and(crate::protocol::check_condition(&outcome)) {
             panic!("{breach}, in:\n{outcome}");
         }
         outcome

@@ -39,6 +39,21 @@ pub(crate) fn check(outcome: &Outcome, in_stages: bool) -> Result<()> {
     Ok(())
 }
 
+/// The promise that the first release did not yet make.
+pub(crate) fn check_condition(outcome: &Outcome) -> Result<()> {
+    let Some(Event::Summary(summary)) = outcome.events.last() else {
+        return Ok(());
+    };
+
+    let condition = summary.condition.clone().unwrap_or_default();
+    ensure!(
+        (condition.status == "True") == summary.ready
+            && condition.message == summary.not_ready_reason,
+        "the condition says what the Summary does"
+    );
+    Ok(())
+}
+
 fn check_order(plan: &Plan, events: &[Event], in_stages: bool) -> Result<()> {
     let identity = |object: &ObjectRef| object.to_string();
     let of = |object: &Option<ObjectRef>| {
@@ -153,12 +168,6 @@ fn check_summary(summary: &Summary, outcome: &Outcome) -> Result<()> {
     ensure!(
         !(summary.ready && error.is_some()),
         "a failed call is not ready"
-    );
-    let condition = summary.condition.clone().unwrap_or_default();
-    ensure!(
-        (condition.status == "True") == summary.ready
-            && condition.message == summary.not_ready_reason,
-        "the condition says what the Summary does"
     );
     ensure!(
         !(summary.ready && summary.waiting > 0),

@@ -33,6 +33,7 @@ pub struct Scene<'a> {
     /// Absent on the fake.
     pub plane: Option<&'a ControlPlane>,
     binary: PathBuf,
+    is_first_release: bool,
     /// The process that holds the fake, which a derived scene must keep alive.
     fake: Option<Arc<Applyd>>,
 }
@@ -81,6 +82,7 @@ impl<'a> Scene<'a> {
             group,
             plane,
             binary: binary.into(),
+            is_first_release: false,
             fake,
         })
     }
@@ -107,9 +109,12 @@ impl<'a> Scene<'a> {
         (self.with_applyd(tap.kubeconfig(), &[]), tap)
     }
 
-    /// The same scene with another build of applyd, such as an earlier release.
-    pub fn with_binary(&self, binary: impl AsRef<Path>) -> Self {
-        self.with_process(binary.as_ref(), self.kubeconfig.clone(), &[])
+    /// The same scene with a build of the first release.
+    pub fn with_first_release(&self, binary: impl AsRef<Path>) -> Self {
+        Self {
+            is_first_release: true,
+            ..self.with_process(binary.as_ref(), self.kubeconfig.clone(), &[])
+        }
     }
 
     fn with_applyd(&self, kubeconfig: PathBuf, flags: &[&str]) -> Self {
@@ -127,6 +132,7 @@ impl<'a> Scene<'a> {
             group: self.group.clone(),
             plane: self.plane,
             binary: binary.into(),
+            is_first_release: self.is_first_release,
             fake: self.fake.clone(),
         }
     }
@@ -140,7 +146,10 @@ impl<'a> Scene<'a> {
             field_manager: MANAGER.into(),
             ..Default::default()
         };
-        Call::new(&self.applyd, request)
+
+        let mut call = Call::new(&self.applyd, request);
+        call.is_for_first_release = self.is_first_release;
+        call
     }
 
     /// A Delete in the scene's namespace.
