@@ -47,6 +47,18 @@ pub fn interrupted(
     })
 }
 
+/// Cuts a recreate off in its gap, by refusing each apply of `target` after its delete.
+pub fn refuse_the_create(tap: &Tap, target: &str) {
+    let (delete, patch) = (format!("delete {target}"), format!("patch {target}"));
+    let mut is_deleted = false;
+
+    tap.intercept(move |request| {
+        let is_refused = is_deleted && request.line() == patch;
+        is_deleted |= request.line() == delete;
+        is_refused.then(|| Reply::failure(403, "Forbidden", "cut off"))
+    });
+}
+
 /// Sends a second call while a request of the first is held. The second may wait for its turn,
 /// so the request is let go once that call has ended or has had `head_start`.
 pub fn overlap(mut hold: Hold, second: &Call<ApplyRequest>, head_start: Duration) -> Outcome {

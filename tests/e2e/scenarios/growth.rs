@@ -2,6 +2,7 @@
 
 use applyd_api::v1::Manifest;
 
+use crate::lifecycle::refuse_the_create;
 use crate::prelude::*;
 
 fn template(scene: &Scene, name: &str, size: &str) -> Value {
@@ -239,12 +240,7 @@ fn a_stateful_set_that_deletes_its_claims_is_not_deleted() {
 /// Leaves a growth of `call` between its delete and its create.
 fn interrupt(scene: &Scene, call: impl Fn(&Scene) -> Outcome) {
     let (cut_off, tap) = scene.tapped();
-    let mut has_deleted = false;
-    tap.intercept(move |request| {
-        let is_refused = has_deleted && request.line() == "patch statefulsets/db";
-        has_deleted |= request.line() == "delete statefulsets/db";
-        is_refused.then(|| Reply::failure(403, "Forbidden", "cut off"))
-    });
+    refuse_the_create(&tap, "statefulsets/db");
 
     assert!(call(&cut_off).failure.is_some());
     assert!(!scene.cluster.has(&stateful_set("db")));

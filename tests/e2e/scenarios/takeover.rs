@@ -1,5 +1,6 @@
 //! Taking over one object, or a whole set under its former name.
 
+use crate::lifecycle::refuse_the_create;
 use crate::prelude::*;
 
 #[test]
@@ -211,12 +212,7 @@ fn a_recreate_that_the_previous_manager_began_is_finished_with_its_kept_values()
     first.by("former").prune("shop").gives(Created);
 
     let (cut_off, tap) = scene.tapped();
-    let mut is_deleted = false;
-    tap.intercept(move |request| {
-        let refusal = is_deleted && request.line() == "patch secrets/login";
-        is_deleted |= request.line() == "delete secrets/login";
-        refusal.then(|| Reply::failure(403, "Forbidden", "cut off"))
-    });
+    refuse_the_create(&tap, "secrets/login");
     let changed = cut_off.apply(secret("fake-two", "example.com/other"));
     changed.by("former").prune("shop").fails(Forbidden);
     assert!(!scene.cluster.has(&login("any")));

@@ -48,8 +48,7 @@ impl Failure {
             outcome.error().kind() == kind,
             "the call should fail as {kind:?}:\n{outcome}"
         );
-        let kept = crate::protocol::check(&outcome, false);
-        if let Err(breach) = kept.and(crate::protocol::check_condition(&outcome)) {
+        if let Err(breach) = crate::protocol::check(&outcome, false) {
             panic!("{breach}, in:\n{outcome}");
         }
         outcome
