@@ -5,12 +5,14 @@ import io.applyd.v1.DiffDetail;
 import io.applyd.v1.PreviousSet;
 import io.applyd.v1.ReadinessRule;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
 /** How an apply treats all of its objects. See {@link Item} for the options of one. */
 public final class ApplyOptions extends Options<ApplyOptions> {
   private final ApplyRequest.Builder request = ApplyRequest.newBuilder();
+  private final List<Object> reads = new ArrayList<>();
   private String fieldManager;
   private Object owner;
 
@@ -109,6 +111,15 @@ public final class ApplyOptions extends Options<ApplyOptions> {
     return this;
   }
 
+  /**
+   * With {@link #prune}: adds objects that the manifests were made from. Any change of one triggers a {@link Watch}.
+   * Give each as it was read, or an {@link io.applyd.v1.ObjectRef} for one that was not found. Nulls are skipped.
+   */
+  public ApplyOptions reads(Object... objects) {
+    Item.members(objects).forEach(reads::add);
+    return this;
+  }
+
   /** With an owner: records Kubernetes Events on it, for what was written or failed. */
   public ApplyOptions recordEvents(boolean recordEvents) {
     request.setRecordEvents(recordEvents);
@@ -167,6 +178,7 @@ public final class ApplyOptions extends Options<ApplyOptions> {
   ApplyRequest.Builder request(String defaultManager, Codec codec) {
     ApplyRequest.Builder copy =
         request.build().toBuilder().setFieldManager(Objects.requireNonNullElse(fieldManager, defaultManager));
+    reads.forEach(object -> copy.addReads(codec.versionedReference(object)));
     return owner == null ? copy : copy.setOwner(codec.reference(owner)).setOwnerGeneration(codec.generation(owner));
   }
 }

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -135,6 +136,16 @@ public final class ApplydAsyncClient {
     ExtractRequest.Builder request = options.request(fieldManager).setObject(codec.reference(object));
     return call(ApplyServiceGrpc.getExtractMethod(), request, options, options.timeoutOr(timeout),
         Receiver.unary(response -> new Extracted(response, codec)));
+  }
+
+  /** See {@link ApplydClient#watch(WatchListener)}. */
+  public Watch watch(WatchListener listener) {
+    return watch(new WatchOptions(), listener);
+  }
+
+  /** See {@link ApplydClient#watch(WatchOptions, WatchListener)}. */
+  public Watch watch(WatchOptions options, WatchListener listener) {
+    return Watch.start(connection, codec, options.request(fieldManager), Objects.requireNonNull(listener, "listener"));
   }
 
   /** See {@link ApplydClient#info()}. */

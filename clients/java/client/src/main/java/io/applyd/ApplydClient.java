@@ -130,6 +130,19 @@ public final class ApplydClient implements AutoCloseable {
     return await(async.extract(object, options));
   }
 
+  /** Watches every set of this client's field manager. */
+  public Watch watch(WatchListener listener) {
+    return async.watch(listener);
+  }
+
+  /**
+   * Tells the listener whenever a set that was applied with prune needs another apply, until the watch is closed.
+   * Meanwhile an apply that changes nothing costs no request. It returns at once: see {@link Watch#awaitSynced}.
+   */
+  public Watch watch(WatchOptions options, WatchListener listener) {
+    return async.watch(options, listener);
+  }
+
   /** Asks for the description with the default options. */
   public GetInfoResponse info() {
     return await(async.info());
@@ -155,7 +168,7 @@ public final class ApplydClient implements AutoCloseable {
     return connection.channel();
   }
 
-  /** Drops the connection. Calls in flight fail as UNAVAILABLE. */
+  /** Drops the connection. Calls in flight fail as UNAVAILABLE, and watches end. */
   @Override
   public void close() {
     connection.close();

@@ -63,6 +63,16 @@ final class Codec {
     return object instanceof ObjectRef reference ? reference : referenceOf(fields(object));
   }
 
+  /** With the resourceVersion, by which applyd tells whether the object has changed since it was read. */
+  ObjectRef versionedReference(Object object) {
+    if (object instanceof ObjectRef reference) {
+      return reference;
+    }
+    JsonObject fields = fields(object);
+    String version = Json.text(Json.child(fields, "metadata"), "resourceVersion");
+    return referenceOf(fields).toBuilder().setResourceVersion(version).build();
+  }
+
   /** 0 for an object that has none, or is only named. */
   long generation(Object object) {
     if (object instanceof ObjectRef) {

@@ -1,6 +1,7 @@
 package io.applyd;
 
 import io.applyd.internal.Failures;
+import io.applyd.v1.ApplyError;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -21,16 +22,20 @@ import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
-/** The channel to applyd, and the one way that a call is made on it. */
+/** The channel to applyd, and the ways that a call is made on it. */
 final class Connection implements AutoCloseable {
   private static final long REDIAL_MILLIS = 250;
 
   private final Endpoint endpoint;
   private final EventLoopGroup loop;
   private final ManagedChannel channel;
+  private final Set<Runnable> closeActions = ConcurrentHashMap.newKeySet();
+  private volatile boolean closed;
 
   Connection(Endpoint endpoint) {
     this.endpoint = endpoint;
@@ -53,6 +58,10 @@ final class Connection implements AutoCloseable {
 
   Channel channel() {
     return channel;
+  }
+
+  String endpoint() {
+    return endpoint.text();
   }
 
   /**
@@ -109,6 +118,33 @@ final class Connection implements AutoCloseable {
     redialDuring(future);
   }
 
+  /** Starts a call with no deadline, whose messages the caller requests. It is cancelled once the future is done. */
+  <Q, R> ClientCall<Q, R> open(
+      MethodDescriptor<Q, R> method, Q request, CompletableFuture<?> until, ClientCall.Listener<R> listener) {
+    ClientCall<Q, R> call = channel.newCall(method, CallOptions.DEFAULT.withWaitForReady());
+    call.start(listener, new Metadata());
+    call.sendMessage(request);
+    call.halfClose();
+    until.whenComplete((value, failure) -> call.cancel("the caller stopped listening", null));
+    redialDuring(until);
+    return call;
+  }
+
+  /** Why a call from {@link #open} ended. */
+  ApplyError failure(Status status, Metadata trailers) {
+    return Failures.of(status, trailers, null, endpoint.text());
+  }
+
+  /** Runs an action if the connection closes before the future is done. */
+  void onClose(Runnable action, CompletableFuture<?> until) {
+    closeActions.add(action);
+    until.whenComplete((value, failure) -> closeActions.remove(action));
+    // Checked last, so that a close on another thread cannot miss the action.
+    if (closed) {
+      throw new IllegalStateException("the client is closed");
+    }
+  }
+
   /** gRPC backs off for up to two minutes, which would outlast the deadline of a call after an outage. */
   private void redialDuring(CompletableFuture<?> call) {
     if (call.isDone() || channel.isShutdown()) {
@@ -123,6 +159,8 @@ final class Connection implements AutoCloseable {
 
   @Override
   public void close() {
+    closed = true;
+    closeActions.forEach(Runnable::run);
     channel.shutdownNow();
     // The loop's quiet period lets the channel finish on it.
     loop.shutdownGracefully();

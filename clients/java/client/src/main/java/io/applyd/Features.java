@@ -32,8 +32,8 @@ final class Features {
   private static final Set<String> PRUNE_FEATURES = Set.of("previous", "when_ready", "blockers_first");
 
   /** An older server would ignore these. The boundary leaves out applyd.io/retained-by, which every server writes. */
-  private static final Pattern OPTION_ANNOTATION = Pattern.compile(
-      "applyd\\.io/(after|ready-when|failed-when|run-once|restart-on|grow-claims|retain|create-only|keep-live)\\b");
+  private static final Pattern OPTION_ANNOTATION = Pattern.compile("applyd\\.io/"
+      + "(after|ready-when|failed-when|run-once|restart-on|grow-claims|retain|create-only|keep-live|watch-fields)\\b");
 
   private Features() {}
 
@@ -97,9 +97,13 @@ final class Features {
 
   private static void addUsedByManifest(Manifest manifest, Set<String> names) {
     fieldsOf(manifest).forEach(name -> names.add(name.equals("adopt") ? "adopt_one" : name));
-    if (OPTION_ANNOTATION.matcher(manifest.getContent()).find()) {
+    OPTION_ANNOTATION.matcher(manifest.getContent()).results().forEach(annotation -> {
       names.add("option_annotations");
-    }
+      // It is newer than the others.
+      if (annotation.group(1).equals("watch-fields")) {
+        names.add("watch_fields");
+      }
+    });
   }
 
   private static Stream<String> fieldsOf(Message message) {

@@ -142,6 +142,12 @@ public final class Item {
     return this;
   }
 
+  /** Makes a change of these fields trigger a {@link Watch}, whoever sets them, such as ".status.loadBalancer". */
+  public Item watchFields(String... paths) {
+    manifest.addAllWatchFields(List.of(paths));
+    return this;
+  }
+
   private Item rules(FieldPolicy policy, String... paths) {
     for (String path : paths) {
       manifest.addRules(FieldRule.newBuilder().setPath(path).setPolicy(policy));
@@ -157,7 +163,8 @@ public final class Item {
         .toList();
   }
 
-  private static Stream<Object> members(Object entry) {
+  /** Each object in nested collections, without the nulls and empty Optionals. */
+  static Stream<Object> members(Object entry) {
     if (entry instanceof Optional<?> optional) {
       return members(optional.orElse(null));
     }

@@ -84,10 +84,15 @@ public final class Outcome {
         .orElse(error == null ? "" : error.getMessage());
   }
 
-  /** When to call again: after a retryable error, and while an object is still in progress. */
+  /** When to call again: after a retryable error, and while an object is still in progress and not watched. */
   public Optional<Duration> retryAfter() {
     return summary().filter(Summary::hasRetryAfter).map(summary -> Durations.fromProto(summary.getRetryAfter()))
         .or(() -> error().filter(ApplyError::getRetryable).map(Outcome::pauseAfter));
+  }
+
+  /** Whether a {@link Watch} follows every object of this apply, so that drift and readiness need no polling. */
+  public boolean watched() {
+    return summary().filter(Summary::getWatched).isPresent();
   }
 
   /** One Ready condition. Its reason is "Ready", "Progressing", "Failed", or the error's kind, such as "NotOwned". */

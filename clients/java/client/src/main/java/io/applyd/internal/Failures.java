@@ -14,19 +14,20 @@ public final class Failures {
 
   private Failures() {}
 
-  /** The failure in the trailers, which may be null, or else the one that the status implies. */
+  /** The failure in the trailers, or else the one that the status implies. Trailers and deadline may be null. */
   public static ApplyError of(Status status, Metadata trailers, Deadline deadline, String endpoint) {
     ApplyError sent = trailers == null ? null : trailers.get(TRAILER);
     if (sent != null) {
       return sent;
     }
+    boolean late = deadline != null && deadline.isExpired();
     ErrorKind kind = switch (status.getCode()) {
       case DEADLINE_EXCEEDED -> ErrorKind.ERROR_KIND_TIMEOUT;
       case INVALID_ARGUMENT -> ErrorKind.ERROR_KIND_INVALID;
       case UNIMPLEMENTED -> ErrorKind.ERROR_KIND_UNSUPPORTED;
       case NOT_FOUND -> ErrorKind.ERROR_KIND_NOT_FOUND;
       case OUT_OF_RANGE -> ErrorKind.ERROR_KIND_TOO_LARGE;
-      default -> deadline.isExpired() ? ErrorKind.ERROR_KIND_TIMEOUT : ErrorKind.ERROR_KIND_UNAVAILABLE;
+      default -> late ? ErrorKind.ERROR_KIND_TIMEOUT : ErrorKind.ERROR_KIND_UNAVAILABLE;
     };
     return ApplyError.newBuilder()
         .setKind(kind)

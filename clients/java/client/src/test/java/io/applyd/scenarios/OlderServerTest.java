@@ -3,6 +3,7 @@ package io.applyd.scenarios;
 import static io.applyd.scenarios.Scene.failure;
 import static io.applyd.v1.ErrorKind.ERROR_KIND_UNSUPPORTED;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.Message;
 import io.applyd.ApplyOptions;
@@ -12,6 +13,7 @@ import io.applyd.Condition;
 import io.applyd.FinalizeOptions;
 import io.applyd.InfoOptions;
 import io.applyd.Item;
+import io.applyd.Watch;
 import io.applyd.v1.ApplyRequest;
 import io.applyd.v1.ApplyResponse;
 import io.applyd.v1.ApplyServiceGrpc;
@@ -26,6 +28,7 @@ import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -35,7 +38,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Against a server that ignores required_features, and has no Finalize. */
+/** Against a server that ignores required_features, and has no Finalize or Watch. */
 class OlderServerTest {
   private static final List<String> OBJECTS = List.of(Manifests.CONFIG_MAP);
   private static final Map<String, Object> OWNER = Map.of("metadata", Map.of("name", "desk", "generation", 3));
@@ -106,12 +109,13 @@ class OlderServerTest {
   @Test
   void eachNewerOptionRequiresItsFeature() {
     Item item = Item.of(Manifests.CONFIG_MAP).after("Job/a").readyWhen("true").failedWhen("false").runOnce(true)
-        .restartOn("Secret/b").growClaims(true).adopt(true);
+        .restartOn("Secret/b").growClaims(true).adopt(true).watchFields(".status");
     ApplyOptions options = new ApplyOptions().readinessRule("Lamp", "true", "").helmHooks(true).recordEvents(true)
-        .prune(true).previousSet("old", "").pruneWhenReady(true).pruneBlockersFirst(true);
+        .prune(true).previousSet("old", "").pruneWhenReady(true).pruneBlockersFirst(true).reads(OWNER);
     assertThat(failure(() -> client.apply(List.of(item), options)).getMessage().split("\"")).contains(
         "after", "ready_when", "failed_when", "run_once", "restart_on", "grow_claims", "adopt_one", "readiness_rules",
-        "helm_hooks", "record_events", "prune_previous", "prune_when_ready", "prune_blockers_first");
+        "helm_hooks", "record_events", "prune_previous", "prune_when_ready", "prune_blockers_first", "reads",
+        "watch_fields");
     assertThat(received).hasOnlyElementsOfType(GetInfoRequest.class);
   }
 
@@ -124,6 +128,21 @@ class OlderServerTest {
     assertThat(failure(() -> client.apply(annotated))).hasMessageContaining("option_annotations");
     assertThat(failure(() -> client.delete(annotated))).hasMessageContaining("option_annotations");
     assertThat(received).hasOnlyElementsOfType(GetInfoRequest.class);
+  }
+
+  @Test
+  void watchFieldsAnnotationAlsoRequiresItsOwnFeature() {
+    List<String> annotated = List.of("annotations: {applyd.io/after: Job/a, applyd.io/watch-fields: .status}");
+    assertThat(failure(() -> client.apply(annotated))).hasMessageContainingAll("option_annotations", "watch_fields");
+  }
+
+  @Test
+  void watchIsUnsupportedAndEnds() {
+    Watch watch = client.watch(trigger -> {});
+    ApplydException refusal = failure(() -> watch.awaitSynced(Duration.ofDays(1)));
+    assertThat(refusal.kind()).isEqualTo(ERROR_KIND_UNSUPPORTED);
+    assertThat(refusal).hasMessageContaining("upgrade it");
+    assertThatThrownBy(watch.ended()::join).hasCauseInstanceOf(ApplydException.class);
   }
 
   @Test
