@@ -13,6 +13,7 @@ public sealed class ApplydClient : IApplydClient, IDisposable
     private readonly Requests _requests;
     private readonly TimeSpan _timeout;
     private readonly ApplyService.ApplyServiceClient _stub;
+    private readonly CancellationTokenSource _closed = new();
 
     /// <summary>Makes a client, which connects on its first call. One serves a whole program.</summary>
     /// <exception cref="ArgumentException">The endpoint has neither form.</exception>
@@ -102,6 +103,15 @@ public sealed class ApplydClient : IApplydClient, IDisposable
     }
 
     /// <inheritdoc/>
+    public IAsyncEnumerable<WatchEvent> WatchAsync(WatchOptions? options = null, CancellationToken cancellationToken = default)
+    {
+        ObjectDisposedException.ThrowIf(_closed.IsCancellationRequested, this);
+        var request = _requests.Watch(options ?? new());
+        Features.Declare(request, options?.RequiredFeatures ?? []);
+        return new Watcher(stop => OpenWatchAsync(request, stop), Codec, _closed.Token).EventsAsync(cancellationToken);
+    }
+
+    /// <inheritdoc/>
     public Task<Patched> PatchAsync(
         object target, Patch patch, PatchOptions? options = null, CancellationToken cancellationToken = default) =>
         SendPatchAsync(_requests.Patch(target, patch, options ?? new()), options, cancellationToken);
@@ -136,8 +146,13 @@ public sealed class ApplydClient : IApplydClient, IDisposable
     public Task<GetInfoResponse> InfoAsync(RequestOptions? options = null, CancellationToken cancellationToken = default) =>
         InfoWithAsync(NewCall(options, null, cancellationToken), options?.RequiredFeatures ?? []);
 
-    /// <summary>Closes the connection, which cuts any call in flight.</summary>
-    public void Dispose() => Channel.Dispose();
+    /// <summary>Closes the connection, which cuts any call in flight and cancels any watch.</summary>
+    public void Dispose()
+    {
+        // First, or a watch would take the cut for a lost connection.
+        _closed.Cancel();
+        Channel.Dispose();
+    }
 
     internal Call NewCall(RequestOptions? options, TimeSpan? wait, CancellationToken cancellationToken)
     {
@@ -157,6 +172,18 @@ public sealed class ApplydClient : IApplydClient, IDisposable
     {
         var request = _requests.Delete(objects, options ?? new());
         return StreamAsync(call, request, options, grpc => _stub.Delete(request, grpc), AsApplyEvent);
+    }
+
+    private async IAsyncEnumerable<WatchResponse> OpenWatchAsync(WatchRequest request, [EnumeratorCancellation] CancellationToken stop)
+    {
+        // This has the client's deadline, so a sidecar that never starts is reported.
+        await InfoWithAsync(NewCall(null, null, stop), request.RequiredFeatures).ConfigureAwait(false);
+
+        var call = new Call(_dialer, Codec, Timeout.InfiniteTimeSpan, stop);
+        await foreach (var response in call.WatchAsync(grpc => _stub.Watch(request, grpc)).ConfigureAwait(false))
+        {
+            yield return response;
+        }
     }
 
     private async IAsyncEnumerable<T> StreamAsync<T>(

@@ -11,6 +11,9 @@ internal sealed class Call(Dialer dialer, ObjectCodec codec, TimeSpan timeout, C
     // Timers count coarser ticks than the wall clock, so one for the deadline can fire just before it.
     private static readonly TimeSpan TimerSlack = TimeSpan.FromMilliseconds(20);
 
+    // Once a watch is synced, the sidecar sends a Health every ten seconds.
+    private static readonly TimeSpan LongestSilence = TimeSpan.FromSeconds(30);
+
     private readonly List<ApplyResponse> _events = [];
     private readonly DateTime _deadline = DeadlineAfter(timeout);
     private Outcome? _outcome;
@@ -44,6 +47,38 @@ internal sealed class Call(Dialer dialer, ObjectCodec codec, TimeSpan timeout, C
         if (Outcome.Error is not null)
         {
             throw new ApplydException(Outcome);
+        }
+    }
+
+    /// <summary>Yields a watch's events and keeps none. It always ends by throwing.</summary>
+    public async IAsyncEnumerable<WatchResponse> WatchAsync(Func<CallOptions, AsyncServerStreamingCall<WatchResponse>> start)
+    {
+        using var call = start(Options);
+        var patience = Timeout.InfiniteTimeSpan;
+        while (await MoveNextAsync(call.ResponseStream, patience).ConfigureAwait(false))
+        {
+            if (call.ResponseStream.Current.Synced is not null)
+            {
+                patience = LongestSilence;
+            }
+
+            yield return call.ResponseStream.Current;
+        }
+
+        throw Failure(Unavailable("the stream ended"), null);
+    }
+
+    // The timer runs only during a read, so that a slow consumer is not taken for a silent sidecar.
+    private async Task<bool> MoveNextAsync<T>(IAsyncStreamReader<T> stream, TimeSpan patience)
+    {
+        using var silence = new CancellationTokenSource(patience);
+        try
+        {
+            return await ReceiveAsync(stream.MoveNext(silence.Token)).ConfigureAwait(false);
+        }
+        catch (ApplydException) when (silence.IsCancellationRequested)
+        {
+            throw Failure(Unavailable($"the stream was silent for {patience.TotalSeconds} s"), null);
         }
     }
 

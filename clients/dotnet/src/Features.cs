@@ -21,6 +21,7 @@ internal static partial class Features
     {
         "allow_data_loss", "content", "field_manager", "json_patch", "manifests", "merge_patch", "namespace", "object",
         "objects", "orphan_dependents", "return_object", "source", "strategic_merge_patch", "owner_generation",
+        "members", "namespaces", "observe_only", "owner_kind",
     };
 
     // The other fields of Prune come with it.
@@ -48,20 +49,25 @@ internal static partial class Features
     {
         ApplyRequest apply => apply.Manifests.SelectMany(UsedByManifest).Concat(UsedByPrune(apply.Prune)),
         DeleteRequest delete => delete.Manifests.SelectMany(UsedByManifest),
+        WatchRequest => ["watch"],
         _ => [],
     });
 
     private static IEnumerable<string> UsedByManifest(Manifest manifest)
     {
         var fields = FieldsOf(manifest).Select(name => name == "adopt" ? "adopt_one" : name);
-        return OptionAnnotation().IsMatch(manifest.Content) ? fields.Append("option_annotations") : fields;
+        return fields.Concat(OptionAnnotation().Matches(manifest.Content).SelectMany(UsedByAnnotation));
     }
+
+    // A server can have option_annotations and yet be older than watch-fields.
+    private static IEnumerable<string> UsedByAnnotation(Match annotation) =>
+        annotation.Groups[1].Value == "watch-fields" ? ["option_annotations", "watch_fields"] : ["option_annotations"];
 
     private static IEnumerable<string> UsedByPrune(Prune prune) =>
         FieldsOf(prune).Where(PruneFeatures.Contains).Select(name => $"prune_{name}");
 
     // An older server would ignore these. The boundary leaves out applyd.io/retained-by, which every server writes.
-    [GeneratedRegex(@"applyd\.io/(after|ready-when|failed-when|run-once|restart-on|grow-claims|retain|create-only|keep-live)\b")]
+    [GeneratedRegex(@"applyd\.io/(after|ready-when|failed-when|run-once|restart-on|grow-claims|retain|create-only|keep-live|watch-fields)\b")]
     private static partial Regex OptionAnnotation();
 
     private static IEnumerable<string> FieldsOf(IMessage message) => message.Descriptor.Fields.InDeclarationOrder()

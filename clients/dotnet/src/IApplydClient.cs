@@ -50,6 +50,15 @@ public interface IApplydClient
         Task.FromException<Outcome>(new NotSupportedException($"{GetType().Name} does not implement {nameof(FinalizeAsync)}."));
 
     /// <summary>
+    /// Says when a set that was applied with prune needs another apply. It starts with the enumeration, has no deadline,
+    /// and reconnects by itself, after one <see cref="WatchEvent.Health"/> that is not healthy. Only a failure that is
+    /// not retryable is thrown. Disposing the client cancels it.
+    /// </summary>
+    /// <remarks>The default is for implementations that are older than this method.</remarks>
+    IAsyncEnumerable<WatchEvent> WatchAsync(WatchOptions? options = null, CancellationToken cancellationToken = default) =>
+        throw new NotSupportedException($"{GetType().Name} does not implement {nameof(WatchAsync)}.");
+
+    /// <summary>
     /// Patches one object. The target's uid is a precondition; its resourceVersion is one only in an <see cref="ObjectRef"/>.
     /// </summary>
     Task<Patched> PatchAsync(

@@ -62,4 +62,7 @@ public sealed class Item(object? content)
 
     /// <inheritdoc cref="Manifest.Adopt"/>
     public bool Adopt { get; init; }
+
+    /// <inheritdoc cref="Manifest.WatchFields"/>
+    public IReadOnlyList<string> WatchFields { get; init; } = [];
 }

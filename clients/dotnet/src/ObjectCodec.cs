@@ -81,6 +81,20 @@ internal sealed partial class ObjectCodec
         Uid = Field(tree["metadata"], "uid"),
     };
 
+    /// <summary>Names an object, with the resourceVersion at which it was read.</summary>
+    public ObjectRef VersionedReference(object value)
+    {
+        if (value is ObjectRef given)
+        {
+            return given;
+        }
+
+        var tree = Tree(value);
+        var named = Reference(tree);
+        named.ResourceVersion = Field(tree["metadata"], "resourceVersion");
+        return named;
+    }
+
     /// <summary>0 for an object that has none, or is only named.</summary>
     public long Generation(object value) =>
         value is not ObjectRef && long.TryParse(Field(Tree(value)["metadata"], "generation"), out var generation) ? generation : 0;

@@ -56,9 +56,12 @@ public sealed class Outcome
     /// <summary>One line on why <see cref="Ready"/> is false.</summary>
     public string NotReadyReason => Summary is { NotReadyReason.Length: > 0 } ? Summary.NotReadyReason : Error?.Message ?? "";
 
-    /// <summary>When to reconcile again. Null if all is done, or if only a change can help.</summary>
+    /// <summary>When to reconcile again. Null if all is done, if only a change can help, or if a watch will tell.</summary>
     public TimeSpan? RetryAfter =>
         Summary?.RetryAfter?.ToTimeSpan() ?? (Error is { Retryable: true } ? Error.RetryAfter?.ToTimeSpan() ?? DefaultRetryAfter : null);
+
+    /// <inheritdoc cref="Summary.Watched"/>
+    public bool Watched => Summary is { Watched: true };
 
     /// <summary>One Ready condition, for <see cref="IApplydClient.ApplyStatusAsync"/>.</summary>
     public IReadOnlyList<Condition> Conditions()

@@ -2,7 +2,7 @@ using Google.Protobuf;
 
 namespace Applyd.V1;
 
-// These two messages hold unmasked objects, which ToString would otherwise put in a log.
+// These messages hold unmasked objects, which ToString would otherwise put in a log.
 
 public sealed partial class ObjectResult : ICustomDiagnosticMessage
 {
@@ -14,4 +14,10 @@ public sealed partial class ExtractResponse : ICustomDiagnosticMessage
 {
     string ICustomDiagnosticMessage.ToDiagnosticString() =>
         JsonFormatter.Default.Format(new ExtractResponse(this) { ObjectJson = "" });
+}
+
+public sealed partial class Member : ICustomDiagnosticMessage
+{
+    string ICustomDiagnosticMessage.ToDiagnosticString() =>
+        JsonFormatter.Default.Format(new Member(this) { ObjectJson = "" });
 }

@@ -2,7 +2,7 @@ using Applyd.V1;
 
 namespace Applyd;
 
-/// <summary>What every call can be told.</summary>
+/// <summary>What every call but a watch can be told.</summary>
 public class RequestOptions
 {
     /// <summary>How long the whole call may take. Defaults to the client's timeout plus any wait.</summary>
@@ -83,6 +83,12 @@ public sealed class ApplyOptions : RequestOptions
 
     /// <inheritdoc cref="ApplyRequest.RecordEvents"/>
     public bool RecordEvents { get; init; }
+
+    /// <summary>
+    /// With <see cref="Prune"/>: objects that the manifests were made from, whose change triggers a watch. Give each as it
+    /// was read, with its resourceVersion, or as an <see cref="ObjectRef"/>, which has none if the object was not found.
+    /// </summary>
+    public IReadOnlyList<object> Reads { get; init; } = [];
 }
 
 /// <summary>The options of a status apply.</summary>
@@ -137,6 +143,28 @@ public sealed class FinalizeOptions : RequestOptions
 
     /// <inheritdoc cref="FinalizeRequest.AllowDataLoss"/>
     public bool AllowDataLoss { get; init; }
+}
+
+/// <summary>The options of a watch, which has no timeout.</summary>
+public sealed class WatchOptions
+{
+    /// <summary>The manager whose calls with prune are covered. Defaults to the client's.</summary>
+    public string? FieldManager { get; init; }
+
+    /// <inheritdoc cref="WatchRequest.Namespaces"/>
+    public IReadOnlyList<string> Namespaces { get; init; } = [];
+
+    /// <inheritdoc cref="WatchRequest.OwnerKind"/>
+    public string? OwnerKind { get; init; }
+
+    /// <inheritdoc cref="WatchRequest.Members"/>
+    public bool Members { get; init; }
+
+    /// <inheritdoc cref="WatchRequest.ObserveOnly"/>
+    public bool ObserveOnly { get; init; }
+
+    /// <inheritdoc cref="RequestOptions.RequiredFeatures"/>
+    public IReadOnlyList<string> RequiredFeatures { get; init; } = [];
 }
 
 /// <summary>The options of a patch or an edit.</summary>

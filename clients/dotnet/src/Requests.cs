@@ -36,6 +36,7 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         ReadinessRules = { options.ReadinessRules },
         HelmHooks = options.HelmHooks,
         RecordEvents = options.RecordEvents,
+        Reads = { options.Reads.Select(Read) },
     };
 
     public DeleteRequest Delete(IEnumerable<object?> objects, DeleteOptions options)
@@ -60,6 +61,15 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         Namespace = options.Namespace ?? "",
         DryRun = options.DryRun,
         AllowDataLoss = options.AllowDataLoss,
+    };
+
+    public WatchRequest Watch(WatchOptions options) => new()
+    {
+        FieldManager = Manager(options.FieldManager),
+        Namespaces = { options.Namespaces },
+        OwnerKind = options.OwnerKind ?? "",
+        Members = options.Members,
+        ObserveOnly = options.ObserveOnly,
     };
 
     public PatchRequest Patch(object target, Patch patch, PatchOptions options)
@@ -94,6 +104,11 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
 
     private ObjectRef? Owner(object? owner) => owner is null ? null : codec.Reference(owner);
 
+    // Skipping a null would leave the operator waiting for an object whose creation triggers nothing.
+    private ObjectRef Read(object? value) => value is null
+        ? throw new ArgumentException("Reads holds a null. Name an object that was not found with an ObjectRef.")
+        : codec.VersionedReference(value);
+
     private static IEnumerable<Item> Items(IEnumerable<object?> objects) =>
         objects.Select(value => value as Item ?? new Item(value)).Where(item => item.Content is not null);
 
@@ -121,6 +136,7 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         RestartOn = { item.RestartOn },
         GrowClaims = item.GrowClaims,
         Adopt = item.Adopt,
+        WatchFields = { item.WatchFields },
     };
 
     private static IEnumerable<FieldRule> Rules(IEnumerable<string> paths, FieldPolicy policy) =>

@@ -27,7 +27,7 @@ namespace Applyd.V1 {
             "ChVhcHBseWQvdjEvYXBwbHkucHJvdG8SCWFwcGx5ZC52MRoUYXBwbHlkL3Yx",
             "L2RpZmYucHJvdG8aGGFwcGx5ZC92MS9tYW5pZmVzdC5wcm90bxoWYXBwbHlk",
             "L3YxL29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90bxoeZ29v",
-            "Z2xlL3Byb3RvYnVmL2R1cmF0aW9uLnByb3RvIqIECgxBcHBseVJlcXVlc3QS",
+            "Z2xlL3Byb3RvYnVmL2R1cmF0aW9uLnByb3RvIscECgxBcHBseVJlcXVlc3QS",
             "JgoJbWFuaWZlc3RzGAEgAygLMhMuYXBwbHlkLnYxLk1hbmlmZXN0EhUKDWZp",
             "ZWxkX21hbmFnZXIYAiABKAkSDQoFZm9yY2UYAyABKAgSDwoHZHJ5X3J1bhgE",
             "IAEoCBIRCgluYW1lc3BhY2UYBSABKAkSIwoFb3duZXIYBiABKAsyFC5hcHBs",
@@ -39,35 +39,36 @@ namespace Applyd.V1 {
             "DjIVLmFwcGx5ZC52MS5EaWZmRGV0YWlsEhkKEXJlcXVpcmVkX2ZlYXR1cmVz",
             "GBAgAygJEhgKEG93bmVyX2dlbmVyYXRpb24YESABKAMSMQoPcmVhZGluZXNz",
             "X3J1bGVzGBIgAygLMhguYXBwbHlkLnYxLlJlYWRpbmVzc1J1bGUSEgoKaGVs",
-            "bV9ob29rcxgTIAEoCBIVCg1yZWNvcmRfZXZlbnRzGBQgASgIIkYKDVJlYWRp",
-            "bmVzc1J1bGUSDAoEa2luZBgBIAEoCRISCgpyZWFkeV93aGVuGAIgASgJEhMK",
-            "C2ZhaWxlZF93aGVuGAMgASgJIq4BCgVQcnVuZRIPCgdlbmFibGVkGAEgASgI",
-            "EhAKCHNldF9uYW1lGAIgASgJEhMKC2FsbG93X2VtcHR5GAMgASgIEhcKD2Fs",
-            "bG93X2RhdGFfbG9zcxgEIAEoCBIoCghwcmV2aW91cxgFIAMoCzIWLmFwcGx5",
-            "ZC52MS5QcmV2aW91c1NldBISCgp3aGVuX3JlYWR5GAYgASgIEhYKDmJsb2Nr",
-            "ZXJzX2ZpcnN0GAcgASgIIjYKC1ByZXZpb3VzU2V0EhUKDWZpZWxkX21hbmFn",
-            "ZXIYASABKAkSEAoIc2V0X25hbWUYAiABKAkioQIKDUFwcGx5UmVzcG9uc2US",
-            "HwoEcGxhbhgBIAEoCzIPLmFwcGx5ZC52MS5QbGFuSAASJwoIY29uZmxpY3QY",
-            "AiABKAsyEy5hcHBseWQudjEuQ29uZmxpY3RIABIfCgRkaWZmGAMgASgLMg8u",
-            "YXBwbHlkLnYxLkRpZmZIABIhCgVkcmlmdBgEIAEoCzIQLmFwcGx5ZC52MS5E",
-            "cmlmdEgAEikKBnJlc3VsdBgFIAEoCzIXLmFwcGx5ZC52MS5PYmplY3RSZXN1",
-            "bHRIABInCghwcm9ncmVzcxgGIAEoCzITLmFwcGx5ZC52MS5Qcm9ncmVzc0gA",
-            "EiUKB3N1bW1hcnkYByABKAsyEi5hcHBseWQudjEuU3VtbWFyeUgAQgcKBWV2",
-            "ZW50Is0BCghDb25mbGljdBIkCgZvYmplY3QYASABKAsyFC5hcHBseWQudjEu",
-            "T2JqZWN0UmVmEgwKBHBhdGgYAiABKAkSKAoHbWFuYWdlchgDIAEoCzIXLmFw",
-            "cGx5ZC52MS5GaWVsZE1hbmFnZXISEQoJbGl2ZV9qc29uGAQgASgJEhMKC3dh",
-            "bnRlZF9qc29uGAUgASgJEhAKCHJlZGFjdGVkGAYgASgIEikKCnJlc29sdXRp",
-            "b24YByABKA4yFS5hcHBseWQudjEuUmVzb2x1dGlvbiJnCgVEcmlmdBIkCgZv",
-            "YmplY3QYASABKAsyFC5hcHBseWQudjEuT2JqZWN0UmVmEiUKBmZpZWxkcxgC",
-            "IAMoCzIVLmFwcGx5ZC52MS5Pd25lZEZpZWxkEhEKCXRydW5jYXRlZBgDIAEo",
-            "CCpvCgpSZXNvbHV0aW9uEhoKFlJFU09MVVRJT05fVU5TUEVDSUZJRUQQABIW",
-            "ChJSRVNPTFVUSU9OX0JMT0NLRUQQARIVChFSRVNPTFVUSU9OX0ZPUkNFRBAC",
-            "EhYKElJFU09MVVRJT05fWUlFTERFRBADQhwKDGlvLmFwcGx5ZC52MVABqgIJ",
-            "QXBwbHlkLlYxYgZwcm90bzM="));
+            "bV9ob29rcxgTIAEoCBIVCg1yZWNvcmRfZXZlbnRzGBQgASgIEiMKBXJlYWRz",
+            "GBUgAygLMhQuYXBwbHlkLnYxLk9iamVjdFJlZiJGCg1SZWFkaW5lc3NSdWxl",
+            "EgwKBGtpbmQYASABKAkSEgoKcmVhZHlfd2hlbhgCIAEoCRITCgtmYWlsZWRf",
+            "d2hlbhgDIAEoCSKuAQoFUHJ1bmUSDwoHZW5hYmxlZBgBIAEoCBIQCghzZXRf",
+            "bmFtZRgCIAEoCRITCgthbGxvd19lbXB0eRgDIAEoCBIXCg9hbGxvd19kYXRh",
+            "X2xvc3MYBCABKAgSKAoIcHJldmlvdXMYBSADKAsyFi5hcHBseWQudjEuUHJl",
+            "dmlvdXNTZXQSEgoKd2hlbl9yZWFkeRgGIAEoCBIWCg5ibG9ja2Vyc19maXJz",
+            "dBgHIAEoCCI2CgtQcmV2aW91c1NldBIVCg1maWVsZF9tYW5hZ2VyGAEgASgJ",
+            "EhAKCHNldF9uYW1lGAIgASgJIqECCg1BcHBseVJlc3BvbnNlEh8KBHBsYW4Y",
+            "ASABKAsyDy5hcHBseWQudjEuUGxhbkgAEicKCGNvbmZsaWN0GAIgASgLMhMu",
+            "YXBwbHlkLnYxLkNvbmZsaWN0SAASHwoEZGlmZhgDIAEoCzIPLmFwcGx5ZC52",
+            "MS5EaWZmSAASIQoFZHJpZnQYBCABKAsyEC5hcHBseWQudjEuRHJpZnRIABIp",
+            "CgZyZXN1bHQYBSABKAsyFy5hcHBseWQudjEuT2JqZWN0UmVzdWx0SAASJwoI",
+            "cHJvZ3Jlc3MYBiABKAsyEy5hcHBseWQudjEuUHJvZ3Jlc3NIABIlCgdzdW1t",
+            "YXJ5GAcgASgLMhIuYXBwbHlkLnYxLlN1bW1hcnlIAEIHCgVldmVudCLNAQoI",
+            "Q29uZmxpY3QSJAoGb2JqZWN0GAEgASgLMhQuYXBwbHlkLnYxLk9iamVjdFJl",
+            "ZhIMCgRwYXRoGAIgASgJEigKB21hbmFnZXIYAyABKAsyFy5hcHBseWQudjEu",
+            "RmllbGRNYW5hZ2VyEhEKCWxpdmVfanNvbhgEIAEoCRITCgt3YW50ZWRfanNv",
+            "bhgFIAEoCRIQCghyZWRhY3RlZBgGIAEoCBIpCgpyZXNvbHV0aW9uGAcgASgO",
+            "MhUuYXBwbHlkLnYxLlJlc29sdXRpb24iZwoFRHJpZnQSJAoGb2JqZWN0GAEg",
+            "ASgLMhQuYXBwbHlkLnYxLk9iamVjdFJlZhIlCgZmaWVsZHMYAiADKAsyFS5h",
+            "cHBseWQudjEuT3duZWRGaWVsZBIRCgl0cnVuY2F0ZWQYAyABKAgqbwoKUmVz",
+            "b2x1dGlvbhIaChZSRVNPTFVUSU9OX1VOU1BFQ0lGSUVEEAASFgoSUkVTT0xV",
+            "VElPTl9CTE9DS0VEEAESFQoRUkVTT0xVVElPTl9GT1JDRUQQAhIWChJSRVNP",
+            "TFVUSU9OX1lJRUxERUQQA0IcCgxpby5hcHBseWQudjFQAaoCCUFwcGx5ZC5W",
+            "MWIGcHJvdG8z"));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.DiffReflection.Descriptor, global::Applyd.V1.ManifestReflection.Descriptor, global::Applyd.V1.ObjectReflection.Descriptor, global::Applyd.V1.ResultReflection.Descriptor, global::Google.Protobuf.WellKnownTypes.DurationReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.Resolution), }, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyRequest), global::Applyd.V1.ApplyRequest.Parser, new[]{ "Manifests", "FieldManager", "Force", "DryRun", "Namespace", "Owner", "Adopt", "MigrateFrom", "Prune", "Wait", "Preflight", "ReturnObjects", "AlwaysSend", "ReportDrift", "Diff", "RequiredFeatures", "OwnerGeneration", "ReadinessRules", "HelmHooks", "RecordEvents" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyRequest), global::Applyd.V1.ApplyRequest.Parser, new[]{ "Manifests", "FieldManager", "Force", "DryRun", "Namespace", "Owner", "Adopt", "MigrateFrom", "Prune", "Wait", "Preflight", "ReturnObjects", "AlwaysSend", "ReportDrift", "Diff", "RequiredFeatures", "OwnerGeneration", "ReadinessRules", "HelmHooks", "RecordEvents", "Reads" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ReadinessRule), global::Applyd.V1.ReadinessRule.Parser, new[]{ "Kind", "ReadyWhen", "FailedWhen" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Prune), global::Applyd.V1.Prune.Parser, new[]{ "Enabled", "SetName", "AllowEmpty", "AllowDataLoss", "Previous", "WhenReady", "BlockersFirst" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.PreviousSet), global::Applyd.V1.PreviousSet.Parser, new[]{ "FieldManager", "SetName" }, null, null, null, null),
@@ -163,6 +164,7 @@ namespace Applyd.V1 {
       readinessRules_ = other.readinessRules_.Clone();
       helmHooks_ = other.helmHooks_;
       recordEvents_ = other.recordEvents_;
+      reads_ = other.reads_.Clone();
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -474,6 +476,21 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "reads" field.</summary>
+    public const int ReadsFieldNumber = 21;
+    private static readonly pb::FieldCodec<global::Applyd.V1.ObjectRef> _repeated_reads_codec
+        = pb::FieldCodec.ForMessage(170, global::Applyd.V1.ObjectRef.Parser);
+    private readonly pbc::RepeatedField<global::Applyd.V1.ObjectRef> reads_ = new pbc::RepeatedField<global::Applyd.V1.ObjectRef>();
+    /// <summary>
+    /// With prune: objects that the manifests were made from, such as a user's Secret. Any change of one
+    /// triggers a Watch. Give the resource_version that you read, and none if you found no object.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<global::Applyd.V1.ObjectRef> Reads {
+      get { return reads_; }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -509,6 +526,7 @@ namespace Applyd.V1 {
       if(!readinessRules_.Equals(other.readinessRules_)) return false;
       if (HelmHooks != other.HelmHooks) return false;
       if (RecordEvents != other.RecordEvents) return false;
+      if(!reads_.Equals(other.reads_)) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -536,6 +554,7 @@ namespace Applyd.V1 {
       hash ^= readinessRules_.GetHashCode();
       if (HelmHooks != false) hash ^= HelmHooks.GetHashCode();
       if (RecordEvents != false) hash ^= RecordEvents.GetHashCode();
+      hash ^= reads_.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -622,6 +641,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(160, 1);
         output.WriteBool(RecordEvents);
       }
+      reads_.WriteTo(output, _repeated_reads_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -700,6 +720,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(160, 1);
         output.WriteBool(RecordEvents);
       }
+      reads_.WriteTo(ref output, _repeated_reads_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -762,6 +783,7 @@ namespace Applyd.V1 {
       if (RecordEvents != false) {
         size += 2 + 1;
       }
+      size += reads_.CalculateSize(_repeated_reads_codec);
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -835,6 +857,7 @@ namespace Applyd.V1 {
       if (other.RecordEvents != false) {
         RecordEvents = other.RecordEvents;
       }
+      reads_.Add(other.reads_);
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
 
@@ -943,6 +966,10 @@ namespace Applyd.V1 {
             RecordEvents = input.ReadBool();
             break;
           }
+          case 170: {
+            reads_.AddEntriesFrom(input, _repeated_reads_codec);
+            break;
+          }
         }
       }
     #endif
@@ -1049,6 +1076,10 @@ namespace Applyd.V1 {
           }
           case 160: {
             RecordEvents = input.ReadBool();
+            break;
+          }
+          case 170: {
+            reads_.AddEntriesFrom(ref input, _repeated_reads_codec);
             break;
           }
         }

@@ -24,7 +24,7 @@ namespace Applyd.V1 {
     static ManifestReflection() {
       byte[] descriptorData = global::System.Convert.FromBase64String(
           string.Concat(
-            "ChhhcHBseWQvdjEvbWFuaWZlc3QucHJvdG8SCWFwcGx5ZC52MSLbAgoITWFu",
+            "ChhhcHBseWQvdjEvbWFuaWZlc3QucHJvdG8SCWFwcGx5ZC52MSLxAgoITWFu",
             "aWZlc3QSFAoHY29udGVudBgBIAEoCUIDgAEBEg4KBnNvdXJjZRgCIAEoCRIT",
             "CgtzdWJyZXNvdXJjZRgDIAEoCRIjCgVydWxlcxgEIAMoCzIULmFwcGx5ZC52",
             "MS5GaWVsZFJ1bGUSEwoLY3JlYXRlX29ubHkYBSABKAgSDgoGcmV0YWluGAYg",
@@ -32,18 +32,18 @@ namespace Applyd.V1 {
             "GW9ic2VydmVkX3Jlc291cmNlX3ZlcnNpb24YCCABKAkSDQoFYWZ0ZXIYCSAD",
             "KAkSEgoKcmVhZHlfd2hlbhgKIAEoCRITCgtmYWlsZWRfd2hlbhgLIAEoCRIQ",
             "CghydW5fb25jZRgMIAEoCBISCgpyZXN0YXJ0X29uGA0gAygJEhMKC2dyb3df",
-            "Y2xhaW1zGA4gASgIEg0KBWFkb3B0GA8gASgIIkEKCUZpZWxkUnVsZRIMCgRw",
-            "YXRoGAEgASgJEiYKBnBvbGljeRgCIAEoDjIWLmFwcGx5ZC52MS5GaWVsZFBv",
-            "bGljeSJPCghSZWNyZWF0ZRIPCgdlbmFibGVkGAEgASgIEhkKEW9ycGhhbl9k",
-            "ZXBlbmRlbnRzGAIgASgIEhcKD2FsbG93X2RhdGFfbG9zcxgDIAEoCCp3CgtG",
-            "aWVsZFBvbGljeRIcChhGSUVMRF9QT0xJQ1lfVU5TUEVDSUZJRUQQABIaChZG",
-            "SUVMRF9QT0xJQ1lfS0VFUF9MSVZFEAESFgoSRklFTERfUE9MSUNZX1lJRUxE",
-            "EAISFgoSRklFTERfUE9MSUNZX0ZPUkNFEANCHAoMaW8uYXBwbHlkLnYxUAGq",
-            "AglBcHBseWQuVjFiBnByb3RvMw=="));
+            "Y2xhaW1zGA4gASgIEg0KBWFkb3B0GA8gASgIEhQKDHdhdGNoX2ZpZWxkcxgQ",
+            "IAMoCSJBCglGaWVsZFJ1bGUSDAoEcGF0aBgBIAEoCRImCgZwb2xpY3kYAiAB",
+            "KA4yFi5hcHBseWQudjEuRmllbGRQb2xpY3kiTwoIUmVjcmVhdGUSDwoHZW5h",
+            "YmxlZBgBIAEoCBIZChFvcnBoYW5fZGVwZW5kZW50cxgCIAEoCBIXCg9hbGxv",
+            "d19kYXRhX2xvc3MYAyABKAgqdwoLRmllbGRQb2xpY3kSHAoYRklFTERfUE9M",
+            "SUNZX1VOU1BFQ0lGSUVEEAASGgoWRklFTERfUE9MSUNZX0tFRVBfTElWRRAB",
+            "EhYKEkZJRUxEX1BPTElDWV9ZSUVMRBACEhYKEkZJRUxEX1BPTElDWV9GT1JD",
+            "RRADQhwKDGlvLmFwcGx5ZC52MVABqgIJQXBwbHlkLlYxYgZwcm90bzM="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.FieldPolicy), }, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Manifest), global::Applyd.V1.Manifest.Parser, new[]{ "Content", "Source", "Subresource", "Rules", "CreateOnly", "Retain", "Recreate", "ObservedResourceVersion", "After", "ReadyWhen", "FailedWhen", "RunOnce", "RestartOn", "GrowClaims", "Adopt" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Manifest), global::Applyd.V1.Manifest.Parser, new[]{ "Content", "Source", "Subresource", "Rules", "CreateOnly", "Retain", "Recreate", "ObservedResourceVersion", "After", "ReadyWhen", "FailedWhen", "RunOnce", "RestartOn", "GrowClaims", "Adopt", "WatchFields" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.FieldRule), global::Applyd.V1.FieldRule.Parser, new[]{ "Path", "Policy" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Recreate), global::Applyd.V1.Recreate.Parser, new[]{ "Enabled", "OrphanDependents", "AllowDataLoss" }, null, null, null, null)
           }));
@@ -82,8 +82,8 @@ namespace Applyd.V1 {
   /// Text, not bytes or Struct: grpcurl can type it, and 64-bit integers survive.
   ///
   /// One object can also have an option as an annotation: applyd.io/after, ready-when, failed-when,
-  /// run-once, restart-on, grow-claims, retain, create-only and keep-live. Lists are comma-separated
-  /// and add to the field's; for any other option, a field that is set wins.
+  /// run-once, restart-on, grow-claims, retain, create-only, keep-live and watch-fields. Lists are
+  /// comma-separated and add to the field's; for any other option, a field that is set wins.
   /// </summary>
   [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
   public sealed partial class Manifest : pb::IMessage<Manifest>
@@ -135,6 +135,7 @@ namespace Applyd.V1 {
       restartOn_ = other.restartOn_.Clone();
       growClaims_ = other.growClaims_;
       adopt_ = other.adopt_;
+      watchFields_ = other.watchFields_.Clone();
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -370,6 +371,20 @@ namespace Applyd.V1 {
       }
     }
 
+    /// <summary>Field number for the "watch_fields" field.</summary>
+    public const int WatchFieldsFieldNumber = 16;
+    private static readonly pb::FieldCodec<string> _repeated_watchFields_codec
+        = pb::FieldCodec.ForString(130);
+    private readonly pbc::RepeatedField<string> watchFields_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// Paths whose change triggers a Watch, whoever sets them, such as `.status.loadBalancer`.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> WatchFields {
+      get { return watchFields_; }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -400,6 +415,7 @@ namespace Applyd.V1 {
       if(!restartOn_.Equals(other.restartOn_)) return false;
       if (GrowClaims != other.GrowClaims) return false;
       if (Adopt != other.Adopt) return false;
+      if(!watchFields_.Equals(other.watchFields_)) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -422,6 +438,7 @@ namespace Applyd.V1 {
       hash ^= restartOn_.GetHashCode();
       if (GrowClaims != false) hash ^= GrowClaims.GetHashCode();
       if (Adopt != false) hash ^= Adopt.GetHashCode();
+      hash ^= watchFields_.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -491,6 +508,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(120);
         output.WriteBool(Adopt);
       }
+      watchFields_.WriteTo(output, _repeated_watchFields_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -552,6 +570,7 @@ namespace Applyd.V1 {
         output.WriteRawTag(120);
         output.WriteBool(Adopt);
       }
+      watchFields_.WriteTo(ref output, _repeated_watchFields_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -601,6 +620,7 @@ namespace Applyd.V1 {
       if (Adopt != false) {
         size += 1 + 1;
       }
+      size += watchFields_.CalculateSize(_repeated_watchFields_codec);
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -655,6 +675,7 @@ namespace Applyd.V1 {
       if (other.Adopt != false) {
         Adopt = other.Adopt;
       }
+      watchFields_.Add(other.watchFields_);
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
 
@@ -737,6 +758,10 @@ namespace Applyd.V1 {
             Adopt = input.ReadBool();
             break;
           }
+          case 130: {
+            watchFields_.AddEntriesFrom(input, _repeated_watchFields_codec);
+            break;
+          }
         }
       }
     #endif
@@ -817,6 +842,10 @@ namespace Applyd.V1 {
           }
           case 120: {
             Adopt = input.ReadBool();
+            break;
+          }
+          case 130: {
+            watchFields_.AddEntriesFrom(ref input, _repeated_watchFields_codec);
             break;
           }
         }

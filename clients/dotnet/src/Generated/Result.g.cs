@@ -38,7 +38,7 @@ namespace Applyd.V1 {
             "X2luZGV4IkEKCVJlYWRpbmVzcxIkCgVzdGF0ZRgBIAEoDjIVLmFwcGx5ZC52",
             "MS5SZWFkeVN0YXRlEg4KBnJlYXNvbhgCIAEoCSJZCghQcm9ncmVzcxIkCgZv",
             "YmplY3QYASABKAsyFC5hcHBseWQudjEuT2JqZWN0UmVmEicKCXJlYWRpbmVz",
-            "cxgCIAEoCzIULmFwcGx5ZC52MS5SZWFkaW5lc3Mi1gIKB1N1bW1hcnkSDwoH",
+            "cxgCIAEoCzIULmFwcGx5ZC52MS5SZWFkaW5lc3Mi5wIKB1N1bW1hcnkSDwoH",
             "Y3JlYXRlZBgBIAEoDRISCgpjb25maWd1cmVkGAIgASgNEhEKCXVuY2hhbmdl",
             "ZBgDIAEoDRIRCglyZWNyZWF0ZWQYBCABKA0SDwoHZGVsZXRlZBgFIAEoDRIP",
             "Cgdza2lwcGVkGAYgASgNEg4KBmZhaWxlZBgHIAEoDRINCgVyZWFkeRgIIAEo",
@@ -46,21 +46,22 @@ namespace Applyd.V1 {
             "dF9yZWFkeV9yZWFzb24YCiABKAkSLgoLcmV0cnlfYWZ0ZXIYCyABKAsyGS5n",
             "b29nbGUucHJvdG9idWYuRHVyYXRpb24SDwoHd2FpdGluZxgMIAEoDRIsCglj",
             "b25kaXRpb24YDSABKAsyGS5hcHBseWQudjEuUmVhZHlDb25kaXRpb24SEAoI",
-            "d2FybmluZ3MYDiADKAkiTwoOUmVhZHlDb25kaXRpb24SDAoEdHlwZRgBIAEo",
-            "CRIOCgZzdGF0dXMYAiABKAkSDgoGcmVhc29uGAMgASgJEg8KB21lc3NhZ2UY",
-            "BCABKAkqiwIKDFJlc3VsdEFjdGlvbhIdChlSRVNVTFRfQUNUSU9OX1VOU1BF",
-            "Q0lGSUVEEAASGQoVUkVTVUxUX0FDVElPTl9DUkVBVEVEEAESHAoYUkVTVUxU",
-            "X0FDVElPTl9DT05GSUdVUkVEEAISGwoXUkVTVUxUX0FDVElPTl9VTkNIQU5H",
-            "RUQQAxIbChdSRVNVTFRfQUNUSU9OX1JFQ1JFQVRFRBAEEhkKFVJFU1VMVF9B",
-            "Q1RJT05fREVMRVRFRBAFEhkKFVJFU1VMVF9BQ1RJT05fU0tJUFBFRBAGEhgK",
-            "FFJFU1VMVF9BQ1RJT05fRkFJTEVEEAcSGQoVUkVTVUxUX0FDVElPTl9XQUlU",
-            "SU5HEAgqWwoFQmFzaXMSFQoRQkFTSVNfVU5TUEVDSUZJRUQQABIQCgxCQVNJ",
-            "U19TRVJWRVIQARIUChBCQVNJU19SRU1FTUJFUkVEEAISEwoPQkFTSVNfU0lN",
-            "VUxBVEVEEAMqqAEKClJlYWR5U3RhdGUSGwoXUkVBRFlfU1RBVEVfVU5TUEVD",
-            "SUZJRUQQABIVChFSRUFEWV9TVEFURV9SRUFEWRABEhsKF1JFQURZX1NUQVRF",
-            "X0lOX1BST0dSRVNTEAISFgoSUkVBRFlfU1RBVEVfRkFJTEVEEAMSGwoXUkVB",
-            "RFlfU1RBVEVfVEVSTUlOQVRJTkcQBBIUChBSRUFEWV9TVEFURV9HT05FEAVC",
-            "HAoMaW8uYXBwbHlkLnYxUAGqAglBcHBseWQuVjFiBnByb3RvMw=="));
+            "d2FybmluZ3MYDiADKAkSDwoHd2F0Y2hlZBgPIAEoCCJPCg5SZWFkeUNvbmRp",
+            "dGlvbhIMCgR0eXBlGAEgASgJEg4KBnN0YXR1cxgCIAEoCRIOCgZyZWFzb24Y",
+            "AyABKAkSDwoHbWVzc2FnZRgEIAEoCSqLAgoMUmVzdWx0QWN0aW9uEh0KGVJF",
+            "U1VMVF9BQ1RJT05fVU5TUEVDSUZJRUQQABIZChVSRVNVTFRfQUNUSU9OX0NS",
+            "RUFURUQQARIcChhSRVNVTFRfQUNUSU9OX0NPTkZJR1VSRUQQAhIbChdSRVNV",
+            "TFRfQUNUSU9OX1VOQ0hBTkdFRBADEhsKF1JFU1VMVF9BQ1RJT05fUkVDUkVB",
+            "VEVEEAQSGQoVUkVTVUxUX0FDVElPTl9ERUxFVEVEEAUSGQoVUkVTVUxUX0FD",
+            "VElPTl9TS0lQUEVEEAYSGAoUUkVTVUxUX0FDVElPTl9GQUlMRUQQBxIZChVS",
+            "RVNVTFRfQUNUSU9OX1dBSVRJTkcQCCpbCgVCYXNpcxIVChFCQVNJU19VTlNQ",
+            "RUNJRklFRBAAEhAKDEJBU0lTX1NFUlZFUhABEhQKEEJBU0lTX1JFTUVNQkVS",
+            "RUQQAhITCg9CQVNJU19TSU1VTEFURUQQAyqoAQoKUmVhZHlTdGF0ZRIbChdS",
+            "RUFEWV9TVEFURV9VTlNQRUNJRklFRBAAEhUKEVJFQURZX1NUQVRFX1JFQURZ",
+            "EAESGwoXUkVBRFlfU1RBVEVfSU5fUFJPR1JFU1MQAhIWChJSRUFEWV9TVEFU",
+            "RV9GQUlMRUQQAxIbChdSRUFEWV9TVEFURV9URVJNSU5BVElORxAEEhQKEFJF",
+            "QURZX1NUQVRFX0dPTkUQBUIcCgxpby5hcHBseWQudjFQAaoCCUFwcGx5ZC5W",
+            "MWIGcHJvdG8z"));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.ErrorReflection.Descriptor, global::Applyd.V1.ObjectReflection.Descriptor, global::Google.Protobuf.WellKnownTypes.DurationReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.ResultAction), typeof(global::Applyd.V1.Basis), typeof(global::Applyd.V1.ReadyState), }, null, new pbr::GeneratedClrTypeInfo[] {
@@ -68,7 +69,7 @@ namespace Applyd.V1 {
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ObjectResult), global::Applyd.V1.ObjectResult.Parser, new[]{ "Object", "Action", "ManifestIndex", "Basis", "Error", "Warnings", "Readiness", "ObjectJson", "Subresource" }, new[]{ "ManifestIndex" }, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Readiness), global::Applyd.V1.Readiness.Parser, new[]{ "State", "Reason" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Progress), global::Applyd.V1.Progress.Parser, new[]{ "Object", "Readiness" }, null, null, null, null),
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Summary), global::Applyd.V1.Summary.Parser, new[]{ "Created", "Configured", "Unchanged", "Recreated", "Deleted", "Skipped", "Failed", "Ready", "Error", "NotReadyReason", "RetryAfter", "Waiting", "Condition", "Warnings" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Summary), global::Applyd.V1.Summary.Parser, new[]{ "Created", "Configured", "Unchanged", "Recreated", "Deleted", "Skipped", "Failed", "Ready", "Error", "NotReadyReason", "RetryAfter", "Waiting", "Condition", "Warnings", "Watched" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ReadyCondition), global::Applyd.V1.ReadyCondition.Parser, new[]{ "Type", "Status", "Reason", "Message" }, null, null, null, null)
           }));
     }
@@ -131,7 +132,7 @@ namespace Applyd.V1 {
     /// </summary>
     [pbr::OriginalName("BASIS_SERVER")] Server = 1,
     /// <summary>
-    /// An earlier no-op still holds.
+    /// An earlier no-op still holds, or a watched object has exactly what the manifest says.
     /// </summary>
     [pbr::OriginalName("BASIS_REMEMBERED")] Remembered = 2,
     /// <summary>
@@ -1521,6 +1522,7 @@ namespace Applyd.V1 {
       waiting_ = other.waiting_;
       condition_ = other.condition_ != null ? other.condition_.Clone() : null;
       warnings_ = other.warnings_.Clone();
+      watched_ = other.watched_;
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -1685,7 +1687,8 @@ namespace Applyd.V1 {
     public const int RetryAfterFieldNumber = 11;
     private global::Google.Protobuf.WellKnownTypes.Duration retryAfter_;
     /// <summary>
-    /// When to call again. Set after a retryable error, and while an object is still in progress.
+    /// When to call again. Set after a retryable error, and while an object is still in progress
+    /// and no Watch will tell.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
@@ -1740,6 +1743,21 @@ namespace Applyd.V1 {
       get { return warnings_; }
     }
 
+    /// <summary>Field number for the "watched" field.</summary>
+    public const int WatchedFieldNumber = 15;
+    private bool watched_;
+    /// <summary>
+    /// A Watch follows every object of this Apply, so the caller need not poll for drift or readiness.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Watched {
+      get { return watched_; }
+      set {
+        watched_ = value;
+      }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -1769,6 +1787,7 @@ namespace Applyd.V1 {
       if (Waiting != other.Waiting) return false;
       if (!object.Equals(Condition, other.Condition)) return false;
       if(!warnings_.Equals(other.warnings_)) return false;
+      if (Watched != other.Watched) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -1790,6 +1809,7 @@ namespace Applyd.V1 {
       if (Waiting != 0) hash ^= Waiting.GetHashCode();
       if (condition_ != null) hash ^= Condition.GetHashCode();
       hash ^= warnings_.GetHashCode();
+      if (Watched != false) hash ^= Watched.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -1861,6 +1881,10 @@ namespace Applyd.V1 {
         output.WriteMessage(Condition);
       }
       warnings_.WriteTo(output, _repeated_warnings_codec);
+      if (Watched != false) {
+        output.WriteRawTag(120);
+        output.WriteBool(Watched);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -1924,6 +1948,10 @@ namespace Applyd.V1 {
         output.WriteMessage(Condition);
       }
       warnings_.WriteTo(ref output, _repeated_warnings_codec);
+      if (Watched != false) {
+        output.WriteRawTag(120);
+        output.WriteBool(Watched);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -1974,6 +2002,9 @@ namespace Applyd.V1 {
         size += 1 + pb::CodedOutputStream.ComputeMessageSize(Condition);
       }
       size += warnings_.CalculateSize(_repeated_warnings_codec);
+      if (Watched != false) {
+        size += 1 + 1;
+      }
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -2035,6 +2066,9 @@ namespace Applyd.V1 {
         Condition.MergeFrom(other.Condition);
       }
       warnings_.Add(other.warnings_);
+      if (other.Watched != false) {
+        Watched = other.Watched;
+      }
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
 
@@ -2119,6 +2153,10 @@ namespace Applyd.V1 {
             warnings_.AddEntriesFrom(input, _repeated_warnings_codec);
             break;
           }
+          case 120: {
+            Watched = input.ReadBool();
+            break;
+          }
         }
       }
     #endif
@@ -2201,6 +2239,10 @@ namespace Applyd.V1 {
           }
           case 114: {
             warnings_.AddEntriesFrom(ref input, _repeated_warnings_codec);
+            break;
+          }
+          case 120: {
+            Watched = input.ReadBool();
             break;
           }
         }

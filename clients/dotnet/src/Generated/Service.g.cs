@@ -27,19 +27,21 @@ namespace Applyd.V1 {
             "ChdhcHBseWQvdjEvc2VydmljZS5wcm90bxIJYXBwbHlkLnYxGhVhcHBseWQv",
             "djEvYXBwbHkucHJvdG8aFmFwcGx5ZC92MS9kZWxldGUucHJvdG8aF2FwcGx5",
             "ZC92MS9leHRyYWN0LnByb3RvGhhhcHBseWQvdjEvZmluYWxpemUucHJvdG8a",
-            "FGFwcGx5ZC92MS9pbmZvLnByb3RvGhVhcHBseWQvdjEvcGF0Y2gucHJvdG8y",
-            "lAMKDEFwcGx5U2VydmljZRI8CgVBcHBseRIXLmFwcGx5ZC52MS5BcHBseVJl",
-            "cXVlc3QaGC5hcHBseWQudjEuQXBwbHlSZXNwb25zZTABEj8KBkRlbGV0ZRIY",
-            "LmFwcGx5ZC52MS5EZWxldGVSZXF1ZXN0GhkuYXBwbHlkLnYxLkRlbGV0ZVJl",
-            "c3BvbnNlMAESRQoIRmluYWxpemUSGi5hcHBseWQudjEuRmluYWxpemVSZXF1",
-            "ZXN0GhsuYXBwbHlkLnYxLkZpbmFsaXplUmVzcG9uc2UwARI6CgVQYXRjaBIX",
-            "LmFwcGx5ZC52MS5QYXRjaFJlcXVlc3QaGC5hcHBseWQudjEuUGF0Y2hSZXNw",
-            "b25zZRJACgdFeHRyYWN0EhkuYXBwbHlkLnYxLkV4dHJhY3RSZXF1ZXN0Ghou",
-            "YXBwbHlkLnYxLkV4dHJhY3RSZXNwb25zZRJACgdHZXRJbmZvEhkuYXBwbHlk",
-            "LnYxLkdldEluZm9SZXF1ZXN0GhouYXBwbHlkLnYxLkdldEluZm9SZXNwb25z",
-            "ZUIcCgxpby5hcHBseWQudjFQAaoCCUFwcGx5ZC5WMWIGcHJvdG8z"));
+            "FGFwcGx5ZC92MS9pbmZvLnByb3RvGhVhcHBseWQvdjEvcGF0Y2gucHJvdG8a",
+            "FWFwcGx5ZC92MS93YXRjaC5wcm90bzLSAwoMQXBwbHlTZXJ2aWNlEjwKBUFw",
+            "cGx5EhcuYXBwbHlkLnYxLkFwcGx5UmVxdWVzdBoYLmFwcGx5ZC52MS5BcHBs",
+            "eVJlc3BvbnNlMAESPwoGRGVsZXRlEhguYXBwbHlkLnYxLkRlbGV0ZVJlcXVl",
+            "c3QaGS5hcHBseWQudjEuRGVsZXRlUmVzcG9uc2UwARJFCghGaW5hbGl6ZRIa",
+            "LmFwcGx5ZC52MS5GaW5hbGl6ZVJlcXVlc3QaGy5hcHBseWQudjEuRmluYWxp",
+            "emVSZXNwb25zZTABEjwKBVdhdGNoEhcuYXBwbHlkLnYxLldhdGNoUmVxdWVz",
+            "dBoYLmFwcGx5ZC52MS5XYXRjaFJlc3BvbnNlMAESOgoFUGF0Y2gSFy5hcHBs",
+            "eWQudjEuUGF0Y2hSZXF1ZXN0GhguYXBwbHlkLnYxLlBhdGNoUmVzcG9uc2US",
+            "QAoHRXh0cmFjdBIZLmFwcGx5ZC52MS5FeHRyYWN0UmVxdWVzdBoaLmFwcGx5",
+            "ZC52MS5FeHRyYWN0UmVzcG9uc2USQAoHR2V0SW5mbxIZLmFwcGx5ZC52MS5H",
+            "ZXRJbmZvUmVxdWVzdBoaLmFwcGx5ZC52MS5HZXRJbmZvUmVzcG9uc2VCHAoM",
+            "aW8uYXBwbHlkLnYxUAGqAglBcHBseWQuVjFiBnByb3RvMw=="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
-          new pbr::FileDescriptor[] { global::Applyd.V1.ApplyReflection.Descriptor, global::Applyd.V1.DeleteReflection.Descriptor, global::Applyd.V1.ExtractReflection.Descriptor, global::Applyd.V1.FinalizeReflection.Descriptor, global::Applyd.V1.InfoReflection.Descriptor, global::Applyd.V1.PatchReflection.Descriptor, },
+          new pbr::FileDescriptor[] { global::Applyd.V1.ApplyReflection.Descriptor, global::Applyd.V1.DeleteReflection.Descriptor, global::Applyd.V1.ExtractReflection.Descriptor, global::Applyd.V1.FinalizeReflection.Descriptor, global::Applyd.V1.InfoReflection.Descriptor, global::Applyd.V1.PatchReflection.Descriptor, global::Applyd.V1.WatchReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(null, null, null));
     }
     #endregion

@@ -64,6 +64,10 @@ namespace Applyd.V1 {
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Marshaller<global::Applyd.V1.FinalizeResponse> __Marshaller_applyd_v1_FinalizeResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.FinalizeResponse.Parser));
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.V1.WatchRequest> __Marshaller_applyd_v1_WatchRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.WatchRequest.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.V1.WatchResponse> __Marshaller_applyd_v1_WatchResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.WatchResponse.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Marshaller<global::Applyd.V1.PatchRequest> __Marshaller_applyd_v1_PatchRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.PatchRequest.Parser));
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Marshaller<global::Applyd.V1.PatchResponse> __Marshaller_applyd_v1_PatchResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.V1.PatchResponse.Parser));
@@ -99,6 +103,14 @@ namespace Applyd.V1 {
         "Finalize",
         __Marshaller_applyd_v1_FinalizeRequest,
         __Marshaller_applyd_v1_FinalizeResponse);
+
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Method<global::Applyd.V1.WatchRequest, global::Applyd.V1.WatchResponse> __Method_Watch = new grpc::Method<global::Applyd.V1.WatchRequest, global::Applyd.V1.WatchResponse>(
+        grpc::MethodType.ServerStreaming,
+        __ServiceName,
+        "Watch",
+        __Marshaller_applyd_v1_WatchRequest,
+        __Marshaller_applyd_v1_WatchResponse);
 
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Method<global::Applyd.V1.PatchRequest, global::Applyd.V1.PatchResponse> __Method_Patch = new grpc::Method<global::Applyd.V1.PatchRequest, global::Applyd.V1.PatchResponse>(
@@ -238,6 +250,34 @@ namespace Applyd.V1 {
       public virtual grpc::AsyncServerStreamingCall<global::Applyd.V1.FinalizeResponse> Finalize(global::Applyd.V1.FinalizeRequest request, grpc::CallOptions options)
       {
         return CallInvoker.AsyncServerStreamingCall(__Method_Finalize, null, options, request);
+      }
+      /// <summary>
+      /// Says when a set needs another Apply, for as long as the caller listens. Meanwhile an Apply that
+      /// changes nothing costs no request. It ends only with an error: after a retryable one, call it again,
+      /// and nothing is lost.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncServerStreamingCall<global::Applyd.V1.WatchResponse> Watch(global::Applyd.V1.WatchRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return Watch(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Says when a set needs another Apply, for as long as the caller listens. Meanwhile an Apply that
+      /// changes nothing costs no request. It ends only with an error: after a retryable one, call it again,
+      /// and nothing is lost.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncServerStreamingCall<global::Applyd.V1.WatchResponse> Watch(global::Applyd.V1.WatchRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.AsyncServerStreamingCall(__Method_Watch, null, options, request);
       }
       /// <summary>
       /// Changes part of one existing object. Idempotent only if the patch is.
