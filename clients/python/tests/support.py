@@ -69,6 +69,9 @@ class Awaited:
 
         return call
 
+    def watch(self, **options):
+        return AwaitedWatch(self.client.watch(**options), self.loop)
+
     def iterate(self, events):
         try:
             while event := self.loop.run_until_complete(anext(events, None)):
@@ -82,6 +85,33 @@ class Awaited:
     def __exit__(self, *_):
         self.close()
         self.loop.close()
+
+
+class AwaitedWatch:
+    """An AsyncWatch behind the blocking interface."""
+
+    def __init__(self, watch: applyd.AsyncWatch, loop: asyncio.AbstractEventLoop) -> None:
+        self.watch = watch
+        self.run = loop.run_until_complete
+
+    @property
+    def healthy(self) -> bool:
+        return self.watch.healthy
+
+    def wait_until_synced(self, timeout: float | None = None) -> None:
+        self.run(self.watch.wait_until_synced(timeout))
+
+    def close(self) -> None:
+        self.run(self.watch.close())
+
+    def __iter__(self) -> "AwaitedWatch":
+        return self
+
+    def __next__(self) -> applyd.WatchEvent:
+        # A test that hears nothing fails, and does not hang.
+        if event := self.run(asyncio.wait_for(anext(self.watch, None), 90)):
+            return event
+        raise StopIteration
 
 
 STYLES = {"blocking": applyd.Client, "asyncio": Awaited}

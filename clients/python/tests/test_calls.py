@@ -16,13 +16,24 @@ from support import STYLES, config_map, fails
 
 import applyd
 from applyd import ErrorKind
-from applyd.v1 import apply_pb2, diff_pb2, error_pb2, finalize_pb2, info_pb2, manifest_pb2, result_pb2, service_pb2_grpc
+from applyd.v1 import (
+    apply_pb2,
+    diff_pb2,
+    error_pb2,
+    finalize_pb2,
+    info_pb2,
+    manifest_pb2,
+    result_pb2,
+    service_pb2_grpc,
+    watch_pb2,
+)
 from applyd.v1.apply_pb2 import ApplyResponse
 
 DONE = ApplyResponse(summary={"ready": True})
 NEW_FEATURES = """adopt_one after failed_when grow_claims helm_hooks prune_blockers_first prune_previous
-    prune_when_ready readiness_rules ready_when record_events restart_on run_once"""
-OPTION_ANNOTATIONS = "after ready-when failed-when run-once restart-on grow-claims retain create-only keep-live"
+    prune_when_ready readiness_rules ready_when reads record_events restart_on run_once watch_fields"""
+OPTION_ANNOTATIONS = """after ready-when failed-when run-once restart-on grow-claims retain create-only keep-live
+    watch-fields"""
 
 
 class Script(service_pb2_grpc.ApplyServiceServicer):
@@ -52,6 +63,8 @@ class Script(service_pb2_grpc.ApplyServiceServicer):
         self.requests.append(request)
         context.abort(grpc.StatusCode.UNIMPLEMENTED, "")
 
+    Watch = Finalize
+
 
 @pytest.fixture
 def script(monkeypatch):
@@ -75,6 +88,7 @@ def test_every_option_reaches_the_request(client, script):
     plain = {"report_drift": True, "namespace": "shop", "field_manager": "other", **dict.fromkeys(flags, True)}
     own = {"subresource": "scale", "observed_resource_version": "7", "source": "f"}
     own |= {"after": ["Job/a"], "restart_on": ["Secret/b"], "ready_when": "self.up", "failed_when": "self.down"}
+    own |= {"watch_fields": [".status"]}
     own |= dict.fromkeys(["create_only", "retain", "run_once", "grow_claims", "adopt"], True)
     pruning = {"set_name": "set", "allow_empty": True, "when_ready": True, "blockers_first": True}
     recreate = applyd.Recreate(orphan_dependents=True)
@@ -91,6 +105,11 @@ def test_every_option_reaches_the_request(client, script):
         },
         prune=applyd.Prune(previous=[applyd.PreviousSet(field_manager="old", set_name="former")], **pruning),
         readiness_rules=[applyd.ReadinessRule("Lamp", ready_when="self.on", failed_when="self.broken")],
+        reads=[
+            {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "found", "resourceVersion": "5"}},
+            None,
+            applyd.ObjectRef("v1", "Secret", "absent"),
+        ],
         migrate_from="kubectl*",
         wait=1.5,
         diff="none",
@@ -109,6 +128,10 @@ def test_every_option_reaches_the_request(client, script):
         owner={"api_version": "v1", "kind": "Pod", "name": "p", "uid": "u"},
         prune={"enabled": True, "previous": [{"field_manager": "old", "set_name": "former"}], **pruning},
         readiness_rules=[{"kind": "Lamp", "ready_when": "self.on", "failed_when": "self.broken"}],
+        reads=[
+            {"api_version": "v1", "kind": "Secret", "name": "found", "resource_version": "5"},
+            {"api_version": "v1", "kind": "Secret", "name": "absent"},
+        ],
         migrate_from=["kubectl*"],
         wait=timedelta(seconds=1.5),
         diff=diff_pb2.DIFF_DETAIL_NONE,
@@ -134,6 +157,21 @@ def test_an_older_server_never_gets_an_annotation_that_it_would_ignore(client, s
             call(annotated)
         assert 'lacks "option_annotations"' in str(caught.value)
     assert script.requests == []
+
+
+def test_the_watch_fields_annotation_also_requires_its_own_feature(client, script):
+    script.features = ["option_annotations"]
+    with fails(ErrorKind.UNSUPPORTED) as caught:
+        client.apply("annotations: {applyd.io/after: Job/a, applyd.io/watch-fields: .status}")
+    assert 'lacks "watch_fields"' in str(caught.value)
+
+
+def test_a_watch_of_an_older_server_is_unsupported(client):
+    watch = client.watch()
+    for call in watch.wait_until_synced, lambda: next(watch):
+        with fails(ErrorKind.UNSUPPORTED) as caught:
+            call()
+        assert "upgrade it" in str(caught.value)
 
 
 def test_the_condition_is_the_servers_unless_the_call_breaks_after_it(client, script):
@@ -376,6 +414,8 @@ def test_an_async_client_outlives_an_event_loop(script):
         (applyd.Resolution, apply_pb2.Resolution, "RESOLUTION_"),
         (applyd.ChangeKind, diff_pb2.ChangeKind, "CHANGE_KIND_"),
         (applyd.ErrorKind, error_pb2.ErrorKind, "ERROR_KIND_"),
+        (applyd.TriggerCause, watch_pb2.TriggerCause, "TRIGGER_CAUSE_"),
+        (applyd.WatchState, watch_pb2.WatchState, "WATCH_STATE_"),
     ],
 )
 def test_enums_mirror_the_api(ours, theirs, prefix):

@@ -1,6 +1,7 @@
 """Server-side apply for Kubernetes operators, through the applyd sidecar."""
 
 from applyd._async_client import AsyncClient
+from applyd._async_watch import AsyncWatch
 from applyd._client import Client
 from applyd._events import (
     Action,
@@ -32,15 +33,19 @@ from applyd._options import (
     Prune,
     ReadinessRule,
     StatusOptions,
+    WatchOptions,
 )
 from applyd._outcome import ApplydError, Outcome
 from applyd._replies import Extracted, Info, Limits, Patched
+from applyd._watch import Watch
+from applyd._watch_events import Health, KindHealth, Member, Synced, Trigger, TriggerCause, WatchEvent, WatchState
 
 __all__ = [
     "Action",
     "ApplyOptions",
     "ApplydError",
     "AsyncClient",
+    "AsyncWatch",
     "Basis",
     "ChangeKind",
     "Client",
@@ -56,9 +61,12 @@ __all__ = [
     "FieldChange",
     "FieldManager",
     "FinalizeOptions",
+    "Health",
     "Info",
     "Item",
+    "KindHealth",
     "Limits",
+    "Member",
     "ObjectRef",
     "Outcome",
     "OwnedField",
@@ -76,5 +84,12 @@ __all__ = [
     "Result",
     "StatusOptions",
     "Summary",
+    "Synced",
+    "Trigger",
+    "TriggerCause",
+    "Watch",
+    "WatchEvent",
+    "WatchOptions",
+    "WatchState",
     "item",
 ]

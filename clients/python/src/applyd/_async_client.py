@@ -4,10 +4,12 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Iterable
 from typing import Any
+from weakref import WeakSet
 
 import grpc
 from typing_extensions import Self, Unpack
 
+from applyd._async_watch import AsyncWatch
 from applyd._decode import read_event
 from applyd._events import Event
 from applyd._failure import read_status
@@ -20,11 +22,13 @@ from applyd._options import (
     PatchType,
     Seconds,
     StatusOptions,
+    WatchOptions,
 )
 from applyd._outcome import Outcome, gather, raise_if_failed
 from applyd._replies import Extracted, Info, Patched, read_extracted, read_info, read_patched
 from applyd._requests import DEFAULT_TIMEOUT, Call, Requests
 from applyd._transport import CHANNEL_OPTIONS, Endpoint, start
+from applyd._watch_history import WatchHistory
 from applyd.v1.service_pb2_grpc import ApplyServiceStub
 
 
@@ -40,6 +44,7 @@ class AsyncClient:
         self._requests = Requests(field_manager, timeout)
         self._endpoint = Endpoint.resolve(endpoint)
         self._connection: _Connection | None = None
+        self._watches: WeakSet[AsyncWatch] = WeakSet()
         self._closed = False
 
     async def apply(self, objects: object, **options: Unpack[ApplyOptions]) -> Outcome:
@@ -101,13 +106,28 @@ class AsyncClient:
         )
         return read_extracted(await self._ask(call))
 
+    def watch(self, **options: Unpack[WatchOptions]) -> AsyncWatch:
+        """Says whenever a set that was applied with prune needs another apply, until it is closed.
+
+        Meanwhile an apply that changes nothing costs no request. Iterating or waiting starts it.
+        """
+        request = self._requests.watch(options)
+        history = WatchHistory(self._endpoint.name, members=request.members)
+        watch = AsyncWatch(lambda: self._stub().Watch(request, wait_for_ready=True), history)
+        if self._closed:
+            raise ValueError("the client is closed")
+        self._watches.add(watch)
+        return watch
+
     async def info(self, *, timeout: Seconds | None = None) -> Info:
         """Describes the sidecar and its cluster. Like every call, it waits for the sidecar to start."""
         return read_info(await self._ask(self._requests.info(timeout)))
 
     async def close(self) -> None:
-        """Closes the connection, and cancels the calls of other tasks."""
+        """Closes the connection, cancels the calls of other tasks, and ends every watch."""
         self._closed = True
+        for watch in list(self._watches):
+            await watch.close()
         if self._connection:
             await self._connection.channel.close()
 
@@ -118,12 +138,15 @@ class AsyncClient:
         await self.close()
 
     def _start(self, call: Call) -> Any:
+        return start(self._stub(), call)
+
+    def _stub(self) -> ApplyServiceStub:
         if self._closed:
             raise ValueError("the client is closed")
         connection = self._connection
         if connection is None or connection.loop is not asyncio.get_running_loop():
             connection = self._connection = _Connection(self._endpoint)
-        return start(connection.stub, call)
+        return connection.stub
 
     async def _checked(self, call: Call) -> Call:
         if not call.new_features:

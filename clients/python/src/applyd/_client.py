@@ -1,8 +1,10 @@
 """The blocking client."""
 
+import threading
 import time
 from collections.abc import Generator, Iterable
 from typing import Any
+from weakref import WeakSet
 
 import grpc
 from typing_extensions import Self, Unpack
@@ -19,11 +21,14 @@ from applyd._options import (
     PatchType,
     Seconds,
     StatusOptions,
+    WatchOptions,
 )
 from applyd._outcome import Outcome, gather, raise_if_failed
 from applyd._replies import Extracted, Info, Patched, read_extracted, read_info, read_patched
 from applyd._requests import DEFAULT_TIMEOUT, Call, Requests
 from applyd._transport import CHANNEL_OPTIONS, Endpoint, start
+from applyd._watch import Watch
+from applyd._watch_history import WatchHistory
 from applyd.v1.service_pb2_grpc import ApplyServiceStub
 
 
@@ -46,6 +51,9 @@ class Client:
         self._endpoint = Endpoint.resolve(endpoint)
         self._channel = grpc.insecure_channel(self._endpoint.target, CHANNEL_OPTIONS)
         self._stub = ApplyServiceStub(self._channel)
+        self._watches: WeakSet[Watch] = WeakSet()
+        self._closing = threading.Lock()
+        self._closed = False
 
     def apply(self, objects: object, **options: Unpack[ApplyOptions]) -> Outcome:
         """Makes the cluster hold an object, YAML or JSON text, an `item`, or a list of those. None is skipped."""
@@ -109,12 +117,30 @@ class Client:
         )
         return read_extracted(self._ask(call))
 
+    def watch(self, **options: Unpack[WatchOptions]) -> Watch:
+        """Says whenever a set that was applied with prune needs another apply, until it is closed.
+
+        Meanwhile an apply that changes nothing costs no request. Iterating or waiting starts it.
+        """
+        request = self._requests.watch(options)
+        history = WatchHistory(self._endpoint.name, members=request.members)
+        watch = Watch(lambda: self._stub.Watch(request, wait_for_ready=True), history)
+        with self._closing:
+            if self._closed:
+                raise ValueError("the client is closed")
+            self._watches.add(watch)
+        return watch
+
     def info(self, *, timeout: Seconds | None = None) -> Info:
         """Describes the sidecar and its cluster. Like every call, it waits for the sidecar to start."""
         return read_info(self._ask(self._requests.info(timeout)))
 
     def close(self) -> None:
-        """Closes the connection, and cancels the calls of other threads."""
+        """Closes the connection, cancels the calls of other threads, and ends every watch."""
+        with self._closing:
+            self._closed = True
+        for watch in list(self._watches):
+            watch.close()
         self._channel.close()
 
     def __enter__(self) -> Self:

@@ -24,7 +24,7 @@ def read_result(result: result_pb2.ObjectResult) -> events.Result:
         basis=events.Basis(result.basis),
         error=read_failure(result.error) if result.HasField("error") else None,
         warnings=tuple(result.warnings),
-        readiness=_read_readiness(result.readiness) if result.HasField("readiness") else None,
+        readiness=read_readiness(result.readiness) if result.HasField("readiness") else None,
         subresource=result.subresource,
         manifest_index=result.manifest_index if result.HasField("manifest_index") else None,
         object_json=result.object_json,
@@ -60,12 +60,12 @@ def _read_drift(drift: apply_pb2.Drift) -> events.Drift:
     return events.Drift(read_ref(drift.object), tuple(map(read_owned_field, drift.fields)), drift.truncated)
 
 
-def _read_readiness(readiness: result_pb2.Readiness) -> events.Readiness:
+def read_readiness(readiness: result_pb2.Readiness) -> events.Readiness:
     return events.Readiness(events.ReadyState(readiness.state), readiness.reason)
 
 
 def _read_progress(progress: result_pb2.Progress) -> events.Progress:
-    return events.Progress(read_ref(progress.object), _read_readiness(progress.readiness))
+    return events.Progress(read_ref(progress.object), read_readiness(progress.readiness))
 
 
 def _read_condition(summary: result_pb2.Summary) -> events.Condition | None:
@@ -91,6 +91,7 @@ def _read_summary(summary: result_pb2.Summary) -> events.Summary:
         waiting=summary.waiting,
         condition=_read_condition(summary),
         warnings=tuple(summary.warnings),
+        watched=summary.watched,
     )
 
 

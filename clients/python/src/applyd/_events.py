@@ -180,6 +180,7 @@ class Summary:
     waiting: int = 0
     condition: Condition | None = None
     warnings: tuple[str, ...] = ()
+    watched: bool = False
 
 
 Event: TypeAlias = Plan | Conflict | Diff | Drift | Result | Progress | Summary

@@ -24,7 +24,8 @@ _NOT_REQUIRED = frozenset(
 )
 # An older server would ignore these. The boundary leaves out applyd.io/retained-by, which every server writes.
 _OPTION_ANNOTATION = re.compile(
-    r"applyd\.io/(after|ready-when|failed-when|run-once|restart-on|grow-claims|retain|create-only|keep-live)\b"
+    r"applyd\.io/"
+    r"(after|ready-when|failed-when|run-once|restart-on|grow-claims|retain|create-only|keep-live|watch-fields)\b"
 )
 _PRUNE_FEATURES = ("previous", "when_ready", "blockers_first")
 
@@ -42,8 +43,11 @@ def used_by(request: Message) -> frozenset[str]:
 def _used_by_manifest(manifest: manifest_pb2.Manifest) -> Iterator[str]:
     for field, _ in manifest.ListFields():
         yield "adopt_one" if field.name == "adopt" else field.name
-    if _OPTION_ANNOTATION.search(manifest.content):
+    for annotation in _OPTION_ANNOTATION.findall(manifest.content):
         yield "option_annotations"
+        # It is newer than the others.
+        if annotation == "watch-fields":
+            yield "watch_fields"
 
 
 def refuse_missing(required: Iterable[str], info: Info) -> None:

@@ -65,6 +65,14 @@ def write_ref(target: object) -> object_pb2.ObjectRef:
     return object_pb2.ObjectRef(**asdict(identify(target)))
 
 
+def write_versioned_ref(target: object) -> object_pb2.ObjectRef:
+    """With the resourceVersion, by which applyd tells whether the object has changed since it was read."""
+    ref = write_ref(target)
+    if not isinstance(target, ObjectRef):
+        ref.resource_version = fields_of(fields_of(target).get("metadata") or {}).get("resourceVersion") or ""
+    return ref
+
+
 def read_ref(ref: object_pb2.ObjectRef) -> ObjectRef:
     return ObjectRef(ref.api_version, ref.kind, ref.name, ref.namespace, ref.uid, ref.resource_version)
 

@@ -45,6 +45,7 @@ def item(
     restart_on: str | Iterable[str] = (),
     grow_claims: bool = False,
     adopt: bool = False,
+    watch_fields: str | Iterable[str] = (),
 ) -> Item:
     """Gives options to an object, or to each of several. An item of None is skipped, as None is.
 
@@ -65,6 +66,7 @@ def item(
         restart_on: ConfigMaps and Secrets of the call, such as "Secret/login". The pods roll when their data changes.
         grow_claims: For a StatefulSet: a larger claim template grows its claims, and its pods keep running.
         adopt: With owner or prune: accept it if it exists and belongs to nobody.
+        watch_fields: Paths, such as ".status.loadBalancer", whose change triggers a watch, whoever sets them.
     """
     policies = {
         manifest_pb2.FIELD_POLICY_KEEP_LIVE: keep_live,
@@ -86,6 +88,7 @@ def item(
         restart_on=strings(restart_on),
         grow_claims=grow_claims,
         adopt=adopt,
+        watch_fields=strings(watch_fields),
     )
     return Item(object, options)
 

@@ -104,6 +104,11 @@ class ApplyOptions(StatusOptions, _BundleOptions, total=False):
     """With prune: run the hooks in the output of `helm template` when Helm would."""
     record_events: bool
     """With owner: record Kubernetes Events on it, for what was written or failed."""
+    reads: object
+    """With prune: objects that the manifests were made from, whose change triggers a watch.
+
+    Give each as it was read, or an `ObjectRef` for one that was not found. None is skipped.
+    """
 
 
 class DeleteOptions(_BundleOptions, total=False):
@@ -131,3 +136,20 @@ class PatchOptions(_WriteOptions, total=False):
     """The subresource to patch: "status" or "scale"."""
     return_object: bool
     """Put the patched object, secret values included, in the result."""
+
+
+class WatchOptions(TypedDict, total=False):
+    """The options of `watch`. It has no deadline."""
+
+    field_manager: str
+    """The manager whose calls with prune are covered, in place of the client's."""
+    namespaces: str | Iterable[str]
+    """Only the sets that live in these. The default is all that applyd's rights allow."""
+    owner_kind: str
+    """Only the sets of owners of this kind, such as "Site.example.com". Each such owner gets a RESYNC at the start."""
+    members: bool
+    """Also yield the objects themselves, as `Member`s."""
+    observe_only: bool
+    """Nobody reconciles on these triggers. Calls then read and advise as they do without a watch."""
+    required_features: str | Iterable[str]
+    """Fail as UNSUPPORTED unless `info` lists these."""

@@ -41,12 +41,17 @@ class Outcome:
 
     @property
     def retry_after(self) -> float | None:
-        """Seconds until the call is worth repeating. None if all is done, or if only a change can help."""
+        """Seconds until the call is worth repeating. None if all is done or watched, or only a change can help."""
         if self.summary and self.summary.retry_after is not None:
             return self.summary.retry_after
         if self.error and self.error.retryable:
             return _DEFAULT_RETRY_AFTER if self.error.retry_after is None else self.error.retry_after
         return None
+
+    @property
+    def watched(self) -> bool:
+        """A watch follows every object of this apply, so drift and readiness need no polling."""
+        return self.summary is not None and self.summary.watched
 
     def result(self, kind: str, name: str, *, namespace: str | None = None) -> Result:
         """The result for one object. Raises LookupError unless exactly one matches."""

@@ -9,7 +9,7 @@ from typing import Any, cast
 from google.protobuf.message import Message
 
 from applyd._features import FIRST_RELEASE, used_by
-from applyd._identity import ObjectRef, generation_of, identify, write_ref
+from applyd._identity import ObjectRef, generation_of, identify, write_ref, write_versioned_ref
 from applyd._items import consent, flatten, item, strings, write_manifests
 from applyd._models import fields_of, manifest_text, to_json
 from applyd._options import (
@@ -21,8 +21,9 @@ from applyd._options import (
     Prune,
     Seconds,
     StatusOptions,
+    WatchOptions,
 )
-from applyd.v1 import apply_pb2, delete_pb2, diff_pb2, extract_pb2, finalize_pb2, info_pb2, patch_pb2
+from applyd.v1 import apply_pb2, delete_pb2, diff_pb2, extract_pb2, finalize_pb2, info_pb2, patch_pb2, watch_pb2
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -62,6 +63,7 @@ class Requests:
         fields["prune"] = consent(fields.get("prune", False), Prune)
         fields["migrate_from"] = strings(fields.get("migrate_from", ()))
         fields["readiness_rules"] = [asdict(rule) for rule in fields.get("readiness_rules", ())]
+        fields["reads"] = [write_versioned_ref(read) for read in flatten(fields.get("reads"))]
         fields["diff"] = _choose("diff", fields.get("diff", "fields"), _DIFF_DETAILS)
         if "owner" in fields:
             fields["owner_generation"] = generation_of(options["owner"])
@@ -102,6 +104,13 @@ class Requests:
         manager = self.field_manager if field_manager is None else field_manager
         request = extract_pb2.ExtractRequest(object=write_ref(target), field_manager=manager, subresource=subresource)
         return self._call("Extract", request, options)
+
+    def watch(self, options: WatchOptions) -> watch_pb2.WatchRequest:
+        fields: dict[str, Any] = {"field_manager": self.field_manager, **_fields(options, WatchOptions)}
+        fields["namespaces"] = strings(fields.get("namespaces", ()))
+        # Its fields come with it, and every server that has it checks the features, so GetInfo is not asked.
+        required = {"watch", *strings(options.get("required_features") or ())}
+        return watch_pb2.WatchRequest(required_features=sorted(required), **fields)
 
     def info(self, timeout: Seconds | None) -> Call:
         return Call("GetInfo", info_pb2.GetInfoRequest(), self._seconds(timeout))

@@ -23,7 +23,7 @@ RESOLUTION_FORCED: Resolution
 RESOLUTION_YIELDED: Resolution
 
 class ApplyRequest(_message.Message):
-    __slots__ = ("manifests", "field_manager", "force", "dry_run", "namespace", "owner", "adopt", "migrate_from", "prune", "wait", "preflight", "return_objects", "always_send", "report_drift", "diff", "required_features", "owner_generation", "readiness_rules", "helm_hooks", "record_events")
+    __slots__ = ("manifests", "field_manager", "force", "dry_run", "namespace", "owner", "adopt", "migrate_from", "prune", "wait", "preflight", "return_objects", "always_send", "report_drift", "diff", "required_features", "owner_generation", "readiness_rules", "helm_hooks", "record_events", "reads")
     MANIFESTS_FIELD_NUMBER: _ClassVar[int]
     FIELD_MANAGER_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
@@ -44,6 +44,7 @@ class ApplyRequest(_message.Message):
     READINESS_RULES_FIELD_NUMBER: _ClassVar[int]
     HELM_HOOKS_FIELD_NUMBER: _ClassVar[int]
     RECORD_EVENTS_FIELD_NUMBER: _ClassVar[int]
+    READS_FIELD_NUMBER: _ClassVar[int]
     manifests: _containers.RepeatedCompositeFieldContainer[_manifest_pb2.Manifest]
     field_manager: str
     force: bool
@@ -64,7 +65,8 @@ class ApplyRequest(_message.Message):
     readiness_rules: _containers.RepeatedCompositeFieldContainer[ReadinessRule]
     helm_hooks: bool
     record_events: bool
-    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., field_manager: _Optional[str] = ..., force: bool = ..., dry_run: bool = ..., namespace: _Optional[str] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., adopt: bool = ..., migrate_from: _Optional[_Iterable[str]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., preflight: bool = ..., return_objects: bool = ..., always_send: bool = ..., report_drift: bool = ..., diff: _Optional[_Union[_diff_pb2.DiffDetail, str]] = ..., required_features: _Optional[_Iterable[str]] = ..., owner_generation: _Optional[int] = ..., readiness_rules: _Optional[_Iterable[_Union[ReadinessRule, _Mapping]]] = ..., helm_hooks: bool = ..., record_events: bool = ...) -> None: ...
+    reads: _containers.RepeatedCompositeFieldContainer[_object_pb2.ObjectRef]
+    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., field_manager: _Optional[str] = ..., force: bool = ..., dry_run: bool = ..., namespace: _Optional[str] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., adopt: bool = ..., migrate_from: _Optional[_Iterable[str]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., preflight: bool = ..., return_objects: bool = ..., always_send: bool = ..., report_drift: bool = ..., diff: _Optional[_Union[_diff_pb2.DiffDetail, str]] = ..., required_features: _Optional[_Iterable[str]] = ..., owner_generation: _Optional[int] = ..., readiness_rules: _Optional[_Iterable[_Union[ReadinessRule, _Mapping]]] = ..., helm_hooks: bool = ..., record_events: bool = ..., reads: _Optional[_Iterable[_Union[_object_pb2.ObjectRef, _Mapping]]] = ...) -> None: ...
 
 class ReadinessRule(_message.Message):
     __slots__ = ("kind", "ready_when", "failed_when")

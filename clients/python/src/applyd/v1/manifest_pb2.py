@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61pplyd/v1/manifest.proto\x12\tapplyd.v1\"\xdb\x02\n\x08Manifest\x12\x14\n\x07\x63ontent\x18\x01 \x01(\tB\x03\x80\x01\x01\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x13\n\x0bsubresource\x18\x03 \x01(\t\x12#\n\x05rules\x18\x04 \x03(\x0b\x32\x14.applyd.v1.FieldRule\x12\x13\n\x0b\x63reate_only\x18\x05 \x01(\x08\x12\x0e\n\x06retain\x18\x06 \x01(\x08\x12%\n\x08recreate\x18\x07 \x01(\x0b\x32\x13.applyd.v1.Recreate\x12!\n\x19observed_resource_version\x18\x08 \x01(\t\x12\r\n\x05\x61\x66ter\x18\t \x03(\t\x12\x12\n\nready_when\x18\n \x01(\t\x12\x13\n\x0b\x66\x61iled_when\x18\x0b \x01(\t\x12\x10\n\x08run_once\x18\x0c \x01(\x08\x12\x12\n\nrestart_on\x18\r \x03(\t\x12\x13\n\x0bgrow_claims\x18\x0e \x01(\x08\x12\r\n\x05\x61\x64opt\x18\x0f \x01(\x08\"A\n\tFieldRule\x12\x0c\n\x04path\x18\x01 \x01(\t\x12&\n\x06policy\x18\x02 \x01(\x0e\x32\x16.applyd.v1.FieldPolicy\"O\n\x08Recreate\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x19\n\x11orphan_dependents\x18\x02 \x01(\x08\x12\x17\n\x0f\x61llow_data_loss\x18\x03 \x01(\x08*w\n\x0b\x46ieldPolicy\x12\x1c\n\x18\x46IELD_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x46IELD_POLICY_KEEP_LIVE\x10\x01\x12\x16\n\x12\x46IELD_POLICY_YIELD\x10\x02\x12\x16\n\x12\x46IELD_POLICY_FORCE\x10\x03\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61pplyd/v1/manifest.proto\x12\tapplyd.v1\"\xf1\x02\n\x08Manifest\x12\x14\n\x07\x63ontent\x18\x01 \x01(\tB\x03\x80\x01\x01\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x13\n\x0bsubresource\x18\x03 \x01(\t\x12#\n\x05rules\x18\x04 \x03(\x0b\x32\x14.applyd.v1.FieldRule\x12\x13\n\x0b\x63reate_only\x18\x05 \x01(\x08\x12\x0e\n\x06retain\x18\x06 \x01(\x08\x12%\n\x08recreate\x18\x07 \x01(\x0b\x32\x13.applyd.v1.Recreate\x12!\n\x19observed_resource_version\x18\x08 \x01(\t\x12\r\n\x05\x61\x66ter\x18\t \x03(\t\x12\x12\n\nready_when\x18\n \x01(\t\x12\x13\n\x0b\x66\x61iled_when\x18\x0b \x01(\t\x12\x10\n\x08run_once\x18\x0c \x01(\x08\x12\x12\n\nrestart_on\x18\r \x03(\t\x12\x13\n\x0bgrow_claims\x18\x0e \x01(\x08\x12\r\n\x05\x61\x64opt\x18\x0f \x01(\x08\x12\x14\n\x0cwatch_fields\x18\x10 \x03(\t\"A\n\tFieldRule\x12\x0c\n\x04path\x18\x01 \x01(\t\x12&\n\x06policy\x18\x02 \x01(\x0e\x32\x16.applyd.v1.FieldPolicy\"O\n\x08Recreate\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x19\n\x11orphan_dependents\x18\x02 \x01(\x08\x12\x17\n\x0f\x61llow_data_loss\x18\x03 \x01(\x08*w\n\x0b\x46ieldPolicy\x12\x1c\n\x18\x46IELD_POLICY_UNSPECIFIED\x10\x00\x12\x1a\n\x16\x46IELD_POLICY_KEEP_LIVE\x10\x01\x12\x16\n\x12\x46IELD_POLICY_YIELD\x10\x02\x12\x16\n\x12\x46IELD_POLICY_FORCE\x10\x03\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,12 +34,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
   _globals['_MANIFEST'].fields_by_name['content']._loaded_options = None
   _globals['_MANIFEST'].fields_by_name['content']._serialized_options = b'\200\001\001'
-  _globals['_FIELDPOLICY']._serialized_start=537
-  _globals['_FIELDPOLICY']._serialized_end=656
+  _globals['_FIELDPOLICY']._serialized_start=559
+  _globals['_FIELDPOLICY']._serialized_end=678
   _globals['_MANIFEST']._serialized_start=40
-  _globals['_MANIFEST']._serialized_end=387
-  _globals['_FIELDRULE']._serialized_start=389
-  _globals['_FIELDRULE']._serialized_end=454
-  _globals['_RECREATE']._serialized_start=456
-  _globals['_RECREATE']._serialized_end=535
+  _globals['_MANIFEST']._serialized_end=409
+  _globals['_FIELDRULE']._serialized_start=411
+  _globals['_FIELDRULE']._serialized_end=476
+  _globals['_RECREATE']._serialized_start=478
+  _globals['_RECREATE']._serialized_end=557
 # @@protoc_insertion_point(module_scope)

@@ -18,7 +18,7 @@ FIELD_POLICY_YIELD: FieldPolicy
 FIELD_POLICY_FORCE: FieldPolicy
 
 class Manifest(_message.Message):
-    __slots__ = ("content", "source", "subresource", "rules", "create_only", "retain", "recreate", "observed_resource_version", "after", "ready_when", "failed_when", "run_once", "restart_on", "grow_claims", "adopt")
+    __slots__ = ("content", "source", "subresource", "rules", "create_only", "retain", "recreate", "observed_resource_version", "after", "ready_when", "failed_when", "run_once", "restart_on", "grow_claims", "adopt", "watch_fields")
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     SUBRESOURCE_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +34,7 @@ class Manifest(_message.Message):
     RESTART_ON_FIELD_NUMBER: _ClassVar[int]
     GROW_CLAIMS_FIELD_NUMBER: _ClassVar[int]
     ADOPT_FIELD_NUMBER: _ClassVar[int]
+    WATCH_FIELDS_FIELD_NUMBER: _ClassVar[int]
     content: str
     source: str
     subresource: str
@@ -49,7 +50,8 @@ class Manifest(_message.Message):
     restart_on: _containers.RepeatedScalarFieldContainer[str]
     grow_claims: bool
     adopt: bool
-    def __init__(self, content: _Optional[str] = ..., source: _Optional[str] = ..., subresource: _Optional[str] = ..., rules: _Optional[_Iterable[_Union[FieldRule, _Mapping]]] = ..., create_only: bool = ..., retain: bool = ..., recreate: _Optional[_Union[Recreate, _Mapping]] = ..., observed_resource_version: _Optional[str] = ..., after: _Optional[_Iterable[str]] = ..., ready_when: _Optional[str] = ..., failed_when: _Optional[str] = ..., run_once: bool = ..., restart_on: _Optional[_Iterable[str]] = ..., grow_claims: bool = ..., adopt: bool = ...) -> None: ...
+    watch_fields: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, content: _Optional[str] = ..., source: _Optional[str] = ..., subresource: _Optional[str] = ..., rules: _Optional[_Iterable[_Union[FieldRule, _Mapping]]] = ..., create_only: bool = ..., retain: bool = ..., recreate: _Optional[_Union[Recreate, _Mapping]] = ..., observed_resource_version: _Optional[str] = ..., after: _Optional[_Iterable[str]] = ..., ready_when: _Optional[str] = ..., failed_when: _Optional[str] = ..., run_once: bool = ..., restart_on: _Optional[_Iterable[str]] = ..., grow_claims: bool = ..., adopt: bool = ..., watch_fields: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class FieldRule(_message.Message):
     __slots__ = ("path", "policy")

@@ -27,7 +27,7 @@ from applyd.v1 import object_pb2 as applyd_dot_v1_dot_object__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61pplyd/v1/result.proto\x12\tapplyd.v1\x1a\x15\x61pplyd/v1/error.proto\x1a\x16\x61pplyd/v1/object.proto\x1a\x1egoogle/protobuf/duration.proto\"@\n\x04Plan\x12%\n\x07objects\x18\x01 \x03(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x11\n\ttruncated\x18\x02 \x01(\x08\"\xbe\x02\n\x0cObjectResult\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\'\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x17.applyd.v1.ResultAction\x12\x1b\n\x0emanifest_index\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x1f\n\x05\x62\x61sis\x18\x04 \x01(\x0e\x32\x10.applyd.v1.Basis\x12$\n\x05\x65rror\x18\x05 \x01(\x0b\x32\x15.applyd.v1.ApplyError\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12\'\n\treadiness\x18\x07 \x01(\x0b\x32\x14.applyd.v1.Readiness\x12\x18\n\x0bobject_json\x18\x08 \x01(\tB\x03\x80\x01\x01\x12\x13\n\x0bsubresource\x18\t \x01(\tB\x11\n\x0f_manifest_index\"A\n\tReadiness\x12$\n\x05state\x18\x01 \x01(\x0e\x32\x15.applyd.v1.ReadyState\x12\x0e\n\x06reason\x18\x02 \x01(\t\"Y\n\x08Progress\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\'\n\treadiness\x18\x02 \x01(\x0b\x32\x14.applyd.v1.Readiness\"\xd6\x02\n\x07Summary\x12\x0f\n\x07\x63reated\x18\x01 \x01(\r\x12\x12\n\nconfigured\x18\x02 \x01(\r\x12\x11\n\tunchanged\x18\x03 \x01(\r\x12\x11\n\trecreated\x18\x04 \x01(\r\x12\x0f\n\x07\x64\x65leted\x18\x05 \x01(\r\x12\x0f\n\x07skipped\x18\x06 \x01(\r\x12\x0e\n\x06\x66\x61iled\x18\x07 \x01(\r\x12\r\n\x05ready\x18\x08 \x01(\x08\x12$\n\x05\x65rror\x18\t \x01(\x0b\x32\x15.applyd.v1.ApplyError\x12\x18\n\x10not_ready_reason\x18\n \x01(\t\x12.\n\x0bretry_after\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07waiting\x18\x0c \x01(\r\x12,\n\tcondition\x18\r \x01(\x0b\x32\x19.applyd.v1.ReadyCondition\x12\x10\n\x08warnings\x18\x0e \x03(\t\"O\n\x0eReadyCondition\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t*\x8b\x02\n\x0cResultAction\x12\x1d\n\x19RESULT_ACTION_UNSPECIFIED\x10\x00\x12\x19\n\x15RESULT_ACTION_CREATED\x10\x01\x12\x1c\n\x18RESULT_ACTION_CONFIGURED\x10\x02\x12\x1b\n\x17RESULT_ACTION_UNCHANGED\x10\x03\x12\x1b\n\x17RESULT_ACTION_RECREATED\x10\x04\x12\x19\n\x15RESULT_ACTION_DELETED\x10\x05\x12\x19\n\x15RESULT_ACTION_SKIPPED\x10\x06\x12\x18\n\x14RESULT_ACTION_FAILED\x10\x07\x12\x19\n\x15RESULT_ACTION_WAITING\x10\x08*[\n\x05\x42\x61sis\x12\x15\n\x11\x42\x41SIS_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x42\x41SIS_SERVER\x10\x01\x12\x14\n\x10\x42\x41SIS_REMEMBERED\x10\x02\x12\x13\n\x0f\x42\x41SIS_SIMULATED\x10\x03*\xa8\x01\n\nReadyState\x12\x1b\n\x17READY_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11READY_STATE_READY\x10\x01\x12\x1b\n\x17READY_STATE_IN_PROGRESS\x10\x02\x12\x16\n\x12READY_STATE_FAILED\x10\x03\x12\x1b\n\x17READY_STATE_TERMINATING\x10\x04\x12\x14\n\x10READY_STATE_GONE\x10\x05\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61pplyd/v1/result.proto\x12\tapplyd.v1\x1a\x15\x61pplyd/v1/error.proto\x1a\x16\x61pplyd/v1/object.proto\x1a\x1egoogle/protobuf/duration.proto\"@\n\x04Plan\x12%\n\x07objects\x18\x01 \x03(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x11\n\ttruncated\x18\x02 \x01(\x08\"\xbe\x02\n\x0cObjectResult\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\'\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x17.applyd.v1.ResultAction\x12\x1b\n\x0emanifest_index\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x1f\n\x05\x62\x61sis\x18\x04 \x01(\x0e\x32\x10.applyd.v1.Basis\x12$\n\x05\x65rror\x18\x05 \x01(\x0b\x32\x15.applyd.v1.ApplyError\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12\'\n\treadiness\x18\x07 \x01(\x0b\x32\x14.applyd.v1.Readiness\x12\x18\n\x0bobject_json\x18\x08 \x01(\tB\x03\x80\x01\x01\x12\x13\n\x0bsubresource\x18\t \x01(\tB\x11\n\x0f_manifest_index\"A\n\tReadiness\x12$\n\x05state\x18\x01 \x01(\x0e\x32\x15.applyd.v1.ReadyState\x12\x0e\n\x06reason\x18\x02 \x01(\t\"Y\n\x08Progress\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\'\n\treadiness\x18\x02 \x01(\x0b\x32\x14.applyd.v1.Readiness\"\xe7\x02\n\x07Summary\x12\x0f\n\x07\x63reated\x18\x01 \x01(\r\x12\x12\n\nconfigured\x18\x02 \x01(\r\x12\x11\n\tunchanged\x18\x03 \x01(\r\x12\x11\n\trecreated\x18\x04 \x01(\r\x12\x0f\n\x07\x64\x65leted\x18\x05 \x01(\r\x12\x0f\n\x07skipped\x18\x06 \x01(\r\x12\x0e\n\x06\x66\x61iled\x18\x07 \x01(\r\x12\r\n\x05ready\x18\x08 \x01(\x08\x12$\n\x05\x65rror\x18\t \x01(\x0b\x32\x15.applyd.v1.ApplyError\x12\x18\n\x10not_ready_reason\x18\n \x01(\t\x12.\n\x0bretry_after\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07waiting\x18\x0c \x01(\r\x12,\n\tcondition\x18\r \x01(\x0b\x32\x19.applyd.v1.ReadyCondition\x12\x10\n\x08warnings\x18\x0e \x03(\t\x12\x0f\n\x07watched\x18\x0f \x01(\x08\"O\n\x0eReadyCondition\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\t\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x0f\n\x07message\x18\x04 \x01(\t*\x8b\x02\n\x0cResultAction\x12\x1d\n\x19RESULT_ACTION_UNSPECIFIED\x10\x00\x12\x19\n\x15RESULT_ACTION_CREATED\x10\x01\x12\x1c\n\x18RESULT_ACTION_CONFIGURED\x10\x02\x12\x1b\n\x17RESULT_ACTION_UNCHANGED\x10\x03\x12\x1b\n\x17RESULT_ACTION_RECREATED\x10\x04\x12\x19\n\x15RESULT_ACTION_DELETED\x10\x05\x12\x19\n\x15RESULT_ACTION_SKIPPED\x10\x06\x12\x18\n\x14RESULT_ACTION_FAILED\x10\x07\x12\x19\n\x15RESULT_ACTION_WAITING\x10\x08*[\n\x05\x42\x61sis\x12\x15\n\x11\x42\x41SIS_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x42\x41SIS_SERVER\x10\x01\x12\x14\n\x10\x42\x41SIS_REMEMBERED\x10\x02\x12\x13\n\x0f\x42\x41SIS_SIMULATED\x10\x03*\xa8\x01\n\nReadyState\x12\x1b\n\x17READY_STATE_UNSPECIFIED\x10\x00\x12\x15\n\x11READY_STATE_READY\x10\x01\x12\x1b\n\x17READY_STATE_IN_PROGRESS\x10\x02\x12\x16\n\x12READY_STATE_FAILED\x10\x03\x12\x1b\n\x17READY_STATE_TERMINATING\x10\x04\x12\x14\n\x10READY_STATE_GONE\x10\x05\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,12 +37,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
   _globals['_OBJECTRESULT'].fields_by_name['object_json']._loaded_options = None
   _globals['_OBJECTRESULT'].fields_by_name['object_json']._serialized_options = b'\200\001\001'
-  _globals['_RESULTACTION']._serialized_start=1088
-  _globals['_RESULTACTION']._serialized_end=1355
-  _globals['_BASIS']._serialized_start=1357
-  _globals['_BASIS']._serialized_end=1448
-  _globals['_READYSTATE']._serialized_start=1451
-  _globals['_READYSTATE']._serialized_end=1619
+  _globals['_RESULTACTION']._serialized_start=1105
+  _globals['_RESULTACTION']._serialized_end=1372
+  _globals['_BASIS']._serialized_start=1374
+  _globals['_BASIS']._serialized_end=1465
+  _globals['_READYSTATE']._serialized_start=1468
+  _globals['_READYSTATE']._serialized_end=1636
   _globals['_PLAN']._serialized_start=116
   _globals['_PLAN']._serialized_end=180
   _globals['_OBJECTRESULT']._serialized_start=183
@@ -52,7 +52,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROGRESS']._serialized_start=570
   _globals['_PROGRESS']._serialized_end=659
   _globals['_SUMMARY']._serialized_start=662
-  _globals['_SUMMARY']._serialized_end=1004
-  _globals['_READYCONDITION']._serialized_start=1006
-  _globals['_READYCONDITION']._serialized_end=1085
+  _globals['_SUMMARY']._serialized_end=1021
+  _globals['_READYCONDITION']._serialized_start=1023
+  _globals['_READYCONDITION']._serialized_end=1102
 # @@protoc_insertion_point(module_scope)

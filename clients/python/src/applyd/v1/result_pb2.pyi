@@ -103,7 +103,7 @@ class Progress(_message.Message):
     def __init__(self, object: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., readiness: _Optional[_Union[Readiness, _Mapping]] = ...) -> None: ...
 
 class Summary(_message.Message):
-    __slots__ = ("created", "configured", "unchanged", "recreated", "deleted", "skipped", "failed", "ready", "error", "not_ready_reason", "retry_after", "waiting", "condition", "warnings")
+    __slots__ = ("created", "configured", "unchanged", "recreated", "deleted", "skipped", "failed", "ready", "error", "not_ready_reason", "retry_after", "waiting", "condition", "warnings", "watched")
     CREATED_FIELD_NUMBER: _ClassVar[int]
     CONFIGURED_FIELD_NUMBER: _ClassVar[int]
     UNCHANGED_FIELD_NUMBER: _ClassVar[int]
@@ -118,6 +118,7 @@ class Summary(_message.Message):
     WAITING_FIELD_NUMBER: _ClassVar[int]
     CONDITION_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    WATCHED_FIELD_NUMBER: _ClassVar[int]
     created: int
     configured: int
     unchanged: int
@@ -132,7 +133,8 @@ class Summary(_message.Message):
     waiting: int
     condition: ReadyCondition
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, created: _Optional[int] = ..., configured: _Optional[int] = ..., unchanged: _Optional[int] = ..., recreated: _Optional[int] = ..., deleted: _Optional[int] = ..., skipped: _Optional[int] = ..., failed: _Optional[int] = ..., ready: bool = ..., error: _Optional[_Union[_error_pb2.ApplyError, _Mapping]] = ..., not_ready_reason: _Optional[str] = ..., retry_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., waiting: _Optional[int] = ..., condition: _Optional[_Union[ReadyCondition, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    watched: bool
+    def __init__(self, created: _Optional[int] = ..., configured: _Optional[int] = ..., unchanged: _Optional[int] = ..., recreated: _Optional[int] = ..., deleted: _Optional[int] = ..., skipped: _Optional[int] = ..., failed: _Optional[int] = ..., ready: bool = ..., error: _Optional[_Union[_error_pb2.ApplyError, _Mapping]] = ..., not_ready_reason: _Optional[str] = ..., retry_after: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., waiting: _Optional[int] = ..., condition: _Optional[_Union[ReadyCondition, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., watched: bool = ...) -> None: ...
 
 class ReadyCondition(_message.Message):
     __slots__ = ("type", "status", "reason", "message")

@@ -28,9 +28,10 @@ from applyd.v1 import extract_pb2 as applyd_dot_v1_dot_extract__pb2
 from applyd.v1 import finalize_pb2 as applyd_dot_v1_dot_finalize__pb2
 from applyd.v1 import info_pb2 as applyd_dot_v1_dot_info__pb2
 from applyd.v1 import patch_pb2 as applyd_dot_v1_dot_patch__pb2
+from applyd.v1 import watch_pb2 as applyd_dot_v1_dot_watch__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61pplyd/v1/service.proto\x12\tapplyd.v1\x1a\x15\x61pplyd/v1/apply.proto\x1a\x16\x61pplyd/v1/delete.proto\x1a\x17\x61pplyd/v1/extract.proto\x1a\x18\x61pplyd/v1/finalize.proto\x1a\x14\x61pplyd/v1/info.proto\x1a\x15\x61pplyd/v1/patch.proto2\x94\x03\n\x0c\x41pplyService\x12<\n\x05\x41pply\x12\x17.applyd.v1.ApplyRequest\x1a\x18.applyd.v1.ApplyResponse0\x01\x12?\n\x06\x44\x65lete\x12\x18.applyd.v1.DeleteRequest\x1a\x19.applyd.v1.DeleteResponse0\x01\x12\x45\n\x08\x46inalize\x12\x1a.applyd.v1.FinalizeRequest\x1a\x1b.applyd.v1.FinalizeResponse0\x01\x12:\n\x05Patch\x12\x17.applyd.v1.PatchRequest\x1a\x18.applyd.v1.PatchResponse\x12@\n\x07\x45xtract\x12\x19.applyd.v1.ExtractRequest\x1a\x1a.applyd.v1.ExtractResponse\x12@\n\x07GetInfo\x12\x19.applyd.v1.GetInfoRequest\x1a\x1a.applyd.v1.GetInfoResponseB\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61pplyd/v1/service.proto\x12\tapplyd.v1\x1a\x15\x61pplyd/v1/apply.proto\x1a\x16\x61pplyd/v1/delete.proto\x1a\x17\x61pplyd/v1/extract.proto\x1a\x18\x61pplyd/v1/finalize.proto\x1a\x14\x61pplyd/v1/info.proto\x1a\x15\x61pplyd/v1/patch.proto\x1a\x15\x61pplyd/v1/watch.proto2\xd2\x03\n\x0c\x41pplyService\x12<\n\x05\x41pply\x12\x17.applyd.v1.ApplyRequest\x1a\x18.applyd.v1.ApplyResponse0\x01\x12?\n\x06\x44\x65lete\x12\x18.applyd.v1.DeleteRequest\x1a\x19.applyd.v1.DeleteResponse0\x01\x12\x45\n\x08\x46inalize\x12\x1a.applyd.v1.FinalizeRequest\x1a\x1b.applyd.v1.FinalizeResponse0\x01\x12<\n\x05Watch\x12\x17.applyd.v1.WatchRequest\x1a\x18.applyd.v1.WatchResponse0\x01\x12:\n\x05Patch\x12\x17.applyd.v1.PatchRequest\x1a\x18.applyd.v1.PatchResponse\x12@\n\x07\x45xtract\x12\x19.applyd.v1.ExtractRequest\x1a\x1a.applyd.v1.ExtractResponse\x12@\n\x07GetInfo\x12\x19.applyd.v1.GetInfoRequest\x1a\x1a.applyd.v1.GetInfoResponseB\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,6 +39,6 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'applyd.v1.service_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
-  _globals['_APPLYSERVICE']._serialized_start=182
-  _globals['_APPLYSERVICE']._serialized_end=586
+  _globals['_APPLYSERVICE']._serialized_start=205
+  _globals['_APPLYSERVICE']._serialized_end=671
 # @@protoc_insertion_point(module_scope)

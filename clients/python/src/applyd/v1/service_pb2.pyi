@@ -4,6 +4,7 @@ from applyd.v1 import extract_pb2 as _extract_pb2
 from applyd.v1 import finalize_pb2 as _finalize_pb2
 from applyd.v1 import info_pb2 as _info_pb2
 from applyd.v1 import patch_pb2 as _patch_pb2
+from applyd.v1 import watch_pb2 as _watch_pb2
 from google.protobuf import descriptor as _descriptor
 from typing import ClassVar as _ClassVar
 

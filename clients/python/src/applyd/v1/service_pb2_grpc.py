@@ -9,6 +9,7 @@ from applyd.v1 import extract_pb2 as applyd_dot_v1_dot_extract__pb2
 from applyd.v1 import finalize_pb2 as applyd_dot_v1_dot_finalize__pb2
 from applyd.v1 import info_pb2 as applyd_dot_v1_dot_info__pb2
 from applyd.v1 import patch_pb2 as applyd_dot_v1_dot_patch__pb2
+from applyd.v1 import watch_pb2 as applyd_dot_v1_dot_watch__pb2
 
 GRPC_GENERATED_VERSION = '1.71.2'
 GRPC_VERSION = grpc.__version__
@@ -57,6 +58,11 @@ class ApplyServiceStub(object):
                 '/applyd.v1.ApplyService/Finalize',
                 request_serializer=applyd_dot_v1_dot_finalize__pb2.FinalizeRequest.SerializeToString,
                 response_deserializer=applyd_dot_v1_dot_finalize__pb2.FinalizeResponse.FromString,
+                _registered_method=True)
+        self.Watch = channel.unary_stream(
+                '/applyd.v1.ApplyService/Watch',
+                request_serializer=applyd_dot_v1_dot_watch__pb2.WatchRequest.SerializeToString,
+                response_deserializer=applyd_dot_v1_dot_watch__pb2.WatchResponse.FromString,
                 _registered_method=True)
         self.Patch = channel.unary_unary(
                 '/applyd.v1.ApplyService/Patch',
@@ -108,6 +114,15 @@ class ApplyServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Watch(self, request, context):
+        """Says when a set needs another Apply, for as long as the caller listens. Meanwhile an Apply that
+        changes nothing costs no request. It ends only with an error: after a retryable one, call it again,
+        and nothing is lost.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Patch(self, request, context):
         """Changes part of one existing object. Idempotent only if the patch is.
         """
@@ -146,6 +161,11 @@ def add_ApplyServiceServicer_to_server(servicer, server):
                     servicer.Finalize,
                     request_deserializer=applyd_dot_v1_dot_finalize__pb2.FinalizeRequest.FromString,
                     response_serializer=applyd_dot_v1_dot_finalize__pb2.FinalizeResponse.SerializeToString,
+            ),
+            'Watch': grpc.unary_stream_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=applyd_dot_v1_dot_watch__pb2.WatchRequest.FromString,
+                    response_serializer=applyd_dot_v1_dot_watch__pb2.WatchResponse.SerializeToString,
             ),
             'Patch': grpc.unary_unary_rpc_method_handler(
                     servicer.Patch,
@@ -248,6 +268,33 @@ class ApplyService(object):
             '/applyd.v1.ApplyService/Finalize',
             applyd_dot_v1_dot_finalize__pb2.FinalizeRequest.SerializeToString,
             applyd_dot_v1_dot_finalize__pb2.FinalizeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/applyd.v1.ApplyService/Watch',
+            applyd_dot_v1_dot_watch__pb2.WatchRequest.SerializeToString,
+            applyd_dot_v1_dot_watch__pb2.WatchResponse.FromString,
             options,
             channel_credentials,
             insecure,
