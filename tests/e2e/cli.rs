@@ -6,3 +6,4 @@ mod inspecting;
 mod removing;
 mod rollouts;
 pub mod shell;
+mod watching;

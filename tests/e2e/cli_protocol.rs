@@ -18,8 +18,9 @@ use crate::cli::shell::{Run, Shell};
 const FEATURES: &str =
     "adopt adopt_one after always_send create_only diff dry_run failed_when force
     grow_claims helm_hooks migrate_from observed_resource_version owner patch preflight prune
-    prune_blockers_first prune_previous prune_when_ready readiness_rules ready_when record_events
-    recreate report_drift restart_on retain return_objects rules run_once subresource wait";
+    prune_blockers_first prune_previous prune_when_ready readiness_rules reads ready_when record_events
+    recreate report_drift restart_on retain return_objects rules run_once subresource wait
+    watch_fields";
 
 /// Answers each Apply with the same events, and then the same status.
 struct Script {
@@ -36,6 +37,7 @@ impl ApplyService for Script {
     type ApplyStream = BoxStream<'static, Result<ApplyResponse, Status>>;
     type DeleteStream = BoxStream<'static, Result<DeleteResponse, Status>>;
     type FinalizeStream = BoxStream<'static, Result<FinalizeResponse, Status>>;
+    type WatchStream = BoxStream<'static, Result<WatchResponse, Status>>;
 
     async fn apply(
         &self,
@@ -65,6 +67,10 @@ impl ApplyService for Script {
         request: Request<FinalizeRequest>,
     ) -> Result<Response<Self::FinalizeStream>, Status> {
         self.finalizes.send(request.into_inner()).unwrap();
+        Err(Status::unimplemented("not in the script"))
+    }
+
+    async fn watch(&self, _: Request<WatchRequest>) -> Result<Response<Self::WatchStream>, Status> {
         Err(Status::unimplemented("not in the script"))
     }
 
@@ -189,7 +195,7 @@ fn every_field_of_an_apply_has_a_flag() {
         --prune-blockers-first --prune-previous manager=old --prune-previous set= --prune-previous set=b,manager=a
         --after sts/db=job/a,Lamp.example.com/hall/b --after sts/db=cm/c --restart-on sts/db=secret/d
         --ready-when sts/db=self.a==1 --failed-when sts/db=self.b --ready-when sts=self.c --failed-when StatefulSet.apps=self.d
-        --run-once sts/db --grow-claims sts/shop/db --adopt-one statefulset/db";
+        --run-once sts/db --grow-claims sts/shop/db --adopt-one statefulset/db --watch-field .d --reads secret/e";
     let content = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}} # as it is";
     service.shell.write("a.yaml", content);
     service.shell.run(words).exits(0);
@@ -230,6 +236,7 @@ fn every_field_of_an_apply_has_a_flag() {
             restart_on: names("Secret/d"),
             grow_claims: true,
             adopt: true,
+            watch_fields: names(".d"),
         }],
         field_manager: "me".into(),
         force: true,
@@ -265,6 +272,13 @@ fn every_field_of_an_apply_has_a_flag() {
         }],
         helm_hooks: true,
         record_events: true,
+        reads: vec![ObjectRef {
+            api_version: "v1".into(),
+            kind: "Secret".into(),
+            namespace: "shop".into(),
+            name: "e".into(),
+            ..Default::default()
+        }],
     };
     assert_eq!(service.applies.try_recv().unwrap(), expected);
 }

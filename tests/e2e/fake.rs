@@ -13,6 +13,7 @@ mod scenarios;
 mod serve;
 mod serve_telemetry;
 mod steps;
+mod watching;
 
 use applyd_harness::Scene;
 

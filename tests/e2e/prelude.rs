@@ -14,4 +14,5 @@ pub use serde_json::{Value, json};
 pub use crate::case::Case;
 pub use crate::objects::*;
 pub use crate::steps::*;
+pub use crate::watching::*;
 pub(crate) use crate::{scene, scene_with_controllers};

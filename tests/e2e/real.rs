@@ -12,6 +12,7 @@ mod scenarios;
 mod serve_grpcurl;
 mod serve_telemetry;
 mod steps;
+mod watching;
 
 use applyd_harness::{ControlPlane, Scene};
 

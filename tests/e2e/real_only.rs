@@ -10,3 +10,4 @@ mod node;
 mod rights;
 mod safeguards;
 mod upgrade;
+mod watching;

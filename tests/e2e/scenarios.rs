@@ -47,3 +47,4 @@ mod stalled;
 mod subresources;
 mod takeover;
 mod upgrades;
+mod watch;

@@ -86,7 +86,8 @@ impl Collection {
         }
     }
 
-    pub(crate) fn config_maps(namespace: &str) -> Self {
+    /// The ConfigMaps of a namespace.
+    pub fn config_maps(namespace: &str) -> Self {
         Self::core("ConfigMap", "configmaps", namespace)
     }
 

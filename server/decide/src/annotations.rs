@@ -10,12 +10,12 @@ use serde_json::Value;
 
 use crate::error::{Detail, invalid, shortened};
 use crate::field_rules::FieldRules;
-use crate::item::{Item, ManifestOptions};
+use crate::item::{Item, ManifestOptions, watch_field};
 use crate::object::entries_except;
 
 const PREFIX: &str = "applyd.io/";
 const OPTIONS: &str = "after, create-only, failed-when, grow-claims, keep-live, \
-    ready-when, restart-on, retain and run-once";
+    ready-when, restart-on, retain, run-once and watch-fields";
 /// What applyd itself writes, and an exported object may have.
 const MARKS: [&str; 6] = [
     "attempt",
@@ -74,6 +74,7 @@ fn set(options: &mut ManifestOptions, name: &str, value: &Value) -> Result<usize
         "failed-when" => unless_set(&mut options.failed_when, text),
         "ready-when" => unless_set(&mut options.ready_when, text),
         "keep-live" => return keep_live(options, text),
+        "watch-fields" => return watch_fields(options, text),
         "adopt" | "force" | "recreate" => {
             return Err(invalid(
                 "what takes or destroys is never an annotation; set it in the request",
@@ -104,6 +105,16 @@ fn keep_live(options: &mut ManifestOptions, text: &str) -> Result<usize, ApplyEr
 
     options.rules = Arc::new(FieldRules::parse(&rules)?);
     Ok(rules.iter().map(FieldRules::weight).sum())
+}
+
+fn watch_fields(options: &mut ManifestOptions, text: &str) -> Result<usize, ApplyError> {
+    let mut bytes = 0;
+
+    for path in split(text) {
+        options.watch_fields.push(watch_field(&path)?);
+        bytes += FieldRules::weight_of_path(&path);
+    }
+    Ok(bytes)
 }
 
 fn truth(text: &str) -> Result<bool, ApplyError> {

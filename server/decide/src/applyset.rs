@@ -69,7 +69,8 @@ impl Inventory {
         }
     }
 
-    fn from_annotations(annotations: &Value) -> Self {
+    /// What a parent with these annotations says.
+    pub fn from_annotations(annotations: &Value) -> Self {
         let entries = |key: &str| {
             let entries = annotations[key].text().split(',');
             entries.filter(|entry| is_dns_name(&entry.to_lowercase()))

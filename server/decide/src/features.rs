@@ -35,6 +35,7 @@ pub const FEATURES: &[&str] = &[
     "prune_previous",
     "prune_when_ready",
     "readiness_rules",
+    "reads",
     "ready_when",
     "record_events",
     "recreate",
@@ -47,6 +48,8 @@ pub const FEATURES: &[&str] = &[
     "run_once",
     "subresource",
     "wait",
+    "watch",
+    "watch_fields",
 ];
 
 /// Protobuf drops a field that it does not know, so without this check a newer

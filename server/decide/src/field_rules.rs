@@ -26,7 +26,12 @@ impl FieldRules {
     /// The memory that a rule takes: its path is parsed to steps and indexed,
     /// for the call and for an object.
     pub fn weight(rule: &FieldRule) -> usize {
-        (2 << 10) + 64 * rule.path.len()
+        Self::weight_of_path(&rule.path)
+    }
+
+    /// The same for a path alone.
+    pub fn weight_of_path(path: &str) -> usize {
+        (2 << 10) + 64 * path.len()
     }
 
     pub(crate) fn parse(rules: &[FieldRule]) -> Result<Self, ApplyError> {

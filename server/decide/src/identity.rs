@@ -95,7 +95,7 @@ impl Kind {
 
     /// Whether Kubernetes itself lacks its group, so that an operator may have
     /// to release its objects. This needs no schema.
-    pub(crate) fn is_custom(&self) -> bool {
+    pub fn is_custom(&self) -> bool {
         const OWN: &str = "admissionregistration apiextensions apiregistration certificates \
             coordination discovery events flowcontrol.apiserver internal.apiserver networking \
             node rbac.authorization resource scheduling storage storagemigration";
@@ -267,6 +267,12 @@ impl Name {
     /// The object in any version.
     pub fn identity(&self) -> Identity {
         Identity::new(self.kind.group_kind(), &self.namespace, &self.name)
+    }
+
+    /// Whether the two have one identity.
+    pub fn is_same_object(&self, other: &Self) -> bool {
+        (&self.name, &self.namespace, self.kind.group_kind())
+            == (&other.name, &other.namespace, other.kind.group_kind())
     }
 
     /// The API's form, with the uid and resourceVersion of `live` if it is given.

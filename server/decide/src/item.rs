@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use applyd_api::v1::{ApplyError, Manifest, Recreate};
+use applyd_merge::Path;
 use serde_json::Value;
 
 use crate::address::Address;
-use crate::error::{Detail, invalid};
+use crate::error::{Detail, invalid, shortened};
 use crate::field_rules::FieldRules;
 use crate::hook::Hook;
 use crate::identity::{Name, Subresource};
@@ -15,6 +16,7 @@ use crate::stage::{Stage, Wave};
 
 /// Each name is an edge for every object of a manifest.
 const MOST_NAMES: usize = 100;
+const MOST_PATH_BYTES: usize = 512;
 
 /// The options of a `Manifest`, which hold for each of its objects. Their hash
 /// is part of what tells a repeated request from a new one.
@@ -44,6 +46,8 @@ pub struct ManifestOptions {
     pub grow_claims: bool,
     /// The object is accepted if it belongs to nobody.
     pub adopt: bool,
+    /// The fields whose change triggers a Watch, whoever sets them.
+    pub watch_fields: Vec<Path>,
 }
 
 impl ManifestOptions {
@@ -65,6 +69,7 @@ impl ManifestOptions {
             restart_on,
             grow_claims,
             adopt,
+            watch_fields,
         } = manifest;
 
         let options = Self {
@@ -80,6 +85,11 @@ impl ManifestOptions {
             restart_on: restart_on.clone(),
             grow_claims: *grow_claims,
             adopt: *adopt,
+            watch_fields: watch_fields
+                .iter()
+                .take(MOST_NAMES + 1)
+                .map(|it| watch_field(it))
+                .collect::<Result<_, _>>()?,
         };
         options.check()?;
         Ok(options)
@@ -102,10 +112,26 @@ impl ManifestOptions {
             return Err(invalid(format!(
                 "after and restart_on each take at most {MOST_NAMES} names"
             )));
+        } else if self.watch_fields.len() > MOST_NAMES {
+            return Err(invalid(format!(
+                "watch_fields takes at most {MOST_NAMES} paths"
+            )));
         } else {
             return Ok(());
         };
         Err(invalid(problem))
+    }
+}
+
+pub(crate) fn watch_field(text: &str) -> Result<Path, ApplyError> {
+    let refuse = |problem: String| invalid(shortened(format!("watch_fields: {text:?}: {problem}")));
+    if text.len() > MOST_PATH_BYTES {
+        return Err(refuse(format!("it is longer than {MOST_PATH_BYTES} bytes")));
+    }
+
+    match text.parse::<Path>() {
+        Ok(path) if path.steps().is_empty() => Err(refuse("it names no field".to_owned())),
+        parsed => parsed.map_err(|error| refuse(error.to_string())),
     }
 }
 

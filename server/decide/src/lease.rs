@@ -66,6 +66,16 @@ impl Lease {
         self.expires.is_some_and(|expires| now < expires) && unchanged_for < DURATION
     }
 
+    /// Whether a delete of the object with this uid may be on its way.
+    pub fn announces(&self, uid: &str) -> bool {
+        self.deleting.contains(&shortened(uid))
+    }
+
+    /// Whether any is.
+    pub fn has_announcements(&self) -> bool {
+        !self.deleting.is_empty()
+    }
+
     pub(crate) fn write_to(&self, parent: &mut Value) {
         if let Some(data) = parent.map_at(&["data"]) {
             data.insert(KEY.to_owned(), json!(self).to_string().into());
@@ -76,5 +86,9 @@ impl Lease {
 /// Enough of a uid for a whole set's to fit the parent. Two members that share
 /// it cost a needless write, and nothing else.
 pub(crate) fn short_uid(object: &Value) -> String {
-    object.uid().chars().take(8).collect()
+    shortened(object.uid())
+}
+
+fn shortened(uid: &str) -> String {
+    uid.chars().take(8).collect()
 }

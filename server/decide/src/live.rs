@@ -4,8 +4,10 @@ use std::any::Any;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use applyd_merge::ManagedFields;
+use applyd_merge::{ManagedFields, Manager};
 use serde_json::Value;
+
+use crate::managers::{is_entry_of, raw_entries};
 
 /// What a read found, or what a write left. Clones share it.
 #[derive(Clone, Debug)]
@@ -38,6 +40,11 @@ impl Live {
     /// The object, to be changed. It is copied only if it is shared.
     pub fn into_object(self) -> Value {
         Arc::unwrap_or_clone(self.0).object
+    }
+
+    /// Whether `manager` owns any of it. This parses no fields.
+    pub fn has_entry_of(&self, manager: &Manager) -> bool {
+        raw_entries(self).iter().any(|it| is_entry_of(it, manager))
     }
 
     /// Like the API server, this takes unreadable managedFields for none.

@@ -9,7 +9,7 @@ use applyd_merge::{Node, Path, Schema, Shape, Step};
 use serde_json::Value;
 
 use crate::address::defined_kind;
-use crate::error::Detail;
+use crate::error::{Detail, invalid};
 use crate::field_rules::bad_rule;
 use crate::identity::{CRD, Kind, SECRET};
 use crate::item::Item;
@@ -21,7 +21,7 @@ pub fn kinds_with_rules(items: &[Item]) -> Vec<(&Kind, Option<Schema>)> {
 
     items
         .iter()
-        .filter(|item| !item.options.rules.is_empty())
+        .filter(|item| !item.options.rules.is_empty() || !item.options.watch_fields.is_empty())
         .filter(|item| seen.insert(&item.name.kind))
         .map(|item| (&item.name.kind, schema_within_call(item, items)))
         .collect()
@@ -69,6 +69,25 @@ pub fn check(items: &[Item], schemas: &HashMap<&Kind, Schema>) -> Result<(), App
         Some((item, path)) => {
             let problem = format!("names no field of {}", item.name.kind);
             Err(bad_rule(path, &problem).about(&item.origin))
+        }
+        None => check_watch_fields(items, schemas),
+    }
+}
+
+/// A misspelt one would never trigger.
+fn check_watch_fields(items: &[Item], schemas: &HashMap<&Kind, Schema>) -> Result<(), ApplyError> {
+    let given = items.iter().flat_map(|item| {
+        let paths = item.options.watch_fields.iter();
+        paths.map(move |path| (item, path))
+    });
+    let (matched, missed): (Vec<_>, Vec<_>) =
+        given.partition(|(item, path)| schemas[&item.name.kind].at(path).is_some());
+    let matched: HashSet<&Path> = matched.into_iter().map(|(_, path)| path).collect();
+
+    match missed.into_iter().find(|(_, path)| !matched.contains(path)) {
+        Some((item, path)) => {
+            let problem = format!("watch_fields: {path} names no field of {}", item.name.kind);
+            Err(invalid(problem).at([path]).about(&item.origin))
         }
         None => Ok(()),
     }

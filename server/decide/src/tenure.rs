@@ -36,7 +36,8 @@ pub struct Whereabouts {
 }
 
 impl Whereabouts {
-    pub(crate) fn include(&mut self, set: &ApplySet, member: &Name) {
+    /// Widens it to hold a member of `set`.
+    pub fn include(&mut self, set: &ApplySet, member: &Name) {
         set.include(&mut self.inventory, member);
         self.outlives_owner |= set.owner().is_some_and(|it| !it.reaches(member));
     }
@@ -121,6 +122,16 @@ impl Tenure {
     /// Whether there is any set to speak of. A call that only retains has none.
     pub fn exists(&self) -> bool {
         self.parent.is_some() || !self.inventory.is_empty()
+    }
+
+    /// Whether no call is at work on the set, and none has left a delete on its way.
+    pub fn is_at_rest(&self) -> bool {
+        self.stored.expires.is_none() && !self.has_announcements()
+    }
+
+    /// Whether the parent or its copy would say less if only `remaining` were left.
+    pub fn would_narrow(&self, remaining: &Whereabouts) -> bool {
+        self.inventory != remaining.inventory || (self.has_copy() && !remaining.outlives_owner)
     }
 
     /// Whether to look for a copy of the inventory, which a collected parent

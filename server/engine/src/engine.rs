@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use applyd_api::v1::{
     ApplyError, ApplyRequest, ApplyResponse, DeleteRequest, DeleteResponse, ExtractRequest,
-    ExtractResponse, FinalizeRequest, FinalizeResponse, PatchRequest, PatchResponse,
+    ExtractResponse, FinalizeRequest, FinalizeResponse, PatchRequest, PatchResponse, WatchRequest,
+    WatchResponse,
 };
 use applyd_manifest::Limits;
 use jiff::Timestamp;
@@ -17,6 +18,7 @@ use crate::account::{Account, Share, Unsent};
 use crate::cluster::{Cluster, Session};
 use crate::memory::Memory;
 use crate::verbs::{self, Context, Turns};
+use crate::watch::Watches;
 
 /// What holds for every call.
 #[derive(Clone, Debug)]
@@ -33,6 +35,8 @@ pub struct Settings {
     pub proof_ttl: Duration,
     /// How many objects are remembered.
     pub proof_capacity: usize,
+    /// The memory for the text of watched objects, over all Watches.
+    pub watch_memory: usize,
     /// The time of day. A simulation has its own.
     pub clock: fn() -> Timestamp,
 }
@@ -46,6 +50,7 @@ impl Default for Settings {
             request_timeout: Duration::from_secs(30),
             proof_ttl: Duration::from_secs(30 * 60),
             proof_capacity: 50_000,
+            watch_memory: 128 << 20,
             clock: Timestamp::now,
         }
     }
@@ -60,6 +65,7 @@ impl Default for Settings {
 pub struct Engine {
     cluster: Arc<Cluster>,
     memory: Arc<Memory>,
+    watches: Arc<Watches>,
     account: Arc<Account>,
     detached: TaskTracker,
     turns: Turns,
@@ -71,17 +77,20 @@ impl Engine {
     /// Does no I/O. The engine owns retries, so `client` should have none.
     pub fn new(client: kube::Client, settings: Settings) -> Self {
         let concurrency = settings.concurrency.max(1);
+        let watches = Arc::new(Watches::new(settings.watch_memory));
         let cluster = Cluster::new(
             client,
             concurrency,
             settings.request_timeout,
             settings.clock,
+            Arc::<Watches>::clone(&watches),
         );
         let memory = Memory::new(settings.proof_capacity, settings.proof_ttl);
 
         Self {
             cluster: Arc::new(cluster),
             memory: Arc::new(memory),
+            watches,
             account: Arc::new(Account::new(settings.max_memory)),
             detached: TaskTracker::new(),
             turns: Turns::default(),
@@ -123,6 +132,16 @@ impl Engine {
         verbs::finalize(&self.context(deadline), request, events).await
     }
 
+    /// Sends the events of a Watch until nobody receives them.
+    pub async fn watch(
+        &self,
+        request: WatchRequest,
+        events: mpsc::Sender<WatchResponse>,
+    ) -> Result<(), ApplyError> {
+        // Each step of it has a deadline of its own.
+        verbs::watch(&self.context(Instant::now()), request, events).await
+    }
+
     /// Patches one object.
     pub async fn patch(
         &self,
@@ -160,6 +179,7 @@ impl Engine {
     pub fn forget(&self) {
         self.cluster.forget();
         self.memory.clear();
+        self.watches.forget();
     }
 
     /// Waits for the writes that outlive a dropped call: those of a migration
@@ -176,6 +196,8 @@ impl Engine {
             session: Session::new(Arc::clone(&self.cluster), share, deadline),
             evaluating: Arc::default(),
             memory: Arc::clone(&self.memory),
+            watches: Arc::clone(&self.watches),
+            visit: None,
             detached: self.detached.clone(),
             turns: self.turns.clone(),
             fence: None,

@@ -6,10 +6,11 @@
 //! - `verbs` reads, asks for a decision, writes and reports;
 //! - `cluster` makes the requests;
 //! - `memory` holds the proven no-ops;
+//! - `watch` holds the objects that an open Watch follows;
 //! - `events` is the one exit, where secrets are masked;
 //! - `account` counts the memory that calls hold.
 //!
-//! `verbs` uses all the others. Of those, only `cluster` uses one: `account`.
+//! `verbs` uses all the others. Of those, `watch` uses `cluster`, and that `account`.
 
 mod account;
 mod cluster;
@@ -17,6 +18,7 @@ mod engine;
 mod events;
 mod memory;
 mod verbs;
+mod watch;
 
 pub use account::Unsent;
 pub use applyd_decide::features::FEATURES;

@@ -71,6 +71,11 @@ impl FieldSet {
             .is_some_and(|subtree| !subtree.is_empty())
     }
 
+    /// Whether the set holds this path and none below it.
+    pub fn has_leaf(&self, path: &Path) -> bool {
+        self.subtree(path).is_some_and(|it| *it == Self::LEAF)
+    }
+
     fn subtree(&self, path: &Path) -> Option<&Self> {
         path.steps()
             .iter()

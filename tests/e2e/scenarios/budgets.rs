@@ -73,21 +73,51 @@ fn a_delete_is_one_read_and_one_write() {
 }
 
 #[test]
-fn a_settled_resync_with_owner_and_prune_reads_the_parent_and_lists_each_kind() {
+fn a_settled_resync_with_prune_lists_each_kind_only_while_the_set_may_have_other_members() {
     let (scene, tap) = scene().tapped();
+    let owner = new_owner(&scene, "owner");
     let call = scene
         .apply([note("a"), note("b"), deployment("shop")])
-        .owner(&new_owner(&scene, "owner"))
+        .owner(&owner)
         .prune("");
     prove(&call);
     tap.take();
 
     call.gives(Unchanged).has_basis(Remembered);
 
-    // The lists are sent in parallel.
-    let mut requests = tap.take_lines();
-    requests.sort();
-    let (parent, lists) = requests.split_first().unwrap();
-    assert!(parent.starts_with("get configmaps/applyd-set-"), "{parent}");
-    assert_eq!(lists, ["list configmaps", "list deployments"]);
+    // Requests for one wave are sent in parallel.
+    let sorted = || {
+        let mut requests = tap.take_lines();
+        assert!(requests.remove(0).starts_with("get configmaps/applyd-set-"));
+        requests.sort();
+        requests
+    };
+    assert_eq!(
+        sorted(),
+        [
+            "get configmaps/a",
+            "get configmaps/b",
+            "get deployments/shop"
+        ]
+    );
+
+    let other = scene.restarted(&[]);
+    let more = [note("a"), note("b"), note("c"), deployment("shop")];
+    other.apply(more).owner(&owner).prune("").succeeds();
+    tap.take();
+
+    call.clone()
+        .dry_run()
+        .succeeds()
+        .of("ConfigMap/c")
+        .is(Deleted);
+    assert_eq!(
+        sorted(),
+        [
+            "delete configmaps/c (dry run)",
+            "list configmaps",
+            "list deployments"
+        ]
+    );
+    call.succeeds().of("ConfigMap/c").is(Deleted);
 }

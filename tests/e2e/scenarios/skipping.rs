@@ -197,7 +197,7 @@ fn two_appliers_of_empty_values_do_not_wake_each_other() {
 }
 
 #[test]
-fn six_unchanged_objects_of_five_kinds_with_prune_take_six_reads() {
+fn six_unchanged_objects_of_five_kinds_with_prune_take_a_read_each_and_one_of_the_parent() {
     let (scene, tap) = scene().tapped();
     let objects = [
         stateful_set("db"),
@@ -216,11 +216,8 @@ fn six_unchanged_objects_of_five_kinds_with_prune_take_six_reads() {
 
     call.gives(Unchanged).has_basis(Remembered);
     let requests = tap.take_lines();
-    let reads = requests
-        .iter()
-        .filter(|line| line.starts_with("get ") || line.starts_with("list "))
-        .count();
-    assert!(reads == requests.len() && reads <= 6, "{requests:#?}");
+    let reads = requests.iter().filter(|line| line.starts_with("get "));
+    assert_eq!((reads.count(), requests.len()), (7, 7), "{requests:#?}");
 }
 
 #[test]

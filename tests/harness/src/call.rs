@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use applyd_api::v1::{
-    ApplyRequest, DeleteRequest, DiffDetail, ErrorKind, FinalizeRequest, PreviousSet, Prune,
-    ResultAction, apply_response, delete_response, finalize_response,
+    ApplyRequest, DeleteRequest, DiffDetail, ErrorKind, FinalizeRequest, ObjectRef, PreviousSet,
+    Prune, ResultAction, apply_response, delete_response, finalize_response,
 };
 use serde_json::Value;
 use tonic::{Request, Response, Streaming};
@@ -265,6 +265,16 @@ impl Call<'_, ApplyRequest> {
                 .previous
                 .push(previous)
         })
+    }
+
+    /// Adds to `reads`, with the resourceVersion that `object` has.
+    pub fn reading(self, object: &Value) -> Self {
+        let version = object["metadata"]["resourceVersion"].as_str();
+        let read = ObjectRef {
+            resource_version: version.unwrap_or_default().into(),
+            ..reference(object)
+        };
+        self.with(|request| request.reads.push(read))
     }
 
     /// Sets `helm_hooks`.

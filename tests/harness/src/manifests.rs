@@ -130,6 +130,13 @@ pub trait ManifestOptions: Into<Manifest> {
         manifest
     }
 
+    /// Adds to `watch_fields`.
+    fn watch_field(self, path: &str) -> Manifest {
+        let mut manifest = self.into();
+        manifest.watch_fields.push(path.into());
+        manifest
+    }
+
     /// Sets `ready_when`.
     fn ready_when(self, expression: &str) -> Manifest {
         let mut manifest = self.into();

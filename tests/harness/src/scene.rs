@@ -5,13 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::Result;
-use applyd_api::v1::{ApplyRequest, DeleteRequest, FinalizeRequest, ObjectRef};
+use applyd_api::v1::{
+    ApplyRequest, DeleteRequest, FinalizeRequest, ObjectRef, Synced, WatchRequest, watch_response,
+};
 use serde_json::{Value, json};
 
 use crate::applyd::{Applyd, Serve};
 use crate::call::Call;
 use crate::cluster::Cluster;
+use crate::listener::Listener;
 use crate::manifests::{Manifests, reference};
+use crate::outcome::Failure;
 use crate::plane::ControlPlane;
 use crate::tap::Tap;
 
@@ -105,8 +109,13 @@ impl<'a> Scene<'a> {
 
     /// The same scene with an applyd whose requests to the cluster pass through a tap.
     pub fn tapped(&self) -> (Self, Tap) {
+        self.tapped_with(&[])
+    }
+
+    /// The same with these flags.
+    pub fn tapped_with(&self, flags: &[&str]) -> (Self, Tap) {
         let tap = or_panic(Cluster::connect(&self.kubeconfig).and_then(|user| Tap::start(&user)));
-        (self.with_applyd(tap.kubeconfig(), &[]), tap)
+        (self.with_applyd(tap.kubeconfig(), flags), tap)
     }
 
     /// The same scene with a build of the first release.
@@ -174,6 +183,33 @@ impl<'a> Scene<'a> {
             ..Default::default()
         };
         Call::new(&self.applyd, request)
+    }
+
+    /// A Watch of the sets that [`MANAGER`] has in the scene's namespace, once it is in sync.
+    #[track_caller]
+    pub fn watch(&self) -> Listener {
+        self.watch_with(|_| {})
+    }
+
+    /// The same with a change to its request.
+    #[track_caller]
+    pub fn watch_with(&self, change: impl FnOnce(&mut WatchRequest)) -> Listener {
+        let mut listener = self.try_watch(change).expect("the Watch should begin");
+
+        assert_eq!(listener.event(), watch_response::Event::Synced(Synced {}));
+        listener
+    }
+
+    /// The same, of which nothing is read yet.
+    pub fn try_watch(&self, change: impl FnOnce(&mut WatchRequest)) -> Result<Listener, Failure> {
+        let mut request = WatchRequest {
+            field_manager: MANAGER.into(),
+            namespaces: vec![self.namespace.clone()],
+            ..Default::default()
+        };
+
+        change(&mut request);
+        Listener::open(&self.applyd, request)
     }
 
     /// Names an object in the scene's namespace.

@@ -10,11 +10,12 @@ use anyhow::Result;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
+use futures::StreamExt;
 use http::{Method, StatusCode, header};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-use tokio::sync::oneshot;
+use tokio::sync::{Notify, oneshot, watch};
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::cluster::{self, Cluster, Reply};
@@ -95,6 +96,10 @@ struct Shared {
     exchanges: Mutex<Vec<Arc<Mutex<Exchange>>>>,
     hook: Mutex<Hook>,
     traps: Mutex<Vec<Trap>>,
+    /// Whether the events of watches are held back.
+    is_lagging: watch::Sender<bool>,
+    /// Ends the watches that are open.
+    cut: Notify,
 }
 
 /// The tap's end of a [`Hold`].
@@ -140,6 +145,8 @@ impl Tap {
             exchanges: Mutex::default(),
             hook: Mutex::new(hook),
             traps: Mutex::default(),
+            is_lagging: watch::Sender::new(false),
+            cut: Notify::new(),
         });
         let (listener, sandbox) = (
             block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?,
@@ -208,6 +215,16 @@ impl Tap {
         }
     }
 
+    /// Holds back the events of all watches, or lets them go on.
+    pub fn set_lagging(&self, is_lagging: bool) {
+        self.shared.is_lagging.send_replace(is_lagging);
+    }
+
+    /// Ends every open watch, without the events that are held back.
+    pub fn cut_watches(&self) {
+        self.shared.cut.notify_waiters();
+    }
+
     /// Runs `action` once, just before the next request with this [`Exchange::line`] reaches the cluster.
     pub fn before(&self, line: &str, action: impl FnOnce() + Send + 'static) {
         let (line, mut action) = (line.to_owned(), Some(action));
@@ -236,6 +253,19 @@ fn take_trap(shared: &Shared, line: &str) -> Option<Trap> {
     Some(traps.remove(index))
 }
 
+fn relay(shared: Arc<Shared>, events: Body) -> Body {
+    let is_lagging = shared.is_lagging.subscribe();
+    let held_back = events.into_data_stream().then(move |chunk| {
+        let mut is_lagging = is_lagging.clone();
+        async move {
+            let _ = is_lagging.wait_for(|it| !it).await;
+            chunk
+        }
+    });
+
+    Body::from_stream(held_back.take_until(async move { shared.cut.notified().await }))
+}
+
 async fn forward(shared: Arc<Shared>, request: Request) -> Result<Response> {
     let (mut head, body) = request.into_parts();
     let body = to_bytes(body, usize::MAX).await?;
@@ -259,7 +289,7 @@ async fn forward(shared: Arc<Shared>, request: Request) -> Result<Response> {
     }
     let response = shared.upstream.send(request).await?;
     if is_watch {
-        return Ok(response.map(Body::new));
+        return Ok(response.map(|events| relay(shared, Body::new(events))));
     }
     let (mut head, body) = response.into_parts();
     head.headers.remove(header::TRANSFER_ENCODING);

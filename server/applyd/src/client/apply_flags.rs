@@ -6,6 +6,7 @@ use super::connection::{Cluster, Connection};
 use super::files::{Files, refuse_blanks, refuse_other_namespaces};
 use super::kubectl_flags::{Cascade, DEFAULT_MANAGER};
 use super::object_flags::ObjectFlags;
+use super::object_name::ObjectName;
 use super::owner::Owner;
 use super::previous_set::Previous;
 use super::terminal::Terminal;
@@ -41,6 +42,8 @@ pub struct ApplyFlags {
     owning: Owning,
     #[command(flatten, next_help_heading = "Deleting")]
     deleting: Deleting,
+    #[command(flatten, next_help_heading = "Triggering a watch")]
+    triggering: Triggering,
     #[command(flatten)]
     cluster: Cluster,
 }
@@ -122,6 +125,16 @@ struct Deleting {
     cascade: Option<Cascade>,
 }
 
+#[derive(clap::Args)]
+struct Triggering {
+    /// An object that the files were made from, in the namespace of -n; any change of it triggers
+    #[arg(long, value_name = "OBJECT", requires = "prune")]
+    reads: Vec<ObjectName>,
+    /// A field whose change triggers, whoever sets it; a path such as .status.loadBalancer
+    #[arg(long, value_name = "PATH", requires = "prune")]
+    watch_field: Vec<String>,
+}
+
 impl ApplyFlags {
     /// Reads the files, and only then connects.
     pub async fn prepare(self, terminal: &Terminal) -> anyhow::Result<(Connection, ApplyRequest)> {
@@ -129,6 +142,7 @@ impl ApplyFlags {
             sharing,
             owning,
             deleting,
+            triggering,
             cluster,
             ..
         } = self;
@@ -139,6 +153,7 @@ impl ApplyFlags {
             retain: owning.retain,
             recreate: deleting.recreate(),
             observed_resource_version: self.observed_resource_version.unwrap_or_default(),
+            watch_fields: triggering.watch_field,
             ..Manifest::default()
         };
 
@@ -161,6 +176,11 @@ impl ApplyFlags {
                 .resolve(&mut connection, &cluster.namespace)
                 .await?,
             owner_generation: owning.owner_generation.unwrap_or_default(),
+            reads: triggering
+                .reads
+                .iter()
+                .map(|it| it.within(&cluster.namespace))
+                .collect(),
             namespace: cluster.namespace,
             adopt: owning.adopt,
             migrate_from: sharing.migrate_from,

@@ -6,12 +6,13 @@ use anyhow::anyhow;
 use applyd_api::v1::apply_service_client::ApplyServiceClient;
 use applyd_api::v1::{
     ApplyRequest, DeleteRequest, ExtractRequest, ExtractResponse, FinalizeRequest, GetInfoRequest,
-    Summary,
+    Summary, WatchRequest, WatchResponse,
 };
 use prost::Message;
 use tokio::signal::unix::{SignalKind, signal};
-use tonic::Request;
+use tokio::time::sleep;
 use tonic::transport::Channel;
+use tonic::{Request, Streaming};
 
 use super::call::Call;
 use super::failure::explain;
@@ -101,6 +102,26 @@ impl Connection {
         Ok(follow(call, start, terminal).await?.summary)
     }
 
+    pub async fn watch(
+        &mut self,
+        mut request: WatchRequest,
+    ) -> anyhow::Result<Streaming<WatchResponse>> {
+        request
+            .required_features
+            .clone_from(&self.required_features);
+        Ok(self
+            .client
+            .watch(request)
+            .await
+            .map_err(explain)?
+            .into_inner())
+    }
+
+    /// Ends once `--timeout` has passed, and without one never.
+    pub fn time_up(&self) -> impl Future<Output = ()> + use<> {
+        sleep(self.timeout.unwrap_or(Duration::MAX))
+    }
+
     pub async fn extract(
         &mut self,
         mut request: ExtractRequest,
@@ -144,16 +165,24 @@ impl Connection {
     }
 }
 
-pub async fn until_signal<T>(call: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+pub async fn next_signal() -> anyhow::Result<()> {
     let (mut interrupt, mut terminate) = (
         signal(SignalKind::interrupt())?,
         signal(SignalKind::terminate())?,
     );
 
     tokio::select! {
-        outcome = call => return outcome,
         _ = interrupt.recv() => {}
         _ = terminate.recv() => {}
+    }
+    Ok(())
+}
+
+pub async fn until_signal<T>(call: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    tokio::select! {
+        biased;
+        signal = next_signal() => signal?,
+        outcome = call => return outcome,
     }
 
     Err(anyhow!(

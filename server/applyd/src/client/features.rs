@@ -21,7 +21,7 @@ const OF_PRUNE: &str = "blockers_first previous when_ready";
 
 /// The names after `applyd.io/` that an older server would ignore.
 const OPTION_ANNOTATIONS: &str = "after create-only failed-when grow-claims keep-live ready-when
-    restart-on retain run-once";
+    restart-on retain run-once watch-fields";
 
 /// The features that a request, such as an `ApplyRequest`, and its manifests use.
 pub fn used_by(name: &str, request: &impl Message) -> anyhow::Result<BTreeSet<String>> {
@@ -50,6 +50,9 @@ fn add_fields(message: &DynamicMessage, used: &mut BTreeSet<String>) {
         });
 
         match (name, value) {
+            ("content", Value::String(content)) if content.contains("applyd.io/watch-fields") => {
+                used.insert("watch_fields".to_owned());
+            }
             ("prune", Value::Message(prune)) => add_fields(prune, used),
             ("manifests", Value::List(manifests)) => {
                 for manifest in manifests.iter().filter_map(Value::as_message) {

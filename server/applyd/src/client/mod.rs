@@ -22,6 +22,7 @@ mod report;
 mod selector;
 mod stream;
 mod terminal;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -39,6 +40,8 @@ pub enum Command {
     Delete(delete::Delete),
     /// Remove what was applied with --prune for an owner; exits with 0 once its finalizer may go
     Finalize(finalize::Finalize),
+    /// Print each change that calls for another apply of what was applied with --prune
+    Watch(watch::Watch),
     /// Print the fields that one manager has applied to an object, ready to apply again
     Extract(extract::Extract),
     /// Show who owns each field of an object
@@ -62,6 +65,7 @@ pub async fn run(command: Command) -> ExitCode {
             .map(|differs| ExitCode::from(u8::from(differs))),
         Command::Delete(delete) => delete.run(&mut terminal).await.map(success),
         Command::Finalize(finalize) => finalize.run(&mut terminal).await.map(success),
+        Command::Watch(watch) => watch.run(&mut terminal).await.map(success),
         Command::Extract(extract) => extract.run(&mut terminal).await.map(success),
         Command::Owners(owners) => owners.run(&mut terminal).await.map(success),
     };

@@ -76,6 +76,11 @@ impl Terminal {
         }
     }
 
+    /// Whether nobody reads standard output any more.
+    pub fn is_broken(&self) -> bool {
+        self.broken.is_some()
+    }
+
     /// Writes a message of the API, such as `ApplyResponse`, as one line of canonical JSON.
     pub fn print_json(&mut self, name: &str, message: &impl Message) -> anyhow::Result<()> {
         let descriptors = match &mut self.descriptors {

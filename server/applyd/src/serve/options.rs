@@ -155,6 +155,9 @@ pub struct LimitOptions {
     )]
     #[arg(value_parser = count(10_000_000))]
     proof_capacity: usize,
+    /// Memory for the objects that a Watch holds. Those past it are read, and still trigger
+    #[arg(long, env = "APPLYD_WATCH_MEMORY", value_name = "SIZE", default_value = "128MiB", value_parser = size)]
+    watch_memory: usize,
 }
 
 impl LimitOptions {
@@ -177,6 +180,7 @@ impl LimitOptions {
                 request_timeout: self.request_timeout,
                 proof_ttl: self.proof_ttl,
                 proof_capacity: self.proof_capacity,
+                watch_memory: self.watch_memory,
                 ..defaults
             },
             max_bytes_in_flight: self.max_bytes_in_flight,

@@ -5,8 +5,8 @@ use std::time::Duration;
 use applyd_api::v1::{
     ApplyRequest, ApplyResponse, DeleteRequest, DeleteResponse, ExtractRequest, ExtractResponse,
     FinalizeRequest, FinalizeResponse, GetInfoRequest, GetInfoResponse, Limits, PatchRequest,
-    PatchResponse, apply_response, apply_service_server::ApplyService, delete_response,
-    finalize_response,
+    PatchResponse, WatchRequest, WatchResponse, apply_response, apply_service_server::ApplyService,
+    delete_response, finalize_response,
 };
 use futures::{StreamExt, TryStreamExt};
 use tokio::time::Instant;
@@ -23,6 +23,7 @@ impl ApplyService for Api {
     type ApplyStream = Events<ApplyResponse>;
     type DeleteStream = Events<DeleteResponse>;
     type FinalizeStream = Events<FinalizeResponse>;
+    type WatchStream = Events<WatchResponse>;
 
     async fn apply(
         &self,
@@ -84,6 +85,18 @@ impl ApplyService for Api {
             }
         });
         Ok(Response::new(events.boxed()))
+    }
+
+    async fn watch(
+        &self,
+        request: Request<WatchRequest>,
+    ) -> Result<Response<Self::WatchStream>, Status> {
+        let (call, request) = self.calls.begin_endless("Watch", request);
+        let (engine, calls) = (self.engine.clone(), self.calls.clone());
+
+        let work =
+            move |events| async move { calls.until_stop(engine.watch(request, events)).await };
+        call.stream(work).await.map(Response::new)
     }
 
     async fn patch(

@@ -42,6 +42,7 @@ pub struct Calls {
     working: TaskTracker,
     /// Streams that have not been sent to their end.
     sending: TaskTracker,
+    stopping: CancellationToken,
     cut: CancellationToken,
 }
 
@@ -56,6 +57,7 @@ impl Calls {
             default_deadline,
             working,
             sending,
+            stopping: CancellationToken::new(),
             cut: CancellationToken::new(),
         }
     }
@@ -67,17 +69,27 @@ impl Calls {
         request: Request<T>,
         wait: Option<prost_types::Duration>,
     ) -> (Call, T) {
+        let wait = wait.and_then(|wait| Duration::try_from(wait).ok());
+        let timeout = self
+            .default_deadline
+            .saturating_add(wait.unwrap_or_default());
+
+        self.begin_within(method, request, timeout)
+    }
+
+    /// Starts a call that has no deadline unless it brings one.
+    pub fn begin_endless<T>(&self, method: &str, request: Request<T>) -> (Call, T) {
+        self.begin_within(method, request, Duration::MAX)
+    }
+
+    fn begin_within<T>(&self, method: &str, request: Request<T>, default: Duration) -> (Call, T) {
         let (metadata, mut extensions, message) = request.into_parts();
         let headers = metadata.into_headers();
         let ticket = extensions.remove::<Ticket>();
         let arrived = ticket
             .as_ref()
             .map_or_else(Instant::now, |ticket| ticket.arrived);
-        let wait = wait
-            .and_then(|wait| Duration::try_from(wait).ok())
-            .unwrap_or_default();
-        let timeout =
-            deadline::requested(&headers).unwrap_or(self.default_deadline.saturating_add(wait));
+        let timeout = deadline::requested(&headers).unwrap_or(default);
         let record = Record::begin(method, &headers, arrived);
         (
             Call {
@@ -94,8 +106,24 @@ impl Calls {
         self.working.len()
     }
 
-    /// Returns when no call is in flight.
+    /// Ends the work of an endless call as soon as the server begins to stop.
+    pub async fn until_stop(
+        &self,
+        work: impl Future<Output = Result<(), ApplyError>>,
+    ) -> Result<(), ApplyError> {
+        let ended = self.stopping.run_until_cancelled(work).await;
+
+        ended.unwrap_or_else(|| {
+            Err(failure(
+                ErrorKind::Unavailable,
+                "applyd is shutting down".into(),
+            ))
+        })
+    }
+
+    /// Ends the endless calls, and returns when no call is in flight.
     pub async fn finished(&self) {
+        self.stopping.cancel();
         self.working.wait().await;
         self.sending.wait().await;
     }
@@ -201,7 +229,13 @@ async fn count_events<T: Message>(
 }
 
 fn interrupted(kind: ErrorKind, cause: &str) -> ApplyError {
-    let message = format!("{cause}, and some writes may have landed: call again");
+    failure(
+        kind,
+        format!("{cause}, and some writes may have landed: call again"),
+    )
+}
+
+fn failure(kind: ErrorKind, message: String) -> ApplyError {
     ApplyError {
         kind: kind.into(),
         retryable: true,

@@ -6,7 +6,9 @@ use tracing::{Span, field::Empty};
 
 use crate::telemetry::{self, metrics};
 
-const METHODS: [&str; 5] = ["Apply", "Delete", "Patch", "Extract", "GetInfo"];
+const METHODS: [&str; 7] = [
+    "Apply", "Delete", "Finalize", "Watch", "Patch", "Extract", "GetInfo",
+];
 
 /// A call's span, log line and metrics. One that is dropped before its end counts as cancelled.
 pub struct Record {

@@ -1,6 +1,7 @@
 //! What the caller says of an object's readiness, beside the built-in rules.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use applyd_api::v1::{Readiness, ReadyState};
@@ -27,6 +28,20 @@ impl Expression {
     /// The text, for the engine to evaluate.
     pub fn source(&self) -> &Source {
         &self.0
+    }
+}
+
+impl PartialEq for Expression {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.text() == other.0.text()
+    }
+}
+
+impl Eq for Expression {}
+
+impl Hash for Expression {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.text().hash(state);
     }
 }
 
@@ -58,7 +73,7 @@ pub struct Answers {
 }
 
 /// What one object is judged by.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Criteria {
     /// Stands in for the built-in rules on being ready.
     pub ready_when: Option<Expression>,

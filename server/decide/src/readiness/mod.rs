@@ -12,5 +12,7 @@ mod version;
 
 pub use criteria::{Answer, Answers, Criteria, Expression};
 pub(crate) use kinds::has_succeeded;
-pub use verdict::{awaits_consumer, class_to_ask, holders, of, outcome, readiness, terminating};
+pub use verdict::{
+    awaits_consumer, changes_with_time, class_to_ask, holders, of, outcome, readiness, terminating,
+};
 pub use version::Version;

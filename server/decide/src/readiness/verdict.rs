@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::kinds;
 use super::observed::Observed;
 use crate::error::{listed, shortened};
-use crate::identity::{CLAIM, Kind, is_dns_name};
+use crate::identity::{CLAIM, Kind, POD, is_dns_name};
 use crate::object::Object;
 
 /// A state with its reason.
@@ -41,6 +41,11 @@ pub fn of(kind: &Kind, object: &Value, now: Timestamp) -> Readiness {
         Some(reason) => readiness(ReadyState::InProgress, reason),
         None => readiness(ReadyState::Ready, ""),
     }
+}
+
+/// Whether the verdict on an object of this kind can change while the object does not.
+pub fn changes_with_time(kind: &Kind) -> bool {
+    matches!(kind.group_kind(), POD | CLAIM)
 }
 
 /// For an object that is deleted and not yet gone.

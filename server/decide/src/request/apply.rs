@@ -12,6 +12,7 @@ use crate::features;
 use crate::identity::check_field_manager;
 use crate::item::Item;
 use crate::owner::Owner;
+use crate::reads::Read;
 
 /// Each costs every call a read.
 const MOST_PREVIOUS_SETS: usize = 8;
@@ -54,6 +55,8 @@ pub struct ApplyOptions {
     pub helm_hooks: bool,
     /// Kubernetes Events go to the owner.
     pub record_events: bool,
+    /// What the manifests were made from.
+    pub reads: Vec<Read>,
 }
 
 /// The set that a call prunes, and how far that may go.
@@ -120,6 +123,7 @@ impl ApplyOptions {
             readiness_rules,
             helm_hooks,
             record_events,
+            reads,
         } = request;
 
         features::require(&required_features)?;
@@ -138,6 +142,9 @@ impl ApplyOptions {
                 "helm_hooks needs prune, whose set stands for the release",
             ));
         }
+        if !reads.is_empty() && prune.is_none() {
+            return Err(invalid("reads needs prune, since a Watch covers only sets"));
+        }
         if migrate_from
             .iter()
             .any(|it| it.trim_end_matches('*').is_empty())
@@ -149,6 +156,7 @@ impl ApplyOptions {
 
         let owners = owner.as_ref().map_or("", Owner::namespace);
         let namespace = defaults::namespace(&namespace, owners, default_namespace)?;
+        let reads = Read::parse_all(&reads, &namespace)?;
         let wait = defaults::wait(wait, dry_run)?;
         let diff = DiffDetail::try_from(diff)
             .map_err(|_| invalid("diff has a value that this server lacks"))?;
@@ -184,6 +192,7 @@ impl ApplyOptions {
             readiness_rules,
             helm_hooks,
             record_events,
+            reads,
         })
     }
 
@@ -220,7 +229,7 @@ impl ApplyOptions {
 
     /// Whether `item` is the owner itself, or one of its subresources.
     pub fn is_owner(&self, item: &Item) -> bool {
-        let is_item = |owner: &Owner| owner.name.identity() == item.name.identity();
+        let is_item = |owner: &Owner| owner.name.is_same_object(&item.name);
         self.owner.as_ref().is_some_and(is_item)
     }
 

@@ -69,6 +69,11 @@ impl Share {
         })
     }
 
+    /// An empty one in the same account.
+    pub fn another(&self) -> Arc<Self> {
+        Self::new(&self.account)
+    }
+
     pub fn account(&self) -> &Account {
         &self.account
     }

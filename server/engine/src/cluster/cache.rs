@@ -20,6 +20,7 @@ const CAPACITY: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
 /// How old a cached answer may be.
 #[derive(Clone, Copy)]
 pub enum Freshness {
+    Any,
     Recent,
     Since(Instant),
 }
@@ -27,6 +28,7 @@ pub enum Freshness {
 impl Freshness {
     fn allows(self, fetched: Instant) -> bool {
         match self {
+            Self::Any => true,
             Self::Since(moment) if fetched < moment => false,
             _ => fetched.elapsed() < MAX_AGE,
         }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use applyd_decide::address::Address;
+use applyd_decide::identity::Kind;
 use applyd_decide::live::Live;
 use applyd_manifest::weight_of_json;
 
-use super::listing::Listing;
+use super::header::{is_version, parse_object};
 use super::reply::{Answer, parse};
 use super::request::Request;
 use super::session::Session;
@@ -18,6 +19,24 @@ const LIGHT: usize = 32 << 10;
 
 /// Outside any work, an object is held beside the reply to its deletion.
 const READ_COPIES: usize = 2;
+
+/// What a read finds.
+pub enum Sight {
+    /// The version that the reader already knows.
+    Known,
+    /// Another, or no object.
+    Other(Option<Live>),
+}
+
+impl Sight {
+    /// For a reader that knows no version.
+    pub fn into_live(self) -> Option<Live> {
+        match self {
+            Self::Known => None,
+            Self::Other(live) => live,
+        }
+    }
+}
 
 impl Session {
     /// The call's part of the account.
@@ -34,40 +53,44 @@ impl Session {
         Ok(session)
     }
 
-    /// An object of a list, counted as the reply to a GET would be.
-    pub async fn get_listed(&self, listing: &Listing, name: &str) -> Answer<Option<Live>> {
-        let Some(work) = &self.work else {
-            return listing.get(name);
-        };
+    /// An object that is at hand as text, counted as the reply to a GET would be.
+    pub async fn parse_counted(&self, kind: &Kind, text: &[u8]) -> Answer<Live> {
+        let (weight, hold) = (weight_of_json(text), self.share.hold(Purpose::Read));
 
-        let (weight, hold) = (listing.weight(name), self.share.hold(Purpose::Read));
         if !self.try_cover(&hold, weight) {
-            work.wait_to_cover(weight, self.deadline()).await?;
+            self.wait_to_cover(&hold, weight).await?;
         }
-        Ok(listing.parse(name)?.map(Live::from))
+        Ok(Live::holding(parse_object(kind, text)?, hold))
     }
 
+    /// Reads an object, and parses it unless it has the `known` uid and resourceVersion.
+    ///
     /// A reply that finds no room is dropped, and asked for again when there
     /// is some, so that those who wait hold nothing.
-    pub(super) async fn fetch_live(&self, address: &Address) -> Answer<Option<Live>> {
+    pub async fn get_unless(
+        &self,
+        address: &Address,
+        known: Option<(&str, &str)>,
+    ) -> Answer<Sight> {
         let request = Request::object("get", address, &[]);
         let hold = self.share.hold(Purpose::Read);
 
         loop {
             let answer = self.send(&request).await;
             let Some(response) = self.found(address.kind(), answer).await? else {
-                return Ok(None);
+                return Ok(Sight::Other(None));
             };
+            if is_version(response.body(), known)? {
+                return Ok(Sight::Known);
+            }
+
             let weight = weight_of_json(response.body());
             if self.try_cover(&hold, weight) {
-                return Ok(Some(Live::holding(parse(response.body())?, hold)));
+                let live = Live::holding(parse(response.body())?, hold);
+                return Ok(Sight::Other(Some(live)));
             }
             drop(response);
-
-            match &self.work {
-                Some(work) => work.wait_to_cover(weight, self.deadline()).await?,
-                None => hold.wait_for(READ_COPIES * weight, self.deadline()).await?,
-            }
+            self.wait_to_cover(&hold, weight).await?;
         }
     }
 
@@ -75,6 +98,13 @@ impl Session {
     pub(super) fn count_written(&self, reply: &[u8]) {
         if let Some(work) = &self.work {
             work.cover(weight_of_json(reply));
+        }
+    }
+
+    async fn wait_to_cover(&self, hold: &Hold, weight: usize) -> Result<(), Shortage> {
+        match &self.work {
+            Some(work) => work.wait_to_cover(weight, self.deadline()).await,
+            None => hold.wait_for(READ_COPIES * weight, self.deadline()).await,
         }
     }
 

@@ -38,7 +38,10 @@ impl Session {
         let path = group_version_path(kind);
         let fetch = || self.discover(&path, kind);
 
-        let cache = &self.cluster.resources;
+        let (cache, freshness) = (
+            &self.cluster.resources,
+            self.cluster.vouched.relax(kind, freshness),
+        );
         let resources = cache.get(&path, freshness, self.deadline(), fetch).await?;
         Ok(resources.iter().find(|it| it.kind == *kind).cloned())
     }

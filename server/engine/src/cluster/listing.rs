@@ -1,18 +1,19 @@
 //! The objects of a list.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use applyd_decide::abridged::abridged;
 use applyd_decide::address::Collection;
 use applyd_decide::live::Live;
-use applyd_decide::object::Object;
 use applyd_manifest::{weight, weight_of_json};
-use serde::Deserialize;
+use bytes::Bytes;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::reply::{Answer, parse};
-use crate::account::{Hold, Purpose};
+use super::header::{Header, parse_object};
+use super::reply::Answer;
+use crate::account::{Hold, Purpose, Share};
 
 /// An object's name and its place in the map.
 const ENTRY_BYTES: usize = 256;
@@ -21,18 +22,8 @@ const ENTRY_BYTES: usize = 256;
 /// of the memory.
 pub struct Listing {
     collection: Collection,
-    items: BTreeMap<String, Box<RawValue>>,
+    items: BTreeMap<String, Bytes>,
     hold: Hold,
-}
-
-#[derive(Deserialize)]
-struct Named {
-    metadata: Metadata,
-}
-
-#[derive(Deserialize)]
-struct Metadata {
-    name: String,
 }
 
 impl Listing {
@@ -45,12 +36,20 @@ impl Listing {
     }
 
     pub(super) fn insert(&mut self, item: Box<RawValue>) -> Answer<()> {
-        let named: Named = parse(item.get().as_bytes())?;
-        let bytes = ENTRY_BYTES + item.get().len();
+        let text = Bytes::from(String::from(Box::<str>::from(item)));
+        let name = Header::of(&text)?.name.into_owned();
 
-        self.hold.set(self.hold.bytes() + bytes);
-        self.items.insert(named.metadata.name, item);
+        self.hold.set(self.hold.bytes() + ENTRY_BYTES + text.len());
+        self.items.insert(name, text);
         Ok(())
+    }
+
+    /// Objects that are kept, and counted, elsewhere.
+    pub fn of(share: &Arc<Share>, collection: &Collection, items: BTreeMap<String, Bytes>) -> Self {
+        Self {
+            items,
+            ..Self::new(collection, share.hold(Purpose::Kept))
+        }
     }
 
     pub fn collection(&self) -> &Collection {
@@ -86,21 +85,16 @@ impl Listing {
         Ok(Some(Live::holding(object, hold)))
     }
 
-    pub(super) fn weight(&self, name: &str) -> usize {
-        let text = self.items.get(name);
-        text.map_or(0, |text| weight_of_json(text.get().as_bytes()))
+    pub fn text(&self, name: &str) -> Option<&Bytes> {
+        self.items.get(name)
     }
 
-    pub(super) fn parse(&self, name: &str) -> Answer<Option<Value>> {
-        let Some(text) = self.items.get(name) else {
-            return Ok(None);
-        };
-        let mut object: Value = parse(text.get().as_bytes())?;
+    fn weight(&self, name: &str) -> usize {
+        self.text(name).map_or(0, |text| weight_of_json(text))
+    }
 
-        // The items of built-in kinds come without these two.
+    fn parse(&self, name: &str) -> Answer<Option<Value>> {
         let kind = &self.collection.resource.kind;
-        object.set("apiVersion", kind.api_version());
-        object.set("kind", kind.name.as_str());
-        Ok(Some(object))
+        self.text(name).map(|it| parse_object(kind, it)).transpose()
     }
 }

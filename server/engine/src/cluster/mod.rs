@@ -8,6 +8,7 @@
 mod cache;
 mod charges;
 mod discovery;
+mod header;
 mod listed;
 mod listing;
 mod openapi;
@@ -17,13 +18,20 @@ mod reply;
 mod request;
 mod session;
 mod transport;
+mod vouching;
 mod watch;
+mod witness;
 mod writes;
 
 pub use cache::Freshness;
+pub use charges::Sight;
+pub use header::{Header, is_version, parse_object};
 pub use listing::Listing;
 pub use poll::Poll;
+pub use reads::PAGE_SIZE;
 pub use reply::Answer;
 pub use session::{Cluster, Session};
+pub use vouching::Voucher;
 pub use watch::WatchEvent;
+pub use witness::{Aftermath, Testimony, Witness};
 pub use writes::Written;

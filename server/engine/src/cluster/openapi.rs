@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use applyd_decide::address::Resource;
+use applyd_decide::digest::Digest;
 use applyd_decide::identity::Kind;
 use applyd_decide::refusal::Refusal;
 use applyd_merge::{Schema, SchemaSet};
@@ -33,8 +34,21 @@ impl Session {
             Ok(published.break_value().unwrap_or_else(Schema::untyped))
         };
 
-        let cache = &self.cluster.schemas;
+        let (cache, freshness) = (
+            &self.cluster.schemas,
+            self.cluster.vouched.relax(kind, freshness),
+        );
         cache.get(kind, freshness, self.deadline(), fetch).await
+    }
+
+    /// Renews what is known of a kind. The digest changes when its schema does,
+    /// or that of another in its group and version.
+    pub async fn definition(&self, kind: &Kind, freshness: Freshness) -> Answer<Option<Digest>> {
+        self.resource_as_of(kind, freshness).await?;
+        self.schema(kind, freshness).await?;
+
+        let document = self.document(kind, freshness).await?;
+        Ok(document.map(|(digest, _)| digest))
     }
 
     /// Takes note of a CRD that was just written, ahead of discovery and OpenAPI.
@@ -54,10 +68,7 @@ impl Session {
         kind: &Kind,
         freshness: Freshness,
     ) -> Answer<ControlFlow<Schema, Freshness>> {
-        let path = group_version_path(kind);
-        let (cache, fetch) = (&self.cluster.documents, || self.document(kind));
-
-        if let Some(document) = cache.get(&path, freshness, self.deadline(), fetch).await?
+        if let Some((_, document)) = self.document(kind, freshness).await?
             && let Some(schema) = document.kind(&kind.group, &kind.version, &kind.name)
         {
             return Ok(ControlFlow::Break(schema));
@@ -69,13 +80,24 @@ impl Session {
         }
     }
 
-    async fn document(&self, like: &Kind) -> Answer<Option<Arc<SchemaSet>>> {
-        let path = format!("/openapi/v3{}", group_version_path(like));
-        let request = Request::get(&path, Target::Document(like.clone()));
-        let Some(response) = found(self.send(&request).await)? else {
-            return Ok(None);
+    async fn document(
+        &self,
+        like: &Kind,
+        freshness: Freshness,
+    ) -> Answer<Option<(Digest, Arc<SchemaSet>)>> {
+        let path = group_version_path(like);
+        let fetch = || async {
+            let target = Target::Document(like.clone());
+            let request = Request::get(&format!("/openapi/v3{path}"), target);
+            let Some(response) = found(self.send(&request).await)? else {
+                return Ok(None);
+            };
+
+            let schemas = SchemaSet::from_openapi(response.body()).ok();
+            Ok(schemas.map(|it| (Digest::of(response.body()), Arc::new(it))))
         };
 
-        Ok(SchemaSet::from_openapi(response.body()).ok().map(Arc::new))
+        let cache = &self.cluster.documents;
+        cache.get(&path, freshness, self.deadline(), fetch).await
     }
 }

@@ -19,19 +19,20 @@ use crate::account::Purpose;
 
 const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
-const PAGE_SIZE: &str = "500";
+pub const PAGE_SIZE: usize = 500;
 
 #[derive(Deserialize)]
-struct Page {
+pub struct Page {
     #[serde(default)]
-    metadata: PageMetadata,
-    items: Option<Vec<Box<RawValue>>>,
+    pub metadata: PageMetadata,
+    pub items: Option<Vec<Box<RawValue>>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct PageMetadata {
-    r#continue: String,
+pub struct PageMetadata {
+    pub r#continue: String,
+    pub resource_version: String,
     remaining_item_count: Option<usize>,
 }
 
@@ -43,7 +44,7 @@ impl Session {
     }
 
     pub async fn get(&self, address: &Address) -> Answer<Option<Live>> {
-        self.fetch_live(address).await
+        Ok(self.get_unless(address, None).await?.into_live())
     }
 
     /// The same, with the refusal for an object that is absent.
@@ -64,18 +65,8 @@ impl Session {
         let mut token = String::new();
 
         loop {
-            let query = [
-                ("labelSelector", labels),
-                ("limit", PAGE_SIZE),
-                ("continue", &token),
-            ];
-            let request = Request {
-                most_reply_bytes: most_bytes,
-                hold: Some(Arc::new(self.share.hold(Purpose::Kept))),
-                ..Request::collection("list", collection, &query)
-            };
-            let answer = self.fetch::<Page>(&request).await;
-            let Some(page) = self.found(&collection.resource.kind, answer).await? else {
+            let page = self.page(collection, labels, (&token, PAGE_SIZE), most_bytes);
+            let Some(page) = page.await? else {
                 return Ok(listing);
             };
 
@@ -89,6 +80,29 @@ impl Session {
                 return Ok(listing);
             }
         }
+    }
+
+    /// Up to `size` of them, from where `token` says. None if the kind is not served.
+    pub async fn page(
+        &self,
+        collection: &Collection,
+        labels: &str,
+        (token, size): (&str, usize),
+        most_bytes: usize,
+    ) -> Answer<Option<Page>> {
+        let query = [
+            ("labelSelector", labels),
+            ("limit", &size.to_string()),
+            ("continue", token),
+        ];
+        let request = Request {
+            most_reply_bytes: most_bytes,
+            hold: Some(Arc::new(self.share.hold(Purpose::Kept))),
+            ..Request::collection("list", collection, &query)
+        };
+
+        let answer = self.fetch(&request).await;
+        self.found(&collection.resource.kind, answer).await
     }
 
     /// How many objects there are, for the price of one's metadata. None if the

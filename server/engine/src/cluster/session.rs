@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use applyd_decide::address::Resource;
+use applyd_decide::digest::Digest;
 use applyd_decide::identity::Kind;
 use applyd_merge::{Schema, SchemaSet};
 use jiff::Timestamp;
@@ -12,6 +13,8 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use super::cache::{Cache, Freshness};
+use super::vouching::{Vouched, Voucher};
+use super::witness::Witness;
 use crate::account::{Share, Work};
 
 pub struct Cluster {
@@ -21,10 +24,12 @@ pub struct Cluster {
     pub(super) permits: Semaphore,
     pub(super) request_timeout: Duration,
     clock: fn() -> Timestamp,
+    pub(super) witness: Arc<dyn Witness>,
+    pub(super) vouched: Vouched,
     /// By the path of a group and version.
     pub(super) resources: Cache<String, Arc<[Arc<Resource>]>>,
-    /// By the path of a group and version.
-    pub(super) documents: Cache<String, Option<Arc<SchemaSet>>>,
+    /// By the path of a group and version, with the digest of their text.
+    pub(super) documents: Cache<String, Option<(Digest, Arc<SchemaSet>)>>,
     pub(super) schemas: Cache<Kind, Schema>,
     /// Whether a kind that its URL no longer serves is served at another.
     pub(super) moved: Cache<Kind, bool>,
@@ -38,12 +43,15 @@ impl Cluster {
         concurrency: usize,
         request_timeout: Duration,
         clock: fn() -> Timestamp,
+        witness: Arc<dyn Witness>,
     ) -> Self {
         Self {
             client,
             permits: Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS)),
             request_timeout,
             clock,
+            witness,
+            vouched: Vouched::default(),
             resources: Cache::default(),
             documents: Cache::default(),
             schemas: Cache::default(),
@@ -111,6 +119,17 @@ impl Session {
             work: self.work.clone(),
             ..Self::new(Arc::clone(&self.cluster), Arc::clone(&self.share), deadline)
         }
+    }
+
+    /// For one step of work that has no end, which shares nothing with the last.
+    pub fn anew(&self, limit: Duration) -> Self {
+        let (cluster, deadline) = (Arc::clone(&self.cluster), Instant::now() + limit);
+        Self::new(cluster, self.share.another(), deadline)
+    }
+
+    /// For whoever has a watch of this kind open.
+    pub fn vouch_for(&self, kind: &Kind) -> Voucher {
+        self.cluster.vouched.add(kind)
     }
 
     /// For a write that may not be sent, or sent again, after `last_start`.

@@ -1,11 +1,15 @@
 //! Following objects as they change.
 
+use std::time::Duration;
+
 use applyd_decide::address::Collection;
-use applyd_decide::object::Object;
 use applyd_decide::refusal::Refusal;
 use futures::{Stream, TryStreamExt, future};
 use http_body_util::BodyExt;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
 
@@ -13,10 +17,19 @@ use super::reply::{Answer, broken, parse};
 use super::request::Request;
 use super::session::Session;
 
-pub enum WatchEvent {
+pub enum WatchEvent<T> {
     /// Added or modified.
-    Present(Value),
-    Deleted(Value),
+    Present(T),
+    /// Or it no longer matches the selector.
+    Deleted(T),
+    /// Nothing has happened up to its resourceVersion.
+    Bookmark(T),
+}
+
+#[derive(Deserialize)]
+struct Line<T> {
+    r#type: String,
+    object: T,
 }
 
 impl Session {
@@ -27,7 +40,7 @@ impl Session {
         &self,
         collection: &Collection,
         name: Option<&str>,
-    ) -> Answer<impl Stream<Item = Answer<WatchEvent>> + use<>> {
+    ) -> Answer<impl Stream<Item = Answer<WatchEvent<Value>>> + use<>> {
         self.watch_since(collection, name, "").await
     }
 
@@ -37,18 +50,47 @@ impl Session {
         collection: &Collection,
         name: Option<&str>,
         resource_version: &str,
-    ) -> Answer<impl Stream<Item = Answer<WatchEvent>> + use<>> {
+    ) -> Answer<impl Stream<Item = Answer<WatchEvent<Value>>> + use<>> {
         let selector = name.map(field_selector).unwrap_or_default();
         let query = [
             ("watch", "true"),
             ("fieldSelector", &selector),
             ("resourceVersion", resource_version),
         ];
-        let request = Request::collection("watch", collection, &query);
 
+        self.events(Request::collection("watch", collection, &query))
+            .await
+    }
+
+    /// The same as text, for the objects that match a label selector. The server
+    /// ends it after `lifetime`.
+    pub async fn watch_labelled(
+        &self,
+        collection: &Collection,
+        labels: &str,
+        resource_version: &str,
+        lifetime: Duration,
+    ) -> Answer<impl Stream<Item = Answer<WatchEvent<Box<RawValue>>>> + use<>> {
+        let query = [
+            ("watch", "true"),
+            ("labelSelector", labels),
+            ("resourceVersion", resource_version),
+            ("allowWatchBookmarks", "true"),
+            ("timeoutSeconds", &lifetime.as_secs().to_string()),
+        ];
+
+        self.events(Request::collection("watch", collection, &query))
+            .await
+    }
+
+    async fn events<T: DeserializeOwned>(
+        &self,
+        request: Request,
+    ) -> Answer<impl Stream<Item = Answer<WatchEvent<T>>> + use<T>> {
         let chunks = self.stream(&request).await?.into_data_stream();
         let bytes = StreamReader::new(chunks.map_err(std::io::Error::other));
         let lines = FramedRead::new(bytes, LinesCodec::new()).map_err(|it| broken(&it));
+
         Ok(lines.try_filter_map(|line| future::ready(event(&line))))
     }
 }
@@ -61,13 +103,13 @@ fn field_selector(name: &str) -> String {
     format!("metadata.name={name}")
 }
 
-fn event(line: &str) -> Answer<Option<WatchEvent>> {
-    let mut event: Value = parse(line.as_bytes())?;
-    let object = event.take_at(&["object"]).unwrap_or_default();
+fn event<T: DeserializeOwned>(line: &str) -> Answer<Option<WatchEvent<T>>> {
+    let Line { r#type, object } = parse(line.as_bytes())?;
 
-    match event["type"].text() {
+    match r#type.as_str() {
         "ADDED" | "MODIFIED" => Ok(Some(WatchEvent::Present(object))),
         "DELETED" => Ok(Some(WatchEvent::Deleted(object))),
+        "BOOKMARK" => Ok(Some(WatchEvent::Bookmark(object))),
         "ERROR" => Err(Refusal::unanswered("it ended the watch").into()),
         _ => Ok(None),
     }

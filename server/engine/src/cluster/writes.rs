@@ -1,7 +1,9 @@
 //! The writes that applyd makes. Each is one that `applyd_decide` has built.
 
+use applyd_decide::identity::Subresource;
 use applyd_decide::live::Live;
 use applyd_decide::object::Object;
+use applyd_decide::refusal::Refusal;
 use applyd_decide::write::{self, PatchType};
 use http::Method;
 use serde_json::{Value, json};
@@ -9,6 +11,7 @@ use serde_json::{Value, json};
 use super::reply::{Answer, parse, warnings};
 use super::request::{Effect, Request, Target};
 use super::session::Session;
+use super::witness::{Aftermath, Underway};
 
 const METADATA: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -91,13 +94,31 @@ impl Session {
             effect,
             ..Request::object("delete", delete.address, &[("dryRun", dry_run)])
         };
+        let mut underway = self.begin(&request);
         let answer = self.fetch::<Value>(&request).await;
+        underway.end(match &answer {
+            Ok(_) => Aftermath::Deleted(delete.uid),
+            Err(refusal) => aftermath_of(refusal),
+        });
+
         let reply = self.found(delete.address.kind(), answer).await?;
         Ok(reply.filter(Value::is_terminating).map(Live::from))
     }
 
     async fn write(&self, request: &Request) -> Answer<Written> {
-        let response = self.send(request).await?;
+        let mut underway = self.begin(request);
+        let answer = self.send(request).await;
+
+        let is_scale = request
+            .address()
+            .is_some_and(|it| it.subresource == Subresource::Scale);
+        underway.end(match &answer {
+            Ok(reply) if is_scale || request.accept == METADATA => Aftermath::Changed(reply.body()),
+            Ok(reply) => Aftermath::Stored(reply.body()),
+            Err(refusal) => aftermath_of(refusal),
+        });
+
+        let response = answer?;
         self.count_written(response.body());
 
         Ok(Written {
@@ -105,6 +126,18 @@ impl Session {
             warnings: warnings(response.headers()),
         })
     }
+
+    fn begin(&self, request: &Request) -> Underway {
+        let written = request.address().filter(|_| request.effect != Effect::None);
+        Underway(written.and_then(|it| self.cluster.witness.before_write(it)))
+    }
+}
+
+fn aftermath_of(refusal: &Refusal) -> Aftermath<'static> {
+    if refusal.may_have_landed || refusal.is_stale() || refusal.is_absent() {
+        return Aftermath::Doubt;
+    }
+    Aftermath::Nothing
 }
 
 fn patch_request(patch: &write::Patch) -> Request {

@@ -9,9 +9,11 @@ mod report;
 mod spellings;
 mod stream;
 mod tally;
+mod watch;
 
 pub use bounds::extract_response;
 pub use patch::{PatchReport, parts_in};
 pub use report::{Report, Writer};
 pub use stream::{Event, Progressing, Stream};
 pub use tally::Outlook;
+pub use watch::{health, member};

@@ -39,9 +39,10 @@ pub struct Report {
     pub diff: Option<Diff>,
     pub drift: Vec<OwnedField>,
     pub readiness: Option<Readiness>,
-    /// The object as it was last seen. After a skip without a read, it has only
-    /// its uid and resourceVersion.
+    /// The object as it was last seen.
     pub live: Option<Live>,
+    /// After a skip that did not parse it, `live` has only its uid and resourceVersion.
+    pub is_unread: bool,
     /// The object as the record of its recreate has it.
     pub recorded: Option<Value>,
     /// Whether `live` goes to the caller, unmasked.
@@ -63,6 +64,7 @@ impl Report {
             drift: Vec::new(),
             readiness: None,
             live: None,
+            is_unread: false,
             recorded: None,
             returns_object: false,
         }

@@ -128,7 +128,7 @@ impl<R: Event> Stream<R> {
     ) -> Result<(), ApplyError> {
         let outlook = Outlook {
             not_ready,
-            has_failed: false,
+            ..Outlook::default()
         };
 
         let (summary, _) = self.summarise(ended, outlook);

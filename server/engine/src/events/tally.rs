@@ -28,6 +28,9 @@ pub struct Outlook {
     pub not_ready: Option<String>,
     /// The controller of one has given up.
     pub has_failed: bool,
+    /// Some of it is no change that a Watch would report.
+    pub has_to_poll: bool,
+    pub is_watched: bool,
 }
 
 #[derive(Default)]
@@ -80,7 +83,13 @@ impl Tally {
                     error.retryable.then_some(pause),
                 )
             }
-            (None, Some(reason)) => (Some(shortened(reason)), Some(DEFAULT_RETRY_AFTER)),
+            (None, Some(reason)) => {
+                let is_untold = outlook.has_to_poll || !outlook.is_watched;
+                (
+                    Some(shortened(reason)),
+                    is_untold.then_some(DEFAULT_RETRY_AFTER),
+                )
+            }
             (None, None) => (None, None),
         };
 
@@ -89,6 +98,7 @@ impl Tally {
             not_ready_reason: reason.unwrap_or_default(),
             error,
             retry_after,
+            watched: outlook.is_watched,
             ..self.summary
         };
         summary.condition = Some(ready_condition::of(&summary, outlook.has_failed));

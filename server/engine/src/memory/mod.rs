@@ -8,8 +8,11 @@
 
 mod proof;
 mod recall;
+mod request;
+mod sets;
 mod store;
 
 pub use proof::{NoOp, Proof};
 pub use recall::Recall;
+pub use sets::Census;
 pub use store::Memory;

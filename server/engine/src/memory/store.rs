@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::proof::Proof;
+use super::sets::{Census, Censuses};
 
 /// More managers than this, on one object and through one applyd, evict each
 /// other.
@@ -19,10 +20,12 @@ const MANAGERS_PER_OBJECT: usize = 8;
 
 /// What is known about one request for one object.
 pub enum Known {
-    /// The manager last sent something else, or nothing.
-    New,
+    Nothing,
+    /// The manager last sent something else.
+    Changed,
     /// It was sent before, and may or may not be a no-op now.
     Repeated,
+    /// The proof may have expired.
     Proven(Arc<Proof>),
 }
 
@@ -30,35 +33,48 @@ pub enum Known {
 struct Record {
     manager: Digest,
     request: Digest,
-    /// With the time at which it expires.
-    proof: Option<(Instant, Arc<Proof>)>,
+    proof: Option<Arc<Proof>>,
 }
 
 pub struct Memory {
     objects: Mutex<LruCache<Digest, Vec<Record>>>,
+    censuses: Censuses,
     ttl: Duration,
 }
 
 impl Memory {
     pub fn new(capacity: usize, ttl: Duration) -> Self {
         // Grown on demand: an idle sidecar should not pay for the full table.
+        let capacity = NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN);
         let mut objects = LruCache::unbounded();
-        objects.resize(NonZeroUsize::new(capacity).unwrap_or(NonZeroUsize::MIN));
+        objects.resize(capacity);
 
         Self {
             objects: Mutex::new(objects),
+            censuses: Censuses::new(capacity),
             ttl,
         }
     }
 
-    /// Whether a caller that has seen this version may need no read.
-    pub fn is_proven_at(&self, address: &Address, manager: &Manager, version: &str) -> bool {
-        let is_proven = |record: &mut Record| match &record.proof {
-            Some((_, proof)) => proof.resource_version == version,
-            None => false,
-        };
+    /// Whether anything may be skipped.
+    pub fn is_on(&self) -> bool {
+        !self.ttl.is_zero()
+    }
 
-        !version.is_empty() && self.with_record(address, manager, is_proven) == Some(true)
+    /// That of the manager's latest request, whichever that was.
+    pub fn proof(&self, address: &Address, manager: &Manager) -> Option<Arc<Proof>> {
+        self.with_record(address, manager, |record| record.proof.clone())?
+    }
+
+    /// Whether a list has shown this set to have no other members.
+    pub fn has_census(&self, census: Census) -> bool {
+        self.censuses.has(census)
+    }
+
+    pub fn record_census(&self, census: Census) {
+        if let Some(expires) = self.expiry() {
+            self.censuses.insert(census, expires);
+        }
     }
 
     /// Drops the proofs about an object. To be called before it is written,
@@ -76,16 +92,23 @@ impl Memory {
 
     pub fn clear(&self) {
         self.objects.lock().clear();
+        self.censuses.clear();
+    }
+
+    /// For what is proven now. With jitter, the proofs of one call do not all
+    /// run out in the same later one.
+    pub(super) fn expiry(&self) -> Option<Instant> {
+        Instant::now().checked_add(self.ttl.mul_f64(0.8 + fastrand::f64() / 5.0))
     }
 
     pub(super) fn look_up(&self, address: &Address, manager: &Manager, request: Digest) -> Known {
         let known = self.with_record(address, manager, |record| match &record.proof {
-            _ if record.request != request => Known::New,
-            Some((expires, it)) if Instant::now() < *expires => Known::Proven(Arc::clone(it)),
-            _ => Known::Repeated,
+            _ if record.request != request => Known::Changed,
+            Some(proof) => Known::Proven(Arc::clone(proof)),
+            None => Known::Repeated,
         });
 
-        known.unwrap_or(Known::New)
+        known.unwrap_or(Known::Nothing)
     }
 
     /// Notes a manager's latest request, and whether it was a no-op.
@@ -96,13 +119,10 @@ impl Memory {
         request: Digest,
         proof: Option<Proof>,
     ) {
-        // With jitter, the proofs of one call do not all run out in the same
-        // later one.
-        let ttl = self.ttl.mul_f64(0.8 + fastrand::f64() / 5.0);
         let record = Record {
             manager: manager_key(manager),
             request,
-            proof: Instant::now().checked_add(ttl).zip(proof.map(Arc::new)),
+            proof: proof.map(Arc::new),
         };
         let object = object_key(address);
 
@@ -123,7 +143,7 @@ impl Memory {
         new: Proof,
     ) {
         self.with_record(address, manager, |record| {
-            if let Some((_, proof)) = &mut record.proof
+            if let Some(proof) = &mut record.proof
                 && Arc::ptr_eq(proof, old)
             {
                 *proof = Arc::new(new);

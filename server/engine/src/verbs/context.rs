@@ -1,6 +1,7 @@
 //! What one call works with.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use applyd_api::v1::ApplyError;
 use applyd_manifest::Limits;
@@ -11,11 +12,15 @@ use super::fence::Fence;
 use super::turns::Turns;
 use crate::cluster::Session;
 use crate::memory::Memory;
+use crate::watch::{Visit, Watches};
 
 #[derive(Clone)]
 pub struct Context {
     pub session: Session,
     pub memory: Arc<Memory>,
+    pub watches: Arc<Watches>,
+    /// Set if a Watch covers the call.
+    pub visit: Option<Arc<Visit>>,
     /// Runs the writes that would do harm if they stopped half way.
     pub detached: TaskTracker,
     pub turns: Turns,
@@ -29,6 +34,15 @@ pub struct Context {
 }
 
 impl Context {
+    /// For one step of work that has no end.
+    pub fn anew(&self, limit: Duration) -> Self {
+        Self {
+            session: self.session.anew(limit),
+            evaluating: Arc::default(),
+            ..self.clone()
+        }
+    }
+
     /// For work on one object, once there is memory for that. It counts until
     /// the last clone is dropped.
     pub async fn for_work(&self, manifest_weight: usize) -> Result<Self, ApplyError> {

@@ -129,6 +129,14 @@ impl Fence {
         state.tenure.may_gain_members(state.opened)
     }
 
+    /// Whether no member can have arrived unlisted, or can while the parent stays as it is.
+    pub async fn is_closed(&self) -> bool {
+        let state = self.state.lock().await;
+        let may_land_late = state.session.has_unanswered_apply();
+
+        state.tenure.is_at_rest() && state.tenure.is_settled(state.opened, may_land_late)
+    }
+
     async fn renew_locked(&self, state: &mut State) -> Result<(), ApplyError> {
         if let Some(failure) = &state.failure {
             return Err(failure.clone());

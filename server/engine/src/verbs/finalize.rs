@@ -37,8 +37,12 @@ pub async fn finalize(
             named: Vec::new(),
             is_empty: true,
             dry_run: options.dry_run,
+            may_skip_lists: false,
             successor: None,
         };
+        if !options.dry_run {
+            context.watches.retire(&prune.set);
+        }
         if let Some(members) = opening.open().await? {
             sets.push((members, prune));
         }

@@ -89,7 +89,9 @@ async fn read_items(
 ) -> Result<Vec<Item>, ApplyError> {
     let text_bytes = manifests.iter().map(|it| it.content.len()).sum();
     let rules = manifests.iter().flat_map(|it| &it.rules);
-    let rules: usize = rules.map(FieldRules::weight).sum();
+    let watched = manifests.iter().flat_map(|it| &it.watch_fields);
+    let watched = watched.map(|path| FieldRules::weight_of_path(path));
+    let rules: usize = rules.map(FieldRules::weight).chain(watched).sum();
 
     let read = move |limits, memory: usize| {
         let Some(memory) = memory.checked_sub(rules) else {

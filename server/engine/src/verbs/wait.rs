@@ -1,6 +1,6 @@
 //! Waiting, by watch, for objects to become ready or to go.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 use std::pin::pin;
 use std::time::Duration;
@@ -17,6 +17,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::awaited::{Awaited, shortfall};
 use super::context::Context;
+use super::held::parse_held;
 use super::readiness::assess;
 use crate::cluster::{Answer, Poll, Session, WatchEvent};
 use crate::events::{Progressing, Stream};
@@ -172,6 +173,11 @@ impl<R: Progressing> Watch<'_, R> {
 
     /// Follows one watch to its end.
     async fn follow(&mut self) -> Answer<()> {
+        self.follow_held().await?;
+        if self.is_over() {
+            return Ok(());
+        }
+
         let names: Vec<String> = self.pending.keys().cloned().collect();
         let only = match names.as_slice() {
             [name] => Some(name.as_str()),
@@ -203,7 +209,45 @@ impl<R: Progressing> Watch<'_, R> {
                 Some(WatchEvent::Present(it) | WatchEvent::Deleted(it)) if self.is_late(&it) => {}
                 Some(WatchEvent::Present(it)) => self.observe(it.name(), Some(&it)).await,
                 Some(WatchEvent::Deleted(it)) => self.observe(it.name(), None).await,
+                Some(WatchEvent::Bookmark(_)) => {}
                 None => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Follows the copies of an open Watch, for as long as that has them all.
+    async fn follow_held(&mut self) -> Answer<()> {
+        let (context, is_for_deletion) = (self.context, self.goal == Goal::AllGone);
+        let Some(visit) = context.visit.as_deref().filter(|_| !is_for_deletion) else {
+            return Ok(());
+        };
+        let mut judged = HashMap::new();
+
+        while !self.is_over() {
+            let changed = visit.changes().notified();
+
+            for name in self.pending.keys().cloned().collect::<Vec<_>>() {
+                let address = self.collection.address(&name);
+                // One that is absent may only have lost its label.
+                let Some(seen) = visit.held_child(&address) else {
+                    return Ok(());
+                };
+                if judged.insert(name.clone(), seen.revision) == Some(seen.revision) {
+                    continue;
+                }
+
+                let live = parse_held(&context.session, &address, Some(&seen)).await?;
+                if let Some(live) = live.filter(|it| !self.is_late(it)) {
+                    self.observe(&name, Some(&live)).await;
+                }
+                if self.is_over() {
+                    return Ok(());
+                }
+            }
+
+            if timeout(SILENCE, changed).await.is_err() {
+                judged.clear();
             }
         }
         Ok(())
@@ -237,6 +281,9 @@ impl<R: Progressing> Watch<'_, R> {
                 readiness: Some(now.clone()),
             };
             self.stream.progress(progress).await;
+            if let Some(visit) = &self.context.visit {
+                visit.note_readiness(&awaited.address, &now);
+            }
             awaited.readiness = now;
         }
 

@@ -22,17 +22,26 @@ use super::sender::{Sender, Via};
 /// The API server takes a moment to serve what a CRD has just come to say.
 const CRD_LAG: Duration = Duration::from_millis(200);
 
+/// What an apply is likely to do, which decides whether a dry run goes first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Prospect {
+    NoOp,
+    Unknown,
+    /// The manifest is new or has changed, and the object does not have it.
+    Change,
+}
+
 /// None if the object is no longer `live`, and has to be read again.
 pub async fn attempt(
     sender: &mut Sender,
     intent: &Arc<Intent>,
     live: Option<&Live>,
-    expects_no_op: bool,
+    prospect: Prospect,
 ) -> Result<Option<Applied>, ApplyError> {
     let applied = match record::unfinished(sender, intent, live).await? {
         Some(Unfinished::Creation(record)) => finish(sender, intent, live, record).await?,
         Some(Unfinished::ReadAgain) => None,
-        None => apply(sender, intent, live, expects_no_op).await?,
+        None => apply(sender, intent, live, prospect).await?,
     };
 
     match applied {
@@ -45,14 +54,14 @@ async fn apply(
     sender: &mut Sender,
     intent: &Arc<Intent>,
     live: Option<&Live>,
-    expects_no_op: bool,
+    prospect: Prospect,
 ) -> Result<Option<Applied>, ApplyError> {
     let Some(mut draft) = Draft::new(intent, live, sender.session().now())? else {
         return Ok(live.cloned().map(Applied::new));
     };
     sender.check_owner(&mut draft).await?;
 
-    match carry_out(sender, &mut draft, expects_no_op).await? {
+    match carry_out(sender, &mut draft, prospect).await? {
         Some(applied) if !applied.is_recreated => follow_up(sender, &draft, applied).await,
         ended => Ok(ended),
     }
@@ -63,9 +72,9 @@ async fn apply(
 pub async fn carry_out(
     sender: &mut Sender,
     draft: &mut Draft,
-    expects_no_op: bool,
+    prospect: Prospect,
 ) -> Result<Option<Applied>, ApplyError> {
-    let mut step = deliver(sender, draft, expects_no_op).await;
+    let mut step = deliver(sender, draft, prospect).await;
 
     loop {
         sender.conflicts = draft.conflicts().to_vec();
@@ -77,7 +86,7 @@ pub async fn carry_out(
             }
             Err(Remedy::Resolve(next) | Remedy::Migrate(next) | Remedy::Simulate(next)) => {
                 *draft = *next;
-                deliver(sender, draft, false).await
+                deliver(sender, draft, Prospect::Unknown).await
             }
             Err(Remedy::Recreate(recreation)) => return recreate(sender, *recreation).await,
             Err(Remedy::LookUp(otherwise)) => look_up(sender, draft).await.ok_or(*otherwise),
@@ -100,7 +109,7 @@ pub async fn carry_out(
 async fn deliver(
     sender: &mut Sender,
     draft: &mut Draft,
-    expects_no_op: bool,
+    prospect: Prospect,
 ) -> Result<Applied, Remedy> {
     let dry_run = draft.intent().is_dry_run();
 
@@ -119,8 +128,8 @@ async fn deliver(
     // Sent for real, some no-ops still move the resourceVersion, and two
     // operators could wake each other for ever. So could a lease that is taken
     // for a write which then changes nothing, or is refused.
-    let is_repeated = expects_no_op && draft.purpose() == Purpose::Manifest;
-    let needs_lease = sender.needs_lease(draft.intent());
+    let is_repeated = prospect == Prospect::NoOp && draft.purpose() == Purpose::Manifest;
+    let needs_lease = sender.needs_lease(draft.intent()) && prospect != Prospect::Change;
 
     if (needs_lease || (is_repeated && draft.live().is_some()))
         && let Some(no_op) = probe(sender, draft).await?

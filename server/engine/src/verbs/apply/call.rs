@@ -17,6 +17,7 @@ use tokio::sync::mpsc;
 use super::ongoing::Call;
 use super::pass::{Mode, Pass};
 use super::rollout::Rollout;
+use super::watched::Watched;
 use super::{events, release, rules};
 use crate::events::{Outlook, Stream, Writer};
 use crate::verbs::context::Context;
@@ -28,6 +29,9 @@ struct Prepared {
     items: Vec<Arc<Item>>,
     release: Option<Release>,
     members: Option<Members>,
+    /// The call's, and with its visit if it has one.
+    context: Context,
+    warnings: Vec<String>,
 }
 
 pub async fn apply(
@@ -43,6 +47,8 @@ pub async fn apply(
         items,
         release,
         members,
+        context,
+        warnings,
     } = match prepare(context, &mut options, manifests).await {
         Ok(prepared) => prepared,
         Err(error) => {
@@ -60,7 +66,7 @@ pub async fn apply(
 
     let options = Arc::new(options);
     let call = Call {
-        context,
+        context: &context,
         options: &options,
         items: &items,
         stream: &stream,
@@ -70,12 +76,15 @@ pub async fn apply(
     let mut ended = carry_out(call, release, &mut outlook).await;
     if let Some(members) = members {
         ended = ended.and(members.fence.release(None).await);
+        let is_complete = ended.is_ok() && !stream.has_failures();
+        members.close(&context, is_complete).await;
     }
+    outlook.is_watched = context.visit.as_ref().is_some_and(|it| it.is_watched());
 
     let (mut summary, journal) = stream.summarise(ended, outlook);
     let failure = failure_of(&summary);
     let warning = events::record(session, &options, &journal, failure.as_ref()).await;
-    summary.warnings.extend(warning);
+    summary.warnings.extend(warnings.into_iter().chain(warning));
     stream.end(summary).await
 }
 
@@ -87,10 +96,11 @@ async fn prepare(
     let session = &context.session;
 
     let items = plan::read(context, manifests).await?;
+    let mut owners = None;
     if let Some(owner) = &options.owner
         && let Some(resource) = owner::resource(session, owner).await?
     {
-        options.scope_owner(&resource)?;
+        options.scope_owner(owners.insert(resource))?;
     }
     let mut items = plan::arrange(session, items, &options.namespace, Outsiders::Refuse).await?;
 
@@ -109,10 +119,22 @@ async fn prepare(
     readiness::prepare(context, &options.readiness_rules, &mut items).await?;
 
     let items: Vec<_> = items.into_iter().map(Arc::new).collect();
+    let watched = Watched::find(context, options, &items, owners).await;
+    let context = Context {
+        visit: watched.as_ref().map(|it| Arc::clone(&it.visit)),
+        ..context.clone()
+    };
+
+    let members = open_set(&context, options, &items).await?;
+    if let Some(watched) = &watched {
+        watched.begin(session).await;
+    }
     Ok(Prepared {
-        members: open_set(context, options, &items).await?,
         items,
         release,
+        members,
+        context,
+        warnings: watched.map(|it| it.warnings).unwrap_or_default(),
     })
 }
 
@@ -135,6 +157,7 @@ async fn open_set(
         named: named.chain(&records).collect(),
         is_empty: is_empty(options, items),
         dry_run: options.dry_run,
+        may_skip_lists: !options.always_send && !options.dry_run,
         successor: None,
     };
     opening.open().await
@@ -164,6 +187,7 @@ async fn carry_out(
     } else {
         pruning.run().await?
     };
+    outlook.has_to_poll |= not_gone.is_some();
     outlook.not_ready = outlook.not_ready.take().or(not_gone);
     Ok(())
 }

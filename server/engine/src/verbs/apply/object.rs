@@ -7,18 +7,19 @@ use applyd_decide::identity::{CRD, STORAGE_CLASS, Subresource};
 use applyd_decide::intent::{Intent, Pass};
 use applyd_decide::item::Item;
 use applyd_decide::live::Live;
+use applyd_decide::object::Object;
 use applyd_decide::outcome::Applied;
+use applyd_decide::ownership;
 use applyd_decide::round::Round;
-use applyd_decide::{drift, ownership};
-use serde_json::json;
 
-use super::attempt::attempt;
+use super::attempt::{Prospect, attempt};
 use super::reads::Reads;
 use super::sender::Sender;
+use super::skip::{Skip, Skipping, add_drift, notes};
 use super::{definition, scale};
-use crate::cluster::{Freshness, Session};
+use crate::cluster::Session;
 use crate::events::Report;
-use crate::memory::{NoOp, Proof, Recall};
+use crate::memory::{NoOp, Recall};
 use crate::verbs::context::Context;
 use crate::verbs::race::{GuardedWrite, retry_lost_races};
 use crate::verbs::readiness::readiness_of;
@@ -43,17 +44,57 @@ pub async fn apply_to(context: &Context, pass: &Pass, item: Item, live: Option<&
     Box::pin(apply_as_given(context, pass, &Arc::new(item), &reads)).await
 }
 
+/// The same outside any call, with a read of its own.
+pub async fn apply_alone(context: &Context, pass: &Pass, item: &Arc<Item>) -> Report {
+    let reads = Reads::direct(&context.session);
+    Box::pin(apply_as_given(context, pass, item, &reads)).await
+}
+
+/// The report, if memory or the Watch shows that there is nothing to send.
+pub async fn unless_needed(
+    context: &Context,
+    pass: &Pass,
+    item: Item,
+    reads: &Reads<'_>,
+) -> Option<Report> {
+    let (mut report, item) = (blank_report(pass, &item), &Arc::new(item));
+    let skipping = Skipping {
+        context,
+        pass,
+        item,
+        reads,
+    };
+
+    let skip = Box::pin(skipping.run(&mut report)).await;
+    matches!(skip, Ok(Skip::Done)).then_some(report)
+}
+
+fn blank_report(pass: &Pass, item: &Item) -> Report {
+    Report {
+        returns_object: pass.call.return_objects,
+        ..Report::of(item)
+    }
+}
+
 async fn apply_as_given(
     context: &Context,
     pass: &Pass,
     item: &Arc<Item>,
     reads: &Reads<'_>,
 ) -> Report {
-    let mut report = Report::of(item);
-    report.returns_object = pass.call.return_objects;
+    let mut report = blank_report(pass, item);
+    let skipping = Skipping {
+        context,
+        pass,
+        item,
+        reads,
+    };
 
-    let ended = match intent(&context.session, pass, item).await {
-        Ok(intent) => reconcile(context, &Arc::new(intent), reads, &mut report).await,
+    let ended = match skipping.run(&mut report).await {
+        Ok(Skip::Done) => Ok(()),
+        Ok(Skip::Unproven { intent, is_held }) => {
+            Box::pin(reconcile(context, &intent, is_held, &mut report)).await
+        }
         Err(error) => Err(error),
     };
     match ended {
@@ -62,92 +103,53 @@ async fn apply_as_given(
     }
 }
 
-pub async fn intent(
-    session: &Session,
-    pass: &Pass,
-    item: &Arc<Item>,
-) -> Result<Intent, ApplyError> {
-    let kind = item.address.as_ref().map_err(Clone::clone)?.kind();
-    if let Some(schema) = pass.earlier.redefined(kind) {
-        return Intent::new(pass, item, schema.clone());
-    }
-
-    let cached = session.schema(kind, Freshness::Recent).await?;
-    if let Ok(intent) = Intent::new(pass, item, cached)
-        && intent.fits_schema()
-    {
-        return Ok(intent);
-    }
-
-    // What does not fit may be newer than the schema in our cache.
-    let fresh = session.schema(kind, session.this_call()).await?;
-    Intent::new(pass, item, fresh)
-}
-
+/// `is_held` says that the report's object is the Watch's copy.
 async fn reconcile(
     context: &Context,
     intent: &Arc<Intent>,
-    reads: &Reads<'_>,
+    mut is_held: bool,
     report: &mut Report,
 ) -> Result<(), ApplyError> {
-    report.warnings.extend_from_slice(intent.warnings());
-    report.warnings.extend(ownership::reach_warning(intent));
-    report.warnings.extend(ownership::keep_warning(intent));
-
-    let recall = Recall::new(&context.memory, intent);
-    if let Some(proof) = recall.proof_without_read() {
-        replay_unread(proof, report);
-        return Ok(());
+    // What may delete the object is never decided from a copy.
+    if is_held && intent.options().recreate.is_some() {
+        report.live = context.session.get(intent.address()).await?;
+        is_held = false;
     }
 
-    report.live = reads.live(intent.address()).await?;
-    if let Some(live) = &report.live
-        && let Some(proof) = recall.proof_for(live)
-    {
-        let readiness = readiness_of(context, intent, live).await?;
-        recall.advance(live, &readiness);
-        report.readiness = Some(readiness);
-        replay(proof, report);
-    } else if intent.address().subresource == Subresource::Scale {
-        Box::pin(scale::apply(context, intent, report)).await?;
+    if intent.address().subresource == Subresource::Scale {
+        scale::apply(context, intent, report).await?;
     } else {
-        Box::pin(send(context, intent, &recall, report)).await?;
+        send(context, intent, is_held, report).await?;
     }
-
-    if intent.call().report_drift
-        && let Some(live) = &report.live
-    {
-        report.drift = drift::find(intent, live);
-    }
+    add_drift(intent, report);
     Ok(())
-}
-
-fn replay(proof: &Proof, report: &mut Report) {
-    report.result = Ok((ResultAction::Unchanged, Basis::Remembered));
-    report.warnings.extend_from_slice(&proof.warnings);
-    report.conflicts.clone_from(&proof.yielded);
-}
-
-fn replay_unread(proof: &Proof, report: &mut Report) {
-    let metadata = json!({"uid": proof.uid, "resourceVersion": proof.resource_version});
-
-    report.live = Some(json!({"metadata": metadata}).into());
-    report.readiness = Some(proof.readiness.clone());
-    replay(proof, report);
 }
 
 async fn send(
     context: &Context,
     intent: &Arc<Intent>,
-    recall: &Recall<'_>,
+    is_held: bool,
     report: &mut Report,
 ) -> Result<(), ApplyError> {
+    let recall = Recall::new(&context.memory, intent);
+    let is_ours = |live: &Live| live.has_entry_of(intent.manager());
+    let prospect = match is_held {
+        true if recall.is_changed() || !report.live.as_ref().is_some_and(is_ours) => {
+            Prospect::Change
+        }
+        // After a restart, most objects are as they should be.
+        true => Prospect::NoOp,
+        false if recall.is_repeated() => Prospect::NoOp,
+        false => Prospect::Unknown,
+    };
+
     let own_warnings = report.warnings.len();
     let mut write = ObjectWrite {
         context,
         intent,
         report,
-        is_repeated: recall.is_repeated(),
+        prospect,
+        is_held,
         before_our_writes: None,
         has_recreated: false,
     };
@@ -167,11 +169,13 @@ async fn send(
     }
     let readiness = readiness_of(context, intent, live).await?;
 
+    let notes = notes(intent);
     let no_op = match (&before, action, applied.basis) {
         (Some(before), ResultAction::Unchanged, Basis::Server) => Some(NoOp {
             before,
             after: live,
             readiness: &readiness,
+            notes: &notes,
             warnings: &report.warnings[own_warnings..],
             yielded: &report.conflicts,
         }),
@@ -204,7 +208,9 @@ struct ObjectWrite<'a> {
     intent: &'a Arc<Intent>,
     /// Its live object is the latest read.
     report: &'a mut Report,
-    is_repeated: bool,
+    prospect: Prospect,
+    /// That read is the Watch's copy.
+    is_held: bool,
     /// What to compare with, once a write of ours may be part of a later read.
     before_our_writes: Option<Option<Live>>,
     has_recreated: bool,
@@ -215,12 +221,16 @@ impl GuardedWrite for ObjectWrite<'_> {
 
     async fn attempt(&mut self, round: Round) -> Result<Option<Applied>, ApplyError> {
         let (intent, live) = (self.intent, self.report.live.as_ref());
-        let expects_no_op = self.is_repeated && round == Round::FIRST;
+        let prospect = match round {
+            Round::FIRST => self.prospect,
+            _ => Prospect::Unknown,
+        };
 
         let mut sender = Sender::new(self.context, round);
-        let ended = attempt(&mut sender, intent, live, expects_no_op).await;
+        let ended = attempt(&mut sender, intent, live, prospect).await;
         self.has_recreated |= sender.has_recreated;
-        if matches!(ended, Ok(None)) {
+        let is_misled = ended.as_ref().is_err_and(|it| !it.retryable) && self.is_outdated().await;
+        if is_misled || matches!(ended, Ok(None)) {
             if sender.may_have_landed || sender.has_recreated {
                 self.before_our_writes.get_or_insert(live.cloned());
             }
@@ -240,6 +250,29 @@ impl GuardedWrite for ObjectWrite<'_> {
     async fn read_again(&mut self) -> Result<(), ApplyError> {
         let object = self.intent.address().object();
         self.report.live = self.context.session.get(&object).await?;
+        self.is_held = false;
         Ok(())
+    }
+}
+
+impl ObjectWrite<'_> {
+    /// Whether the read was a copy, and the object is another by now. A failure
+    /// may then be about what is no longer so.
+    async fn is_outdated(&self) -> bool {
+        if !self.is_held {
+            return false;
+        }
+        let Ok(now) = self
+            .context
+            .session
+            .get(&self.intent.address().object())
+            .await
+        else {
+            return false;
+        };
+
+        let versions =
+            [&self.report.live, &now].map(|it| it.as_ref().map(|it| it.resource_version()));
+        versions[0] != versions[1]
     }
 }

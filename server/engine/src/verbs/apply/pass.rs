@@ -23,6 +23,7 @@ use super::{claims, object, run};
 use crate::events::Report;
 use crate::verbs::awaited::Awaited;
 use crate::verbs::context::Context;
+use crate::watch::Ending;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -242,6 +243,8 @@ impl<'a> Pass<'a> {
     /// Sends the result, unless a later one may stand in for it. `cause` is the
     /// position of the object that is to blame for a failure.
     async fn conclude(&self, item: &Item, mut report: Report, cause: usize) -> Done {
+        self.note_for_watch(item, &report);
+
         let blockers = self.blockers_of(item, &report).await;
         if let (Err(error), false) = (&report.result, blockers.is_empty()) {
             let error = blocker::explain(error.clone(), &blockers);
@@ -279,6 +282,22 @@ impl<'a> Pass<'a> {
             fingerprint: source.map(|live| restart::fingerprint(item, live)),
             changes: EarlierChanges::default(),
         }
+    }
+
+    fn note_for_watch(&self, item: &Item, report: &Report) {
+        // What passes a preflight is yet to be applied.
+        let is_final = self.mode == Mode::Reported || report.result.is_err();
+        let (Some(visit), true) = (&self.context.visit, is_final) else {
+            return;
+        };
+
+        let ending = Ending {
+            live: report.live.as_ref(),
+            is_read: !report.is_unread,
+            readiness: report.readiness.as_ref(),
+            has_failed: report.result.is_err(),
+        };
+        visit.note(self.call.options, item, &ending);
     }
 
     async fn blockers_of(&self, item: &Item, report: &Report) -> Vec<Name> {

@@ -57,6 +57,7 @@ fn opening<'a>(call: Call<'a>, previous: &'a PruneOptions, dry_run: bool) -> Ope
         named: named.collect(),
         is_empty: true,
         dry_run,
+        may_skip_lists: false,
         successor: None,
     }
 }

@@ -123,6 +123,12 @@ impl<'a> Progress<'a> {
         self.waiting().next().is_some()
     }
 
+    /// Whether an object waits for something that no change of another will tell.
+    pub fn has_to_poll(&self) -> bool {
+        self.waiting()
+            .any(|(_, it)| !matches!(it.cause, Cause::Object(_)))
+    }
+
     /// The members that are in the way of an object.
     pub fn blockers(&self) -> Vec<Name> {
         let mut blockers = Vec::new();
@@ -188,6 +194,8 @@ impl<'a> Progress<'a> {
         Outlook {
             not_ready: not_ready.or(waiting),
             has_failed,
+            has_to_poll: self.has_to_poll(),
+            is_watched: false,
         }
     }
 }

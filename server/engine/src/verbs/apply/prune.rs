@@ -39,11 +39,19 @@ impl Pruning<'_> {
         let (Some(options), Some(members)) = (&self.call.options.prune, self.call.members) else {
             return Ok(None);
         };
-        let mut not_gone = self.sweep(members, options).await?;
+
+        // Nothing is deleted, and no kind forgotten, on the word of a copy.
+        let sweep = self.begin(members, options)?;
+        let mut not_gone = if members.is_listed() || sweep.is_idle(self.put_off.is_some()).await {
+            self.sweep(sweep).await?
+        } else {
+            let listed = members.listed_again(&self.call.context.session).await?;
+            self.sweep(self.begin(&listed, options)?).await?
+        };
 
         for options in options.of_previous_sets().collect::<Vec<_>>() {
             if let Some(members) = previous::open(self.call, members, &options).await? {
-                let swept = self.sweep(&members, &options).await;
+                let swept = async { self.sweep(self.begin(&members, &options)?).await }.await;
                 members.fence.release(None).await?;
                 not_gone = not_gone.or(swept?);
             }
@@ -77,20 +85,24 @@ impl Pruning<'_> {
         .await
     }
 
-    async fn sweep(
-        &self,
-        members: &Members,
+    fn begin<'a>(
+        &'a self,
+        members: &'a Members,
         options: &PruneOptions,
-    ) -> Result<Option<String>, ApplyError> {
-        let (context, stream) = (self.call.context, self.call.stream);
+    ) -> Result<Sweep<'a>, ApplyError> {
         let uids = self.uids.iter().map(String::as_str);
         let mut prune = Prune::new(self.call.options, options, self.items, uids)?;
         if self.put_off.is_some() {
             prune.put_off();
         }
 
-        let mut sweep = Sweep::new(context, members, prune)?;
+        let mut sweep = Sweep::new(self.call.context, members, prune)?;
         sweep.keep_quiet_about(&self.reported);
+        Ok(sweep)
+    }
+
+    async fn sweep(&self, mut sweep: Sweep<'_>) -> Result<Option<String>, ApplyError> {
+        let (context, stream) = (self.call.context, self.call.stream);
         let awaits_members = sweep.removes_whole_set() && !sweep.is_dry_run();
         let steps = sweep.steps();
         let mut terminating = Vec::new();

@@ -10,9 +10,12 @@ use applyd_decide::managers::applier;
 use applyd_decide::request::ApplyOptions;
 use futures::{StreamExt, stream};
 
-use crate::cluster::{Answer, Listing, Session};
+use crate::cluster::{Answer, Listing, Session, Sight, is_version};
+use crate::memory::Proof;
 use crate::verbs::context::Context;
+use crate::verbs::held::parse_held;
 use crate::verbs::set::Members;
+use crate::watch::Visit;
 
 /// For fewer objects, GETs in parallel are as quick as counting and listing.
 const FEWEST_FOR_A_LIST: usize = 8;
@@ -24,6 +27,13 @@ const MOST_LISTED_PER_WANTED: usize = 4;
 const BYTES_PER_WANTED: usize = 16 << 10;
 const SPARE_BYTES: usize = 4 << 20;
 
+/// One read of one object.
+pub struct Reading {
+    pub sight: Sight,
+    /// It is the Watch's copy.
+    pub is_held: bool,
+}
+
 /// The reads of one wave.
 pub struct Reads<'a> {
     session: &'a Session,
@@ -31,6 +41,7 @@ pub struct Reads<'a> {
     listings: Arc<BTreeMap<Collection, Listing>>,
     /// Prune has listed these anyway.
     members: Option<&'a Members>,
+    visit: Option<&'a Visit>,
     /// The answer to any read.
     only: Option<Option<&'a Live>>,
 }
@@ -43,10 +54,9 @@ impl<'a> Reads<'a> {
         members: Option<&'a Members>,
     ) -> Self {
         let mut reads = Self {
-            session: &context.session,
-            listings: Arc::default(),
             members,
-            only: None,
+            visit: context.visit.as_deref(),
+            ..Self::direct(&context.session)
         };
         if items.len() < FEWEST_FOR_A_LIST {
             return reads;
@@ -58,8 +68,13 @@ impl<'a> Reads<'a> {
             let manager = applier(&options.manager, address.subresource);
             let observed = &item.observed_resource_version;
 
-            let is_proven = context.memory.is_proven_at(address, &manager, observed);
-            if !is_proven && reads.listing_of(address).is_none() {
+            let proof = context.memory.proof(address, &manager);
+            let is_proven = proof.is_some_and(|it| it.resource_version == *observed);
+            let is_held = reads
+                .visit
+                .is_some_and(|it| it.held_item(options, item).is_some());
+
+            if !is_proven && !is_held && reads.listing_of(address).is_none() {
                 *wanted.entry(address.collection.clone()).or_default() += 1;
             }
         }
@@ -85,26 +100,75 @@ impl<'a> Reads<'a> {
         }
     }
 
-    /// For one object that has just been read.
-    pub fn of_one(session: &'a Session, live: Option<&'a Live>) -> Self {
+    /// Each is a GET.
+    pub fn direct(session: &'a Session) -> Self {
         Self {
             session,
             listings: Arc::default(),
             members: None,
-            only: Some(live),
+            visit: None,
+            only: None,
         }
     }
 
-    /// The object itself, also for an address with a subresource.
+    /// For one object that has just been read.
+    pub fn of_one(session: &'a Session, live: Option<&'a Live>) -> Self {
+        Self {
+            only: Some(live),
+            ..Self::direct(session)
+        }
+    }
+
+    /// The Watch's copy, if it has one. It is not parsed if `proof` is of it.
+    pub async fn held(
+        &self,
+        call: &ApplyOptions,
+        item: &Item,
+        proof: Option<&Proof>,
+    ) -> Answer<Option<Reading>> {
+        let (Some(seen), Ok(address)) = (
+            self.visit.and_then(|it| it.held_item(call, item)),
+            &item.address,
+        ) else {
+            return Ok(None);
+        };
+
+        let sight = match (&seen, proof) {
+            (Some(seen), Some(proof)) if proof.is_of(&seen.uid, &seen.revision.to_string()) => {
+                Sight::Known
+            }
+            _ => Sight::Other(parse_held(self.session, address, seen.as_ref()).await?),
+        };
+        Ok(Some(Reading {
+            sight,
+            is_held: true,
+        }))
+    }
+
+    /// The object itself, also for an address with a subresource. It is never
+    /// the Watch's copy.
     pub async fn live(&self, address: &Address) -> Answer<Option<Live>> {
+        Ok(self.unless(address, None).await?.into_live())
+    }
+
+    /// The same, but it is not parsed if `proof` is of it.
+    pub async fn unless(&self, address: &Address, proof: Option<&Proof>) -> Answer<Sight> {
         if let Some(live) = self.only {
-            return Ok(live.cloned());
+            return Ok(Sight::Other(live.cloned()));
         }
 
-        match self.listing_of(address) {
-            Some(listing) => self.session.get_listed(listing, &address.name).await,
-            None => self.session.get(&address.object()).await,
-        }
+        let known = proof.map(|it| (it.uid.as_str(), it.resource_version.as_str()));
+        let Some(listing) = self.listing_of(address) else {
+            return self.session.get_unless(&address.object(), known).await;
+        };
+
+        Ok(match listing.text(&address.name) {
+            Some(text) if is_version(text, known)? => Sight::Known,
+            Some(text) => Sight::Other(Some(
+                self.session.parse_counted(address.kind(), text).await?,
+            )),
+            None => Sight::Other(None),
+        })
     }
 
     fn listing_of(&self, address: &Address) -> Option<&Listing> {

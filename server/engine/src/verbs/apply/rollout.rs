@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::ongoing::Call;
 use super::pass::{Mode, Pass};
-use super::progress::{Cause, State};
+use super::progress::State;
 use super::prune::Pruning;
 use super::{prune, release};
 use crate::events::Outlook;
@@ -217,11 +217,9 @@ impl<'a> Rollout<'a> {
     async fn await_one(&mut self, mut until: Instant) -> Result<(), ApplyError> {
         self.step_aside().await?;
 
-        let mut causes = self.pass.progress.waiting().map(|(_, it)| &it.cause);
-        if causes.any(|cause| !matches!(cause, Cause::Object(_))) {
+        if self.pass.progress.has_to_poll() {
             until = until.min(Instant::now() + 4 * PAUSE);
         }
-        drop(causes);
 
         let awaited = self.pass.progress.awaited_by_others();
         if awaited.is_empty() {

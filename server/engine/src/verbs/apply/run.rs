@@ -13,12 +13,14 @@ use applyd_decide::object::Object;
 use applyd_decide::readiness::readiness;
 use applyd_decide::round::Round;
 use applyd_decide::run::{Run, Step};
+use applyd_decide::watch::Selection;
 
 use super::reads::Reads;
 use super::sender::Sender;
-use super::{bookkeeping, object};
+use super::{bookkeeping, intent, object};
 use crate::events::Report;
 use crate::verbs::context::Context;
+use crate::verbs::held::parse_held;
 use crate::verbs::race::{GuardedWrite, retry_lost_races};
 use crate::verbs::remove::{Removal, remove};
 
@@ -28,7 +30,11 @@ pub async fn apply(
     item: &Arc<Item>,
     reads: &Reads<'_>,
 ) -> Result<Report, ApplyError> {
-    let intent = object::intent(&context.session, pass, item).await?;
+    if let Some(report) = as_watched(context, pass, item, reads).await {
+        return Ok(report);
+    }
+
+    let intent = intent::of(&context.session, pass, item).await?;
     let before = reads.live(intent.address()).await?;
 
     let mut steps = Steps {
@@ -55,6 +61,36 @@ pub async fn apply(
         ));
     }
     Ok(report)
+}
+
+/// The report, if the Watch shows that there is nothing to do. Its two copies
+/// may be of different ages, so no write can rest on them.
+async fn as_watched(
+    context: &Context,
+    pass: &Pass,
+    item: &Item,
+    reads: &Reads<'_>,
+) -> Option<Report> {
+    let live = reads
+        .held(&pass.call, item, None)
+        .await
+        .ok()??
+        .sight
+        .into_live();
+    let address = runs_of(item);
+    let record = context.visit.as_ref()?.held(&address, Selection::Members)?;
+    let record = parse_held(&context.session, &address, record.as_ref())
+        .await
+        .ok()?;
+
+    match Run::new(&pass.call, item)
+        .next(live.as_ref(), record.as_ref())
+        .ok()?
+    {
+        Step::Done => Some(done(report_of(pass, item, live))),
+        Step::Apply(item) => object::unless_needed(context, pass, item, reads).await,
+        _ => None,
+    }
 }
 
 struct Steps<'a> {
@@ -91,7 +127,7 @@ impl GuardedWrite for Steps<'_> {
                 Step::Create(item) => return Ok(self.create(item).await),
                 Step::Replace(item) => return self.replace(item, round).await,
                 Step::Discard => return self.delete(round).await.map(|_| None),
-                Step::Done => return Ok(Some(self.done())),
+                Step::Done => return Ok(Some(done(self.report()))),
                 Step::Wait(reason) => return Ok(Some(self.report().waiting(reason))),
 
                 Step::Apply(item) => {
@@ -184,18 +220,22 @@ impl Steps<'_> {
     }
 
     fn report(&self) -> Report {
-        Report {
-            live: self.live.clone(),
-            returns_object: self.pass.call.return_objects,
-            ..Report::of(self.intent.item())
-        }
+        report_of(self.pass, self.intent.item(), self.live.clone())
     }
+}
 
-    fn done(&self) -> Report {
-        Report {
-            readiness: Some(readiness(ReadyState::Ready, "it has already run")),
-            ..self.report()
-        }
+fn report_of(pass: &Pass, item: &Item, live: Option<Live>) -> Report {
+    Report {
+        live,
+        returns_object: pass.call.return_objects,
+        ..Report::of(item)
+    }
+}
+
+fn done(report: Report) -> Report {
+    Report {
+        readiness: Some(readiness(ReadyState::Ready, "it has already run")),
+        ..report
     }
 }
 

@@ -9,7 +9,7 @@ use applyd_decide::intent::Intent;
 use applyd_decide::round::Round;
 use applyd_decide::scale;
 
-use super::attempt::carry_out;
+use super::attempt::{Prospect, carry_out};
 use super::sender::Sender;
 use crate::events::Report;
 use crate::verbs::context::Context;
@@ -59,7 +59,10 @@ impl GuardedWrite for ScaleWrite<'_> {
         };
 
         let mut sender = Sender::new(self.context, round);
-        let Some(ended) = carry_out(&mut sender, &mut draft, false).await.transpose() else {
+        let Some(ended) = carry_out(&mut sender, &mut draft, Prospect::Unknown)
+            .await
+            .transpose()
+        else {
             return Ok(None);
         };
         sender.add_to(report);

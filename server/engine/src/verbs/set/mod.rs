@@ -1,9 +1,11 @@
-//! A set in the cluster, for Apply and Finalize alike. `members` opens and
-//! lists it, and `sweep` deletes what is due.
+//! A set in the cluster, for Apply and Finalize alike. `opening` opens and
+//! lists it, `members` is the result, and `sweep` deletes what is due.
 
 mod fence_off;
 mod members;
+mod opening;
 mod sweep;
 
-pub use members::{Members, Opening};
+pub use members::Members;
+pub use opening::Opening;
 pub use sweep::Sweep;

@@ -111,6 +111,23 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// Whether it would delete nothing, and leave the inventory as it is.
+    pub async fn is_idle(&self, is_put_off: bool) -> bool {
+        let tenure = self.fence.tenure().await;
+        let mut remaining = self.prune.remaining().clone();
+
+        for Member { address, live, .. } in self.due.values().flatten() {
+            if !is_put_off
+                && !live.is_terminating()
+                && self.prune.objection(address, live).is_none()
+            {
+                return false;
+            }
+            remaining.include(tenure.set(), &address.to_name());
+        }
+        !tenure.would_narrow(&remaining)
+    }
+
     pub fn removes_whole_set(&self) -> bool {
         self.prune.removes_whole_set()
     }
@@ -217,6 +234,9 @@ impl<'a> Sweep<'a> {
             refusals[index] = self.refused_again(member).await;
             if refusals[index].is_none() {
                 going.push(index);
+                self.context
+                    .watches
+                    .let_go(self.fence.tenure().await.set(), address);
             }
         }
 
