@@ -86,9 +86,9 @@ public sealed class ApplyOptions : RequestOptions
 
     /// <summary>
     /// With <see cref="Prune"/>: objects that the manifests were made from, whose change triggers a watch. Give each as it
-    /// was read, with its resourceVersion, or as an <see cref="ObjectRef"/>, which has none if the object was not found.
+    /// was read, with its resourceVersion, or an <see cref="ObjectRef"/> for one that was not found. Nulls are skipped.
     /// </summary>
-    public IReadOnlyList<object> Reads { get; init; } = [];
+    public IReadOnlyList<object?> Reads { get; init; } = [];
 }
 
 /// <summary>The options of a status apply.</summary>

@@ -36,7 +36,7 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         ReadinessRules = { options.ReadinessRules },
         HelmHooks = options.HelmHooks,
         RecordEvents = options.RecordEvents,
-        Reads = { options.Reads.Select(Read) },
+        Reads = { options.Reads.OfType<object>().Select(codec.VersionedReference) },
     };
 
     public DeleteRequest Delete(IEnumerable<object?> objects, DeleteOptions options)
@@ -103,11 +103,6 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
     private string Manager(string? named) => named ?? defaultManager ?? "";
 
     private ObjectRef? Owner(object? owner) => owner is null ? null : codec.Reference(owner);
-
-    // Skipping a null would leave the operator waiting for an object whose creation triggers nothing.
-    private ObjectRef Read(object? value) => value is null
-        ? throw new ArgumentException("Reads holds a null. Name an object that was not found with an ObjectRef.")
-        : codec.VersionedReference(value);
 
     private static IEnumerable<Item> Items(IEnumerable<object?> objects) =>
         objects.Select(value => value as Item ?? new Item(value)).Where(item => item.Content is not null);
