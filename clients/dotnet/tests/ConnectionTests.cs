@@ -183,6 +183,9 @@ internal sealed class ConnectionTests(Scene scene)
             ("restart_on", new Item(target) { RestartOn = ["Secret/b"] }, null),
             ("grow_claims", new Item(target) { GrowClaims = true }, null),
             ("adopt_one", new Item(target) { Adopt = true }, null),
+            ("watch_fields", new Item(target) { WatchFields = [".status"] }, null),
+            ("watch_fields", "annotations: {applyd.io/retain: 'true', applyd.io/watch-fields: .status}", null),
+            ("reads", target, new() { Prune = true, Reads = [target] }),
             ("readiness_rules", target, new() { ReadinessRules = [new() { Kind = "Lamp", ReadyWhen = "true" }] }),
             ("helm_hooks", target, new() { HelmHooks = true }),
             ("record_events", target, new() { RecordEvents = true }),
@@ -201,7 +204,7 @@ internal sealed class ConnectionTests(Scene scene)
     {
         await using var sidecar = new ScriptedSidecar(StatusCode.OK, new ApplyResponse());
 
-        foreach (var key in "after ready-when failed-when run-once restart-on grow-claims retain create-only keep-live".Split(' '))
+        foreach (var key in "after ready-when failed-when run-once restart-on grow-claims retain create-only keep-live watch-fields".Split(' '))
         {
             var annotated = scene.ConfigMap();
             annotated["metadata"]!["annotations"] = new JsonObject { [$"applyd.io/{key}"] = "true" };

@@ -15,6 +15,9 @@ internal static class Runner
         (typeof(OptionTests), Transport.Unix),
         (typeof(RolloutTests), Transport.Unix),
         (typeof(ConnectionTests), Transport.Unix),
+        (typeof(WatchTests), Transport.Unix),
+        (typeof(WatchTests), Transport.Tcp),
+        (typeof(WatchConnectionTests), Transport.Unix),
         (typeof(FakeClusterTests), Transport.Unix),
         (typeof(ExampleTests), Transport.Unix),
     ];
