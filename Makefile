@@ -3,14 +3,14 @@
 include .ci/common.mk
 
 # The parts whose own Makefile has a `test` target.
-PARTS := tests/conformance deploy clients/dotnet clients/java clients/python server/codegen
+PARTS := tests/conformance deploy clients/dotnet clients/java clients/python server/codegen tests/bench
 API_BASELINE := tests/api-baseline.binpb
 LINTERS := $(APPLYD_TOOLS)/lint
 
 # These tests mostly wait for the API server, so more of them run at once than a small machine has cores.
 TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- --test-threads 4
 
-.PHONY: test tools helms lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak crowd simulate fuzz bench flux-peer api-baseline $(PARTS)
+.PHONY: test tools helms lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak crowd simulate fuzz bench api-baseline $(PARTS)
 
 test: lint test-rust test-real $(PARTS) test-readme
 
@@ -84,16 +84,9 @@ simulate:
 fuzz:
 	$(MAKE) -C fuzz
 
-# It needs Linux, for its figures on CPU and memory.
-bench: base-tools flux-peer
-	$(CARGO) build --release --locked -p applyd -p applyd-bench
-	"$(TARGET_DIR)/release/applyd-bench" --applyd "$(TARGET_DIR)/release/applyd" --flux "$(APPLYD_TOOLS)/flux-peer" \
-		$(if $(APPLYD_TEST_BUNDLES),--kube-prometheus "$(APPLYD_TEST_BUNDLES)/kube-prometheus")
-
-# Without Go on the PATH, it comes from conda-forge.
-flux-peer:
-	command -v go >/dev/null || "$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/go" go-nocgo=1.26.3
-	PATH="$$PATH:$(APPLYD_TOOLS)/go/bin" go -C tests/bench/flux build -o "$(APPLYD_TOOLS)/flux-peer"
+# BENCH holds its arguments, such as "--resources 500 restart".
+bench:
+	$(MAKE) -C tests/bench $@
 
 api-baseline: base-tools
 	env buf build --exclude-source-info --output $(API_BASELINE)

@@ -1,12 +1,14 @@
 //! Samples, what Linux says of a process, and the rows of the table.
 
-use std::{fs, time::Duration};
+use std::{fs, thread, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 /// How many samples a median is of: for a call with one object, and for a start.
 pub const ROUNDS: usize = 301;
 pub const STARTS: usize = 11;
+/// How many reconciles an operator runs at one time.
+pub const WORKERS: usize = 16;
 
 /// Takes `rounds` samples of each of `N` contenders in turn, so that noise hits all alike.
 pub fn medians<const N: usize>(
@@ -18,6 +20,42 @@ pub fn medians<const N: usize>(
         samples.sort_by_key(|round| round[contender]);
         samples[rounds / 2][contender]
     }))
+}
+
+/// Times a call right after one of its own, as the server is still tidying up after a PATCH.
+pub fn settled(mut call: impl FnMut() -> Result<Duration>) -> Result<Duration> {
+    call()?;
+    call()
+}
+
+/// Works through the items with an operator's number of workers. The results keep their order.
+pub fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    thread::scope(|scope| {
+        let workers: Vec<_> = items
+            .chunks(items.len().div_ceil(WORKERS).max(1))
+            .map(|share| scope.spawn(|| share.iter().map(&work).collect::<Result<Vec<R>>>()))
+            .collect();
+
+        let mut results = Vec::new();
+        for worker in workers {
+            results.extend(worker.join().map_err(|_| anyhow!("a worker panicked"))??);
+        }
+        Ok(results)
+    })
+}
+
+/// A process's CPU time with that of threads that have ended, as a JVM's do. It counts in steps of 10 ms.
+pub fn lifetime_cpu_time(process: u32) -> Result<Duration> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat"))?;
+    let (_, after_name) = stat.rsplit_once(") ").context("stat has no name")?;
+    let user_and_system = after_name.split(' ').skip(11).take(2);
+    let ticks = user_and_system
+        .map(str::parse::<u64>)
+        .sum::<Result<u64, _>>()?;
+    Ok(Duration::from_millis(10 * ticks))
 }
 
 /// The CPU time of all of a process's threads.
@@ -48,6 +86,10 @@ pub fn mebibytes(process: u32, figure: &str) -> Result<f64> {
 
 pub fn print_header() {
     println!("| Work | applyd | Against | Ratio |\n|---|---|---|---|");
+}
+
+pub fn row(work: &str, ours: &str, theirs: &str, ratio: &str) {
+    println!("| {work} | {ours} | {theirs} | {ratio} |");
 }
 
 pub fn compare(work: &str, ours: Duration, (peer, theirs): (&str, Duration)) {

@@ -8,13 +8,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use applyd_api::v1::{ApplyRequest, Manifest, ObjectResult, apply_response::Event};
-use applyd_harness::{Applyd, Sandbox, block_on, program};
+use applyd_api::v1::{
+    ApplyRequest, Manifest, ObjectRef, ObjectResult, Summary, apply_response::Event,
+};
+use applyd_harness::{Applyd, Sandbox, block_on, program, reference};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 
-const MANAGER: &str = "bench";
+pub const MANAGER: &str = "bench";
 /// applyd's default.
 const CONCURRENCY: usize = 16;
 
@@ -43,19 +45,34 @@ pub fn request(contents: impl IntoIterator<Item = String>) -> ApplyRequest {
 }
 
 /// Reads the whole stream, which fails if any object does.
-pub fn call(applyd: &Applyd, request: ApplyRequest) -> Result<(Duration, Vec<ObjectResult>)> {
+fn events(applyd: &Applyd, request: ApplyRequest) -> Result<(Duration, Vec<Event>)> {
     let mut client = applyd.client();
     run(async move {
         let start = Instant::now();
-        let mut events = client.apply(request).await?.into_inner();
-        let mut results = Vec::new();
-        while let Some(response) = events.message().await? {
-            if let Some(Event::Result(result)) = response.event {
-                results.push(result);
-            }
+        let mut responses = client.apply(request).await?.into_inner();
+        let mut events = Vec::new();
+        while let Some(response) = responses.message().await? {
+            events.extend(response.event);
         }
-        Ok((start.elapsed(), results))
+        Ok((start.elapsed(), events))
     })
+}
+
+pub fn call(applyd: &Applyd, request: ApplyRequest) -> Result<(Duration, Vec<ObjectResult>)> {
+    let (time, events) = events(applyd, request)?;
+    let results = events.into_iter().filter_map(|event| match event {
+        Event::Result(result) => Some(result),
+        _ => None,
+    });
+    Ok((time, results.collect()))
+}
+
+pub fn summarize(applyd: &Applyd, request: ApplyRequest) -> Result<(Duration, Summary)> {
+    let (time, mut events) = events(applyd, request)?;
+    match events.pop() {
+        Some(Event::Summary(summary)) => Ok((time, summary)),
+        last => bail!("the call ended with {last:?}"),
+    }
 }
 
 impl Peer for Applyd {
@@ -64,20 +81,24 @@ impl Peer for Applyd {
     }
 }
 
-/// Server-side apply PATCHes of Deployments, on kept-alive connections. Replies are read, not parsed.
+pub fn connect(kubeconfig: &Path) -> Result<kube::Client> {
+    block_on(async {
+        let (file, options) = (
+            Kubeconfig::read_from(kubeconfig)?,
+            KubeConfigOptions::default(),
+        );
+        let mut config = kube::Config::from_custom_kubeconfig(file, &options).await?;
+        config.proxy_url = None;
+        Ok(config.try_into()?)
+    })
+}
+
+/// Server-side apply PATCHes, on kept-alive connections. Replies are read, not parsed.
 pub struct Direct(kube::Client);
 
 impl Direct {
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
-        block_on(async {
-            let (file, options) = (
-                Kubeconfig::read_from(kubeconfig)?,
-                KubeConfigOptions::default(),
-            );
-            let mut config = kube::Config::from_custom_kubeconfig(file, &options).await?;
-            config.proxy_url = None;
-            Ok(Self(config.try_into()?))
-        })
+        Ok(Self(connect(kubeconfig)?))
     }
 
     pub fn get(&self, object: &Value) -> Result<Duration> {
@@ -91,10 +112,18 @@ impl Direct {
     }
 }
 
-fn path(deployment: &Value) -> String {
-    let [namespace, name] =
-        ["namespace", "name"].map(|key| deployment["metadata"][key].as_str().unwrap_or_default());
-    format!("/apis/apps/v1/namespaces/{namespace}/deployments/{name}")
+fn path(object: &Value) -> String {
+    let ObjectRef {
+        api_version,
+        kind,
+        namespace,
+        name,
+        ..
+    } = reference(object);
+    let root = if api_version == "v1" { "api" } else { "apis" };
+    let ending = if kind.ends_with('s') { "es" } else { "s" };
+    let resource = kind.to_lowercase() + ending;
+    format!("/{root}/{api_version}/namespaces/{namespace}/{resource}/{name}")
 }
 
 impl Peer for Direct {

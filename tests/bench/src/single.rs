@@ -1,13 +1,11 @@
 //! One object a call, against a direct PATCH.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result, ensure};
 use applyd_api::v1::Basis;
 
 use crate::{
     Bench,
-    measure::{ROUNDS, STARTS, compare, cpu_time, medians, note, shown},
+    measure::{ROUNDS, STARTS, compare, cpu_time, medians, note, settled, shown},
     peers::{Direct, Peer, call, request},
     workload::deployments,
 };
@@ -26,7 +24,6 @@ pub fn measure(bench: &Bench) -> Result<()> {
         direct.apply(&twin)?;
     }
 
-    // Each is timed right after one of its own, as the server is still tidying up after a PATCH.
     let [unchanged, patch] = medians(ROUNDS, |_| {
         Ok([
             settled(|| applyd.apply(&object))?,
@@ -34,6 +31,11 @@ pub fn measure(bench: &Bench) -> Result<()> {
         ])
     })?;
     compare("One unchanged object", unchanged, (PATCH, patch));
+
+    let [unchanged, get] = medians(ROUNDS, |_| {
+        Ok([applyd.apply(&object)?, direct.get(&twin[0])?])
+    })?;
+    compare("One unchanged object, no Watch", unchanged, ("GET", get));
 
     let mut observed = request(object.iter().map(ToString::to_string));
     let result = call(&applyd, observed.clone())?
@@ -53,8 +55,6 @@ pub fn measure(bench: &Bench) -> Result<()> {
         (PATCH, patch),
     );
 
-    let [get] = medians(ROUNDS, |_| Ok([direct.get(&twin[0])?]))?;
-    note("A direct GET, for scale", &shown(get));
     let [hop] = medians(ROUNDS, |_| Ok([applyd.apply(&[])?]))?;
     note("An Apply of no objects, for scale", &shown(hop));
 
@@ -96,9 +96,4 @@ pub fn measure(bench: &Bench) -> Result<()> {
         &shown(cpu / ROUNDS.try_into()?),
     );
     Ok(())
-}
-
-fn settled(mut apply: impl FnMut() -> Result<Duration>) -> Result<Duration> {
-    apply()?;
-    apply()
 }

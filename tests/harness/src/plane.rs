@@ -190,7 +190,12 @@ impl ControlPlane {
 
     /// Every request that the API server has begun to serve, oldest first.
     pub fn audit(&self) -> Result<Vec<AuditEvent>> {
-        audit::read(&self.sandbox.path("audit.log"))
+        audit::read(&self.audit_log())
+    }
+
+    /// The file of those requests, with one JSON event on each line.
+    pub fn audit_log(&self) -> PathBuf {
+        self.sandbox.path("audit.log")
     }
 
     /// Kills the API server. etcd keeps the objects.
