@@ -86,6 +86,11 @@ pub fn is_callers(call: &ApplyOptions, live: &Value) -> bool {
     is_in_our_set(call, live) || call.owner.as_ref().is_some_and(|it| it.controls(live))
 }
 
+/// Whether `live` is to be a member, and has no set's label.
+pub fn lacks_label(intent: &Intent, live: &Value) -> bool {
+    marks(intent.call(), intent.item()).1.is_some() && set_of(live).is_none()
+}
+
 /// The same item, accepted if it belongs to nobody.
 pub fn adopting(item: &Item) -> Item {
     item.with_options(|options| options.adopt = true)

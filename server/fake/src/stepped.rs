@@ -9,6 +9,8 @@ use crate::stored::Stored;
 /// One change to one stored object.
 #[derive(Clone, Debug)]
 pub struct Transition {
+    /// The resourceVersion at which it happened.
+    pub revision: u64,
     /// None if it was created.
     pub old: Option<Value>,
     /// None if it is gone.
@@ -40,6 +42,7 @@ impl Fake {
         let events = cluster.journal.iter_mut().flat_map(std::mem::take);
 
         let transitions = events.map(|event| Transition {
+            revision: event.revision,
             old: event.old.map(Stored::into_value),
             new: event.new.map(Stored::into_value),
         });

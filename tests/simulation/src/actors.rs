@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::api::{GROUP_VERSION, Object};
+use crate::api::{GROUP_VERSION, Object, SET_LABEL};
 use crate::controllers::MOST_REPLICAS;
 use crate::intent::Intent;
 use crate::member::Member;
@@ -44,6 +44,10 @@ pub enum Action {
     Append,
     /// Upgrade the operator to a release that has another name for its set.
     Rename,
+    /// Take the set's label off a member.
+    Unlabel,
+    /// Close a Watch, and open it again.
+    Reopen,
 }
 
 impl Action {
@@ -115,11 +119,19 @@ pub fn act(shared: &Shared) {
         Action::Edit => edit(world, member),
         Action::Scale => scale(world),
         Action::DeleteMember => delete(world, "user", member),
+        Action::Unlabel => unlabel(world, member),
+        Action::Reopen => {
+            let sidecar = world.rng.usize(..world.sidecars.len());
+            operator::listen(shared, world, sidecar);
+        }
         Action::Squat => squat(world, member),
         Action::Hold => hold(world, member),
         Action::Capture => capture(shared, world),
         Action::Rename => {
             world.model.set = world.model.options.renamed.unwrap_or_default();
+            for sidecar in 0..world.sidecars.len() {
+                operator::listen(shared, world, sidecar);
+            }
             if world.rng.bool() {
                 change_intent(world);
             }
@@ -288,6 +300,24 @@ fn edit(world: &mut World, member: Member) {
         _ => json!({"metadata": {"annotations": {"edited": world.model.step.to_string()}}}),
     };
     world.write("editor", "PATCH", &member.uri(), patch);
+}
+
+fn unlabel(world: &mut World, member: Member) {
+    // With its one field edited too, nothing would show that it is the operator's.
+    let is_editable = matches!(member, Member::Blue | Member::Far) && world.scenario.forces;
+    // Nothing would prune one that is in another's way.
+    if is_editable || member.rival().is_some() {
+        return;
+    }
+
+    if world
+        .model
+        .live(member)
+        .is_some_and(|it| it.label(SET_LABEL).is_some())
+    {
+        let patch = json!({"metadata": {"labels": {SET_LABEL: null}}});
+        world.write("editor", "PATCH", &member.uri(), patch);
+    }
 }
 
 fn scale(world: &mut World) {

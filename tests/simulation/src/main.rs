@@ -11,6 +11,7 @@ mod clock;
 mod controllers;
 mod intent;
 mod invariants;
+mod listener;
 mod member;
 mod model;
 mod network;

@@ -31,6 +31,16 @@ pub struct Model {
     pub objects: BTreeMap<String, Arc<Value>>,
     /// Every change, oldest first.
     pub changes: Vec<Change>,
+    /// Those for the owner, oldest first.
+    pub triggers: Vec<Heard>,
+    /// The sidecars cannot hold all that they watch.
+    pub is_short_of_memory: bool,
+}
+
+/// A trigger.
+pub struct Heard {
+    pub step: Step,
+    pub sidecar: usize,
 }
 
 pub struct Owner {
@@ -87,7 +97,14 @@ pub struct Call {
     pub view: View,
     pub set: SetName,
     pub waits: bool,
+    pub sidecar: usize,
     pub started: Step,
+    /// The first change that its sidecar's watches had yet to bring by then. It
+    /// may take the cluster to be as it was from there on.
+    pub as_of: Step,
+    pub requests: usize,
+    /// Its Summary has a `retry_after`.
+    pub is_to_be_repeated: bool,
     pub ended: Option<(Step, Ending)>,
     /// When it first changed a member.
     pub first_write: Option<Step>,
@@ -161,6 +178,7 @@ impl fmt::Display for Author {
 #[derive(Clone)]
 pub struct Change {
     pub step: Step,
+    pub revision: u64,
     pub author: Author,
     pub member: Option<Member>,
     pub old: Option<Arc<Value>>,

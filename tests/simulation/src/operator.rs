@@ -17,13 +17,13 @@ use tokio::time::Instant;
 
 use crate::actors::{self, FORMER_MANAGER, OWNER, RIVAL};
 use crate::api::{GROUP_VERSION, Object};
-use crate::clock;
 use crate::invariants::{self, events};
 use crate::model::{Call, Ending, Purpose, View};
 use crate::network::{CALL, Link};
 use crate::options::SetName;
 use crate::scenario::{CleanUp, pick};
 use crate::world::{Shared, World};
+use crate::{clock, listener};
 
 const WAIT: Duration = Duration::from_secs(5);
 
@@ -31,19 +31,23 @@ pub struct Sidecar {
     engine: Engine,
     link: Link,
     calls: Vec<(usize, JoinHandle<()>)>,
+    listener: Option<JoinHandle<()>>,
 }
 
 impl Sidecar {
-    pub fn start(world: &Shared, index: usize) -> Self {
-        let link = Link::new(world.clone(), index);
+    pub fn start(shared: &Shared, world: &mut World, index: usize) -> Self {
+        let link = Link::new(shared.clone(), index);
         let settings = Settings {
             clock: clock::now,
             proof_capacity: 16,
+            watch_memory: world.scenario.watch.map_or(1, |it| it.memory),
             ..Settings::default()
         };
 
+        let engine = Engine::new(link.client(), settings);
         Self {
-            engine: Engine::new(link.client(), settings),
+            listener: listener::start(shared, world, engine.clone(), index),
+            engine,
             link,
             calls: Vec::new(),
         }
@@ -54,14 +58,27 @@ impl Sidecar {
 pub fn kill(shared: &Shared, world: &mut World, index: usize) {
     world.note(format_args!("sidecar {index} is killed"));
 
-    let successor = Sidecar::start(shared, index);
+    let successor = Sidecar::start(shared, world, index);
     let victim = std::mem::replace(&mut world.sidecars[index], successor);
     victim.link.cut();
+    victim.listener.iter().for_each(JoinHandle::abort);
 
     for (id, task) in victim.calls {
         task.abort();
         end(world, id, Ending::Cut);
     }
+}
+
+/// Closes the sidecar's Watch, if it has one, and opens another.
+pub fn listen(shared: &Shared, world: &mut World, index: usize) {
+    let Some(listener) = world.sidecars[index].listener.take() else {
+        return;
+    };
+    listener.abort();
+    world.note(format_args!("the Watch of sidecar {index} is closed"));
+
+    let engine = world.sidecars[index].engine.clone();
+    world.sidecars[index].listener = listener::start(shared, world, engine, index);
 }
 
 /// The caller hangs up. The sidecar goes on with what it must finish.
@@ -75,10 +92,11 @@ pub fn cancel_latest(world: &mut World) {
     }
 }
 
-/// Starts a call on any sidecar.
+/// Starts a call on any sidecar, or on the leader's.
 pub fn start(shared: &Shared, world: &mut World, purpose: Purpose, view: View) {
     let id = world.model.calls.len();
-    let index = world.rng.usize(..world.sidecars.len());
+    let any = world.rng.usize(..world.sidecars.len());
+    let index = world.leader.unwrap_or(any);
     let waits = world.scenario.waits && (world.is_calm || world.rng.u8(..4) > 0);
     let limit = match world.is_calm {
         true => 120,
@@ -96,12 +114,17 @@ pub fn start(shared: &Shared, world: &mut World, purpose: Purpose, view: View) {
         view.owner, view.generation, view.intent
     ));
     let started = world.model.tick();
+    let missed = world.sidecars[index].link.feeds.first_missed(&world.model);
     world.model.calls.push(Call {
         purpose,
         view,
         set: world.model.set,
         waits,
+        sidecar: index,
         started,
+        as_of: missed.unwrap_or(started),
+        requests: 0,
+        is_to_be_repeated: false,
         ended: None,
         first_write: None,
         first_sent: None,
@@ -238,6 +261,7 @@ async fn make(
             apply_response::Event::Progress(progress) => events::progress(world, id, &progress),
             apply_response::Event::Summary(summary) => {
                 is_ready = summary.ready;
+                world.model.calls[id].is_to_be_repeated = summary.retry_after.is_some();
                 events::summary(world, id, &summary)
             }
             _ => Ok(()),

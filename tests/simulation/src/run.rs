@@ -9,7 +9,7 @@ use tokio::runtime::Builder;
 use tokio::time::sleep;
 
 use crate::actors::{self, OWNER};
-use crate::invariants::{self, Verdict, Violation, convergence};
+use crate::invariants::{self, Verdict, Violation, convergence, drift};
 use crate::network::{LONGEST_DELAY, documents};
 use crate::operator::Sidecar;
 use crate::trace::Trace;
@@ -19,6 +19,8 @@ use crate::{clock, controllers};
 /// Longer than any call, with the minute in which it may finish its writes, and
 /// than the time for which applyd keeps an inventory wide after a fault.
 const LONGEST_CALL: Duration = Duration::from_secs(200);
+/// For how long a trigger that no call has answered holds back the next.
+const REMINDER: Duration = Duration::from_secs(5 * 60);
 /// A clean-up takes a call for each step, and one more to see it done.
 const CLEAN_UP_CALLS: usize = 8;
 /// Without a wait, a roll-out takes a call for each step.
@@ -71,6 +73,12 @@ async fn play(shared: &Shared) -> Verdict {
     if shared.lock().violation.is_some() {
         return Ok(());
     }
+    if shared.lock().scenario.watch.is_some() {
+        sleep(REMINDER).await;
+        let world = shared.lock();
+        drift::check(&world.model, world.sidecars.len())?;
+    }
+
     if shared.lock().model.latest_view().is_terminating {
         clean_up(shared).await
     } else {
@@ -83,8 +91,14 @@ fn set_up(shared: &Shared) -> usize {
     controllers::start(shared);
 
     let world = &mut *shared.lock();
-    let sidecars = 0..world.scenario.sidecars;
-    world.sidecars = sidecars.map(|it| Sidecar::start(shared, it)).collect();
+    for index in 0..world.scenario.sidecars {
+        let sidecar = Sidecar::start(shared, world, index);
+        world.sidecars.push(sidecar);
+    }
+    // Most operators elect one, and the others stand by.
+    if world.scenario.watch.is_some() && world.rng.u8(..3) == 0 {
+        world.leader = Some(0);
+    }
 
     actors::set_up(world);
     actors::reconcile(shared, world, 0);
@@ -123,7 +137,23 @@ async fn converge(shared: &Shared) -> Verdict {
 
     let call = repeat(shared).await;
     convergence::has_succeeded(&shared.lock().model, call)?;
-    convergence::wrote_nothing(&shared.lock().model, call)
+    convergence::wrote_nothing(&shared.lock().model, call)?;
+
+    if shared.lock().scenario.watch.is_some() {
+        come_to_rest(shared).await?;
+    }
+    Ok(())
+}
+
+/// A sidecar's first calls read what another has written, and prove their no-ops.
+async fn come_to_rest(shared: &Shared) -> Verdict {
+    shared.lock().leader = Some(0);
+    repeat(shared).await;
+    repeat(shared).await;
+
+    let call = repeat(shared).await;
+    sleep(Duration::from_secs(30)).await;
+    drift::is_at_rest(&shared.lock().model, call)
 }
 
 /// Gives the number of the call that leaves nothing to do. With no option for a

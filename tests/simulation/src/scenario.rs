@@ -27,6 +27,17 @@ pub struct Scenario {
     pub faults: u32,
     pub stalls: u32,
     pub kills: u32,
+    /// Half of the seeds have none.
+    pub watch: Option<Watch>,
+}
+
+/// The Watch that each sidecar has open.
+#[derive(Clone, Copy, Debug)]
+pub struct Watch {
+    pub is_scoped: bool,
+    pub memory: usize,
+    /// For about how many of a hundred events.
+    pub mishaps: u32,
 }
 
 /// What the operator does about an owner that is being deleted.
@@ -65,10 +76,21 @@ impl Scenario {
             }
         }
 
+        let watch = rng.bool().then(|| Watch {
+            is_scoped: rng.bool(),
+            memory: pick(rng, &[1, 4 << 10, 1 << 20, 1 << 20, 1 << 20, 1 << 20]),
+            mishaps: pick(rng, &[0, 5, 25]),
+        });
+        if watch.is_some() {
+            let drifts = [Action::Edit, Action::DeleteMember, Action::Unlabel];
+            actions.extend([pick(rng, &drifts), pick(rng, &drifts), Action::Reopen]);
+        }
+
         Self {
+            watch,
             members,
             actions,
-            sidecars: rng.usize(2..=3),
+            sidecars: rng.usize(if watch.is_some() { 1..=3 } else { 2..=3 }),
             clean_up,
             roll_out,
             sends_generation: rng.u8(..4) > 0,

@@ -28,6 +28,8 @@ pub struct World {
     pub rng: Rng,
     pub scenario: Scenario,
     pub sidecars: Vec<Sidecar>,
+    /// The sidecar that gets all calls, once one does.
+    pub leader: Option<usize>,
     pub model: Model,
     pub trace: Trace,
     /// Faults have stopped.
@@ -56,6 +58,7 @@ impl World {
 
         let model = Model {
             options: scenario.roll_out.clone().unwrap_or_default(),
+            is_short_of_memory: scenario.watch.is_some_and(|it| it.memory < 1 << 20),
             ..Model::default()
         };
         Self {
@@ -63,6 +66,7 @@ impl World {
             rng,
             scenario,
             sidecars: Vec::new(),
+            leader: None,
             model,
             trace,
             is_calm: false,
@@ -131,6 +135,7 @@ impl World {
         for transition in self.fake.take_transitions() {
             let mut change = Change {
                 step: self.model.tick(),
+                revision: transition.revision,
                 author,
                 member: None,
                 old: transition.old.map(Arc::new),

@@ -37,10 +37,19 @@ pub struct PageMetadata {
 }
 
 impl Session {
+    /// Clients ask before each call that needs a later feature, which under a
+    /// Watch is to cost no request.
     pub async fn version(&self) -> Answer<String> {
+        if let Some(version) = self.cluster.vouched.version() {
+            return Ok(version);
+        }
+
         let request = Request::get("/version", Target::Server);
         let info: Value = self.fetch(&request).await?;
-        Ok(info["gitVersion"].text().to_owned())
+        let version = info["gitVersion"].text();
+
+        self.cluster.vouched.note_version(version);
+        Ok(version.to_owned())
     }
 
     pub async fn get(&self, address: &Address) -> Answer<Option<Live>> {

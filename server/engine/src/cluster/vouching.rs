@@ -11,9 +11,16 @@ use parking_lot::Mutex;
 
 use super::cache::Freshness;
 
-/// How many watches each kind has.
+#[derive(Clone, Default)]
+pub(super) struct Vouched(Arc<Mutex<Known>>);
+
 #[derive(Default)]
-pub(super) struct Vouched(Arc<Mutex<HashMap<Kind, usize>>>);
+struct Known {
+    /// How many watches each kind has.
+    watches: HashMap<Kind, usize>,
+    /// The server's, if it has said that since a kind last lost its watches.
+    version: Option<String>,
+}
 
 /// While this lives, a kind's resource and schema do not age.
 pub struct Voucher {
@@ -23,29 +30,41 @@ pub struct Voucher {
 
 impl Vouched {
     pub(super) fn add(&self, kind: &Kind) -> Voucher {
-        *self.0.lock().entry(kind.clone()).or_default() += 1;
+        *self.0.lock().watches.entry(kind.clone()).or_default() += 1;
 
         Voucher {
-            all: Self(Arc::clone(&self.0)),
+            all: self.clone(),
             kind: kind.clone(),
         }
     }
 
     pub(super) fn relax(&self, kind: &Kind, freshness: Freshness) -> Freshness {
         match freshness {
-            Freshness::Recent if self.0.lock().contains_key(kind) => Freshness::Any,
+            Freshness::Recent if self.0.lock().watches.contains_key(kind) => Freshness::Any,
             other => other,
         }
+    }
+
+    pub(super) fn version(&self) -> Option<String> {
+        self.0.lock().version.clone()
+    }
+
+    pub(super) fn note_version(&self, version: &str) {
+        let mut known = self.0.lock();
+        known.version = (!known.watches.is_empty()).then(|| version.to_owned());
     }
 }
 
 impl Drop for Voucher {
     fn drop(&mut self) {
-        let mut kinds = self.all.0.lock();
+        let mut known = self.all.0.lock();
 
-        match kinds.get_mut(&self.kind) {
+        match known.watches.get_mut(&self.kind) {
             Some(watches) if *watches > 1 => *watches -= 1,
-            _ => drop(kinds.remove(&self.kind)),
+            _ => {
+                known.watches.remove(&self.kind);
+                known.version = None;
+            }
         }
     }
 }

@@ -83,6 +83,11 @@ impl Fence {
         if !is_fresh || state.failure.is_some() {
             self.renew_locked(&mut state).await?;
         }
+        // Another call may have taken over while the reply was on its way. On a
+        // server that is always this slow, the call still has to get on.
+        if state.renewed.elapsed() >= lease::DURATION {
+            self.renew_locked(&mut state).await?;
+        }
         Ok(session.sending_until(state.renewed + lease::SENDING_TIME))
     }
 

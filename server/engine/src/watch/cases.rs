@@ -26,6 +26,8 @@ pub struct Hearing {
     turn: u32,
     pub concern: Arc<Concern>,
     pub told: Told,
+    /// Otherwise it is heard only so that the object's text can go.
+    pub has_news: bool,
     /// One write has led from `told` to the latest, and if that was our
     /// manager's, it is no news.
     pub trusts_manager: bool,
@@ -66,7 +68,7 @@ impl State {
                 may_be_unlabelled: self.selection(&key) == Selection::Members
                     && entry.seen.is_none()
                     && heard.iter().any(is_worth_asking),
-                hearings: heard.into_iter().map(hearing).collect(),
+                hearings: heard.into_iter().map(|it| hearing(entry, it)).collect(),
                 key,
             });
         }
@@ -117,7 +119,7 @@ impl State {
         let is_going = case.latest.as_ref().is_none_or(|it| it.is_terminating);
         follower.is_muted &= is_going || role == Role::Parent;
         let is_news = match (role, &hearing.told) {
-            _ if follower.is_muted => false,
+            _ if follower.is_muted || !hearing.has_news => false,
             _ if follower.is_called => true,
             // A call that writes to a set writes its parent.
             (Role::Parent, _) => false,
@@ -225,12 +227,13 @@ impl State {
     }
 }
 
-fn hearing(follower: &Follower) -> Hearing {
+fn hearing(entry: &Entry, follower: &Follower) -> Hearing {
     Hearing {
         set: Arc::clone(&follower.set),
         turn: follower.turn,
         concern: Arc::clone(&follower.concern),
         told: follower.told.clone(),
+        has_news: follower.has_news(entry.seen.as_ref()),
         trusts_manager: !follower.is_called && follower.steps == 1,
     }
 }

@@ -156,10 +156,13 @@ impl Watches {
         });
     }
 
-    /// For a set that is about to be removed, by another call than its own Apply.
+    /// For a set that is about to be removed or taken over.
     pub fn retire(&self, set: &ApplySet) {
         if let Some(hub) = self.hub(set.manager()) {
-            hub.with(|state| state.disband(&set.id().into()));
+            hub.with(|state| {
+                state.readers.answer(set.id());
+                state.disband(&set.id().into());
+            });
         }
     }
 }

@@ -69,6 +69,13 @@ impl Readers {
         }
     }
 
+    /// Takes note that a call on the set begins.
+    pub fn answer(&mut self, set: &str) {
+        for reader in self.0.values_mut() {
+            reader.outbox.answer(set);
+        }
+    }
+
     /// Changes each, and has it look for news.
     pub fn wake_after(&mut self, change: impl Fn(&mut Reader)) {
         for reader in self.0.values_mut() {

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use super::entry::{Doubt, Key, SetId, Told};
 use super::state::State;
 
-/// A feed of one namespace ends after this many rounds without an object.
+/// A feed of one namespace ends after this many rounds without any object there.
 const MOST_IDLE_ROUNDS: u32 = 6;
 /// The manifests that wait for their audit take at most this, or one of them more.
 const MOST_AUDIT_BYTES: usize = 4 << 20;
@@ -99,13 +99,16 @@ impl State {
     fn stop_idle_feeds(&mut self) {
         for index in 0..self.shelves.all.len() {
             let shelf = &self.shelves.all[index];
+            // These are for the scope of a stream, and not for a set.
             if shelf.selection == Selection::Parents || shelf.keeps_all {
                 continue;
             }
 
             let namespaces = shelf.feeds.keys().filter(|it| !it.is_empty());
             for namespace in namespaces.cloned().collect::<Vec<_>>() {
-                let is_idle = self.keys_in(index, &namespace).next().is_none();
+                // Prune looks for each of a set's kinds in each of its namespaces.
+                let is_empty = |shelf| self.keys_in(shelf, &namespace).next().is_none();
+                let is_idle = (0..self.shelves.all.len()).all(is_empty);
                 let shelf = &mut self.shelves.all[index];
                 let Some(feed) = shelf.feeds.get_mut(&namespace) else {
                     continue;

@@ -30,9 +30,7 @@ impl State {
             set.is_triggered = false;
             set.subject.get_or_insert_with(|| Arc::new(subject.clone()));
         }
-        for reader in self.readers.0.values_mut() {
-            reader.outbox.answer(&id);
-        }
+        self.readers.answer(&id);
         id
     }
 

@@ -91,7 +91,7 @@ fn comes_after(call: &Call, other: &Call, is_newer: bool) -> bool {
     let is_before = |step: Option<Step>, later: Step| step.is_some_and(|it| it < later);
     let ended = other.ended.as_ref().map(|(step, _)| *step);
 
-    is_before(ended, call.started)
+    is_before(ended, call.as_of)
         || call
             .first_sent
             .is_some_and(|write| is_newer || is_before(other.first_sent, write))

@@ -134,14 +134,14 @@ fn is_deleted(member: Member, uid: &str, model: &Model) -> Verdict {
 fn as_wished(member: Member, uid: &str, call: &Call, model: &Model) -> Option<Arc<Value>> {
     let is_wished = |it: &&Arc<Value>| it.uid() == uid && call.view.intent.is_met_by(member, it);
 
-    let states = model.states_since(member, call.started);
+    let states = model.states_since(member, call.as_of);
     states.into_iter().flatten().rfind(is_wished).cloned()
 }
 
 /// After a lost reply, a call cannot tell its own write from another's.
 fn has_action(member: Member, action: ResultAction, id: usize, model: &Model) -> Verdict {
     let call = &model.calls[id];
-    let mut during = model.history(member).filter(|it| it.step > call.started);
+    let mut during = model.history(member).filter(|it| it.step >= call.as_of);
     let is_own = |it: &Change| it.author.call() == Some(id);
     let changes_value = |it: &Change| {
         it.old.as_ref().map(|it| member.value_in(it)) != Some(member.value_in(it.object()))
@@ -200,7 +200,7 @@ fn was_ready(member: Member, call: &Call, model: &Model) -> Verdict {
             && readiness::is_ready(member, it, model)
     };
 
-    let states = model.states_since(member, call.started);
+    let states = model.states_since(member, call.as_of);
     if !states.into_iter().flatten().any(is_ready) {
         let subject = format!("{} generation {}", member.name(), applied.generation());
         return EventsAreTrue.broken("it is reported as ready, and is not", subject);
@@ -245,7 +245,7 @@ fn is_set_gone(call: &Call, model: &Model) -> Verdict {
 }
 
 fn has_changed_set(member: Member, call: &Call, model: &Model) -> bool {
-    let states = model.states_since(member, call.started);
+    let states = model.states_since(member, call.as_of);
     let mut sets = states
         .into_iter()
         .flatten()

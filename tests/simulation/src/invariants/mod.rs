@@ -1,9 +1,10 @@
-//! The six things that always hold, and what the options for a roll-out promise:
+//! The seven things that always hold, and what the options for a roll-out promise:
 //! one to a file, with its exceptions.
 
 pub mod convergence;
 mod crossing;
 mod data;
+pub mod drift;
 pub mod events;
 mod growth;
 mod inventory;
@@ -27,6 +28,7 @@ pub enum Invariant {
     NothingIsOrphaned,
     EventsAreTrue,
     ItConverges,
+    DriftTriggers,
     OrderIsKept,
     JobsRunOnce,
     GrowthLosesNothing,

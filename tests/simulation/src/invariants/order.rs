@@ -60,7 +60,7 @@ fn check_prune(member: Member, call: &Call, model: &Model) -> Verdict {
 
     for &wanted in intent.members.keys() {
         let subject = || format!("{} before {}", member.name(), wanted.name());
-        let mut states = model.states_since(wanted, call.started).into_iter();
+        let mut states = model.states_since(wanted, call.as_of).into_iter();
         let was_applied = states.any(|it| it.is_some_and(|it| intent.is_met_by(wanted, it)));
 
         if has_been_ready(wanted, call, model) {

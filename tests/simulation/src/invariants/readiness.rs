@@ -30,7 +30,7 @@ pub fn has_been_ready(member: Member, call: &Call, model: &Model) -> bool {
     }
 
     let mut wished = Vec::new();
-    let states = model.states_since(member, call.started);
+    let states = model.states_since(member, call.as_of);
 
     for state in states.into_iter().rev().flatten() {
         if call.view.intent.is_met_by(member, state) {

@@ -38,7 +38,7 @@ impl Marks {
             return Ok(());
         }
 
-        let seen = contents(&call.view.intent, call.started, model);
+        let seen = contents(&call.view.intent, call.as_of, model);
         let is_certain = seen.values().all(|it| it.len() == 1);
         if is_certain && self.0.iter().any(|(it, was)| it != mark && *was == seen) {
             return RestartsFollowContent.broken("the same content gets another mark", mark);

@@ -3,6 +3,7 @@
 
 pub mod documents;
 mod fate;
+mod feed;
 mod watch;
 
 use std::collections::BTreeMap;
@@ -26,6 +27,7 @@ use crate::trace::short;
 use crate::world::Shared;
 pub use fate::LONGEST_DELAY;
 use fate::{Errand, Fate, Reply};
+use feed::Feeds;
 
 type Body = UnsyncBoxBody<Bytes, io::Error>;
 
@@ -39,6 +41,7 @@ tokio::task_local! {
 pub struct Link {
     world: Shared,
     sidecar: usize,
+    pub feeds: Feeds,
     state: Arc<Mutex<State>>,
 }
 
@@ -48,8 +51,8 @@ struct State {
     /// The call that heard from the cluster last, and when.
     last_answered: usize,
     answered_at: Option<Instant>,
-    /// The calls of the tasks that the engine has spawned.
-    detached: BTreeMap<task::Id, usize>,
+    /// The calls of the tasks that the engine has spawned. None for a Watch's.
+    detached: BTreeMap<task::Id, Option<usize>>,
     /// When each call first sent each of its writes.
     writes: BTreeMap<(usize, String, Bytes), Step>,
 }
@@ -59,6 +62,7 @@ impl Link {
         Self {
             world,
             sidecar,
+            feeds: Feeds::default(),
             state: Arc::default(),
         }
     }
@@ -81,12 +85,15 @@ impl Link {
         let request = Request::from_parts(head, body.to_bytes());
 
         self.stop_if_cut().await;
-        let id = self.caller();
+        let id = self.caller(&request);
         let fate = self.draw_fate(id, &request);
 
         let response = if parameter(request.uri(), "watch").is_some() {
             sleep(fate.request_delay).await;
-            watch::open(&self.world, &request)
+            match id {
+                Some(_) => watch::open(&self.world, &request),
+                None => self.feeds.open(&self.world, &request),
+            }
         } else {
             let landing = self.dispatch(id, request, &fate);
             match (landing, fate.reply.is_early()) {
@@ -99,7 +106,9 @@ impl Link {
         };
 
         sleep(fate.reply_delay).await;
-        self.await_own_instant(id).await;
+        if let Some(id) = id {
+            self.await_own_instant(id).await;
+        }
         self.stop_if_cut().await;
 
         match fate.reply {
@@ -130,23 +139,33 @@ impl Link {
     }
 
     /// The engine spawns a task in reaction to a reply, and the task starts with
-    /// a request. So it works for the call that had the last reply.
-    fn caller(&self) -> usize {
+    /// a request. So it works for the call that had the last reply, if it starts
+    /// as a migration or a recreate does. Any other works for a Watch.
+    fn caller(&self, request: &Request<Bytes>) -> Option<usize> {
         let state = &mut *self.state.lock();
+        let is_for_call =
+            request.method() != Method::GET || request.uri().path().contains("/applyd-recreate-");
 
-        CALL.try_get().unwrap_or_else(|_| {
+        CALL.try_get().ok().or_else(|| {
             let call = state.detached.entry(task::id());
-            *call.or_insert(state.last_answered)
+            *call.or_insert(is_for_call.then_some(state.last_answered))
         })
     }
 
-    fn draw_fate(&self, id: usize, request: &Request<Bytes>) -> Fate {
+    fn draw_fate(&self, id: Option<usize>, request: &Request<Bytes>) -> Fate {
         let world = &mut *self.world.lock();
 
         let fate = Fate::draw(world, errand(request));
+        if let Some(call) = id.map(|id| &mut world.model.calls[id]) {
+            call.is_disturbed |= !fate.is_plain();
+            call.requests += 1;
+        }
         if !fate.is_plain() {
-            world.model.calls[id].is_disturbed = true;
-            world.note(format_args!("  call {id} sends {}: {fate}", brief(request)));
+            world.note(format_args!(
+                "  {} sends {}: {fate}",
+                author(id, 0),
+                brief(request)
+            ));
         }
         if fate.kills_sender {
             operator::kill(&self.world, world, self.sidecar);
@@ -157,12 +176,12 @@ impl Link {
     /// The request travels in a task of its own, which outlives its sender.
     fn dispatch(
         &self,
-        id: usize,
+        id: Option<usize>,
         request: Request<Bytes>,
         fate: &Fate,
     ) -> Option<task::JoinHandle<Response<Bytes>>> {
         let mut sent = self.world.lock().model.tick();
-        if is_write(&request) {
+        if let (Some(id), true) = (id, is_write(&request)) {
             let write = (id, request.uri().to_string(), request.body().clone());
             sent = *self.state.lock().writes.entry(write).or_insert(sent);
         }
@@ -179,13 +198,17 @@ impl Link {
 
             let world = &mut *shared.lock();
             let what = brief(&request);
-            let response = world.send(Author::Call { id, sent }, request);
+            let response = world.send(author(id, sent), request);
 
             let code = response.status().as_u16();
-            world.detail(format_args!("  call {id} {what}: {code}"));
+            world.detail(format_args!("  {} {what}: {code}", author(id, sent)));
             response
         }))
     }
+}
+
+fn author(call: Option<usize>, sent: Step) -> Author {
+    call.map_or(Author::Other("a Watch"), |id| Author::Call { id, sent })
 }
 
 fn whole(body: Bytes) -> Body {

@@ -1,5 +1,6 @@
 //! One object, from its manifest to its report.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use applyd_api::v1::{ApplyError, Basis, ErrorKind, ResultAction};
@@ -250,7 +251,15 @@ impl GuardedWrite for ObjectWrite<'_> {
     async fn read_again(&mut self) -> Result<(), ApplyError> {
         let object = self.intent.address().object();
         self.report.live = self.context.session.get(&object).await?;
-        self.is_held = false;
+
+        // To a watch by label, an object without it is absent. No write of ours made that.
+        let is_unlabelled = |live: &Live| ownership::lacks_label(self.intent, live);
+        if take(&mut self.is_held)
+            && matches!(self.before_our_writes, Some(None))
+            && self.report.live.as_ref().is_some_and(is_unlabelled)
+        {
+            self.before_our_writes = None;
+        }
         Ok(())
     }
 }

@@ -38,6 +38,9 @@ impl Watched {
         if call.dry_run || !context.watches.is_open(&call.manager) {
             return None;
         }
+        for previous in call.previous_sets() {
+            context.watches.retire(previous);
+        }
         let (reads, warnings) = locate(&context.session, &call.reads).await;
 
         let mut others = Vec::from_iter(reads.iter().map(|(it, _)| (it.clone(), Role::Read)));
