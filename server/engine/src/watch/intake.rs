@@ -1,10 +1,11 @@
 //! Taking in what the feeds report, and what this sidecar writes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use applyd_decide::address::{Address, Resource};
 use applyd_decide::applyset::Inventory;
+use applyd_decide::digest::Digest;
 use applyd_decide::lease::Lease;
 use applyd_decide::live::Live;
 use applyd_decide::refusal::Refusal;
@@ -14,6 +15,15 @@ use super::entry::{Doubt, Entry, Follower, Key, Seen, SetId, Told};
 use super::shelves::{Feed, FeedState};
 use super::state::State;
 use crate::cluster::{Aftermath, Answer, Header, parse_object};
+
+/// A list that is being read, page by page.
+#[derive(Default)]
+pub struct List {
+    /// The state's count when it began.
+    start: u64,
+    /// Also of what is of no interest yet, since a call may name it meanwhile.
+    names: HashSet<Digest>,
+}
 
 /// Where a version comes from.
 #[derive(Clone, Copy)]
@@ -31,9 +41,19 @@ impl State {
         self.take(feed.shelf, header, text, Source::Step)
     }
 
-    /// An object of the list that began at `start`.
-    pub fn take_listed(&mut self, feed: &Feed, start: u64, text: &[u8]) -> Answer<()> {
-        self.take(feed.shelf, &Header::of(text)?, text, Source::List(start))
+    pub fn begin_list(&mut self) -> List {
+        List {
+            start: self.count(),
+            names: HashSet::new(),
+        }
+    }
+
+    pub fn take_listed(&mut self, feed: &Feed, list: &mut List, text: &[u8]) -> Answer<()> {
+        let header = Header::of(text)?;
+
+        list.names
+            .insert(Digest::of(&(&*header.namespace, &*header.name)));
+        self.take(feed.shelf, &header, text, Source::List(list.start))
     }
 
     pub fn take_deletion(&mut self, feed: &Feed, header: &Header<'_>) -> Answer<()> {
@@ -50,10 +70,18 @@ impl State {
         Ok(())
     }
 
-    /// What the list that began at `start` did not have is gone.
-    pub fn end_list(&mut self, feed: &Feed, start: u64, revision: u64) {
-        let keys = self.keys_in(feed.shelf, &feed.collection.namespace);
-        let missed = keys.filter(|key| self.entries[*key].stamp < start);
+    /// What a list as of `revision` did not have is gone, unless it is later.
+    pub fn end_list(&mut self, feed: &Feed, list: &List, revision: u64) {
+        let is_missed = |key: &&Arc<Key>| {
+            let entry = &self.entries[*key];
+            let is_listed = list
+                .names
+                .contains(&Digest::of(&(&*key.namespace, &*key.name)));
+            !is_listed && (entry.stamp < list.start || entry.revision <= revision)
+        };
+        let missed = self
+            .keys_in(feed.shelf, &feed.collection.namespace)
+            .filter(is_missed);
 
         for key in missed.cloned().collect::<Vec<_>>() {
             let seen = self.entries.get(&key).and_then(|it| it.seen.clone());
@@ -92,10 +120,6 @@ impl State {
         };
 
         if !is_news {
-            let stamp = self.count();
-            if let (Some(entry), Source::List(_)) = (self.entries.get_mut(&key), source) {
-                entry.stamp = stamp;
-            }
             return Ok(());
         }
 

@@ -75,7 +75,7 @@ impl State {
     }
 
     /// A number that is greater than all before it.
-    pub fn count(&mut self) -> u64 {
+    pub(super) fn count(&mut self) -> u64 {
         self.counter += 1;
         self.counter
     }

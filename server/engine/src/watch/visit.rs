@@ -338,12 +338,19 @@ impl Visit {
         };
         let read = ending.live.filter(|_| held.is_none() && ending.is_read);
         let text = read.map(|live| live.to_string());
+        let is_absent = ending.live.is_none() && !ending.has_failed;
 
         self.if_latest(|state| {
             let mut told = match (held, &text, ending.live) {
                 (Some(held), ..) => Told::of(Some(held)),
                 (None, Some(text), _) => Told::of(state.take_read(&key, Some(text.as_bytes()))),
-                (None, None, None) if !ending.has_failed => Told::of(state.take_read(&key, None)),
+                (None, None, None) if is_absent => {
+                    state.take_read(&key, None);
+
+                    // A copy from before the call is no news, only late.
+                    let earlier = state.entries.get(&key).filter(|it| it.stamp < self.number);
+                    Told::of(earlier.and_then(|it| it.seen.clone()))
+                }
                 (None, None, _) => Told::Nothing,
             };
 

@@ -203,7 +203,7 @@ impl Run {
 
     /// Says whether the kind is served.
     async fn list(&mut self) -> Answer<bool> {
-        let start = self.with(|state, _| state.count());
+        let mut list = self.with(|state, _| state.begin_list());
         let (collection, labels) = (&self.feed.collection, self.feed.selection.labels());
         let (mut token, mut size) = (String::new(), PAGE_SIZE);
 
@@ -225,14 +225,16 @@ impl Run {
             };
 
             for item in page.items.unwrap_or_default() {
-                self.try_with(|state, feed| state.take_listed(feed, start, item.get().as_bytes()))?;
+                self.try_with(|state, feed| {
+                    state.take_listed(feed, &mut list, item.get().as_bytes())
+                })?;
             }
 
             token = page.metadata.r#continue;
             if token.is_empty() {
                 let version = page.metadata.resource_version;
                 let revision = version.parse().unwrap_or_default();
-                self.with(|state, feed| state.end_list(feed, start, revision));
+                self.with(|state, feed| state.end_list(feed, &list, revision));
                 self.resume_at = Some(version);
             }
 
