@@ -25,40 +25,41 @@ namespace Applyd.V1 {
       byte[] descriptorData = global::System.Convert.FromBase64String(
           string.Concat(
             "ChVhcHBseWQvdjEvd2F0Y2gucHJvdG8SCWFwcGx5ZC52MRoWYXBwbHlkL3Yx",
-            "L29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90byKPAQoMV2F0",
+            "L29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90byKsAQoMV2F0",
             "Y2hSZXF1ZXN0EhUKDWZpZWxkX21hbmFnZXIYASABKAkSEgoKbmFtZXNwYWNl",
             "cxgCIAMoCRISCgpvd25lcl9raW5kGAMgASgJEg8KB21lbWJlcnMYBCABKAgS",
             "FAoMb2JzZXJ2ZV9vbmx5GAUgASgIEhkKEXJlcXVpcmVkX2ZlYXR1cmVzGAYg",
-            "AygJIq4BCg1XYXRjaFJlc3BvbnNlEiMKBnN5bmNlZBgBIAEoCzIRLmFwcGx5",
-            "ZC52MS5TeW5jZWRIABIlCgd0cmlnZ2VyGAIgASgLMhIuYXBwbHlkLnYxLlRy",
-            "aWdnZXJIABIjCgZoZWFsdGgYAyABKAsyES5hcHBseWQudjEuSGVhbHRoSAAS",
-            "IwoGbWVtYmVyGAQgASgLMhEuYXBwbHlkLnYxLk1lbWJlckgAQgcKBWV2ZW50",
-            "IggKBlN5bmNlZCKEAgoHVHJpZ2dlchIjCgVvd25lchgBIAEoCzIULmFwcGx5",
-            "ZC52MS5PYmplY3RSZWYSEAoIc2V0X25hbWUYAiABKAkSEQoJbmFtZXNwYWNl",
-            "GAMgASgJEiQKBm1lbWJlchgEIAEoCzIULmFwcGx5ZC52MS5PYmplY3RSZWYS",
-            "JgoFY2F1c2UYBSABKA4yFy5hcHBseWQudjEuVHJpZ2dlckNhdXNlEg0KBXBh",
-            "dGhzGAYgAygJEikKCG1hbmFnZXJzGAcgAygLMhcuYXBwbHlkLnYxLkZpZWxk",
-            "TWFuYWdlchInCglyZWFkaW5lc3MYCCABKAsyFC5hcHBseWQudjEuUmVhZGlu",
-            "ZXNzIlIKBkhlYWx0aBIPCgdoZWFsdGh5GAEgASgIEiQKBWtpbmRzGAIgAygL",
-            "MhUuYXBwbHlkLnYxLktpbmRIZWFsdGgSEQoJdHJ1bmNhdGVkGAMgASgIIngK",
-            "CktpbmRIZWFsdGgSEwoLYXBpX3ZlcnNpb24YASABKAkSDAoEa2luZBgCIAEo",
-            "CRIRCgluYW1lc3BhY2UYAyABKAkSJAoFc3RhdGUYBCABKA4yFS5hcHBseWQu",
-            "djEuV2F0Y2hTdGF0ZRIOCgZyZWFzb24YBSABKAkikAEKBk1lbWJlchIkCgZv",
-            "YmplY3QYASABKAsyFC5hcHBseWQudjEuT2JqZWN0UmVmEhgKC29iamVjdF9q",
-            "c29uGAIgASgJQgOAAQESDwoHZGVsZXRlZBgDIAEoCBIjCgVvd25lchgEIAEo",
-            "CzIULmFwcGx5ZC52MS5PYmplY3RSZWYSEAoIc2V0X25hbWUYBSABKAkqtQEK",
-            "DFRyaWdnZXJDYXVzZRIdChlUUklHR0VSX0NBVVNFX1VOU1BFQ0lGSUVEEAAS",
-            "GQoVVFJJR0dFUl9DQVVTRV9EUklGVEVEEAESGQoVVFJJR0dFUl9DQVVTRV9E",
-            "RUxFVEVEEAISGwoXVFJJR0dFUl9DQVVTRV9SRUFESU5FU1MQAxIZChVUUklH",
-            "R0VSX0NBVVNFX0NIQU5HRUQQBBIYChRUUklHR0VSX0NBVVNFX1JFU1lOQxAF",
-            "KnwKCldhdGNoU3RhdGUSGwoXV0FUQ0hfU1RBVEVfVU5TUEVDSUZJRUQQABIY",
-            "ChRXQVRDSF9TVEFURV9XQVRDSElORxABEhwKGFdBVENIX1NUQVRFX1JFQ09O",
-            "TkVDVElORxACEhkKFVdBVENIX1NUQVRFX0ZPUkJJRERFThADQhwKDGlvLmFw",
-            "cGx5ZC52MVABqgIJQXBwbHlkLlYxYgZwcm90bzM="));
+            "AygJEhsKE3NraXBfaW5pdGlhbF9yZXN5bmMYByABKAgirgEKDVdhdGNoUmVz",
+            "cG9uc2USIwoGc3luY2VkGAEgASgLMhEuYXBwbHlkLnYxLlN5bmNlZEgAEiUK",
+            "B3RyaWdnZXIYAiABKAsyEi5hcHBseWQudjEuVHJpZ2dlckgAEiMKBmhlYWx0",
+            "aBgDIAEoCzIRLmFwcGx5ZC52MS5IZWFsdGhIABIjCgZtZW1iZXIYBCABKAsy",
+            "ES5hcHBseWQudjEuTWVtYmVySABCBwoFZXZlbnQiCAoGU3luY2VkIoQCCgdU",
+            "cmlnZ2VyEiMKBW93bmVyGAEgASgLMhQuYXBwbHlkLnYxLk9iamVjdFJlZhIQ",
+            "CghzZXRfbmFtZRgCIAEoCRIRCgluYW1lc3BhY2UYAyABKAkSJAoGbWVtYmVy",
+            "GAQgASgLMhQuYXBwbHlkLnYxLk9iamVjdFJlZhImCgVjYXVzZRgFIAEoDjIX",
+            "LmFwcGx5ZC52MS5UcmlnZ2VyQ2F1c2USDQoFcGF0aHMYBiADKAkSKQoIbWFu",
+            "YWdlcnMYByADKAsyFy5hcHBseWQudjEuRmllbGRNYW5hZ2VyEicKCXJlYWRp",
+            "bmVzcxgIIAEoCzIULmFwcGx5ZC52MS5SZWFkaW5lc3MiUgoGSGVhbHRoEg8K",
+            "B2hlYWx0aHkYASABKAgSJAoFa2luZHMYAiADKAsyFS5hcHBseWQudjEuS2lu",
+            "ZEhlYWx0aBIRCgl0cnVuY2F0ZWQYAyABKAgieAoKS2luZEhlYWx0aBITCgth",
+            "cGlfdmVyc2lvbhgBIAEoCRIMCgRraW5kGAIgASgJEhEKCW5hbWVzcGFjZRgD",
+            "IAEoCRIkCgVzdGF0ZRgEIAEoDjIVLmFwcGx5ZC52MS5XYXRjaFN0YXRlEg4K",
+            "BnJlYXNvbhgFIAEoCSKQAQoGTWVtYmVyEiQKBm9iamVjdBgBIAEoCzIULmFw",
+            "cGx5ZC52MS5PYmplY3RSZWYSGAoLb2JqZWN0X2pzb24YAiABKAlCA4ABARIP",
+            "CgdkZWxldGVkGAMgASgIEiMKBW93bmVyGAQgASgLMhQuYXBwbHlkLnYxLk9i",
+            "amVjdFJlZhIQCghzZXRfbmFtZRgFIAEoCSq1AQoMVHJpZ2dlckNhdXNlEh0K",
+            "GVRSSUdHRVJfQ0FVU0VfVU5TUEVDSUZJRUQQABIZChVUUklHR0VSX0NBVVNF",
+            "X0RSSUZURUQQARIZChVUUklHR0VSX0NBVVNFX0RFTEVURUQQAhIbChdUUklH",
+            "R0VSX0NBVVNFX1JFQURJTkVTUxADEhkKFVRSSUdHRVJfQ0FVU0VfQ0hBTkdF",
+            "RBAEEhgKFFRSSUdHRVJfQ0FVU0VfUkVTWU5DEAUqfAoKV2F0Y2hTdGF0ZRIb",
+            "ChdXQVRDSF9TVEFURV9VTlNQRUNJRklFRBAAEhgKFFdBVENIX1NUQVRFX1dB",
+            "VENISU5HEAESHAoYV0FUQ0hfU1RBVEVfUkVDT05ORUNUSU5HEAISGQoVV0FU",
+            "Q0hfU1RBVEVfRk9SQklEREVOEANCHAoMaW8uYXBwbHlkLnYxUAGqAglBcHBs",
+            "eWQuVjFiBnByb3RvMw=="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.ObjectReflection.Descriptor, global::Applyd.V1.ResultReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.TriggerCause), typeof(global::Applyd.V1.WatchState), }, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.WatchRequest), global::Applyd.V1.WatchRequest.Parser, new[]{ "FieldManager", "Namespaces", "OwnerKind", "Members", "ObserveOnly", "RequiredFeatures" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.WatchRequest), global::Applyd.V1.WatchRequest.Parser, new[]{ "FieldManager", "Namespaces", "OwnerKind", "Members", "ObserveOnly", "RequiredFeatures", "SkipInitialResync" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.WatchResponse), global::Applyd.V1.WatchResponse.Parser, new[]{ "Synced", "Trigger", "Health", "Member" }, new[]{ "Event" }, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Synced), global::Applyd.V1.Synced.Parser, null, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Trigger), global::Applyd.V1.Trigger.Parser, new[]{ "Owner", "SetName", "Namespace", "Member", "Cause", "Paths", "Managers", "Readiness" }, null, null, null, null),
@@ -96,7 +97,7 @@ namespace Applyd.V1 {
     /// </summary>
     [pbr::OriginalName("TRIGGER_CAUSE_CHANGED")] Changed = 4,
     /// <summary>
-    /// applyd cannot vouch for the set. Each set gets one when a stream begins.
+    /// applyd cannot vouch for the set. Each set that has a parent gets one when a stream begins.
     /// </summary>
     [pbr::OriginalName("TRIGGER_CAUSE_RESYNC")] Resync = 5,
   }
@@ -170,6 +171,7 @@ namespace Applyd.V1 {
       members_ = other.members_;
       observeOnly_ = other.observeOnly_;
       requiredFeatures_ = other.requiredFeatures_.Clone();
+      skipInitialResync_ = other.skipInitialResync_;
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -269,6 +271,22 @@ namespace Applyd.V1 {
       get { return requiredFeatures_; }
     }
 
+    /// <summary>Field number for the "skip_initial_resync" field.</summary>
+    public const int SkipInitialResyncFieldNumber = 7;
+    private bool skipInitialResync_;
+    /// <summary>
+    /// The caller reconciles every owner after Synced by itself, as frameworks do at their start, so the
+    /// stream begins with no RESYNC. Leave it out when you reconnect.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool SkipInitialResync {
+      get { return skipInitialResync_; }
+      set {
+        skipInitialResync_ = value;
+      }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -290,6 +308,7 @@ namespace Applyd.V1 {
       if (Members != other.Members) return false;
       if (ObserveOnly != other.ObserveOnly) return false;
       if(!requiredFeatures_.Equals(other.requiredFeatures_)) return false;
+      if (SkipInitialResync != other.SkipInitialResync) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -303,6 +322,7 @@ namespace Applyd.V1 {
       if (Members != false) hash ^= Members.GetHashCode();
       if (ObserveOnly != false) hash ^= ObserveOnly.GetHashCode();
       hash ^= requiredFeatures_.GetHashCode();
+      if (SkipInitialResync != false) hash ^= SkipInitialResync.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -339,6 +359,10 @@ namespace Applyd.V1 {
         output.WriteBool(ObserveOnly);
       }
       requiredFeatures_.WriteTo(output, _repeated_requiredFeatures_codec);
+      if (SkipInitialResync != false) {
+        output.WriteRawTag(56);
+        output.WriteBool(SkipInitialResync);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -367,6 +391,10 @@ namespace Applyd.V1 {
         output.WriteBool(ObserveOnly);
       }
       requiredFeatures_.WriteTo(ref output, _repeated_requiredFeatures_codec);
+      if (SkipInitialResync != false) {
+        output.WriteRawTag(56);
+        output.WriteBool(SkipInitialResync);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -391,6 +419,9 @@ namespace Applyd.V1 {
         size += 1 + 1;
       }
       size += requiredFeatures_.CalculateSize(_repeated_requiredFeatures_codec);
+      if (SkipInitialResync != false) {
+        size += 1 + 1;
+      }
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -417,6 +448,9 @@ namespace Applyd.V1 {
         ObserveOnly = other.ObserveOnly;
       }
       requiredFeatures_.Add(other.requiredFeatures_);
+      if (other.SkipInitialResync != false) {
+        SkipInitialResync = other.SkipInitialResync;
+      }
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
 
@@ -460,6 +494,10 @@ namespace Applyd.V1 {
             requiredFeatures_.AddEntriesFrom(input, _repeated_requiredFeatures_codec);
             break;
           }
+          case 56: {
+            SkipInitialResync = input.ReadBool();
+            break;
+          }
         }
       }
     #endif
@@ -501,6 +539,10 @@ namespace Applyd.V1 {
           }
           case 50: {
             requiredFeatures_.AddEntriesFrom(ref input, _repeated_requiredFeatures_codec);
+            break;
+          }
+          case 56: {
+            SkipInitialResync = input.ReadBool();
             break;
           }
         }
@@ -605,7 +647,7 @@ namespace Applyd.V1 {
     /// <summary>Field number for the "health" field.</summary>
     public const int HealthFieldNumber = 3;
     /// <summary>
-    /// After the first Synced, on each change, and every ten seconds.
+    /// After the first Synced, on a change but at most once a second, and every ten seconds.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]

@@ -26,7 +26,7 @@ from applyd.v1 import object_pb2 as applyd_dot_v1_dot_object__pb2
 from applyd.v1 import result_pb2 as applyd_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61pplyd/v1/watch.proto\x12\tapplyd.v1\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\"\x8f\x01\n\x0cWatchRequest\x12\x15\n\rfield_manager\x18\x01 \x01(\t\x12\x12\n\nnamespaces\x18\x02 \x03(\t\x12\x12\n\nowner_kind\x18\x03 \x01(\t\x12\x0f\n\x07members\x18\x04 \x01(\x08\x12\x14\n\x0cobserve_only\x18\x05 \x01(\x08\x12\x19\n\x11required_features\x18\x06 \x03(\t\"\xae\x01\n\rWatchResponse\x12#\n\x06synced\x18\x01 \x01(\x0b\x32\x11.applyd.v1.SyncedH\x00\x12%\n\x07trigger\x18\x02 \x01(\x0b\x32\x12.applyd.v1.TriggerH\x00\x12#\n\x06health\x18\x03 \x01(\x0b\x32\x11.applyd.v1.HealthH\x00\x12#\n\x06member\x18\x04 \x01(\x0b\x32\x11.applyd.v1.MemberH\x00\x42\x07\n\x05\x65vent\"\x08\n\x06Synced\"\x84\x02\n\x07Trigger\x12#\n\x05owner\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x10\n\x08set_name\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12$\n\x06member\x18\x04 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12&\n\x05\x63\x61use\x18\x05 \x01(\x0e\x32\x17.applyd.v1.TriggerCause\x12\r\n\x05paths\x18\x06 \x03(\t\x12)\n\x08managers\x18\x07 \x03(\x0b\x32\x17.applyd.v1.FieldManager\x12\'\n\treadiness\x18\x08 \x01(\x0b\x32\x14.applyd.v1.Readiness\"R\n\x06Health\x12\x0f\n\x07healthy\x18\x01 \x01(\x08\x12$\n\x05kinds\x18\x02 \x03(\x0b\x32\x15.applyd.v1.KindHealth\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"x\n\nKindHealth\x12\x13\n\x0b\x61pi_version\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12$\n\x05state\x18\x04 \x01(\x0e\x32\x15.applyd.v1.WatchState\x12\x0e\n\x06reason\x18\x05 \x01(\t\"\x90\x01\n\x06Member\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x18\n\x0bobject_json\x18\x02 \x01(\tB\x03\x80\x01\x01\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x08\x12#\n\x05owner\x18\x04 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x10\n\x08set_name\x18\x05 \x01(\t*\xb5\x01\n\x0cTriggerCause\x12\x1d\n\x19TRIGGER_CAUSE_UNSPECIFIED\x10\x00\x12\x19\n\x15TRIGGER_CAUSE_DRIFTED\x10\x01\x12\x19\n\x15TRIGGER_CAUSE_DELETED\x10\x02\x12\x1b\n\x17TRIGGER_CAUSE_READINESS\x10\x03\x12\x19\n\x15TRIGGER_CAUSE_CHANGED\x10\x04\x12\x18\n\x14TRIGGER_CAUSE_RESYNC\x10\x05*|\n\nWatchState\x12\x1b\n\x17WATCH_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14WATCH_STATE_WATCHING\x10\x01\x12\x1c\n\x18WATCH_STATE_RECONNECTING\x10\x02\x12\x19\n\x15WATCH_STATE_FORBIDDEN\x10\x03\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61pplyd/v1/watch.proto\x12\tapplyd.v1\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\"\xac\x01\n\x0cWatchRequest\x12\x15\n\rfield_manager\x18\x01 \x01(\t\x12\x12\n\nnamespaces\x18\x02 \x03(\t\x12\x12\n\nowner_kind\x18\x03 \x01(\t\x12\x0f\n\x07members\x18\x04 \x01(\x08\x12\x14\n\x0cobserve_only\x18\x05 \x01(\x08\x12\x19\n\x11required_features\x18\x06 \x03(\t\x12\x1b\n\x13skip_initial_resync\x18\x07 \x01(\x08\"\xae\x01\n\rWatchResponse\x12#\n\x06synced\x18\x01 \x01(\x0b\x32\x11.applyd.v1.SyncedH\x00\x12%\n\x07trigger\x18\x02 \x01(\x0b\x32\x12.applyd.v1.TriggerH\x00\x12#\n\x06health\x18\x03 \x01(\x0b\x32\x11.applyd.v1.HealthH\x00\x12#\n\x06member\x18\x04 \x01(\x0b\x32\x11.applyd.v1.MemberH\x00\x42\x07\n\x05\x65vent\"\x08\n\x06Synced\"\x84\x02\n\x07Trigger\x12#\n\x05owner\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x10\n\x08set_name\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12$\n\x06member\x18\x04 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12&\n\x05\x63\x61use\x18\x05 \x01(\x0e\x32\x17.applyd.v1.TriggerCause\x12\r\n\x05paths\x18\x06 \x03(\t\x12)\n\x08managers\x18\x07 \x03(\x0b\x32\x17.applyd.v1.FieldManager\x12\'\n\treadiness\x18\x08 \x01(\x0b\x32\x14.applyd.v1.Readiness\"R\n\x06Health\x12\x0f\n\x07healthy\x18\x01 \x01(\x08\x12$\n\x05kinds\x18\x02 \x03(\x0b\x32\x15.applyd.v1.KindHealth\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"x\n\nKindHealth\x12\x13\n\x0b\x61pi_version\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12$\n\x05state\x18\x04 \x01(\x0e\x32\x15.applyd.v1.WatchState\x12\x0e\n\x06reason\x18\x05 \x01(\t\"\x90\x01\n\x06Member\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x18\n\x0bobject_json\x18\x02 \x01(\tB\x03\x80\x01\x01\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x08\x12#\n\x05owner\x18\x04 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x10\n\x08set_name\x18\x05 \x01(\t*\xb5\x01\n\x0cTriggerCause\x12\x1d\n\x19TRIGGER_CAUSE_UNSPECIFIED\x10\x00\x12\x19\n\x15TRIGGER_CAUSE_DRIFTED\x10\x01\x12\x19\n\x15TRIGGER_CAUSE_DELETED\x10\x02\x12\x1b\n\x17TRIGGER_CAUSE_READINESS\x10\x03\x12\x19\n\x15TRIGGER_CAUSE_CHANGED\x10\x04\x12\x18\n\x14TRIGGER_CAUSE_RESYNC\x10\x05*|\n\nWatchState\x12\x1b\n\x17WATCH_STATE_UNSPECIFIED\x10\x00\x12\x18\n\x14WATCH_STATE_WATCHING\x10\x01\x12\x1c\n\x18WATCH_STATE_RECONNECTING\x10\x02\x12\x19\n\x15WATCH_STATE_FORBIDDEN\x10\x03\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,22 +36,22 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
   _globals['_MEMBER'].fields_by_name['object_json']._loaded_options = None
   _globals['_MEMBER'].fields_by_name['object_json']._serialized_options = b'\200\001\001'
-  _globals['_TRIGGERCAUSE']._serialized_start=1034
-  _globals['_TRIGGERCAUSE']._serialized_end=1215
-  _globals['_WATCHSTATE']._serialized_start=1217
-  _globals['_WATCHSTATE']._serialized_end=1341
+  _globals['_TRIGGERCAUSE']._serialized_start=1063
+  _globals['_TRIGGERCAUSE']._serialized_end=1244
+  _globals['_WATCHSTATE']._serialized_start=1246
+  _globals['_WATCHSTATE']._serialized_end=1370
   _globals['_WATCHREQUEST']._serialized_start=85
-  _globals['_WATCHREQUEST']._serialized_end=228
-  _globals['_WATCHRESPONSE']._serialized_start=231
-  _globals['_WATCHRESPONSE']._serialized_end=405
-  _globals['_SYNCED']._serialized_start=407
-  _globals['_SYNCED']._serialized_end=415
-  _globals['_TRIGGER']._serialized_start=418
-  _globals['_TRIGGER']._serialized_end=678
-  _globals['_HEALTH']._serialized_start=680
-  _globals['_HEALTH']._serialized_end=762
-  _globals['_KINDHEALTH']._serialized_start=764
-  _globals['_KINDHEALTH']._serialized_end=884
-  _globals['_MEMBER']._serialized_start=887
-  _globals['_MEMBER']._serialized_end=1031
+  _globals['_WATCHREQUEST']._serialized_end=257
+  _globals['_WATCHRESPONSE']._serialized_start=260
+  _globals['_WATCHRESPONSE']._serialized_end=434
+  _globals['_SYNCED']._serialized_start=436
+  _globals['_SYNCED']._serialized_end=444
+  _globals['_TRIGGER']._serialized_start=447
+  _globals['_TRIGGER']._serialized_end=707
+  _globals['_HEALTH']._serialized_start=709
+  _globals['_HEALTH']._serialized_end=791
+  _globals['_KINDHEALTH']._serialized_start=793
+  _globals['_KINDHEALTH']._serialized_end=913
+  _globals['_MEMBER']._serialized_start=916
+  _globals['_MEMBER']._serialized_end=1060
 # @@protoc_insertion_point(module_scope)

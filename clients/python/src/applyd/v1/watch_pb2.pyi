@@ -35,20 +35,22 @@ WATCH_STATE_RECONNECTING: WatchState
 WATCH_STATE_FORBIDDEN: WatchState
 
 class WatchRequest(_message.Message):
-    __slots__ = ("field_manager", "namespaces", "owner_kind", "members", "observe_only", "required_features")
+    __slots__ = ("field_manager", "namespaces", "owner_kind", "members", "observe_only", "required_features", "skip_initial_resync")
     FIELD_MANAGER_FIELD_NUMBER: _ClassVar[int]
     NAMESPACES_FIELD_NUMBER: _ClassVar[int]
     OWNER_KIND_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     OBSERVE_ONLY_FIELD_NUMBER: _ClassVar[int]
     REQUIRED_FEATURES_FIELD_NUMBER: _ClassVar[int]
+    SKIP_INITIAL_RESYNC_FIELD_NUMBER: _ClassVar[int]
     field_manager: str
     namespaces: _containers.RepeatedScalarFieldContainer[str]
     owner_kind: str
     members: bool
     observe_only: bool
     required_features: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, field_manager: _Optional[str] = ..., namespaces: _Optional[_Iterable[str]] = ..., owner_kind: _Optional[str] = ..., members: bool = ..., observe_only: bool = ..., required_features: _Optional[_Iterable[str]] = ...) -> None: ...
+    skip_initial_resync: bool
+    def __init__(self, field_manager: _Optional[str] = ..., namespaces: _Optional[_Iterable[str]] = ..., owner_kind: _Optional[str] = ..., members: bool = ..., observe_only: bool = ..., required_features: _Optional[_Iterable[str]] = ..., skip_initial_resync: bool = ...) -> None: ...
 
 class WatchResponse(_message.Message):
     __slots__ = ("synced", "trigger", "health", "member")
