@@ -108,7 +108,7 @@ public sealed class ApplydClient : IApplydClient, IDisposable
         ObjectDisposedException.ThrowIf(_closed.IsCancellationRequested, this);
         var request = _requests.Watch(options ?? new());
         Features.Declare(request, options?.RequiredFeatures ?? []);
-        return new Watcher(stop => OpenWatchAsync(request, stop), Codec, _closed.Token).EventsAsync(cancellationToken);
+        return new Watcher(OpenWatchAsync, Codec, _closed.Token).EventsAsync(request, cancellationToken);
     }
 
     /// <inheritdoc/>

@@ -16,12 +16,12 @@ internal static partial class Features
         "retain", "return_objects", "rules", "subresource", "wait",
     };
 
-    // Fields that come with their RPC, and one that a server may safely ignore.
+    // Fields that come with their RPC, and those that a server may safely ignore.
     private static readonly HashSet<string> NotRequired = new()
     {
         "allow_data_loss", "content", "field_manager", "json_patch", "manifests", "merge_patch", "namespace", "object",
         "objects", "orphan_dependents", "return_object", "source", "strategic_merge_patch", "owner_generation",
-        "members", "namespaces", "observe_only", "owner_kind",
+        "members", "namespaces", "observe_only", "owner_kind", "skip_initial_resync",
     };
 
     // The other fields of Prune come with it.

@@ -163,6 +163,9 @@ public sealed class WatchOptions
     /// <inheritdoc cref="WatchRequest.ObserveOnly"/>
     public bool ObserveOnly { get; init; }
 
+    /// <summary>Begin with no resync, since the caller reconciles every owner after the first Synced. A later reconnect still has one.</summary>
+    public bool SkipInitialResync { get; init; }
+
     /// <inheritdoc cref="RequestOptions.RequiredFeatures"/>
     public IReadOnlyList<string> RequiredFeatures { get; init; } = [];
 }

@@ -70,6 +70,7 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         OwnerKind = options.OwnerKind ?? "",
         Members = options.Members,
         ObserveOnly = options.ObserveOnly,
+        SkipInitialResync = options.SkipInitialResync,
     };
 
     public PatchRequest Patch(object target, Patch patch, PatchOptions options)

@@ -8,12 +8,12 @@ namespace Applyd;
 /// <param name="open">Opens a stream, which can end only by throwing.</param>
 /// <param name="codec">Reads the members' objects.</param>
 /// <param name="closed">Cancelled when the client is disposed.</param>
-internal sealed class Watcher(Func<CancellationToken, IAsyncEnumerable<WatchResponse>> open, ObjectCodec codec, CancellationToken closed)
+internal sealed class Watcher(Func<WatchRequest, CancellationToken, IAsyncEnumerable<WatchResponse>> open, ObjectCodec codec, CancellationToken closed)
 {
     private static readonly TimeSpan ShortestPause = TimeSpan.FromMilliseconds(200);
     private static readonly TimeSpan LongestPause = TimeSpan.FromSeconds(5);
 
-    public async IAsyncEnumerable<WatchEvent> EventsAsync([EnumeratorCancellation] CancellationToken cancellationToken)
+    public async IAsyncEnumerable<WatchEvent> EventsAsync(WatchRequest request, [EnumeratorCancellation] CancellationToken cancellationToken)
     {
         using var stop = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken, closed);
         var pause = ShortestPause;
@@ -22,11 +22,17 @@ internal sealed class Watcher(Func<CancellationToken, IAsyncEnumerable<WatchResp
         {
             var opened = Stopwatch.GetTimestamp();
             ApplyError? loss;
-            var stream = open(stop.Token).GetAsyncEnumerator(CancellationToken.None);
+            var stream = open(request, stop.Token).GetAsyncEnumerator(CancellationToken.None);
             await using (stream.ConfigureAwait(false))
             {
                 while ((loss = await AdvanceAsync(stream, cancellationToken).ConfigureAwait(false)) is null)
                 {
+                    if (request.SkipInitialResync && stream.Current.Synced is not null)
+                    {
+                        // Only a resync makes up for a later gap. A copy, since the watch may be enumerated again.
+                        request = new(request) { SkipInitialResync = false };
+                    }
+
                     if (stream.Current.EventCase != WatchResponse.EventOneofCase.None)
                     {
                         reportedLoss = false;

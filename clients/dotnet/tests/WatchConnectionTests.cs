@@ -30,6 +30,23 @@ internal sealed class WatchConnectionTests(Scene scene)
         That(!sidecar.Headers.ContainsKey("grpc-timeout"));
     }
 
+    public static async Task the_initial_resync_is_skipped_only_until_the_first_synced()
+    {
+        await using var sidecar = Answering(
+            new(StatusCode.Unavailable, new WatchResponse { Member = new() }),
+            new(StatusCode.Unavailable, Synced),
+            new(StatusCode.Unavailable),
+            new(null, Synced));
+        await using var watch = new Listener(sidecar.Client.WatchAsync(new() { SkipInitialResync = true }));
+
+        await watch.SyncedAsync();
+        await watch.SyncedAsync();
+
+        var requests = sidecar.Calls.Where(call => call.Method == "Watch").Select(call => WatchRequest.Parser.ParseFrom(call.Request)).ToList();
+        Sequence([true, true, false, false], requests.Select(request => request.SkipInitialResync));
+        Sequence(["watch"], requests[0].RequiredFeatures);
+    }
+
     public async Task a_read_carries_its_resource_version()
     {
         await using var sidecar = Answering(new Answer(StatusCode.OK, new ApplyResponse { Summary = new() }));
