@@ -80,6 +80,7 @@ def client(request: pytest.FixtureRequest, script: Script) -> Iterator[Any]:
 def test_every_option_reaches_the_request_which_has_no_deadline(client: Any, script: Script) -> None:
     script.stream(SYNCED)
     options = {"field_manager": "other", "owner_kind": "Lamp.example.com", "members": True, "observe_only": True}
+    options["skip_initial_resync"] = True
     next(client.watch(namespaces="shop", required_features="novelty", **options))
     assert script.requests == [WatchRequest(namespaces=["shop"], required_features=["novelty", "watch"], **options)]
     assert len(script.requests[0].ListFields()) == len(WatchRequest.DESCRIPTOR.fields)
@@ -112,6 +113,17 @@ def test_an_outage_is_reported_once_however_many_attempts_fail(client: Any, scri
     script.stream(SYNCED)
     watch = client.watch()
     assert [(next(watch), watch.healthy) for _ in range(3)] == [(Synced(), True), (LOST, False), (Synced(), True)]
+
+
+def test_the_resync_is_skipped_only_until_the_first_synced(client: Any, script: Script) -> None:
+    script.stream(grpc.StatusCode.UNAVAILABLE)
+    script.stream(SYNCED, END)
+    script.stream(grpc.StatusCode.UNAVAILABLE)
+    script.stream(SYNCED)
+    watch = client.watch(skip_initial_resync=True)
+    assert [next(watch) for _ in range(3)] == [Synced(), LOST, Synced()]
+    assert [request.skip_initial_resync for request in script.requests] == [True, True, False, False]
+    assert script.requests[0].required_features == ["watch"]
 
 
 def test_a_lasting_failure_ends_the_watch(client: Any, script: Script) -> None:

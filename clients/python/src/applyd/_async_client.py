@@ -111,9 +111,8 @@ class AsyncClient:
 
         Meanwhile an apply that changes nothing costs no request. Iterating or waiting starts it.
         """
-        request = self._requests.watch(options)
-        history = WatchHistory(self._endpoint.name, members=request.members)
-        watch = AsyncWatch(lambda: self._stub().Watch(request, wait_for_ready=True), history)
+        history = WatchHistory(self._endpoint.name, self._requests.watch(options))
+        watch = AsyncWatch(lambda: self._stub().Watch(history.request, wait_for_ready=True), history)
         if self._closed:
             raise ValueError("the client is closed")
         self._watches.add(watch)

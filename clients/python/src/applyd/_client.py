@@ -122,9 +122,8 @@ class Client:
 
         Meanwhile an apply that changes nothing costs no request. Iterating or waiting starts it.
         """
-        request = self._requests.watch(options)
-        history = WatchHistory(self._endpoint.name, members=request.members)
-        watch = Watch(lambda: self._stub.Watch(request, wait_for_ready=True), history)
+        history = WatchHistory(self._endpoint.name, self._requests.watch(options))
+        watch = Watch(lambda: self._stub.Watch(history.request, wait_for_ready=True), history)
         with self._closing:
             if self._closed:
                 raise ValueError("the client is closed")

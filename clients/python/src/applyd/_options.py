@@ -151,5 +151,7 @@ class WatchOptions(TypedDict, total=False):
     """Also yield the objects themselves, as `Member`s."""
     observe_only: bool
     """Nobody reconciles on these triggers. Calls then read and advise as they do without a watch."""
+    skip_initial_resync: bool
+    """You reconcile every owner after the first `Synced` yourself, so no RESYNC follows it. Later ones have theirs."""
     required_features: str | Iterable[str]
     """Fail as UNSUPPORTED unless `info` lists these."""

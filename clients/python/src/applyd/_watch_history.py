@@ -1,5 +1,6 @@
 """What follows from a watch's streams so far, for the blocking and the asyncio watch alike. It does no I/O."""
 
+import copy
 import math
 import random
 import time
@@ -21,8 +22,10 @@ _LONGEST_PAUSE = 5.0
 class WatchHistory:
     """Is told what each stream does, and says what to yield, how long to wait and when to give up."""
 
-    def __init__(self, endpoint: str, *, members: bool) -> None:
-        self.members = members
+    def __init__(self, endpoint: str, request: watch_pb2.WatchRequest) -> None:
+        self.request = request
+        """For the next stream."""
+        self.members = request.members
         self.ever_synced = False
         self.healthy = False
         self.pause = 0.0
@@ -48,6 +51,9 @@ class WatchHistory:
         if isinstance(event, Synced):
             self.ever_synced = self.healthy = True
             self.silence_limit = _SILENCE
+            # Only a resync makes up for what is missed between two streams.
+            self.request = copy.copy(self.request)
+            self.request.skip_initial_resync = False
         elif isinstance(event, Health):
             self.healthy = event.healthy
         self._heard = self._heard or event is not None
