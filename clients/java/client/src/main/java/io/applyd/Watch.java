@@ -107,8 +107,10 @@ public final class Watch implements AutoCloseable {
 
   /** Null once the watch is closed. */
   private WatchStream open() {
+    // The caller reconciles every owner only once, so after that only a RESYNC covers a gap.
+    WatchRequest next = synced.isDone() ? request.toBuilder().clearSkipInitialResync().build() : request;
     synchronized (closed) {
-      stream = isClosed() ? null : new WatchStream(connection, request);
+      stream = isClosed() ? null : new WatchStream(connection, next);
       return stream;
     }
   }

@@ -40,6 +40,15 @@ public final class WatchOptions {
     return this;
   }
 
+  /**
+   * Begins with no RESYNC, for a framework that reconciles every owner by itself after {@link Watch#awaitSynced}.
+   * A reconnect after the first Synced still triggers every set.
+   */
+  public WatchOptions skipInitialResync(boolean skipInitialResync) {
+    request.setSkipInitialResync(skipInitialResync);
+    return this;
+  }
+
   /** Fails as UNSUPPORTED unless applyd lists these features. */
   public WatchOptions requiredFeatures(String... features) {
     request.addAllRequiredFeatures(List.of(features));

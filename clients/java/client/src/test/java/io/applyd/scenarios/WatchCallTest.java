@@ -127,6 +127,20 @@ class WatchCallTest {
   }
 
   @Test
+  void initialResyncIsSkippedOnlyUntilTheFirstSynced() throws InterruptedException {
+    client.watch(new WatchOptions().skipInitialResync(true), heard);
+    Call unsynced = calls.take();
+    unsynced.events().onError(Status.UNAVAILABLE.asException());
+    Call first = calls.take();
+    first.events().onNext(SYNC);
+    first.events().onCompleted();
+    Call failed = calls.take();
+    failed.events().onError(Status.UNAVAILABLE.asException());
+    assertThat(List.of(unsynced, first, failed, calls.take())).map(call -> call.request().getSkipInitialResync())
+        .containsExactly(true, true, false, false);
+  }
+
+  @Test
   void lastingFailureEndsTheWatch() throws InterruptedException {
     Watch watch = client.watch(heard);
     Call call = calls.take();

@@ -19,7 +19,9 @@ final class WatchEventSource extends AbstractEventSource<Void, Page> {
   WatchEventSource(ApplydClient applyd, Set<String> namespaces) {
     super(Void.class, "applyd");
     this.applyd = applyd;
-    options = new WatchOptions().ownerKind("Page.example.com").namespaces(namespaces.toArray(String[]::new));
+    // The SDK starts its event sources first, and then reconciles every Page by itself.
+    options = new WatchOptions().ownerKind("Page.example.com").namespaces(namespaces.toArray(String[]::new))
+        .skipInitialResync(true);
   }
 
   @Override
