@@ -1,36 +1,35 @@
 using System.Runtime.CompilerServices;
+using Applyd.Processes;
 using Applyd.V1;
 using Google.Protobuf;
 using Grpc.Core;
-using Grpc.Net.Client;
 
 namespace Applyd;
 
 /// <inheritdoc cref="IApplydClient"/>
 public sealed class ApplydClient : IApplydClient, IDisposable
 {
-    private readonly Dialer _dialer;
+    private readonly ISidecar _sidecar;
     private readonly Requests _requests;
     private readonly TimeSpan _timeout;
-    private readonly ApplyService.ApplyServiceClient _stub;
     private readonly CancellationTokenSource _closed = new();
 
     /// <summary>Makes a client, which connects on its first call. One serves a whole program.</summary>
-    /// <exception cref="ArgumentException">The endpoint has neither form.</exception>
+    /// <exception cref="ArgumentException">The endpoint has neither form, or is given with Spawn.</exception>
     public ApplydClient(ApplydOptions? options = null)
+        : this(options ?? new(), SidecarOf(options ?? new()))
     {
-        options ??= new();
-        _dialer = new(options.Endpoint);
+    }
+
+    internal ApplydClient(ApplydOptions options, ISidecar sidecar)
+    {
+        _sidecar = sidecar;
         _timeout = options.Timeout;
         Codec = new(options.SerializerOptions);
         _requests = new(Codec, options.FieldManager);
-        Channel = _dialer.CreateChannel();
-        _stub = new(Channel);
     }
 
     internal ObjectCodec Codec { get; }
-
-    internal GrpcChannel Channel { get; }
 
     /// <inheritdoc/>
     public async Task<Outcome> ApplyAsync(
@@ -98,7 +97,7 @@ public sealed class ApplydClient : IApplydClient, IDisposable
     {
         var call = NewCall(options, null, cancellationToken);
         var request = _requests.Finalize(owner, options ?? new());
-        await DrainAsync(StreamAsync(call, request, options, grpc => _stub.Finalize(request, grpc), AsApplyEvent)).ConfigureAwait(false);
+        await DrainAsync(StreamAsync(call, request, options, (to, grpc) => to.Stub.Finalize(request, grpc), AsApplyEvent)).ConfigureAwait(false);
         return call.Outcome;
     }
 
@@ -139,19 +138,19 @@ public sealed class ApplydClient : IApplydClient, IDisposable
         var request = _requests.Extract(target, options ?? new());
         var call = NewCall(options, null, cancellationToken);
         await RequireAsync(call, request, options).ConfigureAwait(false);
-        return new(await call.UnaryAsync(grpc => _stub.ExtractAsync(request, grpc)).ConfigureAwait(false), Codec);
+        return new(await call.UnaryAsync((to, grpc) => to.Stub.ExtractAsync(request, grpc)).ConfigureAwait(false), Codec);
     }
 
     /// <inheritdoc/>
     public Task<GetInfoResponse> InfoAsync(RequestOptions? options = null, CancellationToken cancellationToken = default) =>
         InfoWithAsync(NewCall(options, null, cancellationToken), options?.RequiredFeatures ?? []);
 
-    /// <summary>Closes the connection, which cuts any call in flight and cancels any watch.</summary>
+    /// <summary>Closes the connection, which cuts any call in flight and cancels any watch. Waits for a spawned applyd to end.</summary>
     public void Dispose()
     {
         // First, or a watch would take the cut for a lost connection.
         _closed.Cancel();
-        Channel.Dispose();
+        _sidecar.Dispose();
     }
 
     internal Call NewCall(RequestOptions? options, TimeSpan? wait, CancellationToken cancellationToken)
@@ -159,19 +158,19 @@ public sealed class ApplydClient : IApplydClient, IDisposable
         // It would shorten the deadline, and the mistake could then pass for a retryable timeout.
         ArgumentOutOfRangeException.ThrowIfLessThan(wait ?? TimeSpan.Zero, TimeSpan.Zero, nameof(wait));
         var usual = _timeout == Timeout.InfiniteTimeSpan || _timeout == TimeSpan.MaxValue ? _timeout : _timeout + (wait ?? TimeSpan.Zero);
-        return new(_dialer, Codec, options?.Timeout ?? usual, cancellationToken);
+        return new(_sidecar, Codec, options?.Timeout ?? usual, cancellationToken);
     }
 
     private IAsyncEnumerable<ApplyResponse> Apply(Call call, IEnumerable<object?> objects, ApplyOptions? options)
     {
         var request = _requests.Apply(objects, options ?? new());
-        return StreamAsync(call, request, options, grpc => _stub.Apply(request, grpc), response => response);
+        return StreamAsync(call, request, options, (to, grpc) => to.Stub.Apply(request, grpc), response => response);
     }
 
     private IAsyncEnumerable<DeleteResponse> Delete(Call call, IEnumerable<object?> objects, DeleteOptions? options)
     {
         var request = _requests.Delete(objects, options ?? new());
-        return StreamAsync(call, request, options, grpc => _stub.Delete(request, grpc), AsApplyEvent);
+        return StreamAsync(call, request, options, (to, grpc) => to.Stub.Delete(request, grpc), AsApplyEvent);
     }
 
     private async IAsyncEnumerable<WatchResponse> OpenWatchAsync(WatchRequest request, [EnumeratorCancellation] CancellationToken stop)
@@ -179,15 +178,15 @@ public sealed class ApplydClient : IApplydClient, IDisposable
         // This has the client's deadline, so a sidecar that never starts is reported.
         await InfoWithAsync(NewCall(null, null, stop), request.RequiredFeatures).ConfigureAwait(false);
 
-        var call = new Call(_dialer, Codec, Timeout.InfiniteTimeSpan, stop);
-        await foreach (var response in call.WatchAsync(grpc => _stub.Watch(request, grpc)).ConfigureAwait(false))
+        var call = new Call(_sidecar, Codec, Timeout.InfiniteTimeSpan, stop);
+        await foreach (var response in call.WatchAsync((to, grpc) => to.Stub.Watch(request, grpc)).ConfigureAwait(false))
         {
             yield return response;
         }
     }
 
     private async IAsyncEnumerable<T> StreamAsync<T>(
-        Call call, IMessage request, RequestOptions? options, Func<CallOptions, AsyncServerStreamingCall<T>> start, Func<T, ApplyResponse> asEvent)
+        Call call, IMessage request, RequestOptions? options, Func<Connection, CallOptions, AsyncServerStreamingCall<T>> start, Func<T, ApplyResponse> asEvent)
     {
         await RequireAsync(call, request, options).ConfigureAwait(false);
         await foreach (var response in call.StreamAsync(start, asEvent).ConfigureAwait(false))
@@ -205,7 +204,7 @@ public sealed class ApplydClient : IApplydClient, IDisposable
 
     private async Task<GetInfoResponse> InfoWithAsync(Call call, IEnumerable<string> features)
     {
-        var info = await call.UnaryAsync(grpc => _stub.GetInfoAsync(new(), grpc)).ConfigureAwait(false);
+        var info = await call.UnaryAsync((to, grpc) => to.Stub.GetInfoAsync(new(), grpc)).ConfigureAwait(false);
         return Features.Refusal(features, info) is { } refusal ? throw new ApplydException(new Outcome([], refusal, Codec)) : info;
     }
 
@@ -213,8 +212,15 @@ public sealed class ApplydClient : IApplydClient, IDisposable
     {
         var call = NewCall(options, null, cancellationToken);
         await RequireAsync(call, request, options).ConfigureAwait(false);
-        return new(await call.UnaryAsync(grpc => _stub.PatchAsync(request, grpc)).ConfigureAwait(false), Codec);
+        return new(await call.UnaryAsync((to, grpc) => to.Stub.PatchAsync(request, grpc)).ConfigureAwait(false), Codec);
     }
+
+    private static ISidecar SidecarOf(ApplydOptions options) => options.Spawn switch
+    {
+        null => new Connection(new(options.Endpoint)),
+        var spawn when string.IsNullOrWhiteSpace(options.Endpoint) => new Spawner(spawn),
+        _ => throw new ArgumentException("Give Spawn or an Endpoint, not both.", nameof(options)),
+    };
 
     private static ApplyResponse AsApplyEvent(DeleteResponse response) => response switch
     {

@@ -11,6 +11,9 @@ public sealed class ApplydOptions
     /// <summary><c>unix:///path</c> or a loopback <c>host:port</c>. Defaults to APPLYD_ENDPOINT, then to 127.0.0.1:50051.</summary>
     public string? Endpoint { get; set; }
 
+    /// <summary>Start a private applyd at the first call, in place of connecting to an <see cref="Endpoint"/>.</summary>
+    public SpawnOptions? Spawn { get; set; }
+
     /// <summary>How long a call may take, besides any wait that it asks for. A sidecar that is still starting gets this long.</summary>
     public TimeSpan Timeout { get; set; } = TimeSpan.FromSeconds(60);
 

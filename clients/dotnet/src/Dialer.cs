@@ -5,7 +5,7 @@ using Grpc.Net.Client;
 namespace Applyd;
 
 /// <summary>Connects to the sidecar, and keeps trying while it starts.</summary>
-internal sealed class Dialer
+internal class Dialer
 {
     private const string DefaultEndpoint = "127.0.0.1:50051";
     private const string UnixScheme = "unix://";
@@ -30,11 +30,16 @@ internal sealed class Dialer
     /// <summary>Makes a channel, which connects on its first call. Its handler passes on the current Activity.</summary>
     public GrpcChannel CreateChannel() => GrpcChannel.ForAddress("http://localhost", new()
     {
-        // HTTP_PROXY is meant for the world outside the pod, and must never see a Secret.
-        HttpHandler = new SocketsHttpHandler { ConnectCallback = ConnectAsync, UseProxy = false, EnableMultipleHttp2Connections = true },
+        HttpHandler = CreateHandler(),
         DisposeHttpClient = true,
         MaxReceiveMessageSize = null,
     });
+
+    public static bool Accepts(string endpoint) => Parse(endpoint) is not null;
+
+    // HTTP_PROXY is meant for the world outside the pod, and must never see a Secret.
+    protected virtual SocketsHttpHandler CreateHandler() =>
+        new() { ConnectCallback = (_, stop) => ConnectAsync(stop), UseProxy = false, EnableMultipleHttp2Connections = true };
 
     private static EndPoint? Parse(string endpoint)
     {
@@ -49,15 +54,15 @@ internal sealed class Dialer
     }
 
     // gRPC's own wait-for-ready does not work with a connect callback, which Unix sockets need.
-    private async ValueTask<Stream> ConnectAsync(SocketsHttpConnectionContext context, CancellationToken cancellationToken)
+    protected virtual async ValueTask<Stream> ConnectAsync(CancellationToken cancellationToken)
     {
         while (true)
         {
             try
             {
-                var stream = await ConnectOnceAsync(cancellationToken).ConfigureAwait(false);
+                var socket = await OpenSocketAsync(cancellationToken).ConfigureAwait(false);
                 _obstacle = null;
-                return stream;
+                return new NetworkStream(socket, ownsSocket: true);
             }
             catch (SocketException error)
             {
@@ -71,7 +76,7 @@ internal sealed class Dialer
         }
     }
 
-    private async Task<Stream> ConnectOnceAsync(CancellationToken cancellationToken)
+    protected async Task<Socket> OpenSocketAsync(CancellationToken cancellationToken)
     {
         var socket = _address is UnixDomainSocketEndPoint
             ? new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified)
@@ -79,7 +84,7 @@ internal sealed class Dialer
         try
         {
             await socket.ConnectAsync(_address, cancellationToken).ConfigureAwait(false);
-            return new NetworkStream(socket, ownsSocket: true);
+            return socket;
         }
         catch
         {

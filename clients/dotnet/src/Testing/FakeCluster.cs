@@ -1,4 +1,5 @@
 using Applyd.Fake.V1;
+using Applyd.Processes;
 using Grpc.Core;
 
 namespace Applyd.Testing;
@@ -13,8 +14,9 @@ public sealed class FakeCluster : IDisposable
     private FakeCluster(FakeProcess process, string endpoint, FakeClusterOptions options)
     {
         _process = process;
-        _client = new(new() { Endpoint = endpoint, FieldManager = options.FieldManager, SerializerOptions = options.SerializerOptions });
-        _stub = new(_client.Channel);
+        var connection = new Connection(new(endpoint));
+        _client = new(new() { FieldManager = options.FieldManager, SerializerOptions = options.SerializerOptions }, connection);
+        _stub = new(connection.Channel);
         Endpoint = endpoint;
     }
 
@@ -35,14 +37,20 @@ public sealed class FakeCluster : IDisposable
     public static async Task<FakeCluster> StartAsync(FakeClusterOptions? options = null, CancellationToken cancellationToken = default)
     {
         options ??= new();
-        var process = new FakeProcess(options);
+        FakeProcess? process = null;
         try
         {
+            process = new(options);
             return new(process, await process.ReadEndpointAsync(cancellationToken).ConfigureAwait(false), options);
+        }
+        catch (StartException failure)
+        {
+            process?.Dispose();
+            throw new InvalidOperationException(failure.Message, failure.InnerException);
         }
         catch
         {
-            process.Dispose();
+            process?.Dispose();
             throw;
         }
     }
@@ -79,5 +87,5 @@ public sealed class FakeCluster : IDisposable
     }
 
     private Task<T> CallAsync<T>(Func<CallOptions, AsyncUnaryCall<T>> start, CancellationToken cancellationToken) =>
-        _client.NewCall(null, null, cancellationToken).UnaryAsync(start);
+        _client.NewCall(null, null, cancellationToken).UnaryAsync((_, grpc) => start(grpc));
 }

@@ -5,10 +5,10 @@ namespace Applyd.Testing;
 /// <summary>How to start a <see cref="FakeCluster"/>.</summary>
 public sealed class FakeClusterOptions
 {
-    /// <summary>The applyd program. Defaults to APPLYD_BIN, then to <c>applyd</c> on the PATH.</summary>
+    /// <summary>The applyd program. Defaults to APPLYD_BIN, then to that of Applyd.Binary, then to <c>applyd</c> on the PATH.</summary>
     public string? Binary { get; init; }
 
-    /// <summary><c>unix:///path</c> or a loopback <c>host:port</c>, where port 0 is any. Defaults to a socket of its own.</summary>
+    /// <summary><c>unix:///path</c> or a loopback <c>host:port</c>, where port 0 is any. Defaults to a socket of its own, or on Windows to a free port.</summary>
     public string? Listen { get; init; }
 
     /// <summary>More flags for <c>applyd serve</c>.</summary>

@@ -21,6 +21,15 @@ internal static class Check
     public static void Json(string expected, JsonNode? actual) =>
         That(JsonNode.DeepEquals(JsonNode.Parse(expected), actual), $"{expected}, but got {actual?.ToJsonString()}");
 
+    /// <summary>Fails by the runner's patience.</summary>
+    public static async Task Eventually(Func<bool> holds)
+    {
+        while (!holds())
+        {
+            await Task.Delay(20);
+        }
+    }
+
     public static async Task<T> Throws<T>(Func<Task> action)
         where T : Exception
     {

@@ -1,8 +1,10 @@
 using System.Reflection;
+using System.Runtime.Versioning;
 
 namespace Applyd.Tests;
 
 /// <summary>Runs every public method of the suites, or those whose name contains the argument.</summary>
+[UnsupportedOSPlatform("windows")]
 internal static class Runner
 {
     private static readonly TimeSpan Patience = TimeSpan.FromMinutes(3);
@@ -18,12 +20,19 @@ internal static class Runner
         (typeof(WatchTests), Transport.Unix),
         (typeof(WatchTests), Transport.Tcp),
         (typeof(WatchConnectionTests), Transport.Unix),
+        (typeof(SpawnTests), Transport.Unix),
+        (typeof(BinaryTests), Transport.Unix),
         (typeof(FakeClusterTests), Transport.Unix),
         (typeof(ExampleTests), Transport.Unix),
     ];
 
     private static async Task<int> Main(string[] args)
     {
+        if (args is [Parent.Flag, var kubeconfig])
+        {
+            return await Parent.RunAsync(kubeconfig);
+        }
+
         var (passed, failed) = (0, 0);
         foreach (var (suite, transport) in Runs)
         {
