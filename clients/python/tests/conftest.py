@@ -1,14 +1,20 @@
+"""Nothing here imports a Kubernetes library before a test needs it, so some files run with pytest alone."""
+
+import json
 import os
+import re
+import ssl
 import tempfile
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
-import lightkube
 import pytest
-from lightkube.generic_resource import create_namespaced_resource
-from support import CRD, running, sidecar
+from support import CRD, TRANSPORTS, running, sidecar
 
 import applyd
 
@@ -20,31 +26,60 @@ class Cluster:
     kubeconfig: Path
     endpoints: dict[str, str]
 
-    def __post_init__(self):
-        self.api = lightkube.Client(lightkube.KubeConfig.from_file(self.kubeconfig), trust_env=False)
-
     def new_namespace(self):
         name = f"test-{uuid.uuid4().hex[:8]}"
-        with applyd.Client(field_manager="test", endpoint=self.endpoints["unix"]) as client:
+        with applyd.Client(field_manager="test", endpoint=self.endpoints["tcp"]) as client:
             client.apply([CRD, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}])
         return name
 
-    def find(self, resource, name, namespace):
+    def read(self, path):
+        """The object at a path of the Kubernetes API, or None."""
+        request = Request(self._setting("server") + path, headers={"Authorization": f"Bearer {self._setting('token')}"})
         try:
-            return self.api.get(resource, name, namespace=namespace)
-        except lightkube.ApiError as error:
+            with self._opener.open(request, timeout=90) as response:
+                return json.load(response)
+        except HTTPError as error:
+            with error:
+                if error.code != 404:
+                    raise
+            return None
+
+    def find(self, resource, name, namespace):
+        """The same for a lightkube model."""
+        from lightkube import ApiError
+
+        try:
+            return self._lightkube.get(resource, name, namespace=namespace)
+        except ApiError as error:
             if error.status.code != 404:
                 raise
             return None
 
+    @cached_property
+    def _lightkube(self):
+        import lightkube
+
+        return lightkube.Client(lightkube.KubeConfig.from_file(self.kubeconfig), trust_env=False)
+
+    @cached_property
+    def _opener(self):
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if authority := self._setting("certificate-authority"):
+            tls.load_verify_locations(authority)
+        return build_opener(ProxyHandler({}), HTTPSHandler(context=tls))
+
+    def _setting(self, name):
+        """Enough for our own kubeconfigs, which have one context, in YAML or JSON."""
+        found = re.search(rf'\b{name}"?: *"?([^"\r\n]+)', self.kubeconfig.read_text(encoding="utf-8"))
+        return found and found[1]
+
 
 @contextmanager
 def served(kubeconfig, *flags):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        sidecar(*flags, kubeconfig, "--listen", f"unix://{folder}/s", "--listen", "127.0.0.1:0") as process,
-    ):
-        yield Cluster(kubeconfig, dict(zip(["unix", "tcp"], process.endpoints, strict=True)))
+    with tempfile.TemporaryDirectory() as folder:
+        endpoints = {"unix": f"unix://{folder}/s", "tcp": "127.0.0.1:0"}
+        with sidecar(*flags, kubeconfig, *(f"--listen={endpoints[name]}" for name in TRANSPORTS)) as process:
+            yield Cluster(kubeconfig, dict(zip(TRANSPORTS, process.endpoints, strict=True)))
 
 
 @pytest.fixture(scope="session")
@@ -64,6 +99,8 @@ def real():
 
 @pytest.fixture(scope="session")
 def database_type():
+    from lightkube.generic_resource import create_namespaced_resource
+
     return create_namespaced_resource("example.com", "v1", "Database", "databases")
 
 

@@ -2,9 +2,9 @@
 
 import asyncio
 import json
-import os
 import socket
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,9 +12,12 @@ from pathlib import Path
 import pytest
 
 import applyd
+from applyd._binary import find_binary
 
 ROOT = Path(__file__).parents[3]
-CRD = (ROOT / "examples" / "database-crd.yaml").read_text()
+CRD = (ROOT / "examples" / "database-crd.yaml").read_text(encoding="utf-8")
+WINDOWS = sys.platform == "win32"
+TRANSPORTS = ["tcp"] if WINDOWS else ["unix", "tcp"]
 
 
 @contextmanager
@@ -28,7 +31,7 @@ def running(*command, **options):
 
 @contextmanager
 def sidecar(*flags):
-    with running(os.environ["APPLYD_BIN"], "serve", "--exit-with-stdin", *flags) as (process, announcement):
+    with running(find_binary(), "serve", "--exit-with-stdin", *flags) as (process, announcement):
         process.endpoints = json.loads(announcement)["endpoints"]
         yield process
 

@@ -7,17 +7,39 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from lightkube.resources.apps_v1 import Deployment
-from lightkube.resources.core_v1 import ConfigMap, Secret
-from lightkube.resources.rbac_authorization_v1 import ClusterRole
-from support import STYLES, actions, config_map, database, deployment, eventually, fails, sidecar, unused_endpoint
+from support import (
+    STYLES,
+    TRANSPORTS,
+    WINDOWS,
+    actions,
+    config_map,
+    database,
+    deployment,
+    eventually,
+    fails,
+    sidecar,
+    unused_endpoint,
+)
 
 import applyd
 from applyd import Action, ChangeKind, ErrorKind, Resolution
 
+PATHS = {
+    "ConfigMap": "/api/v1/namespaces/{namespace}/configmaps/{name}",
+    "Secret": "/api/v1/namespaces/{namespace}/secrets/{name}",
+    "Deployment": "/apis/apps/v1/namespaces/{namespace}/deployments/{name}",
+    "Database": "/apis/example.com/v1/namespaces/{namespace}/databases/{name}",
+    "ClusterRole": "/apis/rbac.authorization.k8s.io/v1/clusterroles/{name}",
+}
+# Each pair of cluster, transport and style occurs once. Windows has neither the sockets nor a control plane.
+SCENES = (
+    ["fake-tcp-blocking", "fake-tcp-asyncio"]
+    if WINDOWS
+    else ["fake-unix-blocking", "fake-tcp-asyncio", "real-unix-asyncio", "real-tcp-blocking"]
+)
 
-# Each pair of cluster, transport and style occurs once.
-@pytest.fixture(params=["fake-unix-blocking", "fake-tcp-asyncio", "real-unix-asyncio", "real-tcp-blocking"])
+
+@pytest.fixture(params=SCENES)
 def scene(request):
     cluster_name, transport, style = request.param.split("-")
     cluster = request.getfixturevalue(cluster_name)
@@ -27,11 +49,13 @@ def scene(request):
             client=client,
             namespace=namespace,
             apply=lambda objects, **options: client.apply(objects, namespace=namespace, **options),
-            live=lambda resource=ConfigMap, name="settings": cluster.find(resource, name, namespace),
+            live=lambda kind="ConfigMap", name="settings": cluster.read(
+                PATHS[kind].format(namespace=namespace, name=name)
+            ),
         )
 
 
-@pytest.fixture(params=["unix-blocking", "unix-asyncio", "tcp-blocking", "tcp-asyncio"])
+@pytest.fixture(params=[f"{transport}-{style}" for transport in TRANSPORTS for style in STYLES])
 def lone(request, socket_folder):
     """A client whose sidecar the test starts itself."""
     transport, style = request.param.split("-")
@@ -45,8 +69,8 @@ def test_create(scene):
     outcome = scene.apply([config_map(colour="red"), None, text], return_objects=True)
     assert actions(outcome) == {"settings": Action.CREATED, "from-text": Action.CREATED}
     assert (outcome.ready, outcome.retry_after, outcome.summary.created) == (True, None, 2)
-    assert outcome.result("ConfigMap", "settings").object_as(ConfigMap) == scene.live()
-    assert scene.live().data == {"colour": "red"}
+    assert outcome.result("ConfigMap", "settings").object_as(dict) == scene.live()
+    assert scene.live()["data"] == {"colour": "red"}
 
 
 def test_no_op(scene):
@@ -67,14 +91,14 @@ def test_conflict(scene):
     (conflict,) = error.outcome.conflicts
     assert (conflict.manager.name, conflict.live_json, conflict.wanted_json) == ("user", '"red"', '"blue"')
     assert conflict.resolution is Resolution.BLOCKED
-    assert scene.live().data == {"colour": "red"}
+    assert scene.live()["data"] == {"colour": "red"}
 
 
 def test_force(scene):
     scene.apply(config_map(colour="red"), field_manager="user")
     outcome = scene.apply(config_map(colour="blue"), force=True)
     assert [conflict.resolution for conflict in outcome.conflicts] == [Resolution.FORCED]
-    assert scene.live().data == {"colour": "blue"}
+    assert scene.live()["data"] == {"colour": "blue"}
 
 
 def test_dry_run(scene):
@@ -82,7 +106,7 @@ def test_dry_run(scene):
     (diff,) = scene.apply(config_map(colour="blue"), dry_run=True, diff="unified").diffs
     assert diff.changes == (applyd.FieldChange(".data.colour", ChangeKind.CHANGED, '"red"', '"blue"', False),)
     assert "+  colour: blue" in diff.unified
-    assert scene.live().data == {"colour": "red"}
+    assert scene.live()["data"] == {"colour": "red"}
 
 
 def test_immutable(scene):
@@ -91,47 +115,47 @@ def test_immutable(scene):
         scene.apply(deployment("new"))
     assert caught.value.paths == (".spec.selector",)
     assert actions(scene.apply(applyd.item(deployment("new"), recreate=True))) == {"web": Action.RECREATED}
-    assert scene.live(Deployment, "web").spec.selector.matchLabels == {"app": "new"}
+    assert scene.live("Deployment", "web")["spec"]["selector"]["matchLabels"] == {"app": "new"}
 
 
-def test_prune(scene, database_type):
+def test_prune(scene):
     scene.apply(database())
-    owner = scene.live(database_type, "shop")
+    owner = scene.live("Database", "shop")
     objects = [config_map(), config_map("extra"), applyd.item(config_map("kept"), retain=True)]
     scene.client.apply(objects, owner=owner, prune=True)
     outcome = scene.client.apply(config_map(), owner=owner, prune=True)
     assert actions(outcome) == {"settings": Action.UNCHANGED, "extra": Action.DELETED}
     assert scene.live(name="extra") is None
-    assert scene.live(name="kept").metadata.ownerReferences is None
-    assert scene.live().metadata.ownerReferences[0].uid == owner.metadata.uid
+    assert "ownerReferences" not in scene.live(name="kept")["metadata"]
+    assert scene.live()["metadata"]["ownerReferences"][0]["uid"] == owner["metadata"]["uid"]
 
 
-def owner_of_a_role(scene, database_type):
+def owner_of_a_role(scene):
     """A Database that a finalizer holds, with a member that the garbage collector cannot remove."""
     scene.apply({**database(), "metadata": {"name": "shop", "finalizers": ["example.com/tidy"]}})
-    owner = scene.live(database_type, "shop")
+    owner = scene.live("Database", "shop")
     role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": scene.namespace}}
     scene.client.apply(role, owner=owner, prune=True)
     return owner, applyd.ObjectRef("example.com/v1", "Database", "shop", scene.namespace)
 
 
-def test_finalize(scene, database_type):
-    owner, ref = owner_of_a_role(scene, database_type)
+def test_finalize(scene):
+    owner, ref = owner_of_a_role(scene)
     scene.client.delete(ref)
     assert actions(scene.client.finalize(owner, dry_run=True)) == {scene.namespace: Action.DELETED}
     assert scene.client.finalize(owner, field_manager="other").results == ()
-    assert scene.live(ClusterRole, scene.namespace)
+    assert scene.live("ClusterRole", scene.namespace)
     assert actions(scene.client.finalize(owner)) == {scene.namespace: Action.DELETED}
     eventually(lambda: scene.client.finalize(owner).ready)
-    assert scene.live(ClusterRole, scene.namespace) is None
+    assert scene.live("ClusterRole", scene.namespace) is None
 
 
-def test_finalize_after_orphaning(scene, database_type):
-    owner, ref = owner_of_a_role(scene, database_type)
+def test_finalize_after_orphaning(scene):
+    owner, ref = owner_of_a_role(scene)
     scene.client.delete(ref, orphan_dependents=True)
     outcome = scene.client.finalize(owner)
     assert (outcome.ready, outcome.summary.deleted) == (True, 0)
-    assert scene.live(ClusterRole, scene.namespace)
+    assert scene.live("ClusterRole", scene.namespace)
 
 
 def test_unknown_feature(scene):
@@ -141,38 +165,38 @@ def test_unknown_feature(scene):
     assert actions(scene.apply(config_map(), required_features="finalize")) == {"settings": Action.CREATED}
 
 
-def test_older_generation(scene, database_type):
+def test_older_generation(scene):
     scene.apply(database())
-    older = scene.live(database_type, "shop")
+    older = scene.live("Database", "shop")
     scene.apply(database(version="18"))
-    scene.client.apply(config_map(version="18"), owner=scene.live(database_type, "shop"), prune=True)
+    scene.client.apply(config_map(version="18"), owner=scene.live("Database", "shop"), prune=True)
     with fails(ErrorKind.STALE):
         scene.client.apply(config_map(version="17"), owner=older, prune=True)
-    assert scene.live().data == {"version": "18"}
+    assert scene.live()["data"] == {"version": "18"}
 
 
-def test_two_calls(scene, database_type):
+def test_two_calls(scene):
     scene.apply(database())
-    owner = scene.live(database_type, "shop")
+    owner = scene.live("Database", "shop")
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, "stringData": {"password": "a"}}
     for action in Action.CREATED, Action.UNCHANGED:
         first = scene.client.apply(secret, owner=owner, prune=applyd.Prune(set_name="login"), wait=120)
         second = scene.client.apply(deployment(), owner=owner, prune=applyd.Prune(set_name="web"))
         assert (actions(first), actions(second)) == ({"login": action}, {"web": action})
-    assert scene.live(Secret, "login")
-    assert scene.live(Deployment, "web")
+    assert scene.live("Secret", "login")
+    assert scene.live("Deployment", "web")
 
 
-def test_status(scene, database_type):
+def test_status(scene):
     scene.apply(database(), field_manager="user")
-    read = scene.live(database_type, "shop")
+    read = scene.live("Database", "shop")
     scene.apply(database(version="18"), field_manager="user")
     scene.client.apply_status(read, conditions=scene.apply(config_map()).conditions(), status={"observedGeneration": 1})
-    live = scene.live(database_type, "shop")
-    assert live.status["conditions"][0].pop("lastTransitionTime")
+    live = scene.live("Database", "shop")
+    assert live["status"]["conditions"][0].pop("lastTransitionTime")
     condition = {"type": "Ready", "status": "True", "reason": "Ready", "message": "", "observedGeneration": 1}
-    assert live.status == {"observedGeneration": 1, "conditions": [condition]}
-    assert live.spec["version"] == "18"
+    assert live["status"] == {"observedGeneration": 1, "conditions": [condition]}
+    assert live["spec"]["version"] == "18"
 
 
 def test_patch(scene):
@@ -182,9 +206,9 @@ def test_patch(scene):
     scene.client.patch(read, [{"op": "add", "path": "/data/b", "value": "2"}], type="json")
     scene.client.patch(read, "data: {c: '3'}", type="strategic")
     modified = copy.deepcopy(read)
-    modified.data["d"] = "4"
+    modified["data"]["d"] = "4"
     edited = scene.client.edit(read, modified, return_object=True)
-    assert edited.result.object_as(dict)["data"] == scene.live().data == {"a": "1", "b": "2", "c": "3", "d": "4"}
+    assert edited.result.object_as(dict)["data"] == scene.live()["data"] == {"a": "1", "b": "2", "c": "3", "d": "4"}
     with fails(ErrorKind.NOT_FOUND):
         scene.client.patch(applyd.ObjectRef("v1", "ConfigMap", "absent", scene.namespace), {"data": {}})
 
@@ -193,10 +217,10 @@ def test_extract(scene):
     scene.apply(config_map(theirs="1"), field_manager="user")
     ref = scene.apply(config_map(ours="2")).results[0].object
     extracted = scene.client.extract(ref)
-    assert extracted.object_as(ConfigMap).data == {"ours": "2"}
+    assert extracted.object_as(dict)["data"] == {"ours": "2"}
     owners = {owned.path: owned.manager.name for owned in extracted.owners}
     assert owners == {".data.ours": "operator", ".data.theirs": "user"}
-    assert actions(scene.apply(extracted.object_as(ConfigMap))) == {"settings": Action.UNCHANGED}
+    assert actions(scene.apply(extracted.object_as(dict))) == {"settings": Action.UNCHANGED}
 
 
 def test_emoji_and_64_bit_integers(scene):
@@ -204,10 +228,10 @@ def test_emoji_and_64_bit_integers(scene):
     pods = deployment()
     pods["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 2**63 - 1
     outcome = scene.apply([config_map(**data), json.dumps(config_map("text", **data)), pods], return_objects=True)
-    assert scene.live().data == scene.live(name="text").data == data
+    assert scene.live()["data"] == scene.live(name="text")["data"] == data
     assert outcome.result("ConfigMap", "settings").object_as(dict)["data"] == data
-    for live in scene.live(Deployment, "web"), outcome.result("Deployment", "web").object_as(Deployment):
-        assert live.spec.template.spec.terminationGracePeriodSeconds == 2**63 - 1
+    for live in scene.live("Deployment", "web"), outcome.result("Deployment", "web").object_as(dict):
+        assert live["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] == 2**63 - 1
 
 
 def test_five_megabyte_bundle(scene):
@@ -216,7 +240,7 @@ def test_five_megabyte_bundle(scene):
     assert outcome.summary.created == 10
     returned = sorted(outcome.results, key=lambda result: result.manifest_index)
     assert [result.object_as(dict)["data"] for result in returned] == [part["data"] for part in bundle]
-    assert scene.live(name="part-9").data == bundle[9]["data"]
+    assert scene.live(name="part-9")["data"] == bundle[9]["data"]
 
 
 def test_sidecar_starts_late(lone):

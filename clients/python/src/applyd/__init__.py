@@ -37,6 +37,7 @@ from applyd._options import (
 )
 from applyd._outcome import ApplydError, Outcome
 from applyd._replies import Extracted, Info, Limits, Patched
+from applyd._spawn import Spawn
 from applyd._watch import Watch
 from applyd._watch_events import Health, KindHealth, Member, Synced, Trigger, TriggerCause, WatchEvent, WatchState
 
@@ -82,6 +83,7 @@ __all__ = [
     "Recreate",
     "Resolution",
     "Result",
+    "Spawn",
     "StatusOptions",
     "Summary",
     "Synced",

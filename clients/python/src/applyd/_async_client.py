@@ -1,6 +1,5 @@
 """The asyncio client."""
 
-import asyncio
 import time
 from collections.abc import AsyncGenerator, Iterable
 from typing import Any
@@ -9,10 +8,10 @@ from weakref import WeakSet
 import grpc
 from typing_extensions import Self, Unpack
 
+from applyd._async_connector import AsyncConnector, AsyncLink
 from applyd._async_watch import AsyncWatch
 from applyd._decode import read_event
 from applyd._events import Event
-from applyd._failure import read_status
 from applyd._features import refuse_missing
 from applyd._options import (
     ApplyOptions,
@@ -24,12 +23,11 @@ from applyd._options import (
     StatusOptions,
     WatchOptions,
 )
-from applyd._outcome import Outcome, gather, raise_if_failed
+from applyd._outcome import ApplydError, Outcome, gather, raise_if_failed
 from applyd._replies import Extracted, Info, Patched, read_extracted, read_info, read_patched
 from applyd._requests import DEFAULT_TIMEOUT, Call, Requests
-from applyd._transport import CHANNEL_OPTIONS, Endpoint, start
+from applyd._spawn import Spawn, choose_sidecar
 from applyd._watch_history import WatchHistory
-from applyd.v1.service_pb2_grpc import ApplyServiceStub
 
 
 class AsyncClient:
@@ -39,13 +37,16 @@ class AsyncClient:
     """
 
     def __init__(
-        self, *, field_manager: str = "", endpoint: str | None = None, timeout: Seconds = DEFAULT_TIMEOUT
+        self,
+        *,
+        field_manager: str = "",
+        endpoint: str | None = None,
+        spawn: bool | Spawn = False,
+        timeout: Seconds = DEFAULT_TIMEOUT,
     ) -> None:
         self._requests = Requests(field_manager, timeout)
-        self._endpoint = Endpoint.resolve(endpoint)
-        self._connection: _Connection | None = None
+        self._connector = AsyncConnector(choose_sidecar(endpoint, spawn))
         self._watches: WeakSet[AsyncWatch] = WeakSet()
-        self._closed = False
 
     async def apply(self, objects: object, **options: Unpack[ApplyOptions]) -> Outcome:
         """Makes the cluster hold an object, YAML or JSON text, an `item`, or a list of those. None is skipped."""
@@ -111,9 +112,9 @@ class AsyncClient:
 
         Meanwhile an apply that changes nothing costs no request. Iterating or waiting starts it.
         """
-        history = WatchHistory(self._endpoint.name, self._requests.watch(options))
-        watch = AsyncWatch(lambda: self._stub().Watch(history.request, wait_for_ready=True), history)
-        if self._closed:
+        history = WatchHistory(self._connector.name, self._requests.watch(options))
+        watch = AsyncWatch(self._connector, history)
+        if self._connector.closed:
             raise ValueError("the client is closed")
         self._watches.add(watch)
         return watch
@@ -123,12 +124,11 @@ class AsyncClient:
         return read_info(await self._ask(self._requests.info(timeout)))
 
     async def close(self) -> None:
-        """Closes the connection, cancels the calls of other tasks, and ends every watch."""
-        self._closed = True
+        """Closes the connection, cancels the calls of other tasks, and ends every watch and a spawned applyd."""
+        self._connector.closed = True
         for watch in list(self._watches):
             await watch.close()
-        if self._connection:
-            await self._connection.channel.close()
+        await self._connector.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -136,54 +136,38 @@ class AsyncClient:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _start(self, call: Call) -> Any:
-        return start(self._stub(), call)
-
-    def _stub(self) -> ApplyServiceStub:
-        if self._closed:
-            raise ValueError("the client is closed")
-        connection = self._connection
-        if connection is None or connection.loop is not asyncio.get_running_loop():
-            connection = self._connection = _Connection(self._endpoint)
-        return connection.stub
-
-    async def _checked(self, call: Call) -> Call:
-        if not call.new_features:
-            return call
+    async def _prepare(self, call: Call) -> tuple[AsyncLink, Call]:
+        """Checks the features and waits for a child, both within the call's deadline."""
         deadline = time.monotonic() + call.timeout
-        refuse_missing(call.new_features, await self.info(timeout=call.timeout))
-        return call.until(deadline)
+        if call.new_features:
+            refuse_missing(call.new_features, await self.info(timeout=call.timeout))
+        return await self._connector.connect(deadline - time.monotonic()), call.until(deadline)
 
     async def _ask(self, call: Call) -> Any:
-        call = await self._checked(call)
-        with self._endpoint.typed_errors(call):
-            return await self._start(call)
+        link, call = await self._prepare(call)
+        with link.typed_errors(call):
+            pending = link.start(call)
+            try:
+                return await link.answer(pending)
+            finally:
+                pending.cancel()
 
     async def _finish(self, call: Call) -> Outcome:
         return gather([event async for event in self._stream(call)])
 
     async def _stream(self, call: Call) -> AsyncGenerator[Event, None]:
-        call = await self._checked(call)
+        link, call = await self._prepare(call)
         events: list[Event] = []
         failure = None
         deadline = time.monotonic() + call.timeout
-        stream = self._start(call)
+        stream = link.start(call)
         try:
-            async for response in stream:
+            while (response := await link.answer(stream.read())) is not grpc.aio.EOF:
                 if event := read_event(response):
                     events.append(event)
                     yield event
-        except grpc.RpcError as status:
-            failure = read_status(status, self._endpoint.name, deadline)
+        except (grpc.RpcError, ApplydError) as error:
+            failure = link.failure(error, deadline)
         finally:
             stream.cancel()
         raise_if_failed(events, failure)
-
-
-class _Connection:
-    """A channel works only in the loop that made it, and tests commonly run a loop each."""
-
-    def __init__(self, endpoint: Endpoint) -> None:
-        self.loop = asyncio.get_running_loop()
-        self.channel = grpc.aio.insecure_channel(endpoint.target, CHANNEL_OPTIONS)
-        self.stub = ApplyServiceStub(self.channel)

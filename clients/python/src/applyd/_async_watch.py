@@ -1,14 +1,16 @@
 """The asyncio watch."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 import grpc
 from typing_extensions import Self
 
+from applyd._async_connector import AsyncConnector, AsyncLink
+from applyd._link import failure_of
 from applyd._options import Seconds
+from applyd._outcome import ApplydError
 from applyd._requests import duration
 from applyd._watch_events import WatchEvent
 from applyd._watch_history import WatchHistory
@@ -17,9 +19,10 @@ from applyd._watch_history import WatchHistory
 class AsyncWatch:
     """`Watch` for asyncio. `AsyncClient.watch` makes one. Cancelling a task that waits for an event closes it."""
 
-    def __init__(self, start: Callable[[], Any], history: WatchHistory) -> None:
-        self._start = start
+    def __init__(self, connector: AsyncConnector, history: WatchHistory) -> None:
+        self._connector = connector
         self._history = history
+        self._link: AsyncLink | None = None
         self._call: Any = None
         # Each read is a task of its own, so that a close can cancel it and leave the reader's task alone.
         self._next: asyncio.Task[WatchEvent | None] | None = None
@@ -92,10 +95,9 @@ class AsyncWatch:
         try:
             while event is None and not self._closed and not self._history.failed:
                 if self._call is None:
-                    await asyncio.sleep(self._history.pause)
-                    self._history.opened()
-                    self._call = self._start()
-                event = await self._read_from_call()
+                    await self._open()
+                else:
+                    event = await self._read_from_call()
         finally:
             if event is None:
                 self._end()
@@ -103,15 +105,26 @@ class AsyncWatch:
             self._synced_or_closed.set()
         return event
 
-    async def _read_from_call(self) -> WatchEvent | None:
-        status = None
+    async def _open(self) -> None:
+        await asyncio.sleep(self._history.pause)
+        self._history.opened()
         try:
-            response = await asyncio.wait_for(self._call.read(), self._history.silence_limit)
+            self._link = await self._connector.connect()
+            self._call = self._link.watch(self._history.request)
+        except ApplydError as error:
+            self._history.lost(failure_of(error))
+
+    async def _read_from_call(self) -> WatchEvent | None:
+        assert self._link
+        failure = None
+        try:
+            response = await asyncio.wait_for(self._link.answer(self._call.read()), self._history.silence_limit)
             if response is not grpc.aio.EOF:
                 return self._history.received(response)
-        except grpc.RpcError as error:
-            status = error
+        except (grpc.RpcError, ApplydError) as error:
+            failure = self._link.failure(error)
         except asyncio.TimeoutError:
-            self._call.cancel()
+            pass
+        self._call.cancel()
         self._call = None
-        return self._history.lost(status)
+        return self._history.lost(failure)

@@ -9,10 +9,11 @@ from weakref import WeakSet
 import grpc
 from typing_extensions import Self, Unpack
 
+from applyd._connector import Connector
 from applyd._decode import read_event
 from applyd._events import Event
-from applyd._failure import read_status
 from applyd._features import refuse_missing
+from applyd._link import Link
 from applyd._options import (
     ApplyOptions,
     DeleteOptions,
@@ -26,10 +27,9 @@ from applyd._options import (
 from applyd._outcome import Outcome, gather, raise_if_failed
 from applyd._replies import Extracted, Info, Patched, read_extracted, read_info, read_patched
 from applyd._requests import DEFAULT_TIMEOUT, Call, Requests
-from applyd._transport import CHANNEL_OPTIONS, Endpoint, start
+from applyd._spawn import Spawn, choose_sidecar
 from applyd._watch import Watch
 from applyd._watch_history import WatchHistory
-from applyd.v1.service_pb2_grpc import ApplyServiceStub
 
 
 class Client:
@@ -41,16 +41,20 @@ class Client:
     Args:
         field_manager: The name under which written fields are owned, unless a call gives another.
         endpoint: unix:///path or a loopback host:port. The default is APPLYD_ENDPOINT, then 127.0.0.1:50051.
+        spawn: Start a private applyd at the first call, in place of an endpoint. It ends with the client.
         timeout: The deadline of each call, on top of its wait. It includes waiting for the sidecar to start.
     """
 
     def __init__(
-        self, *, field_manager: str = "", endpoint: str | None = None, timeout: Seconds = DEFAULT_TIMEOUT
+        self,
+        *,
+        field_manager: str = "",
+        endpoint: str | None = None,
+        spawn: bool | Spawn = False,
+        timeout: Seconds = DEFAULT_TIMEOUT,
     ) -> None:
         self._requests = Requests(field_manager, timeout)
-        self._endpoint = Endpoint.resolve(endpoint)
-        self._channel = grpc.insecure_channel(self._endpoint.target, CHANNEL_OPTIONS)
-        self._stub = ApplyServiceStub(self._channel)
+        self._connector = Connector(choose_sidecar(endpoint, spawn))
         self._watches: WeakSet[Watch] = WeakSet()
         self._closing = threading.Lock()
         self._closed = False
@@ -122,8 +126,8 @@ class Client:
 
         Meanwhile an apply that changes nothing costs no request. Iterating or waiting starts it.
         """
-        history = WatchHistory(self._endpoint.name, self._requests.watch(options))
-        watch = Watch(lambda: self._stub.Watch(history.request, wait_for_ready=True), history)
+        history = WatchHistory(self._connector.name, self._requests.watch(options))
+        watch = Watch(self._connector, history)
         with self._closing:
             if self._closed:
                 raise ValueError("the client is closed")
@@ -135,12 +139,12 @@ class Client:
         return read_info(self._ask(self._requests.info(timeout)))
 
     def close(self) -> None:
-        """Closes the connection, cancels the calls of other threads, and ends every watch."""
+        """Closes the connection, cancels the calls of other threads, and ends every watch and a spawned applyd."""
         with self._closing:
             self._closed = True
         for watch in list(self._watches):
             watch.close()
-        self._channel.close()
+        self._connector.close()
 
     def __enter__(self) -> Self:
         return self
@@ -148,31 +152,31 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _checked(self, call: Call) -> Call:
-        if not call.new_features:
-            return call
+    def _prepare(self, call: Call) -> tuple[Link, Call]:
+        """Checks the features and waits for a child, both within the call's deadline."""
         deadline = time.monotonic() + call.timeout
-        refuse_missing(call.new_features, self.info(timeout=call.timeout))
-        return call.until(deadline)
+        if call.new_features:
+            refuse_missing(call.new_features, self.info(timeout=call.timeout))
+        return self._connector.connect(deadline - time.monotonic()), call.until(deadline)
 
     def _ask(self, call: Call) -> Any:
-        call = self._checked(call)
-        with self._endpoint.typed_errors(call):
-            return start(self._stub, call)
+        link, call = self._prepare(call)
+        with link.typed_errors(call):
+            return link.start(call)
 
     def _stream(self, call: Call) -> Generator[Event, None, None]:
-        call = self._checked(call)
+        link, call = self._prepare(call)
         events: list[Event] = []
         failure = None
         deadline = time.monotonic() + call.timeout
-        stream = start(self._stub, call)
+        stream = link.start(call)
         try:
             for response in stream:
                 if event := read_event(response):
                     events.append(event)
                     yield event
         except grpc.RpcError as status:
-            failure = read_status(status, self._endpoint.name, deadline)
+            failure = link.failure(status, deadline)
         finally:
             stream.cancel()
         raise_if_failed(events, failure)

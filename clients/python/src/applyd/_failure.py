@@ -63,6 +63,12 @@ def read_failure(error: error_pb2.ApplyError) -> Failure:
     return Failure(kind, error.retryable, error.message, tuple(error.paths), error.http_status, read_retry_after(error))
 
 
+def is_disconnect(status: grpc.RpcError) -> bool:
+    """The connection has failed, as opposed to applyd reporting that the cluster is unavailable."""
+    trailers: Iterable[Any] = status.trailing_metadata() or ()
+    return status.code() is grpc.StatusCode.UNAVAILABLE and all(name != _ERROR_TRAILER for name, _ in trailers)
+
+
 def read_status(status: grpc.RpcError, endpoint: str, deadline: float) -> Failure:
     """The failure in a call's trailers or, if applyd sent none, the one that its status code implies.
 

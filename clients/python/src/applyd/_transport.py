@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import quote
@@ -41,6 +41,8 @@ class Endpoint:
 
     name: str
     target: str
+    token: str = field(default="", repr=False)
+    """That of a spawned applyd."""
 
     @staticmethod
     def resolve(given: str | None) -> "Endpoint":
@@ -61,6 +63,14 @@ class Endpoint:
             f"not {name!r}"
         )
 
+    @property
+    def may_be_late(self) -> bool:
+        """A sidecar may still be starting. A child listened when it gave its token, so a refusal means it has gone."""
+        return not self.token
+
+    def metadata(self) -> tuple[tuple[str, str], ...]:
+        return (("authorization", f"Bearer {self.token}"),) if self.token else ()
+
     @contextmanager
     def typed_errors(self, call: Call) -> Iterator[None]:
         deadline = time.monotonic() + call.timeout
@@ -70,10 +80,11 @@ class Endpoint:
             raise ApplydError(read_status(status, self.name, deadline)) from None
 
 
-def start(stub: object, call: Call) -> Any:
+def start(stub: object, call: Call, endpoint: Endpoint) -> Any:
     """Sends a call, in the current trace. It waits, within its deadline, for a sidecar that is not up yet."""
     trace: dict[str, str] = {}
     if propagate is not None:
         propagate.inject(trace)
-    metadata = tuple((name.lower(), value) for name, value in trace.items())
-    return getattr(stub, call.method)(call.request, timeout=call.timeout, metadata=metadata, wait_for_ready=True)
+    metadata = tuple((name.lower(), value) for name, value in trace.items()) + endpoint.metadata()
+    method = getattr(stub, call.method)
+    return method(call.request, timeout=call.timeout, metadata=metadata, wait_for_ready=endpoint.may_be_late)

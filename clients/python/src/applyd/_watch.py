@@ -3,13 +3,16 @@
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
 import grpc
 from typing_extensions import Self
 
+from applyd._connector import Connector
+from applyd._link import Link, failure_of
 from applyd._options import Seconds
+from applyd._outcome import ApplydError
 from applyd._requests import duration
 from applyd._watch_events import WatchEvent
 from applyd._watch_history import WatchHistory
@@ -25,8 +28,8 @@ class Watch:
     for a failure that no retry can mend.
     """
 
-    def __init__(self, start: Callable[[], Any], history: WatchHistory) -> None:
-        self._start = start
+    def __init__(self, connector: Connector, history: WatchHistory) -> None:
+        self._connector = connector
         self._history = history
         self._stream: _Stream | None = None
         self._ahead: WatchEvent | None = None
@@ -35,6 +38,8 @@ class Watch:
         # Held to open or close, so that no stream opens after a close.
         self._opening = threading.Lock()
         self._closed = threading.Event()
+        # The same as a future, to end a wait for a child's start.
+        self._given_up: Future[None] = Future()
         self._synced_or_closed = threading.Event()
 
     @property
@@ -56,7 +61,9 @@ class Watch:
     def close(self) -> None:
         """Cancels the call, and ends the iteration."""
         with self._opening:
-            self._closed.set()
+            if not self._closed.is_set():
+                self._closed.set()
+                self._given_up.set_result(None)
             if self._stream:
                 self._stream.cancel()
         self._synced_or_closed.set()
@@ -97,35 +104,43 @@ class Watch:
         return event
 
     def _connected(self) -> "_Stream | None":
-        if self._history.failed:
-            return None
-        if self._stream is None:
-            self._closed.wait(self._history.pause)
+        while self._stream is None and not self._history.failed and not self._closed.wait(self._history.pause):
+            self._history.opened()
+            try:
+                self._open()
+            except ApplydError as error:
+                if not self._closed.is_set():
+                    self._history.lost(failure_of(error))
+            except ValueError:
+                # The client has been closed since the pause.
+                if not self._closed.is_set():
+                    raise
+        return None if self._closed.is_set() else self._stream
+
+    def _open(self) -> None:
+        link = self._connector.connect(unless=self._given_up)
         with self._opening:
-            if self._closed.is_set():
-                return None
-            if self._stream is None:
-                self._history.opened()
-                self._stream = _Stream(self._start())
-            return self._stream
+            if not self._closed.is_set():
+                self._stream = _Stream(link, self._history.request)
 
     def _read_from(self, stream: "_Stream") -> WatchEvent | None:
-        status = None
+        failure = None
         try:
             if response := stream.read(self._history.silence_limit):
                 return self._history.received(response)
         except grpc.RpcError as error:
-            status = error
+            failure = stream.link.failure(error)
         with self._opening:
             self._stream = None
-        return self._history.lost(status)
+        return self._history.lost(failure)
 
 
 class _Stream:
     """One call. gRPC cannot limit a single read, so a thread cancels the call if one takes too long."""
 
-    def __init__(self, call: Any) -> None:
-        self._call = call
+    def __init__(self, link: Link, request: watch_pb2.WatchRequest) -> None:
+        self.link = link
+        self._call = call = link.watch(request)
         self._read_deadline: float | None = None
         # A watch that is dropped without a close must not stay open, so the thread does not keep this alive.
         threading.Thread(target=_guard, args=(weakref.ref(self), call), name="applyd-watchdog", daemon=True).start()

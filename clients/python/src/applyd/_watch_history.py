@@ -1,13 +1,10 @@
 """What follows from a watch's streams so far, for the blocking and the asyncio watch alike. It does no I/O."""
 
 import copy
-import math
 import random
 import time
 
-import grpc
-
-from applyd._failure import ErrorKind, Failure, read_status
+from applyd._failure import ErrorKind, Failure
 from applyd._outcome import ApplydError
 from applyd._watch_decode import read_watch_event
 from applyd._watch_events import Health, Synced, WatchEvent
@@ -59,13 +56,10 @@ class WatchHistory:
         self._heard = self._heard or event is not None
         return event
 
-    def lost(self, status: grpc.RpcError | None) -> Health | None:
-        """The status is None for a stream that just ended, or was silent. Only an outage's first loss is an event."""
-        if status is None:
-            message = f"applyd at {self._endpoint}: the stream was cut short"
-            self._failure = Failure(ErrorKind.UNAVAILABLE, retryable=True, message=message)
-        else:
-            self._failure = read_status(status, self._endpoint, math.inf)
+    def lost(self, failure: Failure | None) -> Health | None:
+        """The failure is None for a stream that just ended, or was silent. Only an outage's first loss is an event."""
+        message = f"applyd at {self._endpoint}: the stream was cut short"
+        self._failure = failure or Failure(ErrorKind.UNAVAILABLE, retryable=True, message=message)
 
         # Having synced is not enough: each stream reconciles every owner, so one that keeps breaking must slow down.
         if time.monotonic() - self._opened_at > _LONGEST_PAUSE:

@@ -1,5 +1,6 @@
 """The fake cluster, and the controls that play the parts it lacks."""
 
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,13 +22,13 @@ from applyd.testing._process import serve
 
 
 class FakeCluster:
-    """Starts `applyd serve --fake`, from APPLYD_BIN or PATH. It stops on `close`, or when this process ends.
+    """Starts `applyd serve --fake`, which it finds as spawn does. It stops on `close`, or when this process ends.
 
     Args:
         flags: More flags for `applyd serve`.
 
     Attributes:
-        endpoint: The sidecar's Unix socket, as APPLYD_ENDPOINT takes it.
+        endpoint: The sidecar's Unix socket or, on Windows, loopback port, as APPLYD_ENDPOINT takes it.
         kubeconfig: Reaches the same cluster with any Kubernetes client.
         client: A client whose field manager is "test", to arrange and inspect the cluster.
     """
@@ -35,10 +36,10 @@ class FakeCluster:
     def __init__(self, *, flags: Sequence[str] = ()) -> None:
         with ExitStack() as stack:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="applyd-")))
-            self.endpoint: str = f"unix://{folder / 'applyd.sock'}"
+            listen = "127.0.0.1:0" if sys.platform == "win32" else f"unix://{folder / 'applyd.sock'}"
             self.kubeconfig: Path = folder / "kubeconfig"
-            own_flags = ["--fake", "--fake-kubeconfig", str(self.kubeconfig), "--listen", self.endpoint]
-            stack.enter_context(serve([*own_flags, *flags]))
+            own_flags = ["--fake", "--fake-kubeconfig", str(self.kubeconfig), "--listen", listen]
+            self.endpoint: str = stack.enter_context(serve([*own_flags, *flags]))
             self.client: Client = stack.enter_context(Client(field_manager="test", endpoint=self.endpoint))
             self._endpoint = Endpoint.resolve(self.endpoint)
             channel = stack.enter_context(grpc.insecure_channel(self._endpoint.target, CHANNEL_OPTIONS))
@@ -96,4 +97,4 @@ class FakeCluster:
     def _ask(self, method: str, request: Message) -> Any:
         call = Call(method, request, DEFAULT_TIMEOUT)
         with self._endpoint.typed_errors(call):
-            return start(self._stub, call)
+            return start(self._stub, call, self._endpoint)

@@ -1,42 +1,26 @@
-"""Runs `applyd serve` for as long as this process lives, and no longer."""
+"""Runs `applyd serve` for a test."""
 
-import json
 import os
-import select
-import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
 from contextlib import contextmanager
-from tempfile import TemporaryFile
+
+from applyd._child import Child
 
 _START_TIMEOUT = 60.0
 
 
 @contextmanager
-def serve(flags: Sequence[str]) -> Iterator[list[str]]:
-    """Gives the endpoints once applyd listens. It exits when its stdin closes, as it does if we are killed."""
+def serve(flags: Sequence[str]) -> Iterator[str]:
+    """Gives the first endpoint once applyd listens."""
     # The APPLYD_ variables of a developer's shell are flags, and may name a real cluster.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("APPLYD_")}
-    command = [_find_binary(), "serve", "--exit-with-stdin", *flags]
-    with (
-        TemporaryFile("w+", encoding="utf-8", errors="replace") as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=environment) as child,
-    ):
-        try:
-            assert child.stdout
-            has_spoken, _, _ = select.select([child.stdout], [], [], _START_TIMEOUT)
-            announcement = child.stdout.readline() if has_spoken else b""
-            if not announcement:
-                log.seek(0)
-                raise RuntimeError(f"{command[0]} did not start: {log.read().strip()}")
-            yield json.loads(announcement)["endpoints"]
-        finally:
-            # A graceful stop would wait for the calls that a failed test left open.
-            child.kill()
-
-
-def _find_binary() -> str:
-    name = os.environ.get("APPLYD_BIN") or "applyd"
-    if path := shutil.which(name):
-        return path
-    raise FileNotFoundError(f"cannot find the program {name!r}: put applyd on PATH, or its path in APPLYD_BIN")
+    # A graceful stop would wait for the calls that a failed test left open.
+    child = Child(["--exit-with-stdin", *flags], grace=0, environment=environment, quiet=True)
+    try:
+        if not wait([child.started], _START_TIMEOUT).done:
+            raise RuntimeError(f"applyd did not start within {_START_TIMEOUT:.0f} seconds")
+        yield child.started.result().endpoint
+    finally:
+        child.stop()
+        child.join()

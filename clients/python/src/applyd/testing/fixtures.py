@@ -20,6 +20,9 @@ def applyd_fake(_applyd_process: FakeCluster, monkeypatch: pytest.MonkeyPatch) -
     _applyd_process.reset()
     monkeypatch.setenv("APPLYD_ENDPOINT", _applyd_process.endpoint)
     monkeypatch.setenv("KUBECONFIG", str(_applyd_process.kubeconfig))
+    # A spawned applyd would prefer these to KUBECONFIG.
+    for name in ("APPLYD_KUBECONFIG", "APPLYD_CONTEXT", "APPLYD_FAKE"):
+        monkeypatch.delenv(name, raising=False)
     # The `kubernetes` package reads the variable once, on import, and would reach the developer's own cluster.
     for name in ("kubernetes.config.kube_config", "kubernetes.aio.config.kube_config"):
         if loader := sys.modules.get(name):
