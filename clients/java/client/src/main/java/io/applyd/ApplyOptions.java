@@ -1,7 +1,9 @@
 package io.applyd;
 
+import com.google.gson.JsonObject;
 import io.applyd.v1.ApplyRequest;
 import io.applyd.v1.DiffDetail;
+import io.applyd.v1.ObjectRef;
 import io.applyd.v1.PreviousSet;
 import io.applyd.v1.ReadinessRule;
 import java.time.Duration;
@@ -113,7 +115,7 @@ public final class ApplyOptions extends Options<ApplyOptions> {
 
   /**
    * With {@link #prune}: adds objects that the manifests were made from. Any change of one triggers a {@link Watch}.
-   * Give each as it was read, or an {@link io.applyd.v1.ObjectRef} for one that was not found. Nulls are skipped.
+   * Give each as it was read, or an {@link ObjectRef} for one that was not found. Nulls are skipped.
    */
   public ApplyOptions reads(Object... objects) {
     Item.members(objects).forEach(reads::add);
@@ -179,6 +181,12 @@ public final class ApplyOptions extends Options<ApplyOptions> {
     ApplyRequest.Builder copy =
         request.build().toBuilder().setFieldManager(Objects.requireNonNullElse(fieldManager, defaultManager));
     reads.forEach(object -> copy.addReads(codec.versionedReference(object)));
-    return owner == null ? copy : copy.setOwner(codec.reference(owner)).setOwnerGeneration(codec.generation(owner));
+    if (owner instanceof ObjectRef reference) {
+      copy.setOwner(reference);
+    } else if (owner != null) {
+      JsonObject head = codec.head(owner);
+      copy.setOwner(Codec.referenceOf(head)).setOwnerGeneration(Codec.generationOf(head));
+    }
+    return copy;
   }
 }

@@ -1,6 +1,7 @@
 package io.applyd;
 
 import com.google.protobuf.Message;
+import io.applyd.Connection.Delivery;
 import io.applyd.v1.ApplyRequest;
 import io.applyd.v1.ApplyResponse;
 import io.applyd.v1.ApplyServiceGrpc;
@@ -33,12 +34,14 @@ public final class ApplydAsyncClient {
   private final Codec codec;
   private final String fieldManager;
   private final Duration timeout;
+  private final Delivery delivery;
 
-  ApplydAsyncClient(Connection connection, Codec codec, String fieldManager, Duration timeout) {
+  ApplydAsyncClient(Connection connection, Codec codec, String fieldManager, Duration timeout, Delivery delivery) {
     this.connection = connection;
     this.codec = codec;
     this.fieldManager = fieldManager;
     this.timeout = timeout;
+    this.delivery = delivery;
   }
 
   /** See {@link ApplydClient#apply(Collection)}. */
@@ -160,7 +163,7 @@ public final class ApplydAsyncClient {
 
   private CompletableFuture<GetInfoResponse> infoWith(Collection<String> features, Duration limit) {
     return connection.call(CompletableFuture.completedFuture(null), ApplyServiceGrpc.getGetInfoMethod(),
-        GetInfoRequest.getDefaultInstance(), limit, Features.requiring(features));
+        GetInfoRequest.getDefaultInstance(), limit, delivery, Features.requiring(features));
   }
 
   @SuppressWarnings("unchecked") // Each caller passes the builder of its method's request.
@@ -170,7 +173,7 @@ public final class ApplydAsyncClient {
     CompletableFuture<?> check = Features.FIRST_RELEASE.containsAll(required)
         ? CompletableFuture.completedFuture(null)
         : infoWith(required, limit);
-    return connection.call(check, method, (Q) request.build(), limit, receiver);
+    return connection.call(check, method, (Q) request.build(), limit, delivery, receiver);
   }
 
   private CompletableFuture<Outcome> send(

@@ -2,6 +2,7 @@ package io.applyd;
 
 import static io.applyd.Blocking.await;
 
+import io.applyd.Connection.Delivery;
 import io.applyd.v1.ApplyResponse;
 import io.applyd.v1.DeleteResponse;
 import io.applyd.v1.GetInfoResponse;
@@ -23,12 +24,15 @@ public final class ApplydClient implements AutoCloseable {
   private final Connection connection;
   private final Codec codec;
   private final ApplydAsyncClient async;
+  /** For the blocking calls, whose futures and listeners run none of the application's code. */
+  private final ApplydAsyncClient direct;
 
   private ApplydClient(Builder builder) {
     boolean fabric8 = Classpath.has("io.fabric8.kubernetes.client.utils.KubernetesSerialization");
     codec = new Codec(builder.serializer == null && fabric8 ? new Fabric8Serializer() : builder.serializer);
     connection = new Connection(Objects.requireNonNullElseGet(builder.endpoint, Endpoint::fromEnvironment));
-    async = new ApplydAsyncClient(connection, codec, builder.fieldManager, builder.timeout);
+    async = new ApplydAsyncClient(connection, codec, builder.fieldManager, builder.timeout, Delivery.POOL);
+    direct = new ApplydAsyncClient(connection, codec, builder.fieldManager, builder.timeout, Delivery.DIRECT);
   }
 
   /** A client with every default, whose fields are owned under this name. */
@@ -43,22 +47,22 @@ public final class ApplydClient implements AutoCloseable {
 
   /** Applies with the default options. */
   public Outcome apply(Collection<?> objects) {
-    return await(async.apply(objects));
+    return await(direct.apply(objects));
   }
 
   /** Makes the cluster hold these objects or {@link Item}s, in any order. Nulls and empty Optionals are skipped. */
   public Outcome apply(Collection<?> objects, ApplyOptions options) {
-    return await(async.apply(objects, options));
+    return await(direct.apply(objects, options));
   }
 
   /** Applies, and hands each event to the listener on this thread. An exception from it cancels the call. */
   public Outcome applyEvents(Collection<?> objects, ApplyOptions options, Consumer<? super ApplyResponse> listener) {
-    return Blocking.<ApplyResponse>relay(events -> async.applyEvents(objects, options, events), listener);
+    return Blocking.<ApplyResponse>relay(events -> direct.applyEvents(objects, options, events), listener);
   }
 
   /** Applies a status that holds only these conditions. */
   public Outcome applyStatus(Object object, Collection<?> conditions) {
-    return await(async.applyStatus(object, conditions));
+    return await(direct.applyStatus(object, conditions));
   }
 
   /**
@@ -69,27 +73,27 @@ public final class ApplydClient implements AutoCloseable {
    * @param status the other fields of the status, as a model or a Map
    */
   public Outcome applyStatus(Object object, Collection<?> conditions, Object status, StatusOptions options) {
-    return await(async.applyStatus(object, conditions, status, options));
+    return await(direct.applyStatus(object, conditions, status, options));
   }
 
   /** Deletes with the default options. */
   public Outcome delete(Collection<?> objects) {
-    return await(async.delete(objects));
+    return await(direct.delete(objects));
   }
 
   /** Deletes objects, {@link Item}s or {@link ObjectRef}s. A uid or resourceVersion in one is a precondition. */
   public Outcome delete(Collection<?> objects, DeleteOptions options) {
-    return await(async.delete(objects, options));
+    return await(direct.delete(objects, options));
   }
 
   /** Deletes, and hands each event to the listener on this thread. An exception from it cancels the call. */
   public Outcome deleteEvents(Collection<?> objects, DeleteOptions options, Consumer<? super DeleteResponse> listener) {
-    return Blocking.<DeleteResponse>relay(events -> async.deleteEvents(objects, options, events), listener);
+    return Blocking.<DeleteResponse>relay(events -> direct.deleteEvents(objects, options, events), listener);
   }
 
   /** Finalizes with the default options. */
   public Outcome finalize(Object owner) {
-    return await(async.finalize(owner));
+    return await(direct.finalize(owner));
   }
 
   /**
@@ -97,37 +101,37 @@ public final class ApplydClient implements AutoCloseable {
    * {@link Outcome#retryAfter}, and remove the owner's finalizer once it is {@link Outcome#ready}.
    */
   public Outcome finalize(Object owner, FinalizeOptions options) {
-    return await(async.finalize(owner, options));
+    return await(direct.finalize(owner, options));
   }
 
   /** Patches with the default options. */
   public Patched patch(Object object, Patch patch) {
-    return await(async.patch(object, patch));
+    return await(direct.patch(object, patch));
   }
 
   /** Changes part of an object. Its uid is a precondition, and so is the resourceVersion of an {@link ObjectRef}. */
   public Patched patch(Object object, Patch patch, PatchOptions options) {
-    return await(async.patch(object, patch, options));
+    return await(direct.patch(object, patch, options));
   }
 
   /** Edits with the default options. */
   public Patched edit(Object original, Object modified) {
-    return await(async.edit(original, modified));
+    return await(direct.edit(original, modified));
   }
 
   /** Sends only the difference between an object as it was read and a changed copy of it. */
   public Patched edit(Object original, Object modified, PatchOptions options) {
-    return await(async.edit(original, modified, options));
+    return await(direct.edit(original, modified, options));
   }
 
   /** Extracts this client's own fields. */
   public Extracted extract(Object object) {
-    return await(async.extract(object));
+    return await(direct.extract(object));
   }
 
   /** Reads the fields that one manager has applied to an object or {@link ObjectRef}, and who owns the rest. */
   public Extracted extract(Object object, ExtractOptions options) {
-    return await(async.extract(object, options));
+    return await(direct.extract(object, options));
   }
 
   /** Watches every set of this client's field manager. */
@@ -145,12 +149,12 @@ public final class ApplydClient implements AutoCloseable {
 
   /** Asks for the description with the default options. */
   public GetInfoResponse info() {
-    return await(async.info());
+    return await(direct.info());
   }
 
   /** Describes applyd and its cluster. Like every call, it waits for the sidecar to start. */
   public GetInfoResponse info(InfoOptions options) {
-    return await(async.info(options));
+    return await(direct.info(options));
   }
 
   /** Names an object by its identity and uid. It makes no call. */

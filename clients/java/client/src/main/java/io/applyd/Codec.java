@@ -15,11 +15,20 @@ import java.util.Base64;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /** Converts between what callers hold and the text that applyd takes. No message here quotes a value. */
 final class Codec {
   /** Twice what applyd accepts, so that in practice only a map that holds itself gets here. */
   private static final int MAX_DEPTH = 256;
+
+  /** Remembered, since the search for a method that is absent throws. */
+  private static final ClassValue<Optional<Method>> TO_MANIFEST = new ClassValue<>() {
+    @Override
+    protected Optional<Method> computeValue(Class<?> type) {
+      return Optional.ofNullable(publicMethod(type, "toManifest"));
+    }
+  };
 
   /** Null if the application has none. */
   private final Serializer serializer;
@@ -34,9 +43,9 @@ final class Codec {
 
   String text(Object object) {
     Objects.requireNonNull(object, "object");
-    String text = object instanceof CharSequence ? object.toString() : tree(object).toString();
+    String text = object instanceof CharSequence ? object.toString() : json(object);
     // Protobuf would send a question mark in its place.
-    if (text.codePoints().anyMatch(point -> Character.getType(point) == Character.SURROGATE)) {
+    if (hasLoneSurrogate(text)) {
       throw new IllegalArgumentException("a string holds half of a surrogate pair, which UTF-8 cannot carry");
     }
     return text;
@@ -58,9 +67,15 @@ final class Codec {
         "expected one object, as a model, a Map or JSON text (not YAML), but got a " + object.getClass().getName());
   }
 
+  /** At least an object's type, and of its metadata the names, uid, resourceVersion and generation. */
+  JsonObject head(Object object) {
+    JsonObject head = isForFabric8(object) ? ((Fabric8Serializer) serializer).head(object) : null;
+    return head == null ? fields(object) : head;
+  }
+
   /** Leaves out the resourceVersion of an object, which would make any write since it was read a failure. */
   ObjectRef reference(Object object) {
-    return object instanceof ObjectRef reference ? reference : referenceOf(fields(object));
+    return object instanceof ObjectRef reference ? reference : referenceOf(head(object));
   }
 
   /** With the resourceVersion, by which applyd tells whether the object has changed since it was read. */
@@ -68,17 +83,14 @@ final class Codec {
     if (object instanceof ObjectRef reference) {
       return reference;
     }
-    JsonObject fields = fields(object);
-    String version = Json.text(Json.child(fields, "metadata"), "resourceVersion");
-    return referenceOf(fields).toBuilder().setResourceVersion(version).build();
+    JsonObject head = head(object);
+    String version = Json.text(Json.child(head, "metadata"), "resourceVersion");
+    return referenceOf(head).toBuilder().setResourceVersion(version).build();
   }
 
-  /** 0 for an object that has none, or is only named. */
-  long generation(Object object) {
-    if (object instanceof ObjectRef) {
-      return 0;
-    }
-    JsonElement generation = Json.child(fields(object), "metadata").get("generation");
+  /** 0 for an object that has none. */
+  static long generationOf(JsonObject object) {
+    JsonElement generation = Json.child(object, "metadata").get("generation");
     return generation instanceof JsonPrimitive value && value.isNumber() ? value.getAsLong() : 0;
   }
 
@@ -112,6 +124,36 @@ final class Codec {
       throw new IllegalArgumentException(
           "the object does not fit " + type.getName() + " (" + unfit.getClass().getName() + ")");
     }
+  }
+
+  private String json(Object object) {
+    if (!isForFabric8(object)) {
+      return tree(object).toString();
+    }
+    // Jackson writes strict JSON, so it is parsed only if it may hold a null, or an escape that hides half a pair.
+    String json = serializer.toJson(object);
+    boolean clean = !json.contains("null") && !json.contains("\\u");
+    return clean ? json : Json.dropNulls(JsonParser.parseString(json)).toString();
+  }
+
+  /** Whether {@link #tree} would hand the whole object to fabric8. */
+  private boolean isForFabric8(Object object) {
+    return serializer instanceof Fabric8Serializer
+        && !(object instanceof Map || object instanceof Collection || object instanceof Object[])
+        && !(object instanceof JsonElement) && plain(object) == null
+        && TO_MANIFEST.get(object.getClass()).isEmpty();
+  }
+
+  private static boolean hasLoneSurrogate(String text) {
+    for (int at = 0; at < text.length(); at++) {
+      if (Character.isSurrogate(text.charAt(at))) {
+        if (Character.isBmpCodePoint(text.codePointAt(at))) {
+          return true;
+        }
+        at++;
+      }
+    }
+    return false;
   }
 
   private JsonElement tree(Object value) {
@@ -163,7 +205,7 @@ final class Codec {
   }
 
   private JsonElement model(Object model, int depth) {
-    Method toManifest = publicMethod(model.getClass(), "toManifest");
+    Method toManifest = TO_MANIFEST.get(model.getClass()).orElse(null);
     if (toManifest == null) {
       return Json.dropNulls(JsonParser.parseString(serializerFor(model.getClass()).toJson(model)));
     }

@@ -26,15 +26,29 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** The channel to applyd, and the ways that a call is made on it. */
 final class Connection implements AutoCloseable {
+  /** Where a call's receiver runs, and its future completes. */
+  enum Delivery {
+    /** On a pool, one message at a time: the application's code may run there. */
+    POOL,
+    /** On the event loop, which saves a change of thread for each message. Only for code that never blocks. */
+    DIRECT
+  }
+
   private static final long REDIAL_MILLIS = 250;
+  private static final CallOptions POOL_CALL = CallOptions.DEFAULT.withWaitForReady();
+  private static final CallOptions DIRECT_CALL = POOL_CALL.withExecutor(Runnable::run);
 
   private final Endpoint endpoint;
   private final EventLoopGroup loop;
   private final ManagedChannel channel;
   private final Set<Runnable> closeActions = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger openCalls = new AtomicInteger();
+  private final AtomicBoolean timerIsSet = new AtomicBoolean();
   private volatile boolean closed;
 
   Connection(Endpoint endpoint) {
@@ -68,18 +82,19 @@ final class Connection implements AutoCloseable {
    * Makes a call once a check has passed. It waits for applyd until its deadline, which counts from now. Cancelling
    * the future cancels both.
    */
-  <Q, R, T> CompletableFuture<T> call(
-      CompletableFuture<?> check, MethodDescriptor<Q, R> method, Q request, Duration timeout, Receiver<R, T> receiver) {
+  <Q, R, T> CompletableFuture<T> call(CompletableFuture<?> check, MethodDescriptor<Q, R> method, Q request,
+      Duration timeout, Delivery delivery, Receiver<R, T> receiver) {
     if (channel.isShutdown()) {
       throw new IllegalStateException("the client is closed");
     }
     Deadline deadline = Deadline.after(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
-    ClientCall<Q, R> call = channel.newCall(method, CallOptions.DEFAULT.withWaitForReady().withDeadline(deadline));
+    CallOptions options = (delivery == Delivery.DIRECT ? DIRECT_CALL : POOL_CALL).withDeadline(deadline);
+    ClientCall<Q, R> call = channel.newCall(method, options);
     Metadata headers = TraceContext.headers();
 
     CompletableFuture<T> future = new CompletableFuture<>();
     future.whenComplete((value, failure) -> check.cancel(false));
-    check.thenRun(() -> start(call, headers, request, deadline, receiver, future)).exceptionally(wrapper -> {
+    check.thenRun(() -> start(call, headers, request, deadline, delivery, receiver, future)).exceptionally(wrapper -> {
       future.completeExceptionally(wrapper.getCause());
       return null;
     });
@@ -87,14 +102,17 @@ final class Connection implements AutoCloseable {
   }
 
   private <Q, R, T> void start(ClientCall<Q, R> call, Metadata headers, Q request, Deadline deadline,
-      Receiver<R, T> receiver, CompletableFuture<T> future) {
+      Delivery delivery, Receiver<R, T> receiver, CompletableFuture<T> future) {
+    AtomicBoolean ended = new AtomicBoolean();
     call.start(new ClientCall.Listener<>() {
       @Override
       public void onMessage(R message) {
         try {
           if (!future.isDone()) {
             receiver.receive(message);
-            call.request(1);
+            if (delivery == Delivery.POOL) {
+              call.request(1);
+            }
           }
         } catch (RuntimeException | Error thrownByListener) {
           future.completeExceptionally(thrownByListener);
@@ -103,6 +121,7 @@ final class Connection implements AutoCloseable {
 
       @Override
       public void onClose(Status status, Metadata trailers) {
+        ended.set(true);
         if (status.isOk() && receiver.isComplete()) {
           future.complete(receiver.value());
         } else {
@@ -113,15 +132,19 @@ final class Connection implements AutoCloseable {
     // A ClientCall is not thread-safe, so nothing may arrive or cancel before the request is out.
     call.sendMessage(request);
     call.halfClose();
-    call.request(1);
-    future.whenComplete((value, failure) -> call.cancel("the caller stopped waiting", null));
+    call.request(delivery == Delivery.POOL ? 1 : Integer.MAX_VALUE);
+    future.whenComplete((value, failure) -> {
+      if (!ended.get()) {
+        call.cancel("the caller stopped waiting", null);
+      }
+    });
     redialDuring(future);
   }
 
   /** Starts a call with no deadline, whose messages the caller requests. It is cancelled once the future is done. */
   <Q, R> ClientCall<Q, R> open(
       MethodDescriptor<Q, R> method, Q request, CompletableFuture<?> until, ClientCall.Listener<R> listener) {
-    ClientCall<Q, R> call = channel.newCall(method, CallOptions.DEFAULT.withWaitForReady());
+    ClientCall<Q, R> call = channel.newCall(method, POOL_CALL);
     call.start(listener, new Metadata());
     call.sendMessage(request);
     call.halfClose();
@@ -147,14 +170,25 @@ final class Connection implements AutoCloseable {
 
   /** gRPC backs off for up to two minutes, which would outlast the deadline of a call after an outage. */
   private void redialDuring(CompletableFuture<?> call) {
-    if (call.isDone() || channel.isShutdown()) {
+    openCalls.incrementAndGet();
+    call.whenComplete((value, failure) -> openCalls.decrementAndGet());
+    redial();
+  }
+
+  /** One timer serves all calls, and stops when there are none. */
+  private void redial() {
+    if (openCalls.get() == 0 || channel.isShutdown()) {
       return;
     }
     if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
       channel.resetConnectBackoff();
     }
-    CompletableFuture.delayedExecutor(REDIAL_MILLIS, TimeUnit.MILLISECONDS, Runnable::run)
-        .execute(() -> redialDuring(call));
+    if (timerIsSet.compareAndSet(false, true)) {
+      CompletableFuture.delayedExecutor(REDIAL_MILLIS, TimeUnit.MILLISECONDS, Runnable::run).execute(() -> {
+        timerIsSet.set(false);
+        redial();
+      });
+    }
   }
 
   @Override

@@ -1,19 +1,22 @@
 package io.applyd;
 
-import com.google.protobuf.Descriptors.FieldDescriptor;
+import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.Message;
-import com.google.protobuf.MessageOrBuilder;
+import com.google.protobuf.WireFormat;
 import io.applyd.v1.ApplyError;
+import io.applyd.v1.ApplyRequest;
+import io.applyd.v1.DeleteRequest;
 import io.applyd.v1.ErrorKind;
 import io.applyd.v1.GetInfoResponse;
 import io.applyd.v1.Manifest;
-import io.applyd.v1.Prune;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** A request's required_features. Most features are named as their field. */
 final class Features {
@@ -84,19 +87,30 @@ final class Features {
         .build();
   }
 
-  private static void addUsedBy(MessageOrBuilder request, Set<String> names) {
-    request.getAllFields().forEach((field, value) -> {
-      names.add(field.getName());
-      if (field.getName().equals("manifests")) {
-        ((List<?>) value).forEach(manifest -> addUsedByManifest((Manifest) manifest, names));
-      } else if (value instanceof Prune prune) {
-        fieldsOf(prune).filter(PRUNE_FEATURES::contains).forEach(name -> names.add("prune_" + name));
+  private static void addUsedBy(Message.Builder request, Set<String> names) {
+    if (request instanceof ApplyRequest.Builder apply) {
+      names.addAll(fieldsOf(apply.clone().clearManifests().build()));
+      apply.getManifestsList().forEach(manifest -> addUsedByManifest(manifest, names));
+      for (String name : fieldsOf(apply.getPrune())) {
+        if (PRUNE_FEATURES.contains(name)) {
+          names.add("prune_" + name);
+        }
       }
-    });
+    } else if (request instanceof DeleteRequest.Builder delete) {
+      names.addAll(fieldsOf(delete.clone().clearManifests().build()));
+      delete.getManifestsList().forEach(manifest -> addUsedByManifest(manifest, names));
+    } else {
+      names.addAll(fieldsOf(request.build()));
+    }
   }
 
   private static void addUsedByManifest(Manifest manifest, Set<String> names) {
-    fieldsOf(manifest).forEach(name -> names.add(name.equals("adopt") ? "adopt_one" : name));
+    for (String name : fieldsOf(manifest.toBuilder().clearContent().build())) {
+      names.add(name.equals("adopt") ? "adopt_one" : name);
+    }
+    if (!manifest.getContent().contains("applyd.io/")) {
+      return;
+    }
     OPTION_ANNOTATION.matcher(manifest.getContent()).results().forEach(annotation -> {
       names.add("option_annotations");
       // It is newer than the others.
@@ -106,7 +120,18 @@ final class Features {
     });
   }
 
-  private static Stream<String> fieldsOf(Message message) {
-    return message.getAllFields().keySet().stream().map(FieldDescriptor::getName);
+  /** The fields that are set, read from the wire form: getAllFields asks for each field by reflection. */
+  private static List<String> fieldsOf(Message message) {
+    List<String> names = new ArrayList<>();
+    CodedInputStream wire = CodedInputStream.newInstance(message.toByteArray());
+    try {
+      for (int tag = wire.readTag(); tag != 0; tag = wire.readTag()) {
+        names.add(message.getDescriptorForType().findFieldByNumber(WireFormat.getTagFieldNumber(tag)).getName());
+        wire.skipField(tag);
+      }
+    } catch (IOException impossible) {
+      throw new UncheckedIOException(impossible);
+    }
+    return names;
   }
 }

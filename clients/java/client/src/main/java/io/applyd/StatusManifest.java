@@ -14,7 +14,7 @@ final class StatusManifest {
   private StatusManifest() {}
 
   static Item of(Object object, Collection<?> conditions, Object status, Codec codec) {
-    JsonObject fields = object instanceof ObjectRef ? new JsonObject() : codec.fields(object);
+    JsonObject fields = object instanceof ObjectRef ? new JsonObject() : codec.head(object);
     ObjectRef identity = object instanceof ObjectRef reference ? reference : Codec.referenceOf(fields);
     JsonObject newStatus = codec.fields(status);
     addConditions(newStatus, conditions, Json.child(fields, "metadata").get("generation"), codec);

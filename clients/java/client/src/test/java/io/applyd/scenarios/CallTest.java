@@ -241,6 +241,17 @@ class CallTest {
   }
 
   @Test
+  void asyncListenerAndFutureMayMakeBlockingCalls() {
+    // On the event loop, each of these would wait for itself.
+    CompletableFuture<ApplydException> inListener = new CompletableFuture<>();
+    CompletableFuture<ApplydException> inFuture = client.async()
+        .applyEvents(OBJECTS, new ApplyOptions(), event -> inListener.complete(failure(client::info)))
+        .handle((outcome, cut) -> failure(client::info));
+    stream.join().onCompleted();
+    assertThat(List.of(inListener.join(), inFuture.join())).noneMatch(ApplydException::retryable);
+  }
+
+  @Test
   void currentSpanIsPassedOn() {
     String trace = "0123456789abcdef0123456789abcdef";
     Span span =

@@ -67,6 +67,33 @@ class ModelsTest {
   }
 
   @Test
+  void modelsKeepTheirTextAndLoseOnlyTheirNulls() {
+    for (String value : List.of("🚀 a/b \u007f \u0085 \u2028 \"", "null", "\u0001")) {
+      client.apply(List.of(scene.configMap("text", value)));
+      assertThat(scene.value("text")).isEqualTo(value);
+    }
+
+    record Lamp(Object apiVersion, Object kind, Object metadata, LampSpec spec) {}
+
+    Object metadata = scene.lamp(Map.of()).get("metadata");
+    client.apply(List.of(new Lamp("example.com/v1", "Lamp", metadata, new LampSpec("red", null))));
+    assertThat(scene.liveLamp().<Map<String, Object>>get("spec")).isEqualTo(Map.of("label", "red", "timer", 30));
+    for (String half : List.of("\ud83d", "\ude80\ud83d", "🚀\ude80")) {
+      assertThatIllegalArgumentException().isThrownBy(() -> client.apply(List.of(scene.configMap("text", half))))
+          .withMessageContaining("surrogate");
+    }
+  }
+
+  @Test
+  void modelIsNamedAsItsJsonIs() {
+    client.apply(List.of(scene.lamp(Map.of())));
+    assertThat(client.reference(scene.liveLamp()))
+        .isEqualTo(client.reference(scene.live(scene.lamp(Map.of()), String.class)));
+    assertThat(client.reference(new Secret()))
+        .isEqualTo(client.reference(Map.of("apiVersion", "v1", "kind", "Secret")));
+  }
+
+  @Test
   void zerosAreRealValuesButAnEditSendsNoneOfThem() {
     client.apply(List.of(scene.lamp(Map.of("hours", 7, "colours", List.of("red")))), as("user"));
     Map<String, Object> zeros = new HashMap<>(scene.lamp(Map.of()));
