@@ -3,18 +3,19 @@
 use std::{
     fmt,
     net::{Ipv4Addr, SocketAddr, SocketAddrV4},
-    path::PathBuf,
+    path::{Path, PathBuf},
     str::FromStr,
     time::Duration,
 };
 
 use anyhow::anyhow;
-use hyper_util::rt::TokioIo;
-use tokio::net::UnixStream;
 use tonic::transport::{self, Channel};
 
 /// Names the endpoint for the server and for every client.
 pub const VARIABLE: &str = "APPLYD_ENDPOINT";
+
+#[cfg(not(unix))]
+pub const NO_SOCKETS: &str = "on Windows, give a loopback address such as 127.0.0.1:50051";
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -42,27 +43,31 @@ impl Endpoint {
         let connected = match self {
             Self::Loopback(address) => {
                 let endpoint = transport::Endpoint::from_shared(format!("http://{address}"))?;
-                endpoint.connect_timeout(CONNECT_TIMEOUT).connect().await
+                let connected = endpoint.connect_timeout(CONNECT_TIMEOUT).connect().await;
+                connected.map_err(anyhow::Error::new)
             }
-            Self::Unix(path) => {
-                let path = path.clone();
-                let connector = tower::service_fn(move |_| {
-                    let connecting = UnixStream::connect(path.clone());
-                    async { connecting.await.map(TokioIo::new) }
-                });
-                localhost()
-                    .connect_timeout(CONNECT_TIMEOUT)
-                    .connect_with_connector(connector)
-                    .await
-            }
+            Self::Unix(path) => dial_socket(path).await,
         };
-        connected.map_err(|error| {
-            anyhow!(
-                "cannot reach applyd at {self}: {}",
-                anyhow::Error::new(error).root_cause()
-            )
-        })
+        connected.map_err(|error| anyhow!("cannot reach applyd at {self}: {}", error.root_cause()))
     }
+}
+
+#[cfg(unix)]
+async fn dial_socket(path: &Path) -> anyhow::Result<Channel> {
+    use hyper_util::rt::TokioIo;
+
+    let path = path.to_owned();
+    let connector = tower::service_fn(move |_| {
+        let connecting = tokio::net::UnixStream::connect(path.clone());
+        async { connecting.await.map(TokioIo::new) }
+    });
+    let endpoint = localhost().connect_timeout(CONNECT_TIMEOUT);
+    Ok(endpoint.connect_with_connector(connector).await?)
+}
+
+#[cfg(not(unix))]
+async fn dial_socket(_: &Path) -> anyhow::Result<Channel> {
+    Err(anyhow!(NO_SOCKETS))
 }
 
 /// A channel's settings for a connection that has no address of its own.

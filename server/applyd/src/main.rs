@@ -8,8 +8,10 @@ mod generate;
 mod health;
 mod serve;
 mod service;
+mod signals;
 mod status;
 mod telemetry;
+mod tls;
 
 use std::{io, num::NonZero, process::ExitCode, thread};
 

@@ -6,6 +6,9 @@ use crate::error::{Detail, invalid};
 use crate::identity::Name;
 
 const MOST: usize = 1000;
+/// A caller that names an existing object without a version is told so this
+/// often. Its cache may lag, or it may never give one.
+const MOST_CORRECTIONS: u8 = 3;
 
 /// One of a request's `reads`.
 #[derive(Clone, Debug)]
@@ -43,12 +46,12 @@ impl Read {
         self.revision().is_some_and(|read| seen < Some(read))
     }
 
-    /// Whether the object has changed since the caller read it. A caller that
-    /// gives no version may never have, so that is said only to its first call.
-    pub fn is_outdated_by(&self, seen: Option<u64>, is_first: bool) -> bool {
+    /// Whether the object has changed since the caller read it. That has already
+    /// been said `corrections` times.
+    pub fn is_outdated_by(&self, seen: Option<u64>, corrections: u8) -> bool {
         match self.revision() {
             Some(read) => seen.is_none_or(|seen| read < seen),
-            None => seen.is_some() && is_first,
+            None => seen.is_some() && corrections < MOST_CORRECTIONS,
         }
     }
 

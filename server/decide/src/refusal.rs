@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use crate::cause::Cause;
 
+const NO_CREDENTIALS: &str = "NoCredentials";
 const UNDECLARED: &str = "field not declared in schema";
 
 const BAD_INPUT: [&str; 14] = [
@@ -114,6 +115,14 @@ impl Refusal {
     /// For a failure below HTTP.
     pub fn unanswered(cause: impl Display) -> Self {
         Self::new(0, format!("cannot reach the API server: {cause}"))
+    }
+
+    /// For a request that was not sent, since no credentials could be had.
+    pub fn without_credentials(cause: impl Display) -> Self {
+        Self {
+            reason: NO_CREDENTIALS.to_owned(),
+            ..Self::new(401, cause.to_string())
+        }
     }
 
     /// For a request whose time ran out.

@@ -14,8 +14,9 @@ use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tokio_util::task::TaskTracker;
 
-use crate::account::{Account, Share, Unsent};
+use crate::account::{Account, Share};
 use crate::cluster::{Cluster, Session};
+use crate::events::{Outlet, Queued};
 use crate::memory::Memory;
 use crate::verbs::{self, Context, Turns};
 use crate::watch::Watches;
@@ -105,8 +106,9 @@ impl Engine {
         &self,
         request: ApplyRequest,
         deadline: Instant,
-        events: mpsc::Sender<ApplyResponse>,
+        events: mpsc::Sender<Queued<ApplyResponse>>,
     ) -> Result<(), ApplyError> {
+        let events = Outlet::new(events, &self.account);
         verbs::apply(&self.context(deadline), request, events).await
     }
 
@@ -116,8 +118,9 @@ impl Engine {
         &self,
         request: DeleteRequest,
         deadline: Instant,
-        events: mpsc::Sender<DeleteResponse>,
+        events: mpsc::Sender<Queued<DeleteResponse>>,
     ) -> Result<(), ApplyError> {
+        let events = Outlet::new(events, &self.account);
         verbs::delete(&self.context(deadline), request, events).await
     }
 
@@ -127,8 +130,9 @@ impl Engine {
         &self,
         request: FinalizeRequest,
         deadline: Instant,
-        events: mpsc::Sender<FinalizeResponse>,
+        events: mpsc::Sender<Queued<FinalizeResponse>>,
     ) -> Result<(), ApplyError> {
+        let events = Outlet::new(events, &self.account);
         verbs::finalize(&self.context(deadline), request, events).await
     }
 
@@ -136,8 +140,9 @@ impl Engine {
     pub async fn watch(
         &self,
         request: WatchRequest,
-        events: mpsc::Sender<WatchResponse>,
+        events: mpsc::Sender<Queued<WatchResponse>>,
     ) -> Result<(), ApplyError> {
+        let events = Outlet::new(events, &self.account);
         // Each step of it has a deadline of its own.
         verbs::watch(&self.context(Instant::now()), request, events).await
     }
@@ -168,11 +173,6 @@ impl Engine {
     /// The API server's version, such as `v1.34.3`.
     pub async fn kubernetes_version(&self, deadline: Instant) -> Result<String, ApplyError> {
         Ok(self.context(deadline).session.version().await?)
-    }
-
-    /// Counts an event of this size as memory in use, until it has been read.
-    pub fn count_unsent(&self, bytes: usize) -> Unsent {
-        self.account.count_unsent(bytes)
     }
 
     /// Drops all that is remembered about the cluster.

@@ -10,7 +10,8 @@
 //! - `events` is the one exit, where secrets are masked;
 //! - `account` counts the memory that calls hold.
 //!
-//! `verbs` uses all the others. Of those, `watch` uses `cluster`, and that `account`.
+//! `verbs` uses all the others. Of those, `watch` uses `cluster`; that and `events`
+//! use `account`.
 
 mod account;
 mod cluster;
@@ -22,4 +23,6 @@ mod watch;
 
 pub use account::Unsent;
 pub use applyd_decide::features::FEATURES;
+pub use cluster::NoCredentials;
 pub use engine::{Engine, Settings};
+pub use events::Queued;

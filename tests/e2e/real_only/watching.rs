@@ -5,6 +5,7 @@ use applyd_api::v1::WatchState;
 use crate::prelude::*;
 
 const ALL: [&str; 6] = ["get", "list", "watch", "create", "patch", "delete"];
+const RBAC: &str = "rbac.authorization.k8s.io/v1";
 
 fn rule(resource: &str, verbs: &[&str]) -> Value {
     json!({"apiGroups": [""], "resources": [resource], "verbs": verbs})
@@ -129,4 +130,30 @@ fn a_restart_of_the_api_server_loses_no_trigger() {
     );
     cluster.delete(&note("same"));
     assert_eq!(watch.line(), "same: ConfigMap same deleted");
+}
+
+#[test]
+fn a_right_to_all_namespaces_that_comes_late_is_taken_up() {
+    let admin = scene();
+    let (manager, other) = (&admin.namespace, format!("{}-other", admin.namespace));
+    admin.cluster.create("admin", &namespace(&other));
+    let far = admin.apply(note("far")).prune("far").by(manager);
+    far.with(|it| it.namespace.clone_from(&other)).succeeds();
+
+    let rules = json!([rule("configmaps", &ALL)]);
+    let scene = admin.as_user("late", &rules);
+    let mut watch = scene.watch_with(|it| {
+        it.field_manager.clone_from(manager);
+        it.namespaces.clear();
+    });
+
+    let role = json!({"apiVersion": RBAC, "kind": "ClusterRole", "metadata": {"name": manager}, "rules": rules});
+    let binding = json!({
+        "apiVersion": RBAC, "kind": "ClusterRoleBinding", "metadata": {"name": manager},
+        "roleRef": {"kind": "ClusterRole", "name": manager},
+        "subjects": [{"kind": "ServiceAccount", "namespace": admin.namespace, "name": "late"}],
+    });
+    admin.cluster.create("admin", &role);
+    admin.cluster.create("admin", &binding);
+    assert_eq!(watch.line(), "far: resync");
 }

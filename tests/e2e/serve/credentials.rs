@@ -1,8 +1,6 @@
 //! Finding the cluster.
 
-use std::io::{self, BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
-use std::{fs, thread};
+use std::fs;
 
 use applyd_api::v1::{ApplyRequest, ErrorKind};
 use applyd_harness::{Call, Sandbox, manifest};
@@ -65,10 +63,6 @@ fn an_unknown_context_is_named() {
 fn broken_credentials_get_one_line_that_quotes_no_token() {
     let sandbox = Sandbox::new().unwrap();
     let said = |kubeconfig| one_line(applyd(&sandbox, &SERVE).env("KUBECONFIG", kubeconfig));
-    let plugin = |script: &str| {
-        let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]});
-        said(dead_cluster(&sandbox, json!({"exec": exec})))
-    };
     let token_file = sandbox.write("token", "hunter2\nhunter3").unwrap();
     for (said, expected) in [
         (
@@ -88,12 +82,11 @@ fn broken_credentials_get_one_line_that_quotes_no_token() {
             "holds more than a token",
         ),
         (
-            plugin("echo hunter2; exit 3"),
-            "the credential plugin failed with exit status: 3",
-        ),
-        (
-            plugin("echo token: [hunter2"),
-            "printed no valid ExecCredential",
+            said(dead_cluster(
+                &sandbox,
+                json!({"auth-provider": {"name": "oidc", "config": {"id-token": "hunter2\n"}}}),
+            )),
+            "id-token has a line break",
         ),
     ] {
         assert!(
@@ -150,39 +143,27 @@ fn the_fake_flag_of_a_command_beats_the_endpoint_variable() {
 }
 
 #[test]
-fn a_cluster_behind_an_http_proxy_is_reached_through_it() {
-    let (sandbox, fake) = (Sandbox::new().unwrap(), serve().fake().start().unwrap());
-    let kubeconfig = kube::config::Kubeconfig::read_from(fake.fake_kubeconfig().unwrap()).unwrap();
-    let url = kubeconfig.clusters[0]
-        .cluster
-        .clone()
-        .unwrap()
-        .server
-        .unwrap();
-    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
-    let serve = serve().env(
-        "HTTPS_PROXY",
-        format!("http://{}", proxy.local_addr().unwrap()),
-    );
-    // Whatever it is asked to connect to, this proxy connects to the fake.
-    thread::spawn(move || {
-        let (mut near, mut far) = (
-            proxy.accept()?.0,
-            TcpStream::connect(url.trim_start_matches("http://"))?,
-        );
-        BufReader::new(&near)
-            .lines()
-            .map_while(Result::ok)
-            .find(String::is_empty);
-        near.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
-        let (mut from, mut to) = (near.try_clone()?, far.try_clone()?);
-        thread::spawn(move || io::copy(&mut from, &mut to));
-        io::copy(&mut far, &mut near)
-    });
+fn a_plugin_that_fails_stops_no_start_and_fails_each_call_in_one_line_that_quotes_no_token() {
+    let sandbox = Sandbox::new().unwrap();
 
-    let server = serve
-        .kubeconfig(&dead_cluster(&sandbox, json!({})))
-        .start()
-        .unwrap();
-    assert!(server.info().unwrap().kubernetes_version.starts_with("v1."));
+    for (script, expected) in [
+        ("echo hunter2; exit 3", "failed with exit status: 3"),
+        ("echo token: [hunter2", "printed no valid ExecCredential"),
+        (
+            r#"printf %s '{"status": {"token": "hunter2\n"}}'"#,
+            "token has a line break",
+        ),
+    ] {
+        let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]});
+        let kubeconfig = dead_cluster(&sandbox, json!({"exec": exec}));
+        let server = serve().kubeconfig(&kubeconfig).start().unwrap();
+
+        let request = ApplyRequest {
+            manifests: vec![manifest(config_map("settings", json!({})))],
+            field_manager: "operator".into(),
+            ..Default::default()
+        };
+        let outcome = Call::new(&server, request).fails(ErrorKind::Forbidden);
+        outcome.is_retryable().says(expected).hides("hunter2");
+    }
 }

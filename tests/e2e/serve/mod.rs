@@ -4,6 +4,7 @@ mod credentials;
 mod fake_service;
 mod flags;
 mod listeners;
+mod private;
 mod services;
 
 use std::net::{TcpListener, TcpStream};
@@ -63,11 +64,11 @@ fn dead_cluster(sandbox: &Sandbox, user: serde_json::Value) -> PathBuf {
             listener,
         )
     });
-    let server = format!("http://{}", HELD.0.local_addr().unwrap());
+    let server = format!("https://{}", HELD.0.local_addr().unwrap());
     let kubeconfig = json!({
         "current-context": "down",
         "contexts": [{"name": "down", "context": {"cluster": "down", "user": "me"}}],
-        "clusters": [{"name": "down", "cluster": {"server": server}}],
+        "clusters": [{"name": "down", "cluster": {"server": server, "insecure-skip-tls-verify": true}}],
         "users": [{"name": "me", "user": user}],
     });
     sandbox

@@ -79,6 +79,9 @@ fn the_callers_trace_goes_on_through_call_object_and_request_in_either_protocol(
         ] {
             assert!(metrics.contains(&format!("applyd.{name}")), "{metrics:?}");
         }
+        for name in ["rpc.server.call.duration", "http.client.request.duration"] {
+            assert!(metrics.contains(&name.to_owned()), "{metrics:?}");
+        }
         assert!(
             !collector.text().contains("unknown_service") && !log.contains("WARN"),
             "{log}"
@@ -159,6 +162,7 @@ fn prometheus_counts_calls_objects_conflicts_and_requests_with_no_name_in_a_labe
         r#"applyd_objects_total{action="CONFIGURED",basis="SERVER",dry_run="true"} 1"#,
         r#"applyd_objects_total{action="DELETED",basis="SERVER",dry_run="false"} 1"#,
         r#"applyd_conflicts_total{dry_run="false",resolution="BLOCKED"} 1"#,
+        r#"rpc_server_call_duration_seconds_count{rpc_method="applyd.v1.ApplyService/Apply",rpc_response_status_code="FAILED_PRECONDITION",rpc_system_name="grpc"} 1"#,
         r#"applyd_api_requests_total{code="201",verb="apply"} 1"#,
         r#"applyd_api_request_duration_seconds_count{verb="delete"} 1"#,
     ] {

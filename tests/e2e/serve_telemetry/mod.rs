@@ -1,6 +1,7 @@
 //! Logs, traces and metrics.
 
-mod collector;
+pub mod collector;
+mod conventions;
 mod exports;
 mod logs;
 mod secrets;
@@ -12,7 +13,7 @@ use applyd_harness::{Scene, Serve};
 use crate::APPLYD;
 
 /// The scene with a new applyd that has these variables.
-fn with_env(mut scene: Scene<'static>, variables: &[(&str, &str)]) -> Scene<'static> {
+pub fn with_env(mut scene: Scene<'static>, variables: &[(&str, &str)]) -> Scene<'static> {
     let serve = Serve::new(APPLYD).unwrap().kubeconfig(&scene.kubeconfig);
     let serve = variables
         .iter()
@@ -22,7 +23,7 @@ fn with_env(mut scene: Scene<'static>, variables: &[(&str, &str)]) -> Scene<'sta
 }
 
 /// Stops the scene's applyd, which then exports all that is pending, and gives its log.
-fn stop(scene: &mut Scene) -> String {
+pub fn stop(scene: &mut Scene) -> String {
     let process = &mut Arc::get_mut(&mut scene.applyd).unwrap().process;
     process.signal("TERM").unwrap();
     assert!(process.wait().unwrap().success());

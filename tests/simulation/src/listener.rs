@@ -4,7 +4,7 @@ use std::panic::AssertUnwindSafe;
 
 use applyd_api::v1::watch_response::Event;
 use applyd_api::v1::{Trigger, WatchRequest};
-use applyd_engine::Engine;
+use applyd_engine::{Engine, Queued};
 use futures::{FutureExt, future};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -38,7 +38,10 @@ pub fn start(
         let watch = AssertUnwindSafe(engine.watch(request, sender)).catch_unwind();
 
         let read = async {
-            while let Some(response) = receiver.recv().await {
+            while let Some(Queued {
+                event: response, ..
+            }) = receiver.recv().await
+            {
                 match response.event {
                     Some(Event::Trigger(trigger)) => hear(&mut shared.lock(), sidecar, &trigger),
                     Some(Event::Synced(_)) => shared

@@ -8,6 +8,7 @@ use applyd_api::v1::{
     ApplyRequest, FinalizeRequest, ObjectRef, PatchRequest, PreviousSet, Prune, apply_response,
     finalize_response,
 };
+use applyd_engine::Queued;
 use applyd_engine::{Engine, Settings};
 use futures::{FutureExt, future};
 use serde_json::json;
@@ -275,7 +276,10 @@ async fn make(
             let (sender, mut receiver) = mpsc::channel(64);
             let call = engine.apply(request, deadline, sender);
             let read = async {
-                while let Some(response) = receiver.recv().await {
+                while let Some(Queued {
+                    event: response, ..
+                }) = receiver.recv().await
+                {
                     response.event.map(&mut take);
                 }
             };
@@ -285,7 +289,10 @@ async fn make(
             let (sender, mut receiver) = mpsc::channel(64);
             let call = engine.finalize(request, deadline, sender);
             let read = async {
-                while let Some(response) = receiver.recv().await {
+                while let Some(Queued {
+                    event: response, ..
+                }) = receiver.recv().await
+                {
                     response.event.map(as_of_apply).map(&mut take);
                 }
             };

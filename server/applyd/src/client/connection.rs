@@ -9,7 +9,6 @@ use applyd_api::v1::{
     Summary, WatchRequest, WatchResponse,
 };
 use prost::Message;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::sleep;
 use tonic::transport::Channel;
 use tonic::{Request, Streaming};
@@ -22,6 +21,7 @@ use super::stream::follow;
 use super::terminal::Terminal;
 use crate::connect::Target;
 use crate::service::Api;
+use crate::signals::Signals;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
@@ -166,15 +166,7 @@ impl Connection {
 }
 
 pub async fn next_signal() -> anyhow::Result<()> {
-    let (mut interrupt, mut terminate) = (
-        signal(SignalKind::interrupt())?,
-        signal(SignalKind::terminate())?,
-    );
-
-    tokio::select! {
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
-    }
+    Signals::catch()?.next().await;
     Ok(())
 }
 

@@ -48,7 +48,7 @@ impl Watch {
             owner_kind: self.owner_kind.unwrap_or_default(),
             members: self.members,
             observe_only: !self.reconciling,
-            required_features: Vec::new(),
+            ..WatchRequest::default()
         };
 
         let mut connection = self.cluster.connect().await?;

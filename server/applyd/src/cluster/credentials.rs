@@ -5,6 +5,8 @@ use std::{env, path::PathBuf};
 use anyhow::{anyhow, bail};
 use kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
 
+use super::{kubeconfig, proxy};
+
 /// What the command line says about the cluster.
 pub struct Credentials {
     pub kubeconfig: Option<PathBuf>,
@@ -15,14 +17,8 @@ impl Credentials {
     /// Takes the first that is there, as kubectl does: the flag, KUBECONFIG, ~/.kube/config, the pod's
     /// service account. One that is there and broken is an error, since the next may be another cluster.
     pub async fn load(&self) -> anyhow::Result<Config> {
-        if let Some(kubeconfig) = self.kubeconfig().map_err(describe)? {
-            let options = KubeConfigOptions {
-                context: self.context.clone(),
-                ..Default::default()
-            };
-            return Config::from_custom_kubeconfig(kubeconfig, &options)
-                .await
-                .map_err(describe);
+        if let Some(kubeconfig) = self.read().map_err(describe)? {
+            return self.config_in(kubeconfig).await;
         }
         if let Some(context) = &self.context {
             bail!("found no kubeconfig in which to look for the context {context:?}");
@@ -38,17 +34,55 @@ impl Credentials {
         })
     }
 
-    fn kubeconfig(&self) -> Result<Option<Kubeconfig>, KubeconfigError> {
+    fn read(&self) -> Result<Option<Kubeconfig>, KubeconfigError> {
+        let mut merged: Option<Kubeconfig> = None;
+
+        for path in self.files() {
+            let next = kubeconfig::tidy(Kubeconfig::read_from(path)?);
+            merged = Some(merged.unwrap_or_default().merge(next)?);
+        }
+        Ok(merged)
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
         if let Some(path) = &self.kubeconfig {
-            return Kubeconfig::read_from(path).map(Some);
+            return vec![path.clone()];
         }
-        if let Some(kubeconfig) = Kubeconfig::from_env()? {
-            return Ok(Some(kubeconfig));
+
+        let listed = env::var_os("KUBECONFIG").unwrap_or_default();
+        let mut listed = Vec::from_iter(env::split_paths(&listed));
+        listed.retain(|path| !path.as_os_str().is_empty());
+        if listed.is_empty() {
+            let at_home = env::home_dir().map(|home| home.join(".kube").join("config"));
+            return Vec::from_iter(at_home.filter(|path| path.exists()));
         }
-        let at_home = env::home_dir()
-            .map(|home| home.join(".kube/config"))
-            .filter(|path| path.exists());
-        at_home.map(Kubeconfig::read_from).transpose()
+
+        // kubectl passes over those that are absent. If all are, the first is named.
+        if listed.iter().any(|path| path.exists()) {
+            listed.retain(|path| !matches!(path.try_exists(), Ok(false)));
+        }
+        listed
+    }
+
+    async fn config_in(&self, mut kubeconfig: Kubeconfig) -> anyhow::Result<Config> {
+        let context = self.context.clone().filter(|it| !it.is_empty());
+        let cluster = kubeconfig::choose(&mut kubeconfig, context.as_deref())?;
+
+        let options = KubeConfigOptions {
+            context,
+            ..Default::default()
+        };
+        let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
+        let mut config = config.map_err(describe)?;
+
+        config.proxy_url = proxy::choose(&config.cluster_url, cluster.proxy_url.as_deref())?;
+        if cluster.certificate_authority_data.is_none() {
+            config.root_cert_file = cluster.certificate_authority.map(PathBuf::from);
+        }
+        if config.cluster_url.scheme_str() == Some("http") {
+            kubeconfig::withhold_credentials(&mut config.auth_info);
+        }
+        Ok(config)
     }
 }
 

@@ -1,9 +1,13 @@
 //! The cluster that applyd writes to: a real one or the embedded fake, behind the same layers.
 
+mod authorization;
 mod credentials;
+mod kubeconfig;
+mod link;
 mod observe;
+mod plugin;
+mod proxy;
 mod renewal;
-mod token_file;
 mod transport;
 
 use std::sync::Arc;
@@ -25,7 +29,7 @@ impl Cluster {
     pub fn fake() -> Self {
         let fake = Fake::new();
         let client = ClientBuilder::new(fake.clone(), "default")
-            .with_layer(&observe::layer())
+            .with_layer(&observe::layer(&http::Uri::from_static("http://fake")))
             .build();
         Self {
             client,
@@ -37,6 +41,7 @@ impl Cluster {
     pub async fn real(credentials: &Credentials) -> anyhow::Result<Self> {
         let config = credentials.load().await?;
         let namespace = config.default_namespace.clone();
+        let observe = observe::layer(&config.cluster_url);
         let renewing = Arc::new(Renewing::new(config)?);
 
         let service = tower::service_fn(move |request| {
@@ -44,7 +49,7 @@ impl Cluster {
             async move { renewing.send(request).await }
         });
         let client = ClientBuilder::new(service, namespace)
-            .with_layer(&observe::layer())
+            .with_layer(&observe)
             .build();
         Ok(Self { client, fake: None })
     }

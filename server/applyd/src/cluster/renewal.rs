@@ -1,27 +1,27 @@
 //! Starting afresh when the connections or the credentials have gone bad.
 //!
-//! kube keeps its pool and a plugin's token for the life of a client, so the
-//! client is what gets replaced. Requests under way finish on the old one.
+//! The whole link is replaced. Requests under way finish on the old one.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use applyd_engine::NoCredentials;
 use futures::FutureExt;
 use futures::future::{self, BoxFuture, Shared};
-use http::{Request, Response, StatusCode};
+use http::{Request, StatusCode};
+use kube::Config;
 use kube::client::Body;
-use kube::{Client, Config};
 use parking_lot::Mutex;
-use tower::BoxError;
 
-use super::transport;
+use super::link::{Link, needs_plugin};
+use super::transport::Reply;
 
 /// A request that is given up sooner was cancelled, and says nothing of its
 /// connection.
 const SILENCE: Duration = Duration::from_millis(250);
 
 /// Built on first use, once for all who wait for it.
-type Pending = Arc<Shared<BoxFuture<'static, Result<Client, String>>>>;
+type Pending = Arc<Shared<BoxFuture<'static, Result<Arc<Link>, NoCredentials>>>>;
 
 pub struct Renewing {
     config: Config,
@@ -29,21 +29,29 @@ pub struct Renewing {
 }
 
 impl Renewing {
-    /// Fails if the credentials cannot be used.
+    /// Fails if the credentials cannot be used. A plugin is left to the first
+    /// request: like the API server, what it asks may be down for now.
     pub fn new(config: Config) -> anyhow::Result<Self> {
-        let client = transport::client(config.clone())?;
-        let ready = future::ok(client).boxed().shared();
+        let first = if needs_plugin(&config.auth_info) {
+            build(config.clone()).boxed().shared()
+        } else {
+            let link = Arc::new(Link::new(config.clone())?);
+            let ready = future::ok(link).boxed().shared();
+            // Only one that has been awaited is checked for a rotation.
+            ready.clone().now_or_never();
+            ready
+        };
 
         Ok(Self {
             config,
-            current: Mutex::new(Arc::new(ready)),
+            current: Mutex::new(Arc::new(first)),
         })
     }
 
     /// A request that gets a 401 was not carried out, so it goes out once more
     /// with what the credential plugin says now.
-    pub async fn send(&self, request: Request<Body>) -> Result<Response<Body>, BoxError> {
-        if self.config.auth_info.exec.is_none() {
+    pub async fn send(&self, request: Request<Body>) -> Reply {
+        if !needs_plugin(&self.config.auth_info) {
             return self.send_once(request).await;
         }
 
@@ -52,37 +60,47 @@ impl Renewing {
         let copy = || Request::from_parts(head.clone(), Body::from(body.clone()));
 
         let response = self.send_once(copy()).await?;
-        if self.needs_plugin(&response) {
+        if self.calls_for_plugin(response.status()) {
             return self.send_once(copy()).await;
         }
         Ok(response)
     }
 
-    async fn send_once(&self, request: Request<Body>) -> Result<Response<Body>, BoxError> {
-        let used = Arc::clone(&self.current.lock());
+    async fn send_once(&self, request: Request<Body>) -> Reply {
+        let used = self.current();
         let built = Shared::clone(&used).await;
-        let client = built.inspect_err(|_| self.replace(&used))?;
+        let link = built.inspect_err(|_| self.replace(&used))?;
 
         let mut wait = Wait {
             renewing: self,
             used: &used,
             since: Some(Instant::now()),
         };
-        let reply = client.send(request).await;
+        let reply = link.send(request).await;
         wait.since = None;
 
         let response = reply?;
-        if self.needs_plugin(&response) {
+        if self.calls_for_plugin(response.status()) {
             self.replace(&used);
         }
         Ok(response)
     }
 
-    fn needs_plugin(&self, response: &Response<Body>) -> bool {
-        response.status() == StatusCode::UNAUTHORIZED && self.config.auth_info.exec.is_some()
+    fn current(&self) -> Pending {
+        let current = Arc::clone(&self.current.lock());
+        if !matches!(current.peek(), Some(Ok(link)) if link.is_outdated()) {
+            return current;
+        }
+
+        self.replace(&current);
+        Arc::clone(&self.current.lock())
     }
 
-    /// Many requests find the same client bad, and only the first replaces it.
+    fn calls_for_plugin(&self, status: StatusCode) -> bool {
+        status == StatusCode::UNAUTHORIZED && needs_plugin(&self.config.auth_info)
+    }
+
+    /// Many requests find the same link bad, and only the first replaces it.
     fn replace(&self, bad: &Pending) {
         let mut current = self.current.lock();
 
@@ -92,11 +110,14 @@ impl Renewing {
     }
 }
 
-/// A plugin may take seconds, and kube waits for it without yielding.
-async fn build(config: Config) -> Result<Client, String> {
-    match tokio::task::spawn_blocking(|| transport::client(config)).await {
-        Ok(built) => built.map_err(|error| error.to_string()),
-        Err(_) => Err("cannot set up the cluster's client".to_owned()),
+/// A plugin may take seconds.
+async fn build(config: Config) -> Result<Arc<Link>, NoCredentials> {
+    match tokio::task::spawn_blocking(|| Link::new(config)).await {
+        Ok(Ok(link)) => Ok(Arc::new(link)),
+        Ok(Err(error)) => Err(NoCredentials(format!("{error:#}"))),
+        Err(_) => Err(NoCredentials(
+            "cannot set up the cluster's client".to_owned(),
+        )),
     }
 }
 

@@ -6,11 +6,12 @@ use anyhow::Context;
 use futures::{Stream, StreamExt, stream};
 use tokio::{
     io::{AsyncRead, AsyncWrite, copy_bidirectional, duplex},
-    net::{TcpListener, TcpStream, UnixStream},
+    net::{TcpListener, TcpStream},
 };
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tonic::transport::server::{Connected, Router};
 
+#[cfg(unix)]
 use super::socket::Socket;
 use crate::endpoint::Endpoint;
 
@@ -23,6 +24,7 @@ const RELAY_BYTES: usize = 16 << 10;
 
 /// A bound address.
 pub enum Listener {
+    #[cfg(unix)]
     Unix(Socket),
     Tcp(TcpListener),
 }
@@ -32,6 +34,9 @@ impl Listener {
     pub async fn bind(endpoint: &Endpoint) -> anyhow::Result<(Self, Endpoint)> {
         let bound = async {
             match endpoint {
+                #[cfg(not(unix))]
+                Endpoint::Unix(_) => Err(io::Error::other(crate::endpoint::NO_SOCKETS)),
+                #[cfg(unix)]
                 Endpoint::Unix(path) => {
                     Ok((Self::Unix(Socket::bind(path).await?), endpoint.clone()))
                 }
@@ -50,6 +55,7 @@ impl Listener {
     /// Once `stop` is cancelled it closes the listener, and returns when the last connection has ended.
     pub async fn serve(self, router: Router, stop: CancellationToken) {
         match self {
+            #[cfg(unix)]
             Self::Unix(socket) => serve(accepted(socket), router, stop).await,
             Self::Tcp(listener) => serve(accepted(listener), router, stop).await,
         }
@@ -82,10 +88,11 @@ trait Accept {
     async fn next(&self) -> io::Result<Self::Stream>;
 }
 
+#[cfg(unix)]
 impl Accept for Socket {
-    type Stream = UnixStream;
+    type Stream = tokio::net::UnixStream;
 
-    async fn next(&self) -> io::Result<UnixStream> {
+    async fn next(&self) -> io::Result<Self::Stream> {
         self.accept().await
     }
 }

@@ -5,8 +5,10 @@ mod fake_api;
 mod health;
 mod listener;
 mod options;
-mod signals;
+mod private;
+#[cfg(unix)]
 mod socket;
+mod stop;
 
 use std::{
     io::{self, Write},
@@ -23,7 +25,7 @@ use tokio_util::sync::CancellationToken;
 use tonic::transport::Server;
 
 pub use self::options::Options;
-use self::{health::Health, listener::Listener, signals::Signals};
+use self::{health::Health, listener::Listener, private::Private, stop::Causes};
 use crate::{
     endpoint::Endpoint,
     service::Api,
@@ -44,11 +46,21 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let fake = cluster.fake.clone();
     let api = Api::new(cluster, options.limits.settings());
     let health = Health::serving().await;
-    let routes = api.routes_with_reflection()?.add_service(health.service());
+    let mut routes = api.routes_with_reflection()?.add_service(health.service());
 
-    let mut signals = Signals::catch(&options.shutdown)?;
+    let mut causes = Causes::catch(&options)?;
     let mut announcement = Map::new();
-    let (listeners, bound) = bind(&endpoints).await?;
+    let private = options.private.then(Private::new).transpose()?;
+    let (listeners, bound) = match &private {
+        Some(private) => {
+            routes = private.guard(routes);
+            announcement.insert("token".into(), private.token.clone().into());
+
+            let (listener, endpoint) = private.bind().await?;
+            (vec![listener], vec![endpoint.to_string()])
+        }
+        None => bind(&endpoints).await?,
+    };
     announcement.insert("endpoints".into(), bound.clone().into());
     if let Some((address, scraper)) = options.health_listen.zip(scraper) {
         let address = health.open_port(address, scraper).await?;
@@ -72,7 +84,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     writeln!(io::stdout(), "{}", Value::from(announcement))
         .context("cannot write to standard output")?;
 
-    let cause = signals.next().await;
+    let cause = causes.next().await;
     health.stop().await;
     tracing::info!(cause, "shutting down");
     sleep(options.shutdown.shutdown_delay).await;

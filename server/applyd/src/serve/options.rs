@@ -29,6 +29,10 @@ pub struct Options {
         value_delimiter = ','
     )]
     listen: Vec<Endpoint>,
+    /// Serve only the process that starts this one, and end with it. It is told where, and the token
+    /// that calls need, on standard output. --listen is ignored
+    #[arg(long, env = "APPLYD_PRIVATE", value_parser = BoolishValueParser::new())]
+    pub private: bool,
     /// Also serve health and metrics, and nothing else, at this ip:port, which need not be loopback
     #[arg(long, env = "APPLYD_HEALTH_LISTEN", value_name = "ADDR")]
     pub health_listen: Option<SocketAddr>,
@@ -44,6 +48,9 @@ pub struct Options {
 
 impl Options {
     pub fn endpoints(&self) -> anyhow::Result<Vec<Endpoint>> {
+        if self.private {
+            return Ok(Vec::new());
+        }
         if self.listen.is_empty() {
             return Ok(vec![Endpoint::from_env()?.unwrap_or_default()]);
         }

@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use applyd_api::v1::{ApplyError, ErrorKind};
-use applyd_engine::{Engine, Unsent};
+use applyd_engine::Queued;
 use futures::{StreamExt, stream::BoxStream};
-use prost::Message;
 use tokio::{
     sync::mpsc,
-    time::{Instant, sleep_until},
+    time::{Instant, sleep_until, timeout},
 };
 use tokio_util::{
     sync::CancellationToken,
@@ -25,10 +24,12 @@ use super::{
 use crate::status;
 
 /// How far the engine may run ahead of a caller who does not read.
-const QUEUED_EVENTS: usize = 6;
+const QUEUED_EVENTS: usize = 8;
 
-/// Smaller events are not worth counting as memory in use.
-const COUNTED_EVENT_BYTES: usize = 16 << 10;
+/// The first events wait this long for the rest. Most calls are over by then, and
+/// go out in one write: waking the caller costs more than a no-op does.
+const GATHER_TIME: Duration = Duration::from_millis(20);
+const MOST_GATHERED: usize = 32;
 
 /// A call's events, and then its failure if it fails.
 pub type Events<T> = BoxStream<'static, Result<T, Status>>;
@@ -36,7 +37,6 @@ pub type Events<T> = BoxStream<'static, Result<T, Status>>;
 /// All calls in flight.
 #[derive(Clone)]
 pub struct Calls {
-    engine: Engine,
     default_deadline: Duration,
     /// Calls whose work is going on.
     working: TaskTracker,
@@ -47,13 +47,12 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn new(engine: Engine, default_deadline: Duration) -> Self {
+    pub fn new(default_deadline: Duration) -> Self {
         let (working, sending) = (TaskTracker::new(), TaskTracker::new());
         // A closed tracker still takes tasks, and can be waited for.
         working.close();
         sending.close();
         Self {
-            engine,
             default_deadline,
             working,
             sending,
@@ -170,17 +169,14 @@ impl Call {
     /// read cannot freeze it in the middle of a request, or hold it past the deadline.
     pub async fn stream<T, W>(
         self,
-        work: impl FnOnce(mpsc::Sender<T>) -> W,
+        work: impl FnOnce(mpsc::Sender<Queued<T>>) -> W,
     ) -> Result<Events<T>, Status>
     where
-        T: Message + 'static,
+        T: Send + 'static,
         W: Future<Output = Result<(), ApplyError>> + Send + 'static,
     {
-        let (sender, made) = mpsc::channel(1);
         let (queue, mut receiver) = mpsc::channel(QUEUED_EVENTS);
-        let counting = count_events(self.calls.engine.clone(), made, queue);
-        let work = Box::pin(work(sender));
-        let work = async { futures::join!(work, counting).0 };
+        let work = Box::pin(work(queue));
 
         let sending = self.calls.sending.token();
         let task = AbortOnDropHandle::new(tokio::spawn(self.run(work)));
@@ -195,15 +191,16 @@ impl Call {
         let Some(first) = receiver.recv().await else {
             return outcome.await.map(|()| futures::stream::empty().boxed());
         };
+        let first = gather(first, &mut receiver).await;
         let rest = futures::stream::poll_fn(move |context| receiver.poll_recv(context));
         let failure =
             futures::stream::once(outcome).filter_map(async |outcome| outcome.err().map(Err));
 
         // An event waits in the transport's buffers until the next is asked for.
         let mut _in_transport = None;
-        Ok(futures::stream::iter([first])
+        Ok(futures::stream::iter(first)
             .chain(rest)
-            .map(move |(event, unsent)| {
+            .map(move |Queued { event, unsent }| {
                 _in_transport = unsent;
                 Ok(event)
             })
@@ -212,20 +209,22 @@ impl Call {
     }
 }
 
-/// Passes events on, each with its entry in the account of memory.
-async fn count_events<T: Message>(
-    engine: Engine,
-    mut made: mpsc::Receiver<T>,
-    queue: mpsc::Sender<(T, Option<Unsent>)>,
-) {
-    while let Some(event) = made.recv().await {
-        let bytes = event.encoded_len();
-        let unsent = (bytes >= COUNTED_EVENT_BYTES).then(|| engine.count_unsent(bytes));
+/// A large event is worth a write of its own.
+async fn gather<T>(first: Queued<T>, rest: &mut mpsc::Receiver<Queued<T>>) -> Vec<Queued<T>> {
+    let mut events = vec![first];
 
-        if queue.send((event, unsent)).await.is_err() {
-            return;
+    let has_room = |events: &[Queued<T>]| {
+        events.len() < MOST_GATHERED && events.last().is_some_and(|it| it.unsent.is_none())
+    };
+    let _ = timeout(GATHER_TIME, async {
+        while has_room(&events)
+            && let Some(event) = rest.recv().await
+        {
+            events.push(event);
         }
-    }
+    })
+    .await;
+    events
 }
 
 fn interrupted(kind: ErrorKind, cause: &str) -> ApplyError {

@@ -64,7 +64,7 @@ impl Api {
         let engine = Engine::new(cluster.client, settings.engine);
 
         Self {
-            calls: Calls::new(engine.clone(), settings.default_deadline),
+            calls: Calls::new(settings.default_deadline),
             fake: cluster.fake,
             engine,
             budget,

@@ -4,7 +4,7 @@ use tokio::time::Instant;
 use tonic::{Code, Status};
 use tracing::{Span, field::Empty};
 
-use crate::telemetry::{self, metrics};
+use crate::telemetry::{self, OPT_IN, metrics};
 
 const METHODS: [&str; 7] = [
     "Apply", "Delete", "Finalize", "Watch", "Patch", "Extract", "GetInfo",
@@ -27,12 +27,19 @@ impl Record {
             .unwrap_or("other");
         let span = tracing::info_span!(
             "call",
-            otel.name = format!("applyd.v1.ApplyService/{method}"),
+            otel.name = qualified(method),
             otel.kind = "server",
             otel.status_code = Empty,
             rpc.system = "grpc",
-            rpc.method = method,
+            rpc.system.name = "grpc",
+            rpc.method = if OPT_IN.rpc {
+                qualified(method)
+            } else {
+                method.to_owned()
+            },
             rpc.grpc.status_code = Empty,
+            rpc.response.status_code = Empty,
+            "error.type" = Empty,
         );
         telemetry::continue_trace(&span, headers);
         Self {
@@ -61,12 +68,31 @@ impl Drop for Record {
         let (code, elapsed) = (code_name(self.code), self.arrived.elapsed());
         self.span
             .record("rpc.grpc.status_code", i32::from(self.code));
-        if self.code != Code::Ok {
+        self.span.record("rpc.response.status_code", code);
+
+        let is_fault = is_servers_fault(self.code);
+        if is_fault {
             self.span.record("otel.status_code", "ERROR");
+            self.span.record("error.type", code);
         }
         tracing::debug!(method = self.method, code, ?elapsed, "call ended");
         metrics::call(self.method, code, elapsed);
+        metrics::rpc(qualified(self.method), code, is_fault, elapsed);
     }
+}
+
+fn qualified(method: &str) -> String {
+    format!("applyd.v1.ApplyService/{method}")
+}
+
+/// By OpenTelemetry's conventions. A caller's bad manifest does not count against applyd.
+fn is_servers_fault(code: Code) -> bool {
+    use Code::{DataLoss, DeadlineExceeded, Internal, Unavailable, Unimplemented, Unknown};
+
+    matches!(
+        code,
+        Unknown | DeadlineExceeded | Unimplemented | Internal | Unavailable | DataLoss
+    )
 }
 
 /// gRPC's own names, for the codes that applyd sends.
@@ -81,6 +107,7 @@ fn code_name(code: Code) -> &'static str {
         Code::ResourceExhausted => "RESOURCE_EXHAUSTED",
         Code::FailedPrecondition => "FAILED_PRECONDITION",
         Code::Aborted => "ABORTED",
+        Code::Unimplemented => "UNIMPLEMENTED",
         Code::Unavailable => "UNAVAILABLE",
         _ => "INTERNAL",
     }

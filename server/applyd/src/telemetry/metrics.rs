@@ -1,8 +1,12 @@
 //! The instruments. No label takes a caller's text, so their number is bounded.
 
-use std::{sync::LazyLock, time::Duration};
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use applyd_api::v1::{Conflict, ObjectResult};
+use http::{Method, StatusCode};
 use opentelemetry::{
     KeyValue, global,
     metrics::{Counter, Histogram},
@@ -22,6 +26,9 @@ struct Instruments {
     conflicts: Counter<u64>,
     api_requests: Counter<u64>,
     api_request_duration: Histogram<f64>,
+    /// The two durations again, under the names of OpenTelemetry's conventions.
+    rpc_duration: Histogram<f64>,
+    http_duration: Histogram<f64>,
 }
 
 /// They do nothing unless a provider was installed before their first use.
@@ -58,6 +65,11 @@ static INSTRUMENTS: LazyLock<Instruments> = LazyLock::new(|| {
         api_request_duration: seconds(
             "applyd.api.request.duration",
             "From a request to its reply's headers.",
+        ),
+        rpc_duration: seconds("rpc.server.call.duration", "The duration of a call."),
+        http_duration: seconds(
+            "http.client.request.duration",
+            "The duration of a request to the API server.",
         ),
     }
 });
@@ -99,6 +111,41 @@ pub fn call(method: &'static str, code: &'static str, elapsed: Duration) {
     INSTRUMENTS
         .call_duration
         .record(elapsed.as_secs_f64(), &[method]);
+}
+
+/// `method` has the service's name before it. `is_fault` says that applyd is to blame.
+pub fn rpc(method: String, code: &'static str, is_fault: bool, elapsed: Duration) {
+    let mut labels = vec![
+        KeyValue::new("rpc.system.name", "grpc"),
+        KeyValue::new("rpc.method", method),
+        KeyValue::new("rpc.response.status_code", code),
+    ];
+    labels.extend(is_fault.then(|| KeyValue::new("error.type", code)));
+
+    INSTRUMENTS
+        .rpc_duration
+        .record(elapsed.as_secs_f64(), &labels);
+}
+
+pub fn http_request(
+    method: &Method,
+    (address, port): (&Arc<str>, u16),
+    status: Option<StatusCode>,
+    error: Option<&str>,
+    elapsed: Duration,
+) {
+    let mut labels = vec![
+        KeyValue::new("http.request.method", method.to_string()),
+        KeyValue::new("server.address", Arc::clone(address)),
+        KeyValue::new("server.port", i64::from(port)),
+    ];
+    let code = status.map(|it| i64::from(it.as_u16()));
+    labels.extend(code.map(|it| KeyValue::new("http.response.status_code", it)));
+    labels.extend(error.map(|it| KeyValue::new("error.type", it.to_owned())));
+
+    INSTRUMENTS
+        .http_duration
+        .record(elapsed.as_secs_f64(), &labels);
 }
 
 pub fn api_request(verb: &'static str, code: &str, elapsed: Duration) {

@@ -2,6 +2,8 @@
 //!
 //! Only applyd's own crates are heard. kube and hyper log bodies and headers, so no level turns them on.
 
+mod collector;
+mod conventions;
 mod logs;
 pub mod metrics;
 mod otlp;
@@ -18,7 +20,7 @@ use tracing::{Level, Metadata, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 use tracing_subscriber::{Layer, filter::filter_fn, layer::SubscriberExt};
 
-pub use self::{logs::LogOptions, metrics::Scraper};
+pub use self::{conventions::OPT_IN, logs::LogOptions, metrics::Scraper};
 
 /// How long an exit waits for a collector.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
@@ -74,7 +76,7 @@ impl Telemetry {
                 .with(heard),
         )?;
         for (signal, error) in problems {
-            tracing::warn!(%error, "{signal} are not exported");
+            tracing::warn!(error = %format_args!("{error:#}"), "{signal} are not exported");
         }
 
         let metrics = metrics::provider(metric_exporter, scraper)?;

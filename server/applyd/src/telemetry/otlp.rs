@@ -1,22 +1,23 @@
 //! The OTLP exporters, as OpenTelemetry's standard variables describe them.
 
-use std::{env, sync::Arc, time::Duration};
+use std::{env, time::Duration};
 
 use anyhow::{bail, ensure};
-use bytes::Bytes;
-use http::{Request, Response};
 use opentelemetry::{Key, KeyValue};
-use opentelemetry_http::{HttpClient, HttpError, hyper::HyperClient};
-use opentelemetry_otlp::{MetricExporter, SpanExporter, WithHttpConfig};
+use opentelemetry_otlp::{MetricExporter, SpanExporter, WithHttpConfig, WithTonicConfig};
 use opentelemetry_sdk::Resource;
-use tokio::runtime::Handle;
+use tonic::transport::Channel;
+
+use super::collector::{Collector, RuntimeClient};
 
 /// OpenTelemetry's default for OTEL_EXPORTER_OTLP_TIMEOUT.
 const EXPORT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn span_exporter() -> anyhow::Result<Option<SpanExporter>> {
     Ok(match transport("TRACES")? {
-        Some(Transport::Grpc) => Some(SpanExporter::builder().with_tonic().build()?),
+        Some(Transport::Grpc(channel)) => {
+            Some(over(channel, SpanExporter::builder().with_tonic()).build()?)
+        }
         Some(Transport::Http(client)) => Some(
             SpanExporter::builder()
                 .with_http()
@@ -29,7 +30,9 @@ pub fn span_exporter() -> anyhow::Result<Option<SpanExporter>> {
 
 pub fn metric_exporter() -> anyhow::Result<Option<MetricExporter>> {
     Ok(match transport("METRICS")? {
-        Some(Transport::Grpc) => Some(MetricExporter::builder().with_tonic().build()?),
+        Some(Transport::Grpc(channel)) => {
+            Some(over(channel, MetricExporter::builder().with_tonic()).build()?)
+        }
         Some(Transport::Http(client)) => Some(
             MetricExporter::builder()
                 .with_http()
@@ -57,8 +60,15 @@ pub fn resource() -> Resource {
 }
 
 enum Transport {
-    Grpc,
+    Grpc(Option<Channel>),
     Http(RuntimeClient),
+}
+
+fn over<B: WithTonicConfig>(channel: Option<Channel>, builder: B) -> B {
+    match channel {
+        Some(channel) => builder.with_channel(channel),
+        None => builder,
+    }
 }
 
 /// How a signal is exported. It is off unless it has an endpoint or its exporter is named.
@@ -67,11 +77,11 @@ fn transport(signal: &str) -> anyhow::Result<Option<Transport>> {
         variable(&format!("OTEL_EXPORTER_OTLP_{signal}_{name}"))
             .or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
     };
-    if variable("OTEL_SDK_DISABLED").as_deref() == Some("true") {
+    if keyword("OTEL_SDK_DISABLED").as_deref() == Some("true") {
         return Ok(None);
     }
     let endpoint = setting("ENDPOINT");
-    match variable(&format!("OTEL_{signal}_EXPORTER")).as_deref() {
+    match keyword(&format!("OTEL_{signal}_EXPORTER")).as_deref() {
         Some("otlp") => {}
         None if endpoint.is_some() => {}
         None | Some("none") => return Ok(None),
@@ -79,49 +89,44 @@ fn transport(signal: &str) -> anyhow::Result<Option<Transport>> {
             bail!("OTEL_{signal}_EXPORTER is {other:?}, and applyd has only otlp and none")
         }
     }
-    let plain = endpoint.is_none_or(|endpoint| endpoint.starts_with("http://"));
+    let has_scheme = |url: &String| {
+        let url = url.to_lowercase();
+        url.starts_with("http://") || url.starts_with("https://")
+    };
     ensure!(
-        plain,
-        "the OTLP endpoint must start with http://, since applyd exports without TLS"
+        endpoint.as_ref().is_none_or(has_scheme),
+        "the OTLP endpoint must start with http:// or https://"
     );
-    match setting("PROTOCOL").as_deref() {
-        Some("grpc") => Ok(Some(Transport::Grpc)),
-        None | Some("http/protobuf") => {
-            let timeout = setting("TIMEOUT").and_then(|millis| millis.parse().ok());
-            let timeout = timeout.map_or(EXPORT_TIMEOUT, Duration::from_millis);
-            let client = Arc::new(HyperClient::with_default_connector(timeout, None));
-            Ok(Some(Transport::Http(RuntimeClient {
-                client,
-                runtime: Handle::current(),
-            })))
-        }
+
+    let timeout = setting("TIMEOUT").and_then(|millis| millis.parse().ok());
+    let (certificate, key) = (setting("CLIENT_CERTIFICATE"), setting("CLIENT_KEY"));
+    ensure!(
+        certificate.is_some() == key.is_some(),
+        "OTLP needs both CLIENT_CERTIFICATE and CLIENT_KEY, or neither"
+    );
+    let collector = Collector {
+        url: endpoint,
+        timeout: timeout.map_or(EXPORT_TIMEOUT, Duration::from_millis),
+        authority: setting("CERTIFICATE"),
+        identity: certificate.zip(key),
+    };
+
+    match setting("PROTOCOL").map(|it| it.to_lowercase()).as_deref() {
+        Some("grpc") => Ok(Some(Transport::Grpc(collector.channel()?))),
+        None | Some("http/protobuf") => Ok(Some(Transport::Http(collector.client()?))),
         Some(other) => {
             bail!("the OTLP protocol is {other:?}, and applyd has only grpc and http/protobuf")
         }
     }
 }
 
-/// OpenTelemetry takes an empty variable for unset, and its keywords in any case.
+/// OpenTelemetry takes an empty variable for unset.
 fn variable(name: &str) -> Option<String> {
-    env::var(name)
-        .ok()
-        .map(|value| value.trim().to_lowercase())
-        .filter(|value| !value.is_empty())
+    let value = env::var(name).ok().map(|value| value.trim().to_owned());
+    value.filter(|value| !value.is_empty())
 }
 
-/// The SDK exports from threads of its own, where hyper would find no runtime.
-#[derive(Debug)]
-struct RuntimeClient {
-    client: Arc<HyperClient>,
-    runtime: Handle,
-}
-
-#[tonic::async_trait]
-impl HttpClient for RuntimeClient {
-    async fn send_bytes(&self, request: Request<Bytes>) -> Result<Response<Bytes>, HttpError> {
-        let client = Arc::clone(&self.client);
-        self.runtime
-            .spawn(async move { client.send_bytes(request).await })
-            .await?
-    }
+/// It takes these in any case.
+fn keyword(name: &str) -> Option<String> {
+    variable(name).map(|value| value.to_lowercase())
 }

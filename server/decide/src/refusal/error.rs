@@ -103,6 +103,7 @@ impl Refusal {
         }
 
         match self.code {
+            401 if self.reason == super::NO_CREDENTIALS => message.to_owned(),
             401 => "the API server does not accept applyd's credentials".to_owned(),
             403 if let Some(advice) = self.owner_advice() => {
                 let message = message.trim_end_matches(", <nil>");

@@ -7,7 +7,6 @@ use applyd_api::v1::{ApplyError, WatchRequest};
 use crate::error::{Detail, invalid};
 use crate::features;
 use crate::identity::{Kind, check_field_manager, check_namespace};
-use crate::watch::Subject;
 
 /// Each takes a watch of the API server for every kind.
 const MOST_NAMESPACES: usize = 1000;
@@ -26,6 +25,8 @@ pub struct WatchOptions {
     pub members: bool,
     /// No call may rely on the stream.
     pub observe_only: bool,
+    /// The stream begins with no trigger.
+    pub skip_initial_resync: bool,
 }
 
 impl WatchOptions {
@@ -39,6 +40,7 @@ impl WatchOptions {
             members,
             observe_only,
             required_features,
+            skip_initial_resync,
         } = request;
 
         features::require(&required_features)?;
@@ -61,22 +63,8 @@ impl WatchOptions {
             owner_kind: parse_kind(&owner_kind)?,
             members,
             observe_only,
+            skip_initial_resync,
         })
-    }
-
-    /// Whether the stream is told of this set.
-    pub fn covers(&self, subject: &Subject) -> bool {
-        let is_of_kind = |(group, kind): &(String, String)| {
-            subject.owner.as_ref().is_some_and(|owner| {
-                let (owners, _) = owner.api_version.split_once('/').unwrap_or_default();
-                owners == group && owner.kind == *kind
-            })
-        };
-        let is_in_scope = self.namespaces.is_empty()
-            || subject.namespace.is_empty()
-            || self.namespaces.contains(&subject.namespace);
-
-        is_in_scope && self.owner_kind.as_ref().is_none_or(is_of_kind)
     }
 
     /// Whether it takes in every namespace that `other` does.

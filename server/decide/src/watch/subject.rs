@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::applyset::{ApplySet, ID};
 use crate::identity::Name;
 use crate::object::Object;
+use crate::request::WatchOptions;
 
 /// A set, as its operator knows it.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +56,21 @@ impl Subject {
             namespace: namespace.to_owned(),
         };
         Some((parent["metadata"]["labels"][ID].as_str()?, subject))
+    }
+
+    /// Whether a stream is told of it.
+    pub fn is_covered_by(&self, stream: &WatchOptions) -> bool {
+        let is_of_kind = |(group, kind): &(String, String)| {
+            self.owner.as_ref().is_some_and(|owner| {
+                let (owners, _) = owner.api_version.split_once('/').unwrap_or_default();
+                owners == group && owner.kind == *kind
+            })
+        };
+        let is_in_scope = stream.namespaces.is_empty()
+            || self.namespace.is_empty()
+            || stream.namespaces.contains(&self.namespace);
+
+        is_in_scope && stream.owner_kind.as_ref().is_none_or(is_of_kind)
     }
 
     /// A trigger that names no member yet.

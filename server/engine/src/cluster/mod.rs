@@ -29,7 +29,7 @@ pub use header::{Header, is_version, parse_object};
 pub use listing::Listing;
 pub use poll::Poll;
 pub use reads::PAGE_SIZE;
-pub use reply::Answer;
+pub use reply::{Answer, NoCredentials};
 pub use session::{Cluster, Session};
 pub use vouching::Voucher;
 pub use watch::WatchEvent;

@@ -21,6 +21,11 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(3600);
 /// The answer to one request.
 pub type Answer<T> = Result<T, Box<Refusal>>;
 
+/// The error of a client that has not sent a request, for want of credentials.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NoCredentials(pub String);
+
 /// Takes "it does not exist" for an answer.
 pub fn found<T>(answer: Answer<T>) -> Answer<Option<T>> {
     match answer {
@@ -121,6 +126,10 @@ pub fn refusal(response: &Response<Bytes>, asked: Option<&Address>) -> Box<Refus
 pub fn broken(error: &(dyn Error + 'static)) -> Box<Refusal> {
     let causes = std::iter::successors(Some(error), |&error| error.source());
     let cause = causes.last().unwrap_or(error);
+    if cause.is::<NoCredentials>() {
+        return Refusal::without_credentials(cause).into();
+    }
+
     let kind = cause.downcast_ref().map(io::Error::kind);
 
     Box::new(Refusal {

@@ -4,6 +4,7 @@
 mod bounds;
 mod details;
 mod mask;
+mod outlet;
 mod patch;
 mod report;
 mod spellings;
@@ -12,6 +13,7 @@ mod tally;
 mod watch;
 
 pub use bounds::extract_response;
+pub use outlet::{Outlet, Queued};
 pub use patch::{PatchReport, parts_in};
 pub use report::{Report, Writer};
 pub use stream::{Event, Progressing, Stream};

@@ -10,15 +10,15 @@ use applyd_decide::event::Journal;
 use applyd_decide::identity::Name;
 use parking_lot::Mutex;
 use serde_json::Value;
-use tokio::sync::mpsc;
 
 use super::bounds::fitting;
 use super::details::details;
+use super::outlet::Outlet;
 use super::report::{Report, Writer};
 use super::tally::{Outlook, Tally};
 
 /// The events that every stream has.
-pub trait Event {
+pub trait Event: prost::Message {
     fn plan(plan: Plan) -> Self;
     fn result(result: ObjectResult) -> Self;
     fn summary(summary: Summary) -> Self;
@@ -68,7 +68,7 @@ impl Progressing for DeleteResponse {
 }
 
 pub struct Stream<R> {
-    events: mpsc::Sender<R>,
+    events: Outlet<R>,
     writer: Writer,
     tally: Mutex<Tally>,
     journal: Mutex<Journal>,
@@ -76,7 +76,7 @@ pub struct Stream<R> {
 
 impl<R: Event> Stream<R> {
     /// Opens the stream with its Plan.
-    pub async fn start(events: mpsc::Sender<R>, writer: Writer, objects: Vec<&Name>) -> Self {
+    pub async fn start(events: Outlet<R>, writer: Writer, objects: Vec<&Name>) -> Self {
         let stream = Self {
             events,
             writer,
@@ -150,8 +150,7 @@ impl<R: Event> Stream<R> {
     }
 
     async fn send(&self, event: R) {
-        // A caller that has gone drops this whole future next.
-        let _ = self.events.send(event).await;
+        self.events.send(event).await;
     }
 }
 

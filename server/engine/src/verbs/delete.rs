@@ -14,7 +14,6 @@ use applyd_decide::order::{Outsiders, deletion_groups};
 use applyd_decide::request::DeleteOptions;
 use applyd_decide::{bookkeeping, keep_mark};
 use futures::{StreamExt, stream};
-use tokio::sync::mpsc;
 use tokio::time::Instant;
 use tracing::Instrument;
 
@@ -23,12 +22,12 @@ use super::context::Context;
 use super::plan;
 use super::remove::{Removal, remove};
 use super::wait::{Goal, end_of, wait};
-use crate::events::{Report, Stream, Writer};
+use crate::events::{Outlet, Report, Stream, Writer};
 
 pub async fn delete(
     context: &Context,
     mut request: DeleteRequest,
-    events: mpsc::Sender<DeleteResponse>,
+    events: Outlet<DeleteResponse>,
 ) -> Result<(), ApplyError> {
     let session = &context.session;
     let manifests = take(&mut request.manifests);

@@ -8,19 +8,18 @@ use applyd_decide::error::Detail;
 use applyd_decide::prune::{Prune, Step};
 use applyd_decide::request::{FinalizeOptions, PruneOptions};
 use applyd_decide::tenure::Whereabouts;
-use tokio::sync::mpsc;
 
 use super::awaited::shortfall;
 use super::context::Context;
 use super::owner;
 use super::set::{Opening, Sweep};
 use crate::cluster::Session;
-use crate::events::{Stream, Writer};
+use crate::events::{Outlet, Stream, Writer};
 
 pub async fn finalize(
     context: &Context,
     request: FinalizeRequest,
-    events: mpsc::Sender<FinalizeResponse>,
+    events: Outlet<FinalizeResponse>,
 ) -> Result<(), ApplyError> {
     let session = &context.session;
     let mut options = FinalizeOptions::parse(request, session.default_namespace())?;

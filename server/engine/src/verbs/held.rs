@@ -13,7 +13,10 @@ pub async fn parse_held(
     seen: Option<&Seen>,
 ) -> Answer<Option<Live>> {
     match seen.and_then(|it| it.text.as_ref()) {
-        Some(text) => session.parse_counted(address.kind(), text).await.map(Some),
+        Some(text) => session
+            .parse_counted(address.kind(), &text.unpack())
+            .await
+            .map(Some),
         None => Ok(None),
     }
 }

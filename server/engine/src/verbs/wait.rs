@@ -13,7 +13,7 @@ use applyd_decide::readiness::{self, Version, readiness};
 use futures::TryStreamExt;
 use futures::stream::FuturesUnordered;
 use serde_json::Value;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::awaited::{Awaited, shortfall};
 use super::context::Context;
@@ -27,6 +27,8 @@ const OWN_WATCHES: usize = 4;
 /// A watch that stays silent is started anew: its connection may be dead, and
 /// some verdicts change with time alone.
 const SILENCE: Duration = Duration::from_secs(10);
+const FEW: usize = 100;
+const BATCH_PAUSE: Duration = Duration::from_millis(100);
 const PAUSE: Duration = Duration::from_millis(250);
 
 /// What a wait is for.
@@ -248,6 +250,10 @@ impl<R: Progressing> Watch<'_, R> {
 
             if timeout(SILENCE, changed).await.is_err() {
                 judged.clear();
+            }
+            // Each look goes through all, so the changes of many are taken together.
+            if self.pending.len() > FEW {
+                sleep(BATCH_PAUSE).await;
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytes::Bytes;
+use lz4_flex::block::{compress_prepend_size, decompress_size_prepended};
 
 /// Clones share it.
 #[derive(Clone)]
@@ -12,8 +13,13 @@ pub struct Budget {
     used: Arc<AtomicUsize>,
 }
 
+/// An object's JSON, compressed: managedFields repeat most of its keys. It
+/// counts for as long as any clone of it lives.
+#[derive(Clone)]
+pub struct Text(Arc<Counted>);
+
 struct Counted {
-    text: Box<[u8]>,
+    packed: Box<[u8]>,
     used: Arc<AtomicUsize>,
 }
 
@@ -25,15 +31,16 @@ impl Budget {
         }
     }
 
-    /// A copy that counts for as long as any clone of it lives. It is never
-    /// refused, since a change has to be judged before it can be let go.
-    pub fn copy(&self, text: &[u8]) -> Bytes {
-        self.used.fetch_add(text.len(), Relaxed);
+    /// It is never refused, since a change has to be judged before it can be let go.
+    pub fn keep(&self, text: &[u8]) -> Text {
+        // Shrinking the buffer would leave it its size in the allocator.
+        let packed = Box::<[u8]>::from(compress_prepend_size(text).as_slice());
+        self.used.fetch_add(packed.len(), Relaxed);
 
-        Bytes::from_owner(Counted {
-            text: text.into(),
+        Text(Arc::new(Counted {
+            packed,
             used: Arc::clone(&self.used),
-        })
+        }))
     }
 
     pub fn is_exceeded(&self) -> bool {
@@ -41,14 +48,15 @@ impl Budget {
     }
 }
 
-impl AsRef<[u8]> for Counted {
-    fn as_ref(&self) -> &[u8] {
-        &self.text
+impl Text {
+    pub fn unpack(&self) -> Bytes {
+        let text = decompress_size_prepended(&self.0.packed);
+        text.expect("it is as `keep` has compressed it").into()
     }
 }
 
 impl Drop for Counted {
     fn drop(&mut self) {
-        self.used.fetch_sub(self.text.len(), Relaxed);
+        self.used.fetch_sub(self.packed.len(), Relaxed);
     }
 }

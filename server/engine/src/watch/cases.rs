@@ -61,6 +61,10 @@ impl State {
                 let is_triggered = self.sets.get(&it.set).is_some_and(|it| it.is_triggered);
                 !it.is_muted && !is_triggered && it.told.seen().is_some_and(|it| !it.is_terminating)
             };
+            // Two sets that retain one object with different content would fight for ever.
+            let is_shared = self.selection(&key) == Selection::Unlabelled
+                && entry.followers.len() > 1
+                && (entry.revision == entry.written || entry.writes_underway > 0);
 
             return Some(Case {
                 address: self.shelves.all[key.shelf].address(&key),
@@ -68,10 +72,18 @@ impl State {
                 may_be_unlabelled: self.selection(&key) == Selection::Members
                     && entry.seen.is_none()
                     && heard.iter().any(is_worth_asking),
-                hearings: heard.into_iter().map(|it| hearing(entry, it)).collect(),
+                hearings: heard
+                    .into_iter()
+                    .map(|it| hearing(entry, it, is_shared))
+                    .collect(),
                 key,
             });
         }
+    }
+
+    /// For a case that gets no verdicts.
+    pub fn reopen_case(&mut self, case: &Case) {
+        self.review(&case.key);
     }
 
     pub(super) fn has_cases(&self) -> bool {
@@ -87,10 +99,10 @@ impl State {
     }
 
     /// `is_unlabelled` says that a read has found the object, without its label.
-    pub fn close_case(&mut self, case: Case, verdicts: Vec<Verdict>, is_unlabelled: bool) {
+    pub fn close_case(&mut self, case: &Case, verdicts: Vec<Verdict>, is_unlabelled: bool) {
         let mut is_overtaken = false;
         for (hearing, verdict) in case.hearings.iter().zip(verdicts) {
-            is_overtaken |= !self.close_hearing(&case, hearing, verdict);
+            is_overtaken |= !self.close_hearing(case, hearing, verdict);
         }
 
         if let (Some(entry), true) = (self.entries.get_mut(&case.key), is_unlabelled) {
@@ -102,7 +114,7 @@ impl State {
         if is_overtaken || now.is_none() || revision(now) != revision(case.latest.as_ref()) {
             self.review(&case.key);
         } else if self.budget.is_exceeded() {
-            self.shed(&case);
+            self.shed(case);
         }
     }
 
@@ -227,13 +239,14 @@ impl State {
     }
 }
 
-fn hearing(entry: &Entry, follower: &Follower) -> Hearing {
+/// `is_shared` says that the latest version may be what another set has applied.
+fn hearing(entry: &Entry, follower: &Follower, is_shared: bool) -> Hearing {
     Hearing {
         set: Arc::clone(&follower.set),
         turn: follower.turn,
         concern: Arc::clone(&follower.concern),
         told: follower.told.clone(),
         has_news: follower.has_news(entry.seen.as_ref()),
-        trusts_manager: !follower.is_called && follower.steps == 1,
+        trusts_manager: (is_shared || !follower.is_called) && follower.steps == 1,
     }
 }

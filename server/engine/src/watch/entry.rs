@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use applyd_api::v1::Readiness;
 use applyd_decide::watch::{Concern, Gist, Role};
-use bytes::Bytes;
+
+use super::budget::Text;
 
 /// The value of a set's label.
 pub type SetId = Arc<str>;
@@ -41,7 +42,7 @@ pub struct Seen {
     /// The set that it is labelled as a member or as the parent of.
     pub(super) set: Option<SetId>,
     /// None past the budget.
-    pub text: Option<Bytes>,
+    pub text: Option<Text>,
 }
 
 /// Why an entry may not answer a read.
@@ -89,6 +90,9 @@ pub struct Follower {
     pub is_due: bool,
     /// How many writes lie between `told` and the entry, at the least.
     pub steps: u8,
+    /// How often a caller that only reads the object has been told that it is
+    /// behind, since that was last absent.
+    pub corrections: u8,
     /// Moves with `told`, so that a verdict on an earlier one can be told.
     pub turn: u32,
 }

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::budget::Budget;
 use super::entry::Key;
 use super::news::Outgoing;
-use super::readers::Reader;
+use super::readers::{Reader, Subjects};
 use super::state::State;
 use super::upkeep::Audits;
 use crate::cluster::{Aftermath, Testimony, Witness};
@@ -92,6 +92,7 @@ impl Watches {
         self: &Arc<Self>,
         options: &WatchOptions,
         fallback: &str,
+        former_sets: Subjects,
     ) -> Result<Subscription, ApplyError> {
         let mut hubs = self.hubs.lock();
         hubs.retain(|_, hub| !hub.closed.is_cancelled());
@@ -115,7 +116,7 @@ impl Watches {
         });
 
         let wake = Arc::new(Notify::new());
-        let reader = Reader::new(options.clone(), Arc::clone(&wake));
+        let reader = Reader::new(options.clone(), former_sets, Arc::clone(&wake));
         Ok(Subscription {
             watches: Arc::clone(self),
             number: hub.with(|state| state.add_reader(reader, fallback)),
@@ -193,6 +194,11 @@ impl Witness for Watches {
 impl Subscription {
     pub fn next_event(&self, now: Timestamp) -> Option<Outgoing> {
         self.hub.with(|state| state.next_event(self.number, now))
+    }
+
+    /// Ends it, and returns the sets that the next has to begin with.
+    pub fn into_sets(self) -> Subjects {
+        self.hub.with(|state| state.sets_of(self.number))
     }
 }
 

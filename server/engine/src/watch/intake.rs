@@ -182,7 +182,7 @@ impl State {
             revision,
             is_terminating: header.deletion_timestamp.is_some(),
             set: set.map(shared),
-            text: Some(self.budget.copy(text)),
+            text: Some(self.budget.keep(text)),
         })
     }
 
@@ -279,10 +279,14 @@ impl State {
         }
     }
 
-    /// Takes what discovery has said of a kind.
-    pub fn resolve(&mut self, kind: (String, String), to: Result<Option<Arc<Resource>>, String>) {
-        self.shelves.resolve(kind, to);
+    /// Takes what discovery has said of a kind. Says whether that settles it.
+    pub fn resolve(
+        &mut self,
+        kind: (String, String),
+        to: Result<Option<Arc<Resource>>, String>,
+    ) -> bool {
         self.readers.wake_after(|_| {});
+        self.shelves.resolve(kind, to)
     }
 
     /// `was_listed` says that the state follows a list.

@@ -5,7 +5,7 @@
 //! late is compared with what the call saw, and triggers if it differs.
 //!
 //! This folder does no I/O. `state` has the value and its invariants. `intake`
-//! feeds it, `visit` is a call's access, `cases` hands changes out to be judged,
+//! feeds it, `visit` and `notes` are a call's access, `cases` hands changes out to be judged,
 //! and `readers` and `news` hold what each stream is to hear. `hub` shares it.
 
 mod budget;
@@ -14,6 +14,7 @@ mod entry;
 mod hub;
 mod intake;
 mod news;
+mod notes;
 mod readers;
 mod shelves;
 mod state;
@@ -25,7 +26,8 @@ pub use cases::{Case, Finding, Hearing, Verdict};
 pub use entry::{Seen, Told};
 pub use hub::{Hub, Subscription, Watches};
 pub use news::Outgoing;
+pub use notes::Ending;
 pub use shelves::{Feed, FeedState};
 pub use state::State;
 pub use upkeep::Audit;
-pub use visit::{Ending, Visit};
+pub use visit::Visit;

@@ -1,6 +1,7 @@
 //! What a stream sends next.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::mem::take;
 use std::sync::Arc;
 
 use applyd_api::v1::{KindHealth, Member, Trigger, TriggerCause};
@@ -9,11 +10,14 @@ use applyd_decide::identity::Kind;
 use applyd_decide::request::WatchOptions;
 use applyd_decide::watch::{News, Selection, Subject};
 use bytes::Bytes;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::entry::{Key, SetId};
-use super::readers::{Phase, Reader};
+use super::readers::{Phase, Reader, Subjects};
 use super::state::{State, is_shown};
+
+/// Health lists every feed, and thousands of those can change at once.
+const HEALTH_PAUSE: SignedDuration = SignedDuration::from_millis(900);
 
 /// An event, before it is bounded.
 pub enum Outgoing {
@@ -37,6 +41,7 @@ impl State {
         let namespaces = namespaces.iter().map(String::as_str);
         for namespace in namespaces.chain(reader.options.namespaces.is_empty().then_some(fallback))
         {
+            self.shelves.scope.insert(namespace.to_owned());
             let parents = Collection::config_maps(namespace);
             self.shelves.want(&parents, Selection::Parents);
 
@@ -94,10 +99,13 @@ impl State {
         }
 
         if reader.phase == Phase::Synced {
-            if std::mem::take(&mut reader.owes_synced) {
+            if take(&mut reader.owes_synced) {
                 return Some(Outgoing::Synced);
             }
-            if std::mem::take(&mut reader.owes_health) {
+
+            let is_recent = |sent| now.duration_since(sent).abs() < HEALTH_PAUSE;
+            if !reader.health_sent.is_some_and(is_recent) && take(&mut reader.owes_health) {
+                reader.health_sent = Some(now);
                 return Some(Outgoing::Health(self.shelves.health()));
             }
         }
@@ -116,8 +124,12 @@ impl State {
     /// Nothing says what the reader has missed, so every set gets a trigger.
     fn begin(&self, reader: &mut Reader) {
         (reader.phase, reader.owes_synced, reader.owes_health) = (Phase::Synced, false, true);
+        if reader.options.skip_initial_resync {
+            return;
+        }
 
-        let mut subjects = self.subjects(&reader.options);
+        let mut subjects = take(&mut reader.former_sets);
+        subjects.extend(self.subjects(&reader.options));
         subjects.extend(self.owners_without_set(&reader.options, &subjects));
         for (id, subject) in subjects {
             let trigger = subject.trigger(TriggerCause::Resync);
@@ -125,11 +137,24 @@ impl State {
         }
     }
 
-    fn subjects(&self, options: &WatchOptions) -> Vec<(SetId, Arc<Subject>)> {
+    /// Those that a stream has heard of, or is still to.
+    pub(super) fn sets_of(&self, number: u64) -> Subjects {
+        let Some(reader) = self.readers.0.get(&number) else {
+            return Vec::new();
+        };
+
+        let mut sets = BTreeMap::from_iter(reader.former_sets.iter().cloned());
+        sets.extend(self.subjects(&reader.options));
+        sets.into_iter().collect()
+    }
+
+    fn subjects(&self, options: &WatchOptions) -> Subjects {
         let sets = self.sets.iter().filter(|(_, set)| !set.is_status);
         let subjects = sets.filter_map(|(id, set)| Some((Arc::clone(id), set.subject.clone()?)));
 
-        subjects.filter(|(_, it)| options.covers(it)).collect()
+        subjects
+            .filter(|(_, it)| it.is_covered_by(options))
+            .collect()
     }
 
     /// A call that only retains leaves no parent by which to find its owner.
@@ -137,7 +162,7 @@ impl State {
         &self,
         options: &WatchOptions,
         subjects: &[(SetId, Arc<Subject>)],
-    ) -> Vec<(SetId, Arc<Subject>)> {
+    ) -> Subjects {
         let Some((group, kind)) = &options.owner_kind else {
             return Vec::new();
         };
@@ -155,7 +180,7 @@ impl State {
                 }
             }
         }
-        found.retain(|(_, it)| options.covers(it));
+        found.retain(|(_, it)| it.is_covered_by(options));
         found
     }
 
@@ -191,7 +216,7 @@ impl State {
             set_name: subject.set_name.clone(),
         };
 
-        let text = seen.and_then(|it| it.text.clone());
+        let text = seen.and_then(|it| Some(it.text.as_ref()?.unpack()));
         Outgoing::Member(
             Box::new(member),
             text.map(|it| (shelf.resource.kind.clone(), it)),

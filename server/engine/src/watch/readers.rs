@@ -6,9 +6,13 @@ use std::sync::Arc;
 use applyd_api::v1::Trigger;
 use applyd_decide::request::WatchOptions;
 use applyd_decide::watch::{Outbox, Subject};
+use jiff::Timestamp;
 use tokio::sync::Notify;
 
 use super::entry::{Key, SetId};
+
+/// Sets, each with whose it is.
+pub type Subjects = Vec<(SetId, Arc<Subject>)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -23,8 +27,13 @@ pub struct Reader {
     pub options: WatchOptions,
     pub phase: Phase,
     pub outbox: Outbox<Arc<Key>>,
+    /// The sets that it covered before it had to begin again. Not all of them
+    /// have a parent to be found by.
+    pub former_sets: Subjects,
     pub owes_synced: bool,
     pub owes_health: bool,
+    /// When it was last sent that.
+    pub health_sent: Option<Timestamp>,
     pub wake: Arc<Notify>,
 }
 
@@ -33,13 +42,15 @@ pub struct Reader {
 pub struct Readers(pub BTreeMap<u64, Reader>);
 
 impl Reader {
-    pub fn new(options: WatchOptions, wake: Arc<Notify>) -> Self {
+    pub fn new(options: WatchOptions, former_sets: Subjects, wake: Arc<Notify>) -> Self {
         Self {
             outbox: Outbox::new(!options.observe_only),
             options,
             phase: Phase::Waiting,
             owes_synced: false,
             owes_health: false,
+            health_sent: None,
+            former_sets,
             wake,
         }
     }
@@ -47,13 +58,15 @@ impl Reader {
 
 impl Readers {
     pub fn covering(&self, subject: &Subject) -> impl Iterator<Item = &Reader> {
-        self.0.values().filter(|it| it.options.covers(subject))
+        self.0
+            .values()
+            .filter(|it| subject.is_covered_by(&it.options))
     }
 
     /// A stream that has not begun needs none: it begins with one for every set.
     pub fn add_trigger(&mut self, set: &SetId, subject: &Arc<Subject>, trigger: &Trigger) {
         for reader in self.0.values_mut() {
-            if reader.phase == Phase::Synced && reader.options.covers(subject) {
+            if reader.phase == Phase::Synced && subject.is_covered_by(&reader.options) {
                 reader.outbox.add_trigger(set, subject, trigger.clone());
                 reader.wake.notify_one();
             }
@@ -62,7 +75,7 @@ impl Readers {
 
     pub fn add_member(&mut self, set: &SetId, subject: &Arc<Subject>, key: &Arc<Key>) {
         for reader in self.0.values_mut().filter(|it| it.options.members) {
-            if reader.phase != Phase::Waiting && reader.options.covers(subject) {
+            if reader.phase != Phase::Waiting && subject.is_covered_by(&reader.options) {
                 reader.outbox.add_member(set, subject, Arc::clone(key));
                 reader.wake.notify_one();
             }

@@ -16,6 +16,11 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::entry::Key;
 
+/// The feeds of a namespace end after this many rounds of upkeep without any object there.
+const MOST_IDLE_ROUNDS: u32 = 6;
+const UNKNOWN_OWNER_KIND: &str =
+    "the cluster does not serve this owner_kind; it is KIND.GROUP, such as Deployment.apps";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FeedState {
     /// It has not listed yet.
@@ -47,8 +52,6 @@ impl Feed {
 
 pub struct Running {
     pub state: FeedState,
-    /// For how many rounds of upkeep it has had no objects.
-    pub idle_rounds: u32,
     _stop: DropGuard,
 }
 
@@ -58,7 +61,8 @@ pub struct Shelf {
     /// Its objects are owners, whose status any call may apply.
     pub keeps_all: bool,
     since: Instant,
-    wanted: BTreeSet<String>,
+    /// The namespaces that need a feed of their own if all are forbidden.
+    pub wanted: BTreeSet<String>,
     /// By namespace.
     pub feeds: BTreeMap<String, Running>,
 }
@@ -100,6 +104,10 @@ pub struct Shelves {
     pub all: Vec<Shelf>,
     /// Some stream wants every namespace.
     pub is_wide: bool,
+    /// The namespaces that are watched for a stream, whatever they hold.
+    pub scope: BTreeSet<String>,
+    /// For how many rounds of upkeep each other namespace has held nothing.
+    idle_rounds: BTreeMap<String, u32>,
     unstarted: Vec<Feed>,
     unresolved: BTreeMap<(String, String), Unresolved>,
 }
@@ -183,24 +191,31 @@ impl Shelves {
         kinds.map(ask).collect()
     }
 
-    /// A kind that is not served has no objects to watch.
-    pub fn resolve(&mut self, kind: (String, String), to: Result<Option<Arc<Resource>>, String>) {
+    /// Says whether that settles it. A kind that is not served has no members to
+    /// watch, but as a stream's `owner_kind` it is a mistake, or yet to come.
+    pub fn resolve(
+        &mut self,
+        kind: (String, String),
+        to: Result<Option<Arc<Resource>>, String>,
+    ) -> bool {
         let Some(mut unresolved) = self.unresolved.remove(&kind) else {
-            return;
+            return true;
         };
+        let is_of_owners = |(selection, _): &(Selection, _)| *selection == Selection::Unlabelled;
 
-        match to {
+        unresolved.failure = Some(match to {
             Ok(Some(resource)) => {
                 for (selection, namespace) in unresolved.places {
                     self.want_resolved(&resource, selection, &namespace);
                 }
+                return true;
             }
-            Ok(None) => {}
-            Err(reason) => {
-                unresolved.failure = Some(reason);
-                self.unresolved.insert(kind, unresolved);
-            }
-        }
+            Ok(None) if !unresolved.places.iter().any(is_of_owners) => return true,
+            Ok(None) => UNKNOWN_OWNER_KIND.to_owned(),
+            Err(reason) => reason,
+        });
+        self.unresolved.insert(kind, unresolved);
+        false
     }
 
     fn start(&mut self, index: usize, namespace: &str) {
@@ -212,7 +227,6 @@ impl Shelves {
         let stop = CancellationToken::new();
         let running = Running {
             state: FeedState::Starting,
-            idle_rounds: 0,
             _stop: stop.clone().drop_guard(),
         };
         shelf.feeds.insert(namespace.to_owned(), running);
@@ -224,6 +238,20 @@ impl Shelves {
             since: shelf.since,
             stop,
         });
+    }
+
+    /// Stops watching those of `namespaces` that have been idle for long.
+    pub fn count_idle_round(&mut self, namespaces: Vec<String>) {
+        let before = take(&mut self.idle_rounds);
+
+        for namespace in namespaces {
+            let rounds = before.get(&namespace).map_or(1, |it| it + 1);
+            if rounds > MOST_IDLE_ROUNDS {
+                self.all.iter_mut().for_each(|it| it.stop(&namespace));
+            } else {
+                self.idle_rounds.insert(namespace, rounds);
+            }
+        }
     }
 
     pub fn has_work(&self) -> bool {
@@ -295,7 +323,12 @@ impl Shelves {
         }
 
         kinds.sort_by_key(|it| it.state() == WatchState::Watching);
-        kinds.dedup();
+
+        // Members and parents have a feed each, which nobody else need know.
+        let mut shown = BTreeSet::new();
+        kinds.retain(|it| {
+            shown.insert([&it.api_version, &it.kind, &it.namespace].map(String::clone))
+        });
         kinds
     }
 }

@@ -38,6 +38,8 @@ pub struct Set {
     pub is_owed: bool,
     /// It has just had a trigger, so the next one is not worth a request.
     pub is_triggered: bool,
+    /// Its owner or parent has gone while a call was at work on it.
+    pub is_over: bool,
     /// For calls that wait.
     pub changed: Arc<Notify>,
 }
@@ -181,6 +183,7 @@ impl State {
             is_muted: false,
             is_due: false,
             steps: 0,
+            corrections: 0,
             turn: 0,
         };
 
@@ -257,8 +260,9 @@ impl State {
     /// For a set whose owner or parent has gone. No call may come to tidy up.
     pub(super) fn disband(&mut self, id: &SetId) {
         match self.sets.get_mut(id) {
-            Some(set) if set.calls == 0 => set.latest = None,
-            _ => return,
+            Some(set) if set.calls == 0 => (set.latest, set.is_over) = (None, false),
+            Some(set) => return set.is_over = true,
+            None => return,
         }
 
         for (key, role) in self.followers_of(id) {

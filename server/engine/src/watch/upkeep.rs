@@ -1,6 +1,6 @@
 //! What time alone brings about.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::take;
 use std::sync::Arc;
 
@@ -8,14 +8,11 @@ use applyd_api::v1::{ReadyState, Trigger, TriggerCause};
 use applyd_decide::item::Item;
 use applyd_decide::readiness::changes_with_time;
 use applyd_decide::request::ApplyOptions;
-use applyd_decide::watch::Selection;
 use jiff::Timestamp;
 
 use super::entry::{Doubt, Key, SetId, Told};
 use super::state::State;
 
-/// A feed of one namespace ends after this many rounds without any object there.
-const MOST_IDLE_ROUNDS: u32 = 6;
 /// The manifests that wait for their audit take at most this, or one of them more.
 const MOST_AUDIT_BYTES: usize = 4 << 20;
 
@@ -61,11 +58,15 @@ impl State {
         self.resync(&audit.set);
     }
 
-    /// Triggers again for what callers have read in an outdated version. At once,
-    /// that would spin for as long as their own caches lag.
-    pub fn trigger_those_behind(&mut self) {
+    /// Lets out what is said at most once a second: health, and that a caller has
+    /// again read an outdated version. At once, the latter would spin for as long
+    /// as its cache lags.
+    pub fn pace(&mut self) {
         for (set, key) in take(&mut self.behind) {
             self.trigger_for_read(&set, &key);
+        }
+        for reader in self.readers.0.values().filter(|it| it.owes_health) {
+            reader.wake.notify_one();
         }
     }
 
@@ -96,30 +97,20 @@ impl State {
         self.judge_pending_again();
     }
 
+    /// Prune looks for each of a set's kinds in each of its namespaces, so one
+    /// object keeps all the feeds of its namespace.
     fn stop_idle_feeds(&mut self) {
-        for index in 0..self.shelves.all.len() {
-            let shelf = &self.shelves.all[index];
-            // These are for the scope of a stream, and not for a set.
-            if shelf.selection == Selection::Parents || shelf.keeps_all {
-                continue;
-            }
+        let shelves = &self.shelves;
+        let is_idle = |namespace: &&String| {
+            let is_empty = |shelf| self.keys_in(shelf, namespace).next().is_none();
+            !namespace.is_empty()
+                && !shelves.scope.contains(*namespace)
+                && (0..shelves.all.len()).all(is_empty)
+        };
 
-            let namespaces = shelf.feeds.keys().filter(|it| !it.is_empty());
-            for namespace in namespaces.cloned().collect::<Vec<_>>() {
-                // Prune looks for each of a set's kinds in each of its namespaces.
-                let is_empty = |shelf| self.keys_in(shelf, &namespace).next().is_none();
-                let is_idle = (0..self.shelves.all.len()).all(is_empty);
-                let shelf = &mut self.shelves.all[index];
-                let Some(feed) = shelf.feeds.get_mut(&namespace) else {
-                    continue;
-                };
-
-                feed.idle_rounds = if is_idle { feed.idle_rounds + 1 } else { 0 };
-                if feed.idle_rounds > MOST_IDLE_ROUNDS {
-                    shelf.stop(&namespace);
-                }
-            }
-        }
+        let wanted = BTreeSet::from_iter(shelves.all.iter().flat_map(|it| &it.wanted));
+        let idle: Vec<String> = wanted.into_iter().filter(is_idle).cloned().collect();
+        self.shelves.count_idle_round(idle);
     }
 
     /// A Pod that cannot be scheduled comes to count as failed, for one.

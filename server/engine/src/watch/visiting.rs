@@ -58,7 +58,7 @@ impl State {
             return;
         };
 
-        set.latest = Some((number, named));
+        (set.latest, set.is_over) = (Some((number, named)), false);
         if set.subject.as_deref() != Some(subject) {
             set.subject = Some(Arc::new(subject.clone()));
         }
@@ -107,7 +107,7 @@ impl State {
             let entry = self.entries.get(key)?;
 
             if let (Some(seen), true) = (entry.answer()?, entry.is_in(id)) {
-                members.insert(key.name.to_string(), seen.text.clone()?);
+                members.insert(key.name.to_string(), seen.text.as_ref()?.unpack());
             }
         }
         Some(members)
@@ -155,7 +155,7 @@ impl State {
 
         if let Some(follower) = self.follower(key, id, concern.role()) {
             follower.concern = concern;
-            (follower.is_called, follower.is_muted) = (true, false);
+            follower.is_called = true;
             follower.tell(told);
         }
     }
@@ -185,10 +185,19 @@ impl State {
             }
         }
 
+        let is_needed = |(key, role): &(Arc<Key>, Role)| match role {
+            Role::Owner(None) => false,
+            Role::Parent => self.entries.get(key).is_some_and(|it| it.seen.is_some()),
+            _ => true,
+        };
+        let is_empty = !self.followers_of(id).iter().any(is_needed);
+
         if let Some(set) = self.sets.get_mut(id) {
             set.calls = 0;
             if set.followed.is_empty() {
                 self.sets.remove(id);
+            } else if set.is_over || is_empty {
+                self.disband(id);
             }
         }
         for (key, _) in &followers {

@@ -127,12 +127,14 @@ fn a_change_between_the_callers_read_and_its_call_triggers() {
         assert_eq!(watch.line(), "shop: ConfigMap settings changed");
     }
 
-    scene
-        .apply(note("b"))
-        .prune("absent")
-        .reading(&settings("not found"))
-        .gives(Created);
-    assert_eq!(watch.line(), "absent: ConfigMap settings changed");
+    for _ in 0..2 {
+        scene
+            .apply(note("b"))
+            .prune("absent")
+            .reading(&settings("not found"))
+            .succeeds();
+        assert_eq!(watch.line(), "absent: ConfigMap settings changed");
+    }
 }
 
 #[test]

@@ -232,3 +232,43 @@ fn a_wrong_request_is_refused_before_any_event() {
         .says("owner_kind");
     refusal(|it| it.required_features.push("undo".into())).is(Unsupported);
 }
+
+#[test]
+fn a_set_without_a_parent_is_not_forgotten_when_a_wider_stream_leaves() {
+    let scene = scene();
+    let open = |namespaces: usize| {
+        scene.watch_with(|it| {
+            it.field_manager.clone_from(&scene.namespace);
+            it.namespaces.truncate(namespaces);
+        })
+    };
+    let mut watch = open(1);
+    let call = scene.apply(manifest(note("a")).retain()).prune("kept");
+    call.by(&scene.namespace).gives(Created);
+
+    drop(open(0));
+    assert_eq!(watch.line(), "kept: resync");
+}
+
+#[test]
+fn an_owner_kind_that_is_not_served_makes_the_stream_unhealthy() {
+    let scene = scene();
+    let mut watch = scene.watch_with(|it| it.owner_kind = "Deployment".into());
+
+    let health = watch.health(|_| true);
+    assert!(
+        !health.healthy && health.kinds[0].reason.contains("Deployment.apps"),
+        "{health:?}"
+    );
+}
+
+#[test]
+fn a_caller_that_reconciles_all_by_itself_can_do_without_the_first_resync() {
+    let scene = scene();
+    scene.apply(note("a")).prune("a").gives(Created);
+    scene.apply(note("b")).prune("b").gives(Created);
+
+    let mut watch = scene.watch_with(|it| it.skip_initial_resync = true);
+    scene.cluster.delete(&note("b"));
+    assert_eq!(watch.line(), "b: ConfigMap b deleted");
+}

@@ -348,3 +348,45 @@ fn a_deleted_parent_triggers_and_comes_back() {
     call.gives(Unchanged);
     assert_eq!(bookkeeping(&scene), [parent]);
 }
+
+#[test]
+fn emptying_a_set_triggers_nothing_however_the_watch_lags() {
+    let (scene, tap) = scene().tapped();
+    let mut watch = scene.watch();
+    scene.apply(note("a")).prune("shop").gives(Created);
+    scene.apply(note("b")).prune("other").gives(Created);
+
+    tap.set_lagging(true);
+    let empty = scene.apply(NO_OBJECTS).prune("shop");
+    empty.allow_empty().succeeds();
+    tap.set_lagging(false);
+
+    scene.cluster.delete(&note("b"));
+    assert_eq!(watch.line(), "other: ConfigMap b deleted");
+}
+
+#[test]
+fn two_sets_that_retain_one_object_do_not_fight_over_it() {
+    let scene = scene();
+    let mut watch = scene.watch();
+    let call = |colour| {
+        let manifests = [manifest(settings(colour)).retain(), manifest(note(colour))];
+        scene.apply(manifests).prune(colour)
+    };
+
+    for colour in ["blue", "red", "blue"] {
+        call(colour).succeeds();
+    }
+    scene.cluster.delete(&note("red"));
+    assert_eq!(watch.line(), "red: ConfigMap red deleted");
+}
+
+#[test]
+fn a_foreign_object_in_a_members_place_is_not_said_to_be_watched() {
+    let scene = scene();
+    let _watch = scene.watch();
+    scene.cluster.create("user", &note("a"));
+
+    let outcome = scene.apply(note("a")).prune("shop").fails(NotOwned);
+    assert!(!outcome.summary().watched);
+}

@@ -12,14 +12,13 @@ use applyd_decide::prune::{is_empty, wanted};
 use applyd_decide::release::Release;
 use applyd_decide::request::ApplyOptions;
 use applyd_decide::{bookkeeping, ownership};
-use tokio::sync::mpsc;
 
 use super::ongoing::Call;
 use super::pass::{Mode, Pass};
 use super::rollout::Rollout;
 use super::watched::Watched;
 use super::{events, release, rules};
-use crate::events::{Outlook, Stream, Writer};
+use crate::events::{Outlet, Outlook, Stream, Writer};
 use crate::verbs::context::Context;
 use crate::verbs::set::{Members, Opening};
 use crate::verbs::{owner, plan, readiness};
@@ -37,7 +36,7 @@ struct Prepared {
 pub async fn apply(
     context: &Context,
     mut request: ApplyRequest,
-    events: mpsc::Sender<ApplyResponse>,
+    events: Outlet<ApplyResponse>,
 ) -> Result<(), ApplyError> {
     let session = &context.session;
     let manifests = take(&mut request.manifests);

@@ -60,11 +60,9 @@ async fn resolve(context: Context, hub: Arc<Hub>, (group, kind): (String, String
     loop {
         let session = context.session.anew(DISCOVERY_TIME);
         let resource = session.preferred_resource((&group, &kind)).await;
-        let has_failed = resource.is_err();
 
         let resource = resource.map_err(|refusal| refusal.to_error().message);
-        hub.with(|state| state.resolve((group.clone(), kind.clone()), resource));
-        if !has_failed {
+        if hub.with(|state| state.resolve((group.clone(), kind.clone()), resource)) {
             return;
         }
         sleep(HEARTBEAT).await;
@@ -88,7 +86,7 @@ async fn keep_up(context: &Context, hub: &Hub) {
 async fn pace(context: &Context, hub: &Hub) {
     loop {
         sleep(PACE).await;
-        hub.with(|state| state.trigger_those_behind());
+        hub.with(|state| state.pace());
 
         let next = hub.audits.lock().take_next();
         if let Some(next) = next

@@ -18,6 +18,10 @@ use crate::watch::{Feed, FeedState, Hub, State};
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const FORBIDDEN_PAUSE: Duration = Duration::from_secs(60);
+/// Under a Role, all namespaces are forbidden for good, so that is tried ever
+/// less often. A server that is starting may refuse anything for a moment.
+const FIRST_WIDE_PAUSE: Duration = Duration::from_secs(10);
+const LONGEST_WIDE_PAUSE: Duration = Duration::from_secs(30 * 60);
 /// For one page, or to open a watch.
 const REQUEST_TIME: Duration = Duration::from_secs(60);
 /// The server is asked to end a watch after this, or up to twice as long.
@@ -48,6 +52,7 @@ struct Run {
     unsure_since: Option<Instant>,
     definition: Option<Option<Digest>>,
     voucher: Option<Voucher>,
+    wide_pause: Duration,
 }
 
 pub async fn run(context: Context, hub: Arc<Hub>, feed: Feed) {
@@ -62,6 +67,7 @@ pub async fn run(context: Context, hub: Arc<Hub>, feed: Feed) {
         resume_at: None,
         definition: None,
         voucher: None,
+        wide_pause: FIRST_WIDE_PAUSE,
     };
     stop.run_until_cancelled(run.for_ever()).await;
 }
@@ -74,7 +80,7 @@ impl Run {
             let began = Instant::now();
             let ended = self.follow().await;
             if began.elapsed() >= PROBATION && self.voucher.is_some() {
-                pause = Duration::ZERO;
+                (pause, self.wide_pause) = (Duration::ZERO, FIRST_WIDE_PAUSE);
             }
 
             match ended {
@@ -84,11 +90,7 @@ impl Run {
                     self.lose_track();
                     self.set_state(FeedState::Resuming);
                 }
-                Err(refusal) => {
-                    if !self.fail(&refusal).await {
-                        return;
-                    }
-                }
+                Err(refusal) => self.fail(&refusal).await,
             }
 
             sleep(pause.mul_f64(0.5 + fastrand::f64())).await;
@@ -97,24 +99,23 @@ impl Run {
         self.hub.feeds_changed.notify_waiters();
     }
 
-    /// Says whether to try again.
-    async fn fail(&mut self, refusal: &Refusal) -> bool {
+    async fn fail(&mut self, refusal: &Refusal) {
         let reason = refusal.to_error().message;
         self.resume_at = None;
 
         if !matches!(refusal.code, 403 | 405) {
             self.lose_track();
-            self.set_state(FeedState::Reconnecting(reason));
-            return true;
+            return self.set_state(FeedState::Reconnecting(reason));
         }
 
         self.voucher = None;
         self.set_state(FeedState::Forbidden(reason));
         if self.feed.has_fallback() {
-            return false;
+            sleep(self.wide_pause).await;
+            self.wide_pause = LONGEST_WIDE_PAUSE.min(self.wide_pause * 8);
+        } else {
+            sleep(FORBIDDEN_PAUSE).await;
         }
-        sleep(FORBIDDEN_PAUSE).await;
-        true
     }
 
     fn lose_track(&mut self) {

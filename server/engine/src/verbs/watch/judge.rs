@@ -22,6 +22,10 @@ pub async fn judge_all(context: &Context, hub: &Hub) {
     while let Some((case, manager)) =
         hub.with_own_cases(|state| Some((state.next_case()?, state.manager.clone())))
     {
+        let mut open = Open {
+            hub,
+            case: Some(&case),
+        };
         let context = context.anew(LIMIT);
         let mut latest = case.latest.as_ref().and_then(|it| parse(&case, it));
         if case.may_be_unlabelled {
@@ -41,8 +45,23 @@ pub async fn judge_all(context: &Context, hub: &Hub) {
         }
 
         let is_unlabelled = case.may_be_unlabelled && latest.is_some();
-        hub.with_own_cases(|state| state.close_case(case, verdicts, is_unlabelled));
+        open.case = None;
+        hub.with_own_cases(|state| state.close_case(&case, verdicts, is_unlabelled));
         tokio::task::consume_budget().await;
+    }
+}
+
+/// Hands a case back if the feed that is judging it is stopped.
+struct Open<'a> {
+    hub: &'a Hub,
+    case: Option<&'a Case>,
+}
+
+impl Drop for Open<'_> {
+    fn drop(&mut self) {
+        if let Some(case) = self.case {
+            self.hub.with(|state| state.reopen_case(case));
+        }
     }
 }
 
@@ -61,7 +80,7 @@ fn unclear() -> Verdict {
 }
 
 fn parse(case: &Case, seen: &Seen) -> Option<Live> {
-    let object = parse_object(case.address.kind(), seen.text.as_ref()?);
+    let object = parse_object(case.address.kind(), &seen.text.as_ref()?.unpack());
     object.ok().map(Live::from)
 }
 
