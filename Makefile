@@ -3,19 +3,19 @@
 include .ci/common.mk
 
 # The parts whose own Makefile has a `test` target.
-PARTS := tests/conformance deploy clients/dotnet clients/java clients/python server/codegen tests/bench
+PARTS := tests/conformance deploy clients/dotnet clients/java clients/python packaging server/codegen tests/bench
 API_BASELINE := tests/api-baseline.binpb
 LINTERS := $(APPLYD_TOOLS)/lint
 
 # These tests mostly wait for the API server, so more of them run at once than a small machine has cores.
 TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- --test-threads 4
 
-.PHONY: test tools helms lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak crowd simulate fuzz bench api-baseline $(PARTS)
+.PHONY: test tools helms lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak crowd simulate fuzz bench dist dist-test api-baseline $(PARTS)
 
 test: lint test-rust test-real $(PARTS) test-readme
 
 tools: base-tools
-	"$(APPLYD_CONDA_INSTALL)" "$(LINTERS)" actionlint=1.7.12 cargo-machete=0.9.1
+	"$(APPLYD_CONDA_INSTALL)" "$(LINTERS)" actionlint=1.7.12 cargo-machete=0.9.1 zizmor=1.23.1
 
 # --all-targets leaves out the tests that plain `cargo test` does not run; the pattern takes those too.
 # cargo-machete is last, because it would mend a stale lock file that the others are to find.
@@ -24,6 +24,7 @@ lint: tools
 	env buf lint
 	env buf breaking --against $(API_BASELINE)
 	"$(LINTERS)/bin/actionlint" .github/workflows/*.yml
+	"$(LINTERS)/bin/zizmor" --offline --quiet .github/workflows
 	env cargo-deny deny --locked check licenses bans sources
 	$(CARGO) clippy $(WORKSPACE) --all-targets -- -D warnings
 	$(CARGO) clippy $(WORKSPACE) --test '*' -- -D warnings
@@ -87,6 +88,10 @@ fuzz:
 # BENCH holds its arguments, such as "--resources 500 restart".
 bench:
 	$(MAKE) -C tests/bench $@
+
+# TARGETS picks platforms, such as "x86_64-unknown-linux-musl x86_64-pc-windows-gnu".
+dist dist-test:
+	$(MAKE) -C packaging $@
 
 api-baseline: base-tools
 	env buf build --exclude-source-info --output $(API_BASELINE)
