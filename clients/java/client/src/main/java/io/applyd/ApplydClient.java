@@ -30,7 +30,9 @@ public final class ApplydClient implements AutoCloseable {
   private ApplydClient(Builder builder) {
     boolean fabric8 = Classpath.has("io.fabric8.kubernetes.client.utils.KubernetesSerialization");
     codec = new Codec(builder.serializer == null && fabric8 ? new Fabric8Serializer() : builder.serializer);
-    connection = new Connection(Objects.requireNonNullElseGet(builder.endpoint, Endpoint::fromEnvironment));
+    connection = new Connection(builder.spawn == null
+        ? new SidecarLink(Objects.requireNonNullElseGet(builder.endpoint, Endpoint::fromEnvironment))
+        : new SpawnLink(builder.spawn.arguments()));
     async = new ApplydAsyncClient(connection, codec, builder.fieldManager, builder.timeout, Delivery.POOL);
     direct = new ApplydAsyncClient(connection, codec, builder.fieldManager, builder.timeout, Delivery.DIRECT);
   }
@@ -172,7 +174,7 @@ public final class ApplydClient implements AutoCloseable {
     return connection.channel();
   }
 
-  /** Drops the connection. Calls in flight fail as UNAVAILABLE, and watches end. */
+  /** Drops the connection, and ends a spawned applyd. Calls in flight fail as UNAVAILABLE, and watches end. */
   @Override
   public void close() {
     connection.close();
@@ -182,6 +184,7 @@ public final class ApplydClient implements AutoCloseable {
   public static final class Builder {
     private final String fieldManager;
     private Endpoint endpoint;
+    private SpawnOptions spawn;
     private Duration timeout = Duration.ofSeconds(60);
     private Serializer serializer;
 
@@ -192,6 +195,20 @@ public final class ApplydClient implements AutoCloseable {
     /** {@code unix:///path} or a loopback {@code host:port}. Unset or blank: APPLYD_ENDPOINT, or 127.0.0.1:50051. */
     public Builder endpoint(String endpoint) {
       this.endpoint = endpoint.isBlank() ? null : Endpoint.parse(endpoint);
+      return this;
+    }
+
+    /** Spawns with the default options. */
+    public Builder spawn() {
+      return spawn(new SpawnOptions());
+    }
+
+    /**
+     * Runs a private applyd in place of a sidecar, and ignores APPLYD_ENDPOINT. It starts at the first call, starts
+     * again if it has died, and ends with the client or the JVM.
+     */
+    public Builder spawn(SpawnOptions options) {
+      spawn = Objects.requireNonNull(options, "options");
       return this;
     }
 
@@ -207,8 +224,11 @@ public final class ApplydClient implements AutoCloseable {
       return this;
     }
 
-    /** Makes the client, without connecting. */
+    /** Makes the client, without connecting or starting anything. */
     public ApplydClient build() {
+      if (spawn != null && endpoint != null) {
+        throw new IllegalStateException("a client takes either spawn or an endpoint, not both");
+      }
       return new ApplydClient(this);
     }
   }

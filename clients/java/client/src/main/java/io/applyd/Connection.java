@@ -5,22 +5,10 @@ import io.applyd.v1.ApplyError;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
-import io.grpc.ConnectivityState;
 import io.grpc.Deadline;
-import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
-import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
-import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
-import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
-import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioDomainSocketChannel;
-import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
-import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
-import java.net.InetSocketAddress;
-import java.net.UnixDomainSocketAddress;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -43,39 +31,22 @@ final class Connection implements AutoCloseable {
   private static final CallOptions POOL_CALL = CallOptions.DEFAULT.withWaitForReady();
   private static final CallOptions DIRECT_CALL = POOL_CALL.withExecutor(Runnable::run);
 
-  private final Endpoint endpoint;
-  private final EventLoopGroup loop;
-  private final ManagedChannel channel;
+  private final Link link;
   private final Set<Runnable> closeActions = ConcurrentHashMap.newKeySet();
   private final AtomicInteger openCalls = new AtomicInteger();
   private final AtomicBoolean timerIsSet = new AtomicBoolean();
   private volatile boolean closed;
 
-  Connection(Endpoint endpoint) {
-    this.endpoint = endpoint;
-    loop = new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("applyd", true), NioIoHandler.newFactory());
-    NettyChannelBuilder builder = NettyChannelBuilder.forAddress(endpoint.address());
-    if (endpoint.address() instanceof UnixDomainSocketAddress) {
-      builder.channelType(NioDomainSocketChannel.class, UnixDomainSocketAddress.class);
-      // gRPC sets this TCP option on any channel, and Netty would log a warning about it.
-      builder.withOption(ChannelOption.SO_KEEPALIVE, null);
-    } else {
-      builder.channelType(NioSocketChannel.class, InetSocketAddress.class);
-    }
-    channel = builder.eventLoopGroup(loop)
-        .usePlaintext()
-        // The default for a socket is its path, which is no valid authority.
-        .overrideAuthority("localhost")
-        .maxInboundMessageSize(Integer.MAX_VALUE)
-        .build();
+  Connection(Link link) {
+    this.link = link;
   }
 
   Channel channel() {
-    return channel;
+    return link.channel();
   }
 
   String endpoint() {
-    return endpoint.text();
+    return link.endpoint();
   }
 
   /**
@@ -84,12 +55,12 @@ final class Connection implements AutoCloseable {
    */
   <Q, R, T> CompletableFuture<T> call(CompletableFuture<?> check, MethodDescriptor<Q, R> method, Q request,
       Duration timeout, Delivery delivery, Receiver<R, T> receiver) {
-    if (channel.isShutdown()) {
+    if (closed) {
       throw new IllegalStateException("the client is closed");
     }
     Deadline deadline = Deadline.after(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
     CallOptions options = (delivery == Delivery.DIRECT ? DIRECT_CALL : POOL_CALL).withDeadline(deadline);
-    ClientCall<Q, R> call = channel.newCall(method, options);
+    ClientCall<Q, R> call = channel().newCall(method, options);
     Metadata headers = TraceContext.headers();
 
     CompletableFuture<T> future = new CompletableFuture<>();
@@ -125,7 +96,7 @@ final class Connection implements AutoCloseable {
         if (status.isOk() && receiver.isComplete()) {
           future.complete(receiver.value());
         } else {
-          future.completeExceptionally(receiver.failure(Failures.of(status, trailers, deadline, endpoint.text())));
+          future.completeExceptionally(receiver.failure(Failures.of(status, trailers, deadline, endpoint())));
         }
       }
     }, headers);
@@ -144,7 +115,7 @@ final class Connection implements AutoCloseable {
   /** Starts a call with no deadline, whose messages the caller requests. It is cancelled once the future is done. */
   <Q, R> ClientCall<Q, R> open(
       MethodDescriptor<Q, R> method, Q request, CompletableFuture<?> until, ClientCall.Listener<R> listener) {
-    ClientCall<Q, R> call = channel.newCall(method, POOL_CALL);
+    ClientCall<Q, R> call = channel().newCall(method, POOL_CALL);
     call.start(listener, new Metadata());
     call.sendMessage(request);
     call.halfClose();
@@ -155,7 +126,7 @@ final class Connection implements AutoCloseable {
 
   /** Why a call from {@link #open} ended. */
   ApplyError failure(Status status, Metadata trailers) {
-    return Failures.of(status, trailers, null, endpoint.text());
+    return Failures.of(status, trailers, null, endpoint());
   }
 
   /** Runs an action if the connection closes before the future is done. */
@@ -177,12 +148,10 @@ final class Connection implements AutoCloseable {
 
   /** One timer serves all calls, and stops when there are none. */
   private void redial() {
-    if (openCalls.get() == 0 || channel.isShutdown()) {
+    if (openCalls.get() == 0 || closed) {
       return;
     }
-    if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
-      channel.resetConnectBackoff();
-    }
+    link.redial();
     if (timerIsSet.compareAndSet(false, true)) {
       CompletableFuture.delayedExecutor(REDIAL_MILLIS, TimeUnit.MILLISECONDS, Runnable::run).execute(() -> {
         timerIsSet.set(false);
@@ -195,8 +164,6 @@ final class Connection implements AutoCloseable {
   public void close() {
     closed = true;
     closeActions.forEach(Runnable::run);
-    channel.shutdownNow();
-    // The loop's quiet period lets the channel finish on it.
-    loop.shutdownGracefully();
+    link.close();
   }
 }

@@ -40,9 +40,7 @@ public final class Watch implements AutoCloseable {
   static Watch start(Connection connection, Codec codec, WatchRequest request, WatchListener listener) {
     Watch watch = new Watch(connection, codec, request, listener);
     connection.onClose(watch::close, watch.ended);
-    Thread thread = new Thread(watch::run, "applyd-watch");
-    thread.setDaemon(true);
-    thread.start();
+    Threads.start("applyd-watch", watch::run);
     return watch;
   }
 

@@ -5,6 +5,7 @@ import io.applyd.v1.ErrorKind;
 import io.grpc.Deadline;
 import io.grpc.Metadata;
 import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
 import io.grpc.protobuf.ProtoUtils;
 
 /** Explains a call that did not end well. */
@@ -34,6 +35,14 @@ public final class Failures {
         .setRetryable(kind == ErrorKind.ERROR_KIND_TIMEOUT || kind == ErrorKind.ERROR_KIND_UNAVAILABLE)
         .setMessage("no complete answer from applyd at " + endpoint + ": " + describe(status, kind))
         .build();
+  }
+
+  /** The end of a call that found no applyd, in the form that {@link #of} and the generated stubs read. */
+  public static StatusRuntimeException unavailable(String message, boolean retryable) {
+    Metadata trailers = new Metadata();
+    trailers.put(TRAILER, ApplyError.newBuilder()
+        .setKind(ErrorKind.ERROR_KIND_UNAVAILABLE).setRetryable(retryable).setMessage(message).build());
+    return Status.UNAVAILABLE.withDescription(message).asRuntimeException(trailers);
   }
 
   private static String describe(Status status, ErrorKind kind) {

@@ -20,7 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 /**
- * A running applyd with an empty fake cluster. The binary comes from APPLYD_BIN, or else from PATH.
+ * A running applyd with an empty fake cluster. The binary comes from APPLYD_BIN, the classpath, or else PATH.
  *
  * <p>No controller runs in the fake, so a test plays their part here. Those methods take what
  * {@link ApplydClient#reference} takes, and fail with an {@link ApplydException}.

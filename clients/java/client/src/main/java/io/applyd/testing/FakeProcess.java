@@ -1,7 +1,10 @@
 package io.applyd.testing;
 
+import io.applyd.internal.Announcement;
+import io.applyd.internal.Binary;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -16,6 +19,7 @@ final class FakeProcess implements AutoCloseable {
 
   private final Path folder;
   private Process process;
+  private String endpoint;
 
   private FakeProcess(Path folder) {
     this.folder = folder;
@@ -33,7 +37,7 @@ final class FakeProcess implements AutoCloseable {
   }
 
   String endpoint() {
-    return "unix://" + folder.resolve("applyd.sock");
+    return endpoint;
   }
 
   Path kubeconfig() {
@@ -41,25 +45,22 @@ final class FakeProcess implements AutoCloseable {
   }
 
   private void launch(List<String> flags) throws IOException {
-    String named = System.getenv("APPLYD_BIN");
+    String listen = Binary.onWindows() ? "127.0.0.1:0" : "unix://" + folder.resolve("applyd.sock");
     Path log = folder.resolve("applyd.log");
-    ProcessBuilder command = new ProcessBuilder(named == null || named.isEmpty() ? "applyd" : named, "serve", "--fake",
-        "--fake-kubeconfig", kubeconfig().toString(), "--listen", endpoint(), "--exit-with-stdin");
+    ProcessBuilder command = new ProcessBuilder("serve", "--fake",
+        "--fake-kubeconfig", kubeconfig().toString(), "--listen", listen, "--exit-with-stdin");
     command.command().addAll(flags);
     // Settings that are meant for the real sidecar must not reach the fake.
     command.environment().keySet().removeIf(name -> name.startsWith("APPLYD_"));
-    try {
-      process = command.redirectError(log.toFile()).start();
-    } catch (IOException absent) {
-      throw new IOException("cannot run applyd: put it on PATH, or its path in APPLYD_BIN", absent);
-    }
+    process = Binary.start(command.redirectError(log.toFile()));
     CompletableFuture<Void> watchdog = CompletableFuture.runAsync(
         process::destroyForcibly, CompletableFuture.delayedExecutor(START_SECONDS, TimeUnit.SECONDS));
-    String announcement = process.inputReader().readLine();
+    String announcement = process.inputReader(StandardCharsets.UTF_8).readLine();
     watchdog.cancel(false);
     if (announcement == null) {
       throw new IOException("applyd did not start: " + Files.readString(log));
     }
+    endpoint = Announcement.parse(announcement).endpoint();
   }
 
   @Override
