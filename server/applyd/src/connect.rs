@@ -39,6 +39,7 @@ impl Target {
         if let Some(endpoint) = self.endpoint()? {
             return Ok((endpoint.dial().await?, None));
         }
+        let settings = service::Settings::default();
         let cluster = if self.fake {
             Cluster::fake()
         } else {
@@ -46,9 +47,9 @@ impl Target {
                 kubeconfig: self.kubeconfig.clone(),
                 context: self.context.clone(),
             };
-            Cluster::real(&credentials).await?
+            Cluster::real(&credentials, settings.engine.request_timeout).await?
         };
-        let api = Api::new(cluster, service::Settings::default());
+        let api = Api::new(cluster, settings);
         let routes = api.routes();
         let connector = tower::service_fn(move |_| {
             let (ours, theirs) = tokio::io::duplex(PIPE_BYTES);

@@ -1,13 +1,14 @@
 //! What the connections to a cluster and to a collector share of TLS.
 
-use std::sync::Arc;
+use std::{fs, path::Path, sync::Arc};
 
-use anyhow::{anyhow, ensure};
+use anyhow::{Context, anyhow, ensure};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, InconsistentKeys};
 
 /// A client's certificate and its key, both as PEM.
+#[derive(Clone)]
 pub struct Identity {
     pub certificate: Vec<u8>,
     pub key: Vec<u8>,
@@ -34,8 +35,13 @@ impl Identity {
     }
 }
 
+pub fn authorities_in(path: &Path) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+    let pem = fs::read(path).with_context(|| format!("cannot read the authority {path:?}"))?;
+    certificates(&pem).with_context(|| format!("the authority {path:?} is not PEM"))
+}
+
 /// None unless there is at least one, and all can be read.
-pub fn certificates(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
+fn certificates(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
     let all: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem).collect();
     all.ok().filter(|it| !it.is_empty())
 }

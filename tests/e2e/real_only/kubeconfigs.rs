@@ -214,6 +214,9 @@ fn a_token_file_comes_before_a_token_and_that_before_a_plugin() {
     site.kubeconfig(json!({}), user);
     site.both_send(Some("inline"), &[]);
 
+    site.pki.0.write("token", "\n").unwrap();
+    site.both_send(Some("inline"), &[]);
+
     site.pki.0.write("token", "rotated\n").unwrap();
     site.both_send(Some("rotated"), &[]);
     assert!(!site.pki.path("runs").exists());
@@ -289,6 +292,21 @@ fn a_plugin_runs_once_until_its_token_has_expired() {
 }
 
 #[test]
+fn a_plugin_that_hangs_is_killed_and_run_again() {
+    let site = Site::new();
+    let mut exec = plugin(&site.pki, token("abc"));
+    let first = format!("mkdir {:?} && exec sleep 600", site.pki.path("once"));
+    exec["args"][1] = format!("{first}; {}", exec["args"][1].as_str().unwrap()).into();
+
+    let file = site.kubeconfig(json!({}), json!({"exec": exec}));
+    let serve = Serve::new(APPLYD).unwrap().kubeconfig(&file);
+    let applyd = serve.args(["--request-timeout", "500ms"]).start().unwrap();
+    eventually("a request is answered", || {
+        !applyd.info().unwrap().kubernetes_version.is_empty()
+    });
+}
+
+#[test]
 fn a_proxy_is_used_where_kubectl_uses_it() {
     let site = Site::new();
     let connect = Relay::start(Greeting::Connect, &site.secure.address);
@@ -311,7 +329,8 @@ fn a_proxy_is_used_where_kubectl_uses_it() {
     };
 
     site.kubeconfig(json!({}), token("abc"));
-    check(&connect, &[("HTTPS_PROXY", &connect.address)], None);
+    let slashed = format!("{}/", connect.address);
+    check(&connect, &[("HTTPS_PROXY", &slashed)], None);
 
     site.kubeconfig(json!({"server": far}), token("abc"));
     let variables = [
@@ -395,7 +414,11 @@ fn a_client_certificate_may_be_of_version_1_wrapped_from_a_plugin_or_rotated() {
     let call = Call::new(&applyd, request);
     call.fails(Forbidden).says("nobody");
 
+    // Between the two files, it goes on as it was.
+    pki.issue("next", "/O=system:masters/CN=next");
+    let [certificate, key] = ["next.crt", "next.key"].map(|it| pki.text(it));
     fs::write(pki.path("user.crt"), certificate).unwrap();
+    call.fails(Forbidden).says("nobody");
     fs::write(pki.path("user.key"), key).unwrap();
     call.gives(Created);
 }

@@ -88,6 +88,13 @@ fn broken_credentials_get_one_line_that_quotes_no_token() {
             )),
             "id-token has a line break",
         ),
+        (
+            said(dead_cluster(
+                &sandbox,
+                json!({"auth-provider": {"name": "gcp", "config": {"cmd-path": "echo", "cmd-args": "hunter2"}}}),
+            )),
+            "needs token-key and expiry-key",
+        ),
     ] {
         assert!(
             said.contains(expected) && !said.contains("hunter2"),

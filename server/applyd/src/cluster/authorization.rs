@@ -5,7 +5,7 @@
 
 use std::fs;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use http::HeaderValue;
 use kube::config::AuthInfo;
 use secrecy::ExposeSecret;
@@ -13,7 +13,7 @@ use secrecy::ExposeSecret;
 #[derive(Default)]
 pub struct Bearer {
     file: Option<String>,
-    /// As in kubectl, it stands in for a file that cannot be read.
+    /// As in kubectl, it stands in for a file that is empty or cannot be read.
     inline: Option<HeaderValue>,
 }
 
@@ -29,13 +29,18 @@ impl Bearer {
         bearer.header()?;
 
         // kube sends these, and would panic.
-        if let Some(provider) = &mut user.auth_provider {
+        if let Some(provider) = &user.auth_provider {
             for name in ["id-token", "access-token"] {
                 let token = provider.config.get(name).map_or("", String::as_str);
                 header(token, &format!("the kubeconfig's {name}"))?;
             }
-            let key = provider.config.entry("token-key".to_owned());
-            key.or_insert_with(|| "{.access_token}".to_owned());
+            ensure!(
+                !provider.config.contains_key("cmd-path")
+                    || ["token-key", "expiry-key"]
+                        .iter()
+                        .all(|it| provider.config.contains_key(*it)),
+                "an auth-provider with cmd-path needs token-key and expiry-key; or use gke-gcloud-auth-plugin"
+            );
         }
         Ok(bearer)
     }
@@ -53,10 +58,12 @@ impl Bearer {
             return Ok(self.inline.clone());
         };
 
-        let token = match fs::read_to_string(path) {
-            Err(_) if self.inline.is_some() => return Ok(self.inline.clone()),
-            token => token.with_context(|| format!("cannot read the token file {path:?}"))?,
-        };
+        let token = fs::read_to_string(path);
+        if self.inline.is_some() && !token.as_ref().is_ok_and(|it| !it.trim().is_empty()) {
+            return Ok(self.inline.clone());
+        }
+
+        let token = token.with_context(|| format!("cannot read the token file {path:?}"))?;
         let header = header(token.trim(), "");
         Ok(Some(header.map_err(|_| {
             anyhow!("the token file {path:?} holds more than a token")

@@ -76,6 +76,14 @@ impl Credentials {
         let mut config = config.map_err(describe)?;
 
         config.proxy_url = proxy::choose(&config.cluster_url, cluster.proxy_url.as_deref())?;
+        if let Some(for_plugin) = config
+            .auth_info
+            .exec
+            .as_mut()
+            .and_then(|it| it.cluster.as_mut())
+        {
+            for_plugin.proxy_url = cluster.proxy_url;
+        }
         if cluster.certificate_authority_data.is_none() {
             config.root_cert_file = cluster.certificate_authority.map(PathBuf::from);
         }

@@ -7,6 +7,8 @@ use http::Uri;
 use kube::config::{AuthInfo, Cluster, Kubeconfig};
 use secrecy::{ExposeSecret, SecretString};
 
+use super::proxy::with_scheme;
+
 /// An empty string, as a template leaves it, is absent. Base64 may be wrapped.
 pub fn tidy(mut kubeconfig: Kubeconfig) -> Kubeconfig {
     text(&mut kubeconfig.current_context);
@@ -96,15 +98,15 @@ pub fn choose(kubeconfig: &mut Kubeconfig, context: Option<&str>) -> anyhow::Res
     if let Some(server) = &mut cluster.server {
         *server = url_of(server)?;
     }
-    Ok(cluster.clone())
+
+    // We choose the proxy. Without one here, kube would read the variables and may fail on them.
+    let chosen = cluster.clone();
+    cluster.proxy_url = Some("http://unused".to_owned());
+    Ok(chosen)
 }
 
 fn url_of(server: &str) -> anyhow::Result<String> {
-    let url = if server.contains("://") {
-        server.to_owned()
-    } else {
-        format!("http://{server}")
-    };
+    let url = with_scheme(server);
 
     match url.parse::<Uri>() {
         Ok(uri) if matches!(uri.scheme_str(), Some("http" | "https")) => Ok(url),

@@ -1,6 +1,7 @@
 //! The cluster that applyd writes to: a real one or the embedded fake, behind the same layers.
 
 mod authorization;
+mod certificates;
 mod credentials;
 mod kubeconfig;
 mod link;
@@ -10,13 +11,16 @@ mod proxy;
 mod renewal;
 mod transport;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use applyd_fake::Fake;
 use kube::client::ClientBuilder;
 
 pub use self::credentials::Credentials;
-use self::renewal::Renewing;
+use self::{link::Source, renewal::Renewing};
+
+/// A credential plugin gets as long as this many requests. It may make several, or wait for a login.
+const PLUGIN_REQUESTS: u32 = 6;
 
 /// A client for the cluster, and the fake behind it if there is one.
 pub struct Cluster {
@@ -38,11 +42,15 @@ impl Cluster {
     }
 
     /// The cluster that the credentials name. Nothing is sent to it yet, so it may be down.
-    pub async fn real(credentials: &Credentials) -> anyhow::Result<Self> {
+    pub async fn real(
+        credentials: &Credentials,
+        request_timeout: Duration,
+    ) -> anyhow::Result<Self> {
         let config = credentials.load().await?;
         let namespace = config.default_namespace.clone();
         let observe = observe::layer(&config.cluster_url);
-        let renewing = Arc::new(Renewing::new(config)?);
+        let source = Source::new(config, request_timeout * PLUGIN_REQUESTS);
+        let renewing = Arc::new(Renewing::new(source).await?);
 
         let service = tower::service_fn(move |request| {
             let renewing = Arc::clone(&renewing);

@@ -4,13 +4,15 @@
 //! a token's last minute, hands it our standard input, and panics on some tokens.
 
 use std::io::{self, ErrorKind, IsTerminal};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
+use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use applyd_manifest::{Limits, read_value};
 use jiff::Timestamp;
 use kube::config::{ExecConfig, ExecInteractiveMode};
 use serde_json::json;
+use tokio::{process::Command, time::timeout};
 
 use crate::tls::Identity;
 
@@ -22,10 +24,10 @@ pub struct Credential {
     pub expires: Option<Timestamp>,
 }
 
-/// Blocks for as long as the plugin takes. No error quotes its standard output.
-pub fn run(plugin: &ExecConfig) -> anyhow::Result<Credential> {
+/// It is killed at the limit. No error quotes its standard output.
+pub async fn run(plugin: &ExecConfig, limit: Duration) -> anyhow::Result<Credential> {
     let program = plugin.command.as_deref().unwrap_or_default();
-    let output = command(program, plugin)?.output().map_err(|error| {
+    let child = command(program, plugin)?.spawn().map_err(|error| {
         let hint = plugin.install_hint.as_deref();
         let hint = hint.filter(|_| error.kind() == ErrorKind::NotFound);
 
@@ -35,6 +37,10 @@ pub fn run(plugin: &ExecConfig) -> anyhow::Result<Credential> {
         }
     })?;
 
+    let Ok(output) = timeout(limit, child.wait_with_output()).await else {
+        bail!("the credential plugin did not finish within {limit:?}");
+    };
+    let output = output.context("cannot read from the credential plugin")?;
     if !output.status.success() {
         let status = output.status;
         match String::from_utf8_lossy(&output.stderr).trim() {
@@ -53,7 +59,12 @@ fn command(program: &str, plugin: &ExecConfig) -> anyhow::Result<Command> {
         "the credential plugin needs a terminal: log in with kubectl, and set interactiveMode to IfAvailable"
     );
 
+    // Rust finds only an .exe by itself, and a plugin is often a .cmd.
+    #[cfg(windows)]
+    let program = which::which(program).unwrap_or_else(|_| program.into());
+
     let mut command = Command::new(program);
+    command.kill_on_drop(true).stdout(Stdio::piped());
     command.args(plugin.args.iter().flatten());
     for variable in plugin.env.iter().flatten() {
         if let (Some(name), Some(value)) = (variable.get("name"), variable.get("value")) {
@@ -68,12 +79,12 @@ fn command(program: &str, plugin: &ExecConfig) -> anyhow::Result<Command> {
     let info = json!({"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec});
     command.env("KUBERNETES_EXEC_INFO", info.to_string());
 
-    if is_interactive {
-        command.stdin(Stdio::inherit());
+    if !is_interactive {
+        command.stdin(Stdio::null());
     }
-    // It may ask the user to open a page, also where there is no terminal.
-    if !is_silent {
-        command.stderr(Stdio::inherit());
+    // Otherwise it may ask the user to open a page, also where there is no terminal.
+    if is_silent {
+        command.stderr(Stdio::piped());
     }
     Ok(command)
 }

@@ -18,12 +18,20 @@ pub fn choose(server: &Uri, configured: Option<&str>) -> anyhow::Result<Option<U
     let Some(proxy) = configured.map(str::to_owned).or_else(from_variable) else {
         return Ok(None);
     };
-    let proxy = proxy.parse().map_err(|_| unusable())?;
+    let proxy = with_scheme(&proxy).parse().map_err(|_| unusable())?;
     parts(&proxy, server)?;
     Ok(Some(proxy))
 }
 
-/// Its address, which is HTTP's if it has no scheme, and its credentials.
+/// For a proxy or a server, none means HTTP.
+pub fn with_scheme(url: &str) -> String {
+    if url.contains("://") {
+        return url.to_owned();
+    }
+    format!("http://{url}")
+}
+
+/// Its address and its credentials.
 pub fn parts(proxy: &Uri, server: &Uri) -> anyhow::Result<Intercept> {
     let matcher = Matcher::builder().all(proxy.to_string()).build();
     let is_spoken = |it: &Intercept| {

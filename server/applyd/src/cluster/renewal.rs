@@ -7,13 +7,12 @@ use std::time::{Duration, Instant};
 
 use applyd_engine::NoCredentials;
 use futures::FutureExt;
-use futures::future::{self, BoxFuture, Shared};
+use futures::future::{BoxFuture, Shared};
 use http::{Request, StatusCode};
-use kube::Config;
 use kube::client::Body;
 use parking_lot::Mutex;
 
-use super::link::{Link, needs_plugin};
+use super::link::{Link, Source};
 use super::transport::Reply;
 
 /// A request that is given up sooner was cancelled, and says nothing of its
@@ -24,34 +23,30 @@ const SILENCE: Duration = Duration::from_millis(250);
 type Pending = Arc<Shared<BoxFuture<'static, Result<Arc<Link>, NoCredentials>>>>;
 
 pub struct Renewing {
-    config: Config,
+    source: Arc<Source>,
     current: Mutex<Pending>,
 }
 
 impl Renewing {
     /// Fails if the credentials cannot be used. A plugin is left to the first
     /// request: like the API server, what it asks may be down for now.
-    pub fn new(config: Config) -> anyhow::Result<Self> {
-        let first = if needs_plugin(&config.auth_info) {
-            build(config.clone()).boxed().shared()
-        } else {
-            let link = Arc::new(Link::new(config.clone())?);
-            let ready = future::ok(link).boxed().shared();
-            // Only one that has been awaited is checked for a rotation.
-            ready.clone().now_or_never();
-            ready
-        };
+    pub async fn new(source: Source) -> anyhow::Result<Self> {
+        let source = Arc::new(source);
+        let first = build(&source);
+        if !source.needs_plugin() {
+            Shared::clone(&first).await?;
+        }
 
         Ok(Self {
-            config,
-            current: Mutex::new(Arc::new(first)),
+            source,
+            current: Mutex::new(first),
         })
     }
 
     /// A request that gets a 401 was not carried out, so it goes out once more
     /// with what the credential plugin says now.
     pub async fn send(&self, request: Request<Body>) -> Reply {
-        if !needs_plugin(&self.config.auth_info) {
+        if !self.source.needs_plugin() {
             return self.send_once(request).await;
         }
 
@@ -97,7 +92,7 @@ impl Renewing {
     }
 
     fn calls_for_plugin(&self, status: StatusCode) -> bool {
-        status == StatusCode::UNAUTHORIZED && needs_plugin(&self.config.auth_info)
+        status == StatusCode::UNAUTHORIZED && self.source.needs_plugin()
     }
 
     /// Many requests find the same link bad, and only the first replaces it.
@@ -105,20 +100,25 @@ impl Renewing {
         let mut current = self.current.lock();
 
         if Arc::ptr_eq(&current, bad) {
-            *current = Arc::new(build(self.config.clone()).boxed().shared());
+            *current = build(&self.source);
         }
     }
 }
 
-/// A plugin may take seconds.
-async fn build(config: Config) -> Result<Arc<Link>, NoCredentials> {
-    match tokio::task::spawn_blocking(|| Link::new(config)).await {
-        Ok(Ok(link)) => Ok(Arc::new(link)),
-        Ok(Err(error)) => Err(NoCredentials(format!("{error:#}"))),
-        Err(_) => Err(NoCredentials(
-            "cannot set up the cluster's client".to_owned(),
-        )),
-    }
+/// Once begun, it goes on in a task of its own: a plugin may outlast the request that needs it.
+fn build(source: &Arc<Source>) -> Pending {
+    let source = Arc::clone(source);
+
+    let building = async move {
+        match tokio::spawn(async move { source.link().await }).await {
+            Ok(Ok(link)) => Ok(Arc::new(link)),
+            Ok(Err(error)) => Err(NoCredentials(format!("{error:#}"))),
+            Err(_) => Err(NoCredentials(
+                "cannot set up the cluster's client".to_owned(),
+            )),
+        }
+    };
+    Arc::new(building.boxed().shared())
 }
 
 /// Notices a request that is given up without an answer. What silenced its

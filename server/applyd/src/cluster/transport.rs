@@ -16,8 +16,8 @@ use kube::client::{AuthError, Body, ConfigExt};
 use rustls::ClientConfig;
 use tower::{BoxError, ServiceBuilder, util::BoxCloneSyncService};
 
+use super::certificates::Certificates;
 use super::proxy;
-use crate::tls::Identity;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEPALIVE: Duration = Duration::from_secs(30);
@@ -38,15 +38,15 @@ pub type Transport = BoxCloneSyncService<Request<Body>, Response<Incoming>, BoxE
 pub type Reply = Result<Response<Incoming>, BoxError>;
 
 /// kube's own stack sets neither TCP_NODELAY nor keepalive.
-pub fn connect(config: &Config, identity: Option<&Identity>) -> anyhow::Result<Transport> {
+pub fn connect(config: &Config, certificates: Certificates) -> anyhow::Result<Transport> {
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
     tcp.set_keepalive(Some(KEEPALIVE));
     tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
 
-    let mut tls = tls_for(config)?;
-    if let Some(identity) = identity {
+    let mut tls = tls_for(config, certificates.authorities)?;
+    if let Some(identity) = certificates.identity {
         identity.present_in(&mut tls)?;
     }
     let Some(proxy) = &config.proxy_url else {
@@ -77,9 +77,10 @@ pub fn connect(config: &Config, identity: Option<&Identity>) -> anyhow::Result<T
 }
 
 /// A connection without TLS must not fail for want of the system's authorities.
-fn tls_for(config: &Config) -> anyhow::Result<ClientConfig> {
+fn tls_for(config: &Config, authorities: Option<Vec<Vec<u8>>>) -> anyhow::Result<ClientConfig> {
     let mut trust = config.clone();
     trust.auth_info = Default::default();
+    (trust.root_cert, trust.root_cert_file) = (authorities, None);
 
     let urls = config.proxy_url.iter().chain([&config.cluster_url]);
     let has_tls = urls.into_iter().any(|it| it.scheme_str() == Some("https"));

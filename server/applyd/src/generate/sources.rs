@@ -116,7 +116,8 @@ impl Sources {
             kubeconfig: self.kubeconfig.clone(),
             context: self.context.clone(),
         };
-        Cluster::real(&credentials).await.map(Some)
+        let request_timeout = applyd_engine::Settings::default().request_timeout;
+        Cluster::real(&credentials, request_timeout).await.map(Some)
     }
 }
 

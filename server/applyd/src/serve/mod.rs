@@ -42,9 +42,13 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let endpoints = options.endpoints()?;
     let scraper = options.health_listen.map(|_| Scraper::default());
     let telemetry = Telemetry::start(&options.log, scraper.as_ref())?;
-    let cluster = options.cluster.open().await?;
+    let settings = options.limits.settings();
+    let cluster = options
+        .cluster
+        .open(settings.engine.request_timeout)
+        .await?;
     let fake = cluster.fake.clone();
-    let api = Api::new(cluster, options.limits.settings());
+    let api = Api::new(cluster, settings);
     let health = Health::serving().await;
     let mut routes = api.routes_with_reflection()?.add_service(health.service());
 

@@ -77,7 +77,7 @@ pub struct ClusterOptions {
 
 impl ClusterOptions {
     /// clap cannot check these combinations: it takes APPLYD_FAKE=false for a flag that is given.
-    pub async fn open(&self) -> anyhow::Result<Cluster> {
+    pub async fn open(&self, request_timeout: Duration) -> anyhow::Result<Cluster> {
         if self.fake {
             let names_a_cluster = self.kubeconfig.is_some() || self.context.is_some();
             ensure!(
@@ -90,11 +90,11 @@ impl ClusterOptions {
             self.fake_kubeconfig.is_none(),
             "--fake-kubeconfig needs --fake"
         );
-        Cluster::real(&Credentials {
+        let credentials = Credentials {
             kubeconfig: self.kubeconfig.clone(),
             context: self.context.clone(),
-        })
-        .await
+        };
+        Cluster::real(&credentials, request_timeout).await
     }
 }
 

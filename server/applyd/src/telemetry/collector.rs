@@ -13,7 +13,7 @@ use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::runtime::Handle;
 use tonic::transport::{Channel, Endpoint};
 
-use crate::tls::{Identity, certificates};
+use crate::tls::{Identity, authorities_in};
 
 type Connector = HttpsConnector<HttpConnector>;
 
@@ -85,10 +85,8 @@ fn read(path: &str) -> anyhow::Result<Vec<u8>> {
 }
 
 fn roots(path: &str) -> anyhow::Result<RootCertStore> {
-    let all = certificates(&read(path)?).with_context(|| format!("{path:?} is not PEM"))?;
-
     let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(all);
+    roots.add_parsable_certificates(authorities_in(path.as_ref())?);
     Ok(roots)
 }
 
