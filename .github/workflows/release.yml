@@ -104,24 +104,30 @@ jobs:
         with:
           name: dist
           path: dist
-      - run: cd dist && sha256sum --check --quiet SHA256SUMS
-      - name: The wheels
-        run: pipx run uv==0.13.15 publish --trusted-publishing always dist/*.whl
+      - name: Check and pack all before anything is published
+        env:
+          IS_SET_UP: >-
+            ${{ vars.MAVEN_URL != '' && vars.NUGET_URL != '' && vars.IMAGE != ''
+            && secrets.MAVEN_LOGIN != '' && secrets.NUGET_KEY != '' && secrets.IMAGE_LOGIN != '' }}
+        run: |
+          [ "$IS_SET_UP" = true ] || { echo "A variable or secret is missing: see docs/releasing.md"; exit 1; }
+          (cd dist && sha256sum --check --quiet SHA256SUMS)
+          dotnet pack clients/dotnet/src --output "$RUNNER_TEMP"
       - name: The Maven artifacts
         env:
           URL: ${{ vars.MAVEN_URL }}
           LOGIN: ${{ secrets.MAVEN_LOGIN }}
         run: |
           cd dist/maven
+          send() { echo "user = \"$LOGIN\"" | curl --config - --fail --silent --output /dev/null "$@"; }
           find io -type f | while read -r file; do
-            echo "user = \"$LOGIN\"" | curl --config - --fail --silent --show-error --upload-file "$file" "$URL/$file"
+            send --head "$URL/$file" || send --show-error --upload-file "$file" "$URL/$file"
           done
       - name: The NuGet packages
         env:
           URL: ${{ vars.NUGET_URL }}
           KEY: ${{ secrets.NUGET_KEY }}
         run: |
-          dotnet pack clients/dotnet/src --output "$RUNNER_TEMP"
           for package in "$RUNNER_TEMP"/*.nupkg dist/*.nupkg; do
             dotnet nuget push "$package" --source "$URL" --api-key "$KEY" --skip-duplicate
           done
@@ -133,6 +139,8 @@ jobs:
           version=${GITHUB_REF_NAME#v}
           echo "${LOGIN#*:}" | skopeo login --username "${LOGIN%%:*}" --password-stdin "${IMAGE%%/*}"
           skopeo copy --all "oci-archive:dist/applyd-$version-image.tar" "docker://$IMAGE:$version"
+      - name: The wheels
+        run: pipx run uv==0.13.15 publish --trusted-publishing always dist/*.whl
       - name: The release, with every file
         env:
           GH_TOKEN: ${{ github.token }}

@@ -2,7 +2,6 @@
 
 import argparse
 import hashlib
-import shutil
 from pathlib import Path
 
 from . import archive, image, maven, nuget, wheel
@@ -12,16 +11,15 @@ from .containers import Files
 from .project import VERSION, other_versions
 from .targets import TARGETS
 
-_CHECKSUMS = "SHA256SUMS"
-
 
 def write(files: Files, folder: Path) -> None:
-    """Replaces what an earlier run has left there."""
-    sums = (f"{hashlib.sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files))
-    if (folder / _CHECKSUMS).exists():
-        shutil.rmtree(folder)
+    """Removes the packages that an earlier run has left there, and nothing else."""
+    for pattern in ["applyd-*", "Applyd.Binary.*", "maven/io/applyd/*/*/*"]:
+        for file in filter(Path.is_file, folder.glob(pattern)):
+            file.unlink()
 
-    for name, content in ({_CHECKSUMS: "".join(sums).encode()} | files).items():
+    sums = (f"{hashlib.sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files))
+    for name, content in ({"SHA256SUMS": "".join(sums).encode()} | files).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
 

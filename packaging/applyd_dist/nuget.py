@@ -32,7 +32,5 @@ def pack(builds: list[Build]) -> Files:
 
 def _content_types(files: Files) -> str:
     """The package format wants one for each file."""
-    parts = (
-        f'<Override PartName="{PurePosixPath("/", name)}" ContentType="application/octet" />' for name in files
-    )
+    parts = (f'<Override PartName="{PurePosixPath("/", name)}" ContentType="application/octet" />' for name in files)
     return f'<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">{"".join(parts)}</Types>'

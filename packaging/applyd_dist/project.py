@@ -14,6 +14,8 @@ _MENTIONS = {
     "clients/java/pom.xml": r"<version>(.*)</version>",
     "clients/dotnet/src/Applyd.csproj": r"<Version>(.*)</Version>",
     "deploy/helm/Chart.yaml": r"\nversion: (.*)\nappVersion: (.*)",
+    "deploy/examples/helm/values.yaml": r"/applyd:(.*)",
+    "deploy/examples/kustomize/kustomization.yaml": r"/applyd, newTag: (.*)}",
 }
 
 

@@ -8,12 +8,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support import TOOLS, run
 
-from applyd_dist import maven, wheel
+from applyd_dist import maven as jar
+from applyd_dist import wheel
 from applyd_dist.__main__ import write
 from applyd_dist.build import Build
+from applyd_dist.project import VERSION
 from applyd_dist.targets import TARGETS
-from support import run
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +37,7 @@ def dist(host, tmp_path_factory):
     run("strip", "-o", stripped, os.environ["APPLYD_BIN"])
 
     builds = [Build.of(host, stripped, {})]
-    write(wheel.pack(builds) | maven.pack(builds), folder)
+    write(wheel.pack(builds) | jar.pack(builds), folder)
     return folder
 
 
@@ -60,3 +62,25 @@ def user(tmp_path):
 
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("APPLYD_", "PYTHON"))}
     return kept | {"PATH": os.pathsep.join(folders), "KUBECONFIG": str(tmp_path / "absent")}
+
+
+@pytest.fixture
+def maven(dist, tmp_path):
+    """Runs it for one platform. Other libraries are shared with the rest of the tests, and ours have to be fetched."""
+    ours = TOOLS / "maven-repository/io/applyd"
+    ours.mkdir(parents=True, exist_ok=True)
+    installed = shutil.move(ours, tmp_path / "installed")
+
+    def maven(target, *goals, **options):
+        settings = {
+            "maven.repo.local": TOOLS / "maven-repository",
+            "applyd.repository": (dist / "maven").as_uri(),
+            "applyd.version": VERSION,
+            "applyd.platform": target.maven_classifier,
+        }
+        flags = [f"-D{name}={value}" for name, value in settings.items()]
+        return run("mvn", "--batch-mode", "--no-transfer-progress", *flags, *goals, **options)
+
+    yield maven
+    shutil.rmtree(ours, ignore_errors=True)
+    shutil.move(installed, ours)

@@ -1,4 +1,4 @@
-"""As much of a kubelet as it takes to run the containers of a pod's spec, each in namespaces of its own. It needs root."""
+"""Enough of a kubelet to run the containers of a pod's spec, each in namespaces of its own. It needs root."""
 
 import json
 import os
@@ -30,7 +30,9 @@ def unpack(archive, architecture, root):
             return image.extractfile("blobs/" + descriptor["digest"].replace(":", "/"))
 
         index = json.load(blob(json.load(image.extractfile("index.json"))["manifests"][0]))
-        (manifest,) = (json.load(blob(it)) for it in index["manifests"] if it["platform"]["architecture"] == architecture)
+        (manifest,) = (
+            json.load(blob(it)) for it in index["manifests"] if it["platform"]["architecture"] == architecture
+        )
         for layer in manifest["layers"]:
             with tarfile.open(fileobj=blob(layer)) as files:
                 files.extractall(root, filter="tar")

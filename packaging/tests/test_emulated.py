@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from support import TOOLS, project, run, unpacked, wheel_of
 
 from applyd_dist.project import ROOT
 from applyd_dist.targets import TARGETS
-from support import TOOLS, run, unpacked, wheel_of
 
 WINDOWS = TARGETS["x86_64-pc-windows-gnu"]
 
@@ -25,6 +25,12 @@ def program(name, package):
     found = shutil.which(name)
     assert found, f"this test needs {name}: install your system's package {package}"
     return found
+
+
+def for_windows(package):
+    folder = TOOLS / f"windows-{package.split('=')[0]}"
+    run(ROOT / ".ci/conda-install", folder, package, env=os.environ | {"CONDA_SUBDIR": "win-64"})
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +51,11 @@ def wine(tmp_path_factory):
         "WINEDLLOVERRIDES": "mscoree,mshtml=",
     }
     run(program("wine", "wine"), "wineboot", "--init", env=environment)
-    yield lambda *command, **options: run("wine", *command, env=environment, input="", **options)
+
+    def wine(*command, cwd=None, **variables):
+        return run("wine", *command, cwd=cwd, env=environment | variables, input="")
+
+    yield wine
     subprocess.run(["wineserver", "--kill"], env=environment, check=False)
 
 
@@ -71,16 +81,27 @@ def test_windows_applies_the_shop(dist, wine, kubeconfig, kubectl, tmp_path):
 
 
 def test_the_python_clients_contract_and_spawn_hold_on_windows(dist, wine, tmp_path):
-    folder = TOOLS / "windows-python"
-    run(ROOT / ".ci/conda-install", folder, "python=3.11", env=os.environ | {"CONDA_SUBDIR": "win-64"})
-    python = shutil.copytree(folder, tmp_path / "python") / "python.exe"
+    python = shutil.copytree(for_windows("python=3.11.16"), tmp_path / "python") / "python.exe"
 
     download = ["--python-platform=windows", "--python-version=3.11", f"--target={python.parent}/Lib/site-packages"]
-    run(TOOLS / "python/bin/uv", "pip", "install", *download, "grpcio", "protobuf", "typing-extensions", "pytest")
+    run(
+        TOOLS / "python/bin/uv", "pip", "install", *download, "grpcio", "protobuf", "typing-extensions", "pytest", "pip"
+    )
     wine(python, "-m", "pip", "install", "--no-index", "--no-deps", wheel_of(WINDOWS, dist))
 
-    tests = shutil.copytree(ROOT / "clients/python/tests", tmp_path / "tests")
-    report = wine(python, "-m", "pytest", "test_contract.py", "test_spawn.py", cwd=tests)
+    tests = ["-p", "no:cacheprovider", "tests/test_contract.py", "tests/test_spawn.py"]
+    report = wine(python, "-B", "-m", "pytest", *tests, cwd=ROOT / "clients/python")
     print(report)
     assert " passed" in report
     assert "skipped" not in report
+
+
+def test_the_jar_spawns_applyd_on_windows(maven, wine, kubeconfig, kubectl, tmp_path):
+    folder = project("java", tmp_path)
+    copy = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+    maven(WINDOWS, "compile", copy, cwd=folder)
+
+    java = [for_windows("openjdk=17.0.18") / "Library/lib/jvm/bin/java.exe", "-cp", "classes;dependency/*"]
+    wine(*java, "com.example.Greeter", cwd=folder / "target", KUBECONFIG=str(kubeconfig))
+    assert kubectl("get", "configmap", "from-java")["data"] == {"greeting": "hello"}
+    run("kubectl", "--kubeconfig", kubeconfig, "delete", "configmap", "from-java")

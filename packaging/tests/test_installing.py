@@ -1,11 +1,7 @@
 """A new project with one package, and no Rust: it spawns applyd for a real server, and tests itself on the fake."""
 
-import shutil
 import sys
 
-import pytest
-
-from applyd_dist.project import VERSION
 from support import TOOLS, project, run, wheel_of
 
 
@@ -20,28 +16,9 @@ def test_the_wheel_in_a_new_environment_that_is_not_activated(dist, host, user, 
     assert "1 passed" in run(python, "-m", "pytest", cwd=folder, env=user)
 
 
-@pytest.fixture
-def repository(tmp_path):
-    """Maven's local one. Other libraries are shared with the rest of the tests, and ours have to be fetched."""
-    ours = TOOLS / "maven-repository/io/applyd"
-    ours.mkdir(parents=True, exist_ok=True)
-    installed = shutil.move(ours, tmp_path / "installed")
-
-    yield TOOLS / "maven-repository"
-    shutil.rmtree(ours, ignore_errors=True)
-    shutil.move(installed, ours)
-
-
-def test_the_jar_in_a_new_maven_project(dist, host, user, repository, kubeconfig, kubectl, tmp_path):
-    settings = {
-        "maven.repo.local": repository,
-        "applyd.repository": (dist / "maven").as_uri(),
-        "applyd.version": VERSION,
-        "applyd.platform": host.maven_classifier,
-    }
-    maven = ["mvn", "--batch-mode", "--no-transfer-progress", *(f"-D{name}={it}" for name, it in settings.items())]
-
+def test_the_jar_in_a_new_maven_project(host, user, maven, kubeconfig, kubectl, tmp_path):
     folder = project("java", tmp_path)
-    assert "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0" in run(*maven, "test", cwd=folder, env=user)
-    run(*maven, "exec:exec", cwd=folder, env=user | {"KUBECONFIG": str(kubeconfig)})
+    assert "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0" in maven(host, "test", cwd=folder, env=user)
+
+    maven(host, "exec:exec", cwd=folder, env=user | {"KUBECONFIG": str(kubeconfig)})
     assert kubectl("get", "configmap", "from-java")["data"] == {"greeting": "hello"}

@@ -8,11 +8,11 @@ import struct
 import tarfile
 
 import pytest
+from support import TOOLS, project, run, unpacked, wheel_of
 
 from applyd_dist.containers import unzipped
 from applyd_dist.project import ROOT, VERSION
 from applyd_dist.targets import TARGETS
-from support import TOOLS, project, run, unpacked, wheel_of
 
 PAPERS = ["LICENSE", "NOTICE", "THIRD-PARTY-NOTICES", "sbom.cdx.json"]
 

@@ -8,11 +8,11 @@ import subprocess
 import time
 from pathlib import Path
 
-import pytest
-
 import kubelet
-from applyd_dist.project import ROOT, VERSION
+import pytest
 from support import eventually, run
+
+from applyd_dist.project import ROOT, VERSION
 
 APPLY = ["/applyd", "apply", "-f", "-"]
 
@@ -59,7 +59,7 @@ def test_the_shipped_pod_from_its_start_up_probe_to_sigterm(pod, kubectl):
         assert seen == ["65532", "65532", "1", "1", "0" * 16]
         assert os.statvfs(f"/proc/{process}/root").f_flag & os.ST_RDONLY
 
-        assert pod.run(operator, APPLY, config_map("first")) == (0, "ConfigMap shops/first created\n1 created\n")
+        assert pod.run(operator, APPLY, config_map("first")) == (0, "ConfigMap shops/first created\n")
         assert kubectl("get", "configmap", "first", "--namespace=shops")
 
         pod.project(pod.account | {"token": "revoked"})

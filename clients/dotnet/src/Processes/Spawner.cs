@@ -4,7 +4,7 @@ namespace Applyd.Processes;
 internal sealed class Spawner(SpawnOptions options) : ISidecar
 {
     private readonly string[] _arguments =
-        ["serve", "--private", .. Flag("kubeconfig", options.Kubeconfig), .. Flag("context", options.Context), .. options.Args];
+        ["serve", "--private", .. Flag("kubeconfig", FullPath(options.Kubeconfig)), .. Flag("context", options.Context), .. options.Args];
 
     private readonly object _gate = new();
     private Child? _child;
@@ -46,4 +46,7 @@ internal sealed class Spawner(SpawnOptions options) : ISidecar
 
     // In one argument, a value that begins with a dash is not taken for a flag.
     private static string[] Flag(string name, string? value) => string.IsNullOrEmpty(value) ? [] : [$"--{name}={value}"];
+
+    // A later child must reach the same cluster, wherever the working directory is by then.
+    private static string? FullPath(string? path) => string.IsNullOrEmpty(path) ? path : Path.GetFullPath(path);
 }

@@ -3,7 +3,9 @@ import applyd
 
 def greet(client):
     metadata = {"name": "from-python", "namespace": "default"}
-    return client.apply([{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"greeting": "hello"}}])
+    return client.apply(
+        [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"greeting": "hello"}}]
+    )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,4 @@
 import applyd
-
 from greeter import greet
 
 
