@@ -9,6 +9,7 @@ CONFORMANCE := $(CARGO) test $(WORKSPACE) --test conformance --
 .PHONY: test long
 
 test: base-tools $(VENV)/installed
+	$(MAKE) -C "$(ROOT)" helms
 	APPLYD_PYTHON="$(VENV)/bin/python" $(CONFORMANCE) --test-threads 4
 
 # Prints its progress, so that an interrupted run can go on with SEEDS=4000..10000.

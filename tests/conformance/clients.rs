@@ -32,6 +32,13 @@ items:
       schema: {openAPIV3Schema: {type: object, properties: {watts: {type: integer, default: 40}}}}
 ";
 
+const THEME: &str = "
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: theme}
+data: {colour: {{ .Values.colour | quote }}}
+";
+
 fn kubectl_command(fake: &Served, arguments: &str) -> Command {
     let mut command = fake.sandbox.command(program("kubectl").unwrap());
     command
@@ -95,6 +102,43 @@ fn kubectl_applies_gets_watches_patches_scales_and_deletes() {
 
     kubectl("delete -f bundle.yaml").unwrap();
     assert!(kubectl("get deploy web").unwrap_err().contains("NotFound"));
+}
+
+#[test]
+fn helm_installs_upgrades_rolls_back_and_uninstalls() {
+    for helm in ["helm3", "helm4"] {
+        let fake = Served::start();
+        std::fs::create_dir_all(fake.sandbox.path("chart/templates")).unwrap();
+        let write = |name, text| fake.sandbox.write(name, text).unwrap();
+        write(
+            "chart/Chart.yaml",
+            "{apiVersion: v2, name: theme, version: 1.0.0}",
+        );
+        write("chart/templates/theme.yaml", THEME);
+
+        let run = |arguments: &str| {
+            let mut command = fake.sandbox.command(program(helm).unwrap());
+            command
+                .env("KUBECONFIG", &fake.kubeconfig)
+                .args(arguments.split(' '))
+                .args(["-n", "shop"]);
+            outcome(command).unwrap();
+            outcome(kubectl_command(
+                &fake,
+                "get cm,secret -n shop -o jsonpath={.items[*].data.colour}/{.items[*].type}",
+            ))
+            .unwrap()
+        };
+        let colour = |arguments| run(arguments).split('/').next().unwrap().to_owned();
+
+        assert_eq!(
+            colour("install theme ./chart --create-namespace --set colour=blue"),
+            "blue"
+        );
+        assert_eq!(colour("upgrade theme ./chart --set colour=red"), "red");
+        assert_eq!(colour("rollback theme"), "blue");
+        assert_eq!(run("uninstall theme"), "/");
+    }
 }
 
 #[test]

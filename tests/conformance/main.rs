@@ -7,6 +7,7 @@ mod compare;
 mod differential;
 mod kinds;
 mod lifecycles;
+mod protobuf;
 mod requests;
 mod schemas;
 mod served;

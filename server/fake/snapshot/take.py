@@ -8,6 +8,8 @@ version, as staging/src/k8s.io does in a checkout of Kubernetes.
 
 OpenAPI does not say which fields the server drops when they are zero, so each property is
 marked with what its Go declaration says: x-go-pointer, and x-go-always if it lacks omitempty.
+Nor does it have protobuf's field numbers. x-protobuf has those of the inlined structs that
+lead to a property, and then its own.
 """
 
 import argparse
@@ -25,7 +27,8 @@ from typing import Any
 HERE = Path(__file__).parent
 AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
 STRUCT = re.compile(r"^type (\w+) struct \{\n(.*?)^\}", re.MULTILINE | re.DOTALL)
-FIELD = re.compile(r'^\t(\w*)\s*(\S+)\s+`[^`]*json:"([^"]*)"', re.MULTILINE)
+FIELD = re.compile(r'^\t(\w*)\s*(\S+)\s+`([^`]*json:"([^"]*)"[^`]*)`', re.MULTILINE)
+NUMBER = re.compile(r'protobuf:"\w+,(\d+)')
 
 
 @contextmanager
@@ -66,12 +69,16 @@ def go_structs(package: Path) -> dict[str, str]:
     return dict(STRUCT.findall(source))
 
 
-def mark_go_fields(properties: dict[str, Any], struct: str, structs: dict[str, str]) -> None:
-    for go_name, go_type, tag in FIELD.findall(structs.get(struct, "")):
+def mark_go_fields(properties: dict[str, Any], struct: str, structs: dict[str, str], within: list[int]) -> None:
+    for go_name, go_type, tags, tag in FIELD.findall(structs.get(struct, "")):
+        numbers = within + [int(number) for number in NUMBER.findall(tags)]
         name, *options = tag.split(",")
         if not name:
-            mark_go_fields(properties, (go_name + go_type).rpartition(".")[2], structs)
+            mark_go_fields(properties, (go_name + go_type).rpartition(".")[2], structs, numbers)
         elif name in properties:
+            # The envelope has these two, in place of the object.
+            if numbers != within and struct != "TypeMeta":
+                properties[name]["x-protobuf"] = numbers
             if go_type.startswith("*") or "omitzero" in options:
                 properties[name]["x-go-pointer"] = True
             if "omitempty" not in options:
@@ -83,7 +90,7 @@ def trimmed(document: Any, sources: Path) -> Any:
     schemas = document["components"]["schemas"]
     for name, schema in schemas.items():
         *package, struct = name.split(".")[2:]
-        mark_go_fields(schema.get("properties", {}), struct, go_structs(sources.joinpath(*package)))
+        mark_go_fields(schema.get("properties", {}), struct, go_structs(sources.joinpath(*package)), [])
     # Of the operations, kubectl reads only what a patch accepts.
     kept = ("parameters", "requestBody", "x-kubernetes-action", "x-kubernetes-group-version-kind")
     document["paths"] = {

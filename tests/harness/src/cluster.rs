@@ -98,13 +98,29 @@ impl Cluster {
             .method(method)
             .uri(path)
             .header(CONTENT_TYPE, content_type);
+        let (status, bytes) = self.exchange(request.body(body.into())?)?;
+
+        let body = serde_json::from_slice(&bytes)
+            .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+        Ok(Reply { status, body })
+    }
+
+    /// Posts JSON, and returns the reply as it has come, in the type that was asked for.
+    pub fn post_accepting(&self, path: &str, body: &Value, accepted: &str) -> Vec<u8> {
+        let request = http::Request::post(path)
+            .header(CONTENT_TYPE, JSON)
+            .header(http::header::ACCEPT, accepted);
+        let request = request.body(body.to_string().into_bytes().into());
+
+        let reply = self.exchange(request.expect("a valid request"));
+        reply.expect("the API server answers").1
+    }
+
+    fn exchange(&self, request: http::Request<kube::client::Body>) -> Result<(u16, Vec<u8>)> {
         block_on(async {
-            let response = self.client.send(request.body(body.into())?).await?;
+            let response = self.client.send(request).await?;
             let status = response.status().as_u16();
-            let bytes = response.into_body().collect_bytes().await?;
-            let body = serde_json::from_slice(&bytes)
-                .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
-            Ok(Reply { status, body })
+            Ok((status, response.into_body().collect_bytes().await?.into()))
         })
     }
 

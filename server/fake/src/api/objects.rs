@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::list::Page;
 use super::options::ListOptions;
 use super::reply::{Body, JSON, YAML};
-use super::request::Request;
+use super::request::{PROTOBUF, Request};
 use super::target::Target;
 use crate::causes::Causes;
 use crate::fake::Fake;
@@ -94,7 +94,7 @@ pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
     if *part != Part::Whole {
         return Err(Status::method_not_allowed());
     }
-    let deletion = Deletion::from_options(delete_options(request)?)?;
+    let deletion = Deletion::from_options(delete_options(request, target)?)?;
     if !key.name.is_empty() {
         let answer = fake.change(|cluster| deletion.answer(&mut cluster.store, resource, key))?;
         return Ok(form.reply(StatusCode::OK, &answer.into()));
@@ -113,9 +113,9 @@ pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
 }
 
 /// The server reads them from the body, or from the query if there is no body.
-fn delete_options(request: &Request) -> Result<Value> {
+fn delete_options(request: &Request, target: &Target) -> Result<Value> {
     if request.has_body() {
-        return if is_plain(request) {
+        return if is_whole_object(request, target) {
             request.value()
         } else {
             Err(unsupported_media(request))
@@ -133,8 +133,8 @@ fn delete_options(request: &Request) -> Result<Value> {
 
 fn change(request: &Request, target: &Target) -> Result<fn(Value) -> Change> {
     match (&request.method, request.media_type()) {
-        (&Method::POST, _) if is_plain(request) => Ok(Change::Create),
-        (&Method::PUT, _) if is_plain(request) => Ok(Change::Replace),
+        (&Method::POST, _) if is_whole_object(request, target) => Ok(Change::Create),
+        (&Method::PUT, _) if is_whole_object(request, target) => Ok(Change::Replace),
         (&Method::PATCH, APPLY) => Ok(Change::Apply),
         (&Method::PATCH, "application/merge-patch+json") => Ok(Change::MergePatch),
         (&Method::PATCH, "application/json-patch+json") => Ok(Change::JsonPatch),
@@ -147,17 +147,18 @@ fn change(request: &Request, target: &Target) -> Result<fn(Value) -> Change> {
     }
 }
 
-fn is_plain(request: &Request) -> bool {
-    matches!(request.media_type(), "" | JSON | YAML)
+fn is_whole_object(request: &Request, target: &Target) -> bool {
+    match request.media_type() {
+        PROTOBUF => target.resource.definition().is_none(),
+        other => matches!(other, "" | JSON | YAML),
+    }
 }
 
 fn unsupported_media(request: &Request) -> Status {
-    let message = match request.media_type() {
-        "application/vnd.kubernetes.protobuf" => {
-            "applyd's fake API server does not read protobuf: send JSON".to_owned()
-        }
-        other => format!("the body of the request was in an unknown format: {other}"),
-    };
+    let message = format!(
+        "this request takes no body of the type {}",
+        request.media_type()
+    );
     Status::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, message)
 }
 

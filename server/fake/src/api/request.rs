@@ -12,8 +12,12 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use tower::BoxError;
 
+use crate::catalog::snapshot::type_of;
+use crate::go::read_protobuf;
 use crate::limits::{BODY_LIMIT, DEPTH_LIMIT};
 use crate::status::{Result, Status};
+
+pub const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 
 pub struct Request {
     pub method: Method,
@@ -122,8 +126,13 @@ impl Request {
         !self.body.is_empty()
     }
 
-    /// The body, which is JSON or YAML.
+    /// The body, which is JSON, YAML or protobuf.
     pub fn value(&self) -> Result<Value> {
+        if self.media_type() == PROTOBUF {
+            return read_protobuf(&self.body, type_of)
+                .map_err(|_| Status::bad_request("the body is not a built-in kind in protobuf"));
+        }
+
         let limits = Limits {
             max_bytes: BODY_LIMIT,
             max_depth: DEPTH_LIMIT,

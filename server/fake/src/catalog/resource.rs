@@ -148,8 +148,7 @@ impl Resource {
     pub fn typing(&self) -> Result<Typing> {
         let mut blank = json!({"apiVersion": self.api_version, "kind": self.kind});
         let typing = match self.definition() {
-            None => self
-                .package()
+            None => Package::of_kind(&self.api_version, &self.kind)
                 .map(Package::parsed)
                 .and_then(|(schemas, types)| {
                     let schema = schemas.kind(&self.group, &self.version, &self.kind)?;
@@ -172,15 +171,6 @@ impl Resource {
             }),
         };
         typing.ok_or_else(|| Status::not_modelled(format!("the schema of {}", self.collection)))
-    }
-
-    /// A Scale is described by the packages that have a scale subresource, and not by its own.
-    fn package(&self) -> Option<&'static Package> {
-        Package::find(if self.kind == "Scale" {
-            "apps/v1"
-        } else {
-            &self.api_version
-        })
     }
 
     /// A stored object as a request for this version gets it.

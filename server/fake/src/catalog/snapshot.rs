@@ -67,6 +67,15 @@ impl Package {
             .find(|package| (package.group, package.version) == name)
     }
 
+    /// A Scale is described by the packages that have a scale subresource, and not by its own.
+    pub fn of_kind(api_version: &str, kind: &str) -> Option<&'static Self> {
+        Self::find(if kind == "Scale" {
+            "apps/v1"
+        } else {
+            api_version
+        })
+    }
+
     pub fn openapi(&self) -> Vec<u8> {
         unpack(self.compressed)
     }
@@ -89,6 +98,15 @@ pub fn meta_type(name: &str) -> Option<GoType> {
         .parsed()
         .1
         .named(name)
+}
+
+/// The struct of a body that says what it is.
+pub fn type_of(api_version: &str, kind: &str) -> Option<GoType> {
+    match kind {
+        // A client gives it the version of whatever it deletes.
+        "DeleteOptions" => meta_type(kind),
+        _ => Package::of_kind(api_version, kind)?.parsed().1.named(kind),
+    }
 }
 
 fn unpack(compressed: &[u8]) -> Vec<u8> {

@@ -3,8 +3,11 @@
 
 mod decode;
 mod field_path;
+mod protobuf;
 mod types;
 mod visit;
+mod wire;
 
 pub use decode::{Decoder, Overflow};
+pub use protobuf::read_protobuf;
 pub use types::{GoType, Struct, Types, is_empty};

@@ -33,6 +33,8 @@ pub struct Field {
     pub(super) ty: Type,
     pub(super) pointer: bool,
     pub(super) omit_empty: bool,
+    /// In protobuf: those of the inlined structs that lead to it, and then its own.
+    pub(super) numbers: Vec<u64>,
     /// The values of an enumeration, or of a list of them.
     pub choices: Vec<String>,
 }
@@ -92,6 +94,7 @@ impl Struct {
             ty: property.ty(positions),
             pointer: property.pointer,
             omit_empty: !property.always,
+            numbers: property.numbers.clone(),
             choices: property
                 .items
                 .as_deref()
@@ -184,6 +187,8 @@ struct Property {
     pointer: bool,
     #[serde(rename = "x-go-always")]
     always: bool,
+    #[serde(rename = "x-protobuf")]
+    numbers: Vec<u64>,
 }
 
 impl Property {

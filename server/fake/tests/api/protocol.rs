@@ -86,15 +86,9 @@ async fn what_is_not_modelled_is_refused_by_name() {
         406
     );
     assert_eq!(
-        send(
-            &fake,
-            "POST",
-            MAPS,
-            "application/vnd.kubernetes.protobuf",
-            &named("a")
-        )
-        .await
-        .0,
+        send(&fake, "POST", MAPS, "application/cbor", &named("a"))
+            .await
+            .0,
         415
     );
 }
