@@ -11,3 +11,4 @@ mod protobuf;
 mod requests;
 mod schemas;
 mod served;
+mod tables;

@@ -7,6 +7,7 @@
 //! the kinds, `go` and `kinds` what is particular to the built-in ones, and `controllers` reacts to
 //! each change before the reply is sent.
 
+mod age;
 mod api;
 mod catalog;
 mod causes;

@@ -28,6 +28,9 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
     if remaining > 0 && !is_filtered {
         list.set("metadata.remainingItemCount", remaining);
     }
+    if let Some(table) = target.table {
+        list = table.of_list(target.resource, list);
+    }
     Ok(target.form.reply_list(&list))
 }
 

@@ -6,6 +6,7 @@ mod objects;
 mod options;
 mod reply;
 mod request;
+mod table;
 mod target;
 mod watch;
 
@@ -21,6 +22,7 @@ use crate::kinds::lifecycle::Part;
 use crate::selector::FieldSelector;
 use crate::status::{Result, Status};
 use reply::Form;
+use table::Table;
 use target::Target;
 
 const NEVER_EXISTED: &str = "applyd-fake-never-existed";
@@ -95,11 +97,14 @@ fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<R
             return Err(fault.refusal(verb, &resource, name));
         }
     }
+    let table =
+        Table::asked(request).filter(|_| request.method == Method::GET && part != Part::Scale);
     let target = Target {
         resource: &resource,
         key: resource.key(namespace, name),
         part,
-        form: Form::asked(request)?,
+        form: table.map_or_else(|| Form::asked(request), |_| Ok(Form::Whole))?,
+        table,
     };
     let answer = match verb {
         "get" => objects::get(fake, request, &target),

@@ -25,6 +25,7 @@ pub fn get(fake: &Fake, request: &Request, target: &Target) -> Result<Response<B
         key,
         part,
         form,
+        ..
     } = target;
     let stored = {
         let store = &fake.cluster.lock().store;
@@ -37,10 +38,10 @@ pub fn get(fake: &Fake, request: &Request, target: &Target) -> Result<Response<B
             .ok_or_else(|| resource.not_found(&key.name))?
     };
     let object = resource.view(&stored)?;
-    let object = if *part == Part::Scale {
-        scale::view(resource, &object).into()
-    } else {
-        object
+    let object = match target.table {
+        Some(table) => table.of_one(resource, object.into_value()).into(),
+        None if *part == Part::Scale => scale::view(resource, &object).into(),
+        None => object,
     };
     Ok(form.reply(StatusCode::OK, &object))
 }
@@ -56,6 +57,7 @@ pub fn write(
         key,
         part,
         form,
+        ..
     } = target;
     let change = change(request, target)?;
     let options = &options(request)?;
@@ -90,6 +92,7 @@ pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
         key,
         part,
         form,
+        ..
     } = target;
     if *part != Part::Whole {
         return Err(Status::method_not_allowed());

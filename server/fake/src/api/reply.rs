@@ -33,24 +33,25 @@ pub enum Form {
 }
 
 impl Form {
-    /// The first that the client accepts. kubectl asks for a table first, and does without.
+    /// The first that the client accepts.
     pub fn asked(request: &Request) -> Result<Self> {
-        let offered = |choice: Vec<&str>| match (
-            *choice.first()?,
-            choice.iter().find_map(|it| it.strip_prefix("as=")),
-        ) {
+        let message = "applyd's fake API server answers only in JSON and YAML";
+        let form = request.accepted().find_map(|choice| Self::offered(&choice));
+        form.ok_or_else(|| Status::new(StatusCode::NOT_ACCEPTABLE, message))
+    }
+
+    /// `choice` is a media type with its parameters.
+    pub fn offered(choice: &[&str]) -> Option<Self> {
+        let shape = choice.iter().find_map(|it| it.strip_prefix("as="));
+
+        match (*choice.first()?, shape) {
             (JSON, Some("PartialObjectMetadata" | "PartialObjectMetadataList")) => {
                 Some(Self::Metadata)
             }
             (JSON | "application/*" | "*/*" | "", None) => Some(Self::Whole),
             (YAML, None) => Some(Self::Yaml),
             _ => None,
-        };
-        let message = "applyd's fake API server answers only in JSON and YAML, and has no tables";
-        request
-            .accepted()
-            .find_map(offered)
-            .ok_or_else(|| Status::new(StatusCode::NOT_ACCEPTABLE, message))
+        }
     }
 
     pub fn of(self, object: Value) -> Value {

@@ -1,6 +1,7 @@
 //! What the path of a request names.
 
 use super::reply::Form;
+use super::table::Table;
 use crate::catalog::Resource;
 use crate::key::Key;
 use crate::kinds::lifecycle::Part;
@@ -12,4 +13,6 @@ pub struct Target<'a> {
     pub key: Key,
     pub part: Part,
     pub form: Form,
+    /// Set if a read is to be answered with one.
+    pub table: Option<Table>,
 }

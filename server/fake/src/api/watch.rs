@@ -17,6 +17,7 @@ use tokio::time::{Instant, timeout_at};
 use super::options::{Filter, ListOptions};
 use super::reply::{self, Body, Form, JSON};
 use super::request::Request;
+use super::table::Table;
 use super::target::Target;
 use crate::catalog::Resource;
 use crate::fake::Fake;
@@ -62,6 +63,7 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
             .ok_or_else(Status::no_such_path)?,
         scope: key.clone(),
         form: *form,
+        table: target.table,
         seen: if wants_present || revision == 0 {
             cluster.store.revision()
         } else {
@@ -100,6 +102,7 @@ struct Watch {
     scope: Key,
     filter: Filter,
     form: Form,
+    table: Option<Table>,
     /// The revision up to which changes have been sent or queued.
     seen: u64,
     pending: VecDeque<Bytes>,
@@ -189,7 +192,11 @@ impl Watch {
     }
 
     fn send(&mut self, kind: &str, object: Value) {
-        self.queue(kind, self.form.of(object));
+        let object = match self.table.filter(|_| kind != "BOOKMARK") {
+            Some(table) => table.of_one(&self.resource, object),
+            None => self.form.of(object),
+        };
+        self.queue(kind, object);
     }
 
     fn queue(&mut self, kind: &str, object: Value) {

@@ -3,6 +3,7 @@
 
 pub mod admission;
 mod checks;
+pub mod columns;
 pub mod conversion;
 pub mod defaults;
 pub mod immutable;

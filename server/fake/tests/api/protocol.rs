@@ -80,7 +80,7 @@ async fn what_is_not_modelled_is_refused_by_name() {
         );
     }
     assert_eq!(
-        accepting(&fake, MAPS, "application/json;as=Table;v=v1;g=meta.k8s.io")
+        accepting(&fake, MAPS, "application/vnd.kubernetes.protobuf")
             .await
             .0,
         406
