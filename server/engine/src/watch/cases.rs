@@ -140,6 +140,7 @@ impl State {
         };
 
         let is_called = follower.is_called;
+        let was_seen_by_call = is_called && follower.is_muted;
         follower.is_due = false;
         follower.tell(match &case.latest {
             Some(seen) => Told::Version {
@@ -155,7 +156,10 @@ impl State {
         }
         let has_left = !self.entries.get(key).is_some_and(|it| it.is_in(id));
         if role == Role::Parent && case.latest.is_none() && has_left {
-            self.disband(id);
+            // A call that has pruned its last member may still retain or read others.
+            if !was_seen_by_call || self.is_empty(id) {
+                self.disband(id);
+            }
         } else if !is_called && has_left && !self.is_named(key, id, role) {
             self.unfollow(key, id, role);
         }

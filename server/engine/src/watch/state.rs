@@ -257,6 +257,16 @@ impl State {
         followers
     }
 
+    /// Whether it has no parent, and nothing else that could trigger.
+    pub(super) fn is_empty(&self, id: &str) -> bool {
+        let is_needed = |(key, role): &(Arc<Key>, Role)| match role {
+            Role::Owner(None) => false,
+            Role::Parent => self.entries.get(key).is_some_and(|it| it.seen.is_some()),
+            _ => true,
+        };
+        !self.followers_of(id).iter().any(is_needed)
+    }
+
     /// For a set whose owner or parent has gone. No call may come to tidy up.
     pub(super) fn disband(&mut self, id: &SetId) {
         match self.sets.get_mut(id) {

@@ -185,13 +185,7 @@ impl State {
             }
         }
 
-        let is_needed = |(key, role): &(Arc<Key>, Role)| match role {
-            Role::Owner(None) => false,
-            Role::Parent => self.entries.get(key).is_some_and(|it| it.seen.is_some()),
-            _ => true,
-        };
-        let is_empty = !self.followers_of(id).iter().any(is_needed);
-
+        let is_empty = self.is_empty(id);
         if let Some(set) = self.sets.get_mut(id) {
             set.calls = 0;
             if set.followed.is_empty() {

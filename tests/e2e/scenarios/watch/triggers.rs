@@ -366,6 +366,33 @@ fn emptying_a_set_triggers_nothing_however_the_watch_lags() {
 }
 
 #[test]
+fn a_retained_object_is_still_watched_once_the_last_member_is_pruned() {
+    let (scene, tap) = scene().tapped();
+    let mut watch = scene.watch();
+    let kept = || manifest(note("kept")).retain();
+    let both = scene.apply([kept(), manifest(note("a"))]).prune("shop");
+    both.gives(Created);
+    scene.apply(note("b")).prune("other").gives(Created);
+
+    tap.set_lagging(true);
+    assert!(
+        scene
+            .apply(kept())
+            .prune("shop")
+            .succeeds()
+            .summary()
+            .watched
+    );
+    tap.set_lagging(false);
+
+    // By this trigger, the parent's deletion has arrived.
+    scene.cluster.delete(&note(&bookkeeping(&scene)[0]));
+    assert!(watch.line().starts_with("other: "));
+    scene.cluster.delete(&note("kept"));
+    assert_eq!(watch.line(), "shop: ConfigMap kept deleted");
+}
+
+#[test]
 fn two_sets_that_retain_one_object_do_not_fight_over_it() {
     let scene = scene();
     let mut watch = scene.watch();
