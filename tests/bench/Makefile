@@ -9,6 +9,8 @@ GO_PACKAGES := go-nocgo=1.26.3
 export PATH := $(APPLYD_TOOLS)/go/bin:$(PATH)
 endif
 
+# The binary to measure, such as the static one of `make dist`.
+APPLYD ?= $(TARGET_DIR)/release/applyd
 PROGRAMS := $(APPLYD_TOOLS)/bench
 MAVEN := mvn --batch-mode --no-transfer-progress --quiet "-Dmaven.repo.local=$(APPLYD_TOOLS)/maven-repository"
 
@@ -33,7 +35,7 @@ programs: go java-client
 # the other programs from the PATH.
 bench: base-tools programs
 	$(CARGO) build --release --locked -p applyd -p applyd-bench
-	cd "$(ROOT)" && KUBEBUILDER_ASSETS="$(PROGRAMS)" "$(TARGET_DIR)/release/applyd-bench" --applyd "$(TARGET_DIR)/release/applyd" \
+	cd "$(ROOT)" && KUBEBUILDER_ASSETS="$(PROGRAMS)" "$(TARGET_DIR)/release/applyd-bench" --applyd "$(APPLYD)" \
 		--flux "$(PROGRAMS)/flux" --controller-runtime "$(PROGRAMS)/controller-runtime" \
 		--josdk tests/bench/josdk/target/operators.jar \
 		$(if $(APPLYD_TEST_BUNDLES),--kube-prometheus "$(APPLYD_TEST_BUNDLES)/kube-prometheus") $(BENCH)

@@ -75,18 +75,16 @@ impl Applied {
     pub fn as_no_op(self, draft: &Draft) -> Option<Self> {
         let (intent, live) = (draft.intent(), draft.live()?);
 
-        if Digest::is_same(live, &self.live, intent.address()) {
-            // The reply's managedFields may carry a time that was never stored.
-            return Some(Self::new(live.clone()));
-        }
+        // The object may differ from our read by others' writes alone.
+        let has_moved = live.resource_version() != self.live.resource_version()
+            && live.uid() == self.live.uid()
+            && !draft.is_forced();
+        let is_no_op = Digest::is_same(live, &self.live, intent.address())
+            || (has_moved && self.is_no_op(intent, live, &self.diff(intent, Some(live))));
 
-        // The object differs from our read, perhaps only by others' writes.
-        let has_moved = live.resource_version() != self.live.resource_version();
-        if !has_moved || live.uid() != self.live.uid() || draft.is_forced() {
-            return None;
-        }
-        let diff = self.diff(intent, Some(live));
-        self.is_no_op(intent, live, &diff).then_some(self)
+        // The reply was never stored. It has a field of ours even if someone has
+        // just removed that, and its managedFields may carry another time.
+        is_no_op.then(|| Self::new(live.clone()))
     }
 
     fn diff(&self, intent: &Intent, before: Option<&Live>) -> Diff {

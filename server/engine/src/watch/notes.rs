@@ -11,10 +11,11 @@ use applyd_decide::reads::Read;
 use applyd_decide::request::ApplyOptions;
 use applyd_decide::watch::{Concern, Role, Selection};
 
-use super::entry::{Doubt, Entry, Told};
+use super::entry::{Doubt, Entry, Key, Told};
 use super::shelves::FeedState;
 use super::visit::{Visit, other_place, place};
 use super::visiting::Place;
+use crate::cluster::Listing;
 
 /// How a call has left one object.
 pub struct Ending<'a> {
@@ -108,6 +109,24 @@ impl Visit {
             state.tell(&key, &self.id, concern, told);
             if let Some(follower) = state.follower(&key, &self.id, place.role) {
                 follower.is_muted = has_seen_it_go;
+            }
+        });
+    }
+
+    /// Settles the doubts about members that the call has listed and does not
+    /// name. Nothing else would read them, and each call would list again.
+    pub fn note_listing(&self, listing: &Listing) {
+        self.hub.with(|state| {
+            for name in listing.names() {
+                let key = state.key(&listing.collection().address(name), Selection::Members);
+                let is_in_doubt = |key: &Key| {
+                    let entry = state.entries.get(key);
+                    entry.is_some_and(|it| it.doubt == Doubt::UntilRead) && !self.names_child(key)
+                };
+
+                if let Some(key) = key.filter(is_in_doubt) {
+                    state.take_read(&key, listing.text(name).map(|it| &**it));
+                }
             }
         });
     }

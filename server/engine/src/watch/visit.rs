@@ -217,17 +217,16 @@ impl Visit {
         })
     }
 
+    pub(super) fn names_child(&self, key: &Key) -> bool {
+        let order = |(named, role): &(Arc<Key>, Role)| (&**named, *role).cmp(&(key, Role::Child));
+        self.named.binary_search_by(order).is_ok()
+    }
+
     /// A member or a retained object that the call has named, if it is held.
     pub fn held_child(&self, address: &Address) -> Option<Seen> {
         let answer = |state: &mut State| {
             let keys = [Selection::Members, Selection::Unlabelled].map(|it| state.key(address, it));
-            let is_named = |key: &Key| {
-                self.named
-                    .binary_search_by(|(it, role)| (&**it, *role).cmp(&(key, Role::Child)))
-                    .is_ok()
-            };
-
-            state.answer(&keys.into_iter().flatten().find(is_named)?)?
+            state.answer(&keys.into_iter().flatten().find(|it| self.names_child(it))?)?
         };
 
         let is_open = self.is_heeded && !self.hub.closed.is_cancelled();

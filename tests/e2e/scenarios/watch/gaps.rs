@@ -213,3 +213,29 @@ fn a_kind_that_comes_and_goes_with_its_crd_leaves_the_watch_healthy() {
     scene.cluster.delete(&widget_crd(&scene));
     watch.health(|it| it.healthy && it.kinds.iter().all(|it| it.kind != "Widget"));
 }
+
+#[test]
+fn a_dry_runs_reply_is_never_taken_for_the_object() {
+    let (scene, tap) = scene().tapped();
+    let mut watch = scene.watch();
+    let call = scene.apply(settings("blue")).prune("shop");
+    call.gives(Created);
+
+    // The reply has the field again, at the version that lacks it.
+    let cluster = scene.cluster.clone();
+    tap.set_lagging(true);
+    tap.before("patch configmaps/settings (dry run)", move || {
+        let edit = json!({"data": {"colour": null, "shape": "round"}});
+        cluster.patch("editor", &settings("blue"), edit);
+    });
+    call.clone()
+        .with(|it| it.always_send = true)
+        .gives(Unchanged);
+    tap.set_lagging(false);
+
+    assert_eq!(
+        watch.line(),
+        "shop: ConfigMap settings drifted at .data.colour"
+    );
+    call.gives(Configured);
+}

@@ -11,7 +11,7 @@ use crate::actors::OWNER;
 use crate::api::{Object, SET_LABEL};
 use crate::intent::Wish;
 use crate::member::Member;
-use crate::model::{Call, Change, Ending, Model};
+use crate::model::{Author, Call, Change, Ending, Model};
 use crate::options::SetName;
 
 pub fn has_succeeded(model: &Model, id: usize) -> Verdict {
@@ -105,6 +105,23 @@ fn is_in_unread_copy(member: Member, model: &Model) -> bool {
     !member.can_refer_to_owner() && (wishes.all(|it| it.retain) || leaks::has_missed_copy(model))
 }
 
+/// Whether a request created the object after a call that began later had
+/// succeeded. A copy that comes so is unknown to the parent, and only makes a
+/// clean-up look in more places.
+fn has_landed_late(object: &Value, model: &Model) -> bool {
+    let mut changes = model.changes.iter().rev();
+    let Some(last) = changes.find(|it| it.object().name() == object.name()) else {
+        return false;
+    };
+    let Author::Call { sent, .. } = last.author else {
+        return false;
+    };
+
+    let is_between =
+        |it: &Call| it.started > sent && it.has_succeeded() && it.has_ended_before(last.step);
+    last.old.is_none() && model.calls.iter().any(is_between)
+}
+
 /// A record may stay if a call that could have stored it failed, or if the intent
 /// no longer names the object. Whose a record is cannot be seen, so this counts.
 fn has_no_spent_record(model: &Model) -> Verdict {
@@ -163,7 +180,8 @@ fn is_as_wished(member: Member, wish: &Wish, live: &Value, model: &Model) -> Ver
 
 pub fn is_inventory_exact(model: &Model) -> Verdict {
     for parent in inventory::parents(model) {
-        if is_in_unread_copy(Member::Far, model) && parent.name().ends_with("-copy") {
+        let is_unknown = || is_in_unread_copy(Member::Far, model) || has_landed_late(parent, model);
+        if parent.name().ends_with("-copy") && is_unknown() {
             continue;
         }
 

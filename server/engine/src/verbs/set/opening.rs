@@ -274,6 +274,9 @@ impl Opening<'_> {
         for (collection, listing) in lists {
             let refusal = match listing {
                 Ok(listing) => {
+                    if let Some(visit) = self.visit() {
+                        visit.note_listing(&listing);
+                    }
                     members.listings.insert(collection, listing);
                     continue;
                 }
