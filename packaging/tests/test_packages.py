@@ -15,6 +15,17 @@ from applyd_dist.project import ROOT, VERSION
 from applyd_dist.targets import TARGETS
 
 PAPERS = ["LICENSE", "NOTICE", "THIRD-PARTY-NOTICES", "sbom.cdx.json"]
+LOAD_DYLIB, CODE_SIGNATURE = 0xC, 0x1D
+
+
+def load_commands(binary, wanted):
+    """Those of one type in a Mach-O file."""
+    offset = 32
+    for _ in range(struct.unpack_from("<I", binary, 16)[0]):
+        command, size = struct.unpack_from("<2I", binary, offset)
+        if command == wanted:
+            yield binary[offset : offset + size]
+        offset += size
 
 
 def test_the_checksums_cover_every_file(dist):
@@ -45,17 +56,24 @@ def test_each_package_has_the_same_binary_and_its_papers(dist, target, tmp_path)
 @pytest.mark.parametrize(("triple", "machine"), [("x86_64", 0x01000007), ("aarch64", 0x0100000C)])
 def test_a_macos_binary_is_for_its_machine_and_needs_only_what_every_mac_has(dist, triple, machine, tmp_path):
     binary = unpacked(TARGETS[f"{triple}-apple-darwin"], dist, tmp_path).read_bytes()
-    magic, cpu, _, _, count = struct.unpack_from("<5I", binary)
-    assert (magic, cpu) == (0xFEEDFACF, machine)
+    assert struct.unpack_from("<2I", binary) == (0xFEEDFACF, machine)
 
-    libraries, offset = set(), 32
-    for _ in range(count):
-        command, size, name = struct.unpack_from("<3I", binary, offset)
-        if command == 0xC:  # LC_LOAD_DYLIB
-            libraries.add(binary[offset + name : offset + size].rstrip(b"\0").decode())
-        offset += size
+    names = [it[struct.unpack_from("<I", it, 8)[0] :] for it in load_commands(binary, LOAD_DYLIB)]
+    libraries = {it.rstrip(b"\0").decode() for it in names}
     assert "/System/Library/Frameworks/Security.framework/Versions/A/Security" in libraries
     assert all(it.startswith(("/usr/lib/", "/System/Library/Frameworks/")) for it in libraries), libraries
+
+
+def test_the_signature_that_an_arm_mac_demands_fits_every_page(dist, tmp_path):
+    binary = unpacked(TARGETS["aarch64-apple-darwin"], dist, tmp_path).read_bytes()
+    (command,) = load_commands(binary, CODE_SIGNATURE)
+    (start,) = struct.unpack_from("<I", command, 8)
+    directory = binary[start + struct.unpack_from(">I", binary, start + 16)[0] :]
+
+    hashes, _, _, _, limit, _, _, _, shift = struct.unpack_from(">5I4B", directory, 16)
+    pages = (binary[it : min(it + (1 << shift), limit)] for it in range(0, limit, 1 << shift))
+    assert limit == start
+    assert directory[hashes:].startswith(b"".join(hashlib.sha256(it).digest() for it in pages))
 
 
 def test_the_image_has_both_architectures(dist):
