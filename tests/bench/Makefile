@@ -1,20 +1,15 @@
 # The benchmark, and the programs that it runs beside applyd. `test` only lints those.
 
 include ../../.ci/common.mk
+include ../../.ci/go.mk
 include ../../clients/java/jdk.mk
-
-# Without Go on the PATH, it comes from conda-forge.
-ifeq ($(shell command -v go),)
-GO_PACKAGES := go-nocgo=1.26.3
-export PATH := $(APPLYD_TOOLS)/go/bin:$(PATH)
-endif
 
 # The binary to measure, such as the static one of `make dist`.
 APPLYD ?= $(TARGET_DIR)/release/applyd
 PROGRAMS := $(APPLYD_TOOLS)/bench
 MAVEN := mvn --batch-mode --no-transfer-progress --quiet "-Dmaven.repo.local=$(APPLYD_TOOLS)/maven-repository"
 
-.PHONY: test programs bench go java-client
+.PHONY: test programs bench java-client
 
 test: go java-client
 	unformatted=$$(gofmt -l flux controller-runtime) && echo "$$unformatted" && test -z "$$unformatted"
@@ -39,9 +34,6 @@ bench: base-tools programs
 		--flux "$(PROGRAMS)/flux" --controller-runtime "$(PROGRAMS)/controller-runtime" \
 		--josdk tests/bench/josdk/target/operators.jar \
 		$(if $(APPLYD_TEST_BUNDLES),--kube-prometheus "$(APPLYD_TEST_BUNDLES)/kube-prometheus") $(BENCH)
-
-go:
-	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/go" $(GO_PACKAGES)
 
 java-client: jdk
 	env $(MAVEN) --file "$(ROOT)/clients/java" --projects client --also-make -Dmaven.test.skip install

@@ -1,5 +1,6 @@
 //! Ordinary clients, unchanged, against the fake's kubeconfig.
 
+use std::ffi::OsStr;
 use std::process::Command;
 
 use applyd_harness::{eventually, program};
@@ -37,6 +38,13 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: theme}
 data: {colour: {{ .Values.colour | quote }}}
+";
+
+const MIGRATION: &str = "
+apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: 'web:1'}]}}}
 ";
 
 fn kubectl_command(fake: &Served, arguments: &str) -> Command {
@@ -93,10 +101,7 @@ fn kubectl_applies_gets_watches_patches_scales_and_deletes() {
     kubectl(r#"patch deploy web -p {"spec":{"template":{"spec":{"containers":[{"name":"main","image":"web:2"}]}}}}"#).unwrap();
     assert_eq!(web(".spec.template.spec.containers[0].image"), "web:2");
     let conflict = kubectl("apply --server-side -f bundle.yaml").unwrap_err();
-    assert!(
-        conflict.contains(r#"conflict with "kubectl-patch""#),
-        "{conflict}"
-    );
+    assert!(conflict.contains("kubectl-patch"), "{conflict}");
     kubectl("apply -f bundle.yaml").unwrap();
     assert_eq!(web(".spec.template.spec.containers[0].image"), "web:1");
 
@@ -105,9 +110,105 @@ fn kubectl_applies_gets_watches_patches_scales_and_deletes() {
 }
 
 #[test]
+fn kubectl_creates_exposes_rolls_out_explains_and_drains() {
+    let fake = Served::start();
+    let kubectl = |arguments: &str| outcome(kubectl_command(&fake, arguments));
+    fake.fake.set_auto_ready(true);
+
+    kubectl("create deployment web --image=web:1 --port=8080").unwrap();
+    kubectl("expose deployment web --port=80").unwrap();
+    kubectl("autoscale deployment web --max=3").unwrap();
+    kubectl("scale deployment web --replicas=2").unwrap();
+    kubectl("rollout restart deployment web").unwrap();
+    assert!(
+        kubectl("rollout status deployment web")
+            .unwrap()
+            .contains("successfully rolled out")
+    );
+    assert!(kubectl("get deployment web").unwrap().contains("2/2"));
+    assert!(
+        kubectl("explain deployment.spec.replicas")
+            .unwrap()
+            .contains("integer")
+    );
+    assert!(kubectl("describe service web").unwrap().contains("app=web"));
+
+    fake.sandbox
+        .write(
+            "node.yaml",
+            "{apiVersion: v1, kind: Node, metadata: {name: a}}",
+        )
+        .unwrap();
+    kubectl("create -f node.yaml").unwrap();
+    kubectl(r#"run web --image=web:1 --overrides={"spec":{"nodeName":"a"}}"#).unwrap();
+    assert!(
+        kubectl("drain a --force")
+            .unwrap()
+            .contains("pod/web evicted")
+    );
+    assert_eq!(kubectl("get pods -o name").unwrap(), "");
+}
+
+#[test]
+fn kubectl_asks_what_a_user_can_do_and_acts_as_one() {
+    let fake = Served::start();
+    let kubectl = |arguments: &str| outcome(kubectl_command(&fake, arguments));
+    let bob = "--as=system:serviceaccount:default:bob";
+    kubectl("create serviceaccount bob").unwrap();
+    kubectl("create rolebinding bob --clusterrole=view --serviceaccount=default:bob").unwrap();
+
+    assert_eq!(
+        kubectl(&format!("auth can-i list pods {bob}")).unwrap(),
+        "yes\n"
+    );
+    kubectl(&format!("auth can-i list secrets {bob}")).unwrap_err();
+    assert!(
+        kubectl(&format!("auth can-i --list {bob}"))
+            .unwrap()
+            .contains("deployments.apps")
+    );
+    assert!(
+        kubectl(&format!("get secrets {bob}"))
+            .unwrap_err()
+            .contains("Forbidden")
+    );
+
+    let token = format!("--token={}", kubectl("create token bob").unwrap().trim());
+    assert!(
+        kubectl(&format!("auth whoami {token}"))
+            .unwrap()
+            .contains("serviceaccount:default:bob")
+    );
+    assert!(
+        kubectl(&format!("get pods {token} --as=admin"))
+            .unwrap_err()
+            .contains("Forbidden")
+    );
+}
+
+#[test]
+fn a_program_that_picks_the_first_address_out_of_the_kubeconfig_gets_in_by_plain_http() {
+    let fake = Served::start();
+    let text = std::fs::read_to_string(&fake.kubeconfig).unwrap();
+    let address = text
+        .split("server:")
+        .nth(1)
+        .unwrap()
+        .split_whitespace()
+        .next()
+        .unwrap();
+    assert!(address.starts_with("http://127.0.0.1:"), "{address}");
+
+    let mut command = fake.sandbox.command(program("kubectl").unwrap());
+    command.args(["--server", address, "create", "namespace", "plain"]);
+    assert_eq!(outcome(command).unwrap(), "namespace/plain created\n");
+}
+
+#[test]
 fn helm_installs_upgrades_rolls_back_and_uninstalls() {
     for helm in ["helm3", "helm4"] {
         let fake = Served::start();
+        fake.fake.set_auto_ready(true);
         std::fs::create_dir_all(fake.sandbox.path("chart/templates")).unwrap();
         let write = |name, text| fake.sandbox.write(name, text).unwrap();
         write(
@@ -115,6 +216,7 @@ fn helm_installs_upgrades_rolls_back_and_uninstalls() {
             "{apiVersion: v2, name: theme, version: 1.0.0}",
         );
         write("chart/templates/theme.yaml", THEME);
+        write("chart/templates/migration.yaml", MIGRATION);
 
         let run = |arguments: &str| {
             let mut command = fake.sandbox.command(program(helm).unwrap());
@@ -132,7 +234,7 @@ fn helm_installs_upgrades_rolls_back_and_uninstalls() {
         let colour = |arguments| run(arguments).split('/').next().unwrap().to_owned();
 
         assert_eq!(
-            colour("install theme ./chart --create-namespace --set colour=blue"),
+            colour("install theme ./chart --create-namespace --wait --set colour=blue"),
             "blue"
         );
         assert_eq!(colour("upgrade theme ./chart --set colour=red"), "red");
@@ -141,14 +243,43 @@ fn helm_installs_upgrades_rolls_back_and_uninstalls() {
     }
 }
 
-#[test]
-fn the_official_python_client_works() {
+/// Runs a program that prints `done` if all is as it expects.
+fn run_client(program: impl AsRef<OsStr>, arguments: &[&str]) {
     let fake = Served::start();
-    let mut command = fake
-        .sandbox
-        .command(std::env::var("APPLYD_PYTHON").expect("the Makefile sets APPLYD_PYTHON"));
+    let mut command = fake.sandbox.command(program);
+    command
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .args(arguments);
     command
         .env("KUBECONFIG", &fake.kubeconfig)
-        .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/python/client.py"));
+        .env("USE_EXISTING_CLUSTER", "true");
+
     assert_eq!(outcome(command).unwrap(), "done\n");
+}
+
+fn from_makefile(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| panic!("the Makefile sets {variable}"))
+}
+
+#[test]
+fn the_official_python_client_works() {
+    run_client(from_makefile("APPLYD_PYTHON"), &["python/client.py"]);
+}
+
+#[test]
+fn the_official_javascript_client_works() {
+    run_client("node", &["javascript/client.js"]);
+}
+
+#[test]
+fn the_typed_clients_of_client_go_work() {
+    run_client(from_makefile("APPLYD_GO_CLIENTS"), &["client-go"]);
+}
+
+#[test]
+fn envtest_runs_a_controller_and_its_webhook_on_it_as_an_existing_cluster() {
+    run_client(
+        from_makefile("APPLYD_GO_CLIENTS"),
+        &["envtest", "../../examples/site/crd.yaml"],
+    );
 }

@@ -3,7 +3,7 @@
 use applyd_harness::Reply;
 use serde_json::{Value, json};
 
-/// A reply without its times, uids, resourceVersions and allocated addresses. Of a failure, that leaves
+/// A reply without its times, uids, resourceVersions, allocated addresses and prose. Of a failure, that leaves
 /// the code, the reason and the field conflicts.
 pub fn essence(reply: &Reply) -> Value {
     let Reply { status, body } = reply;
@@ -12,6 +12,7 @@ pub fn essence(reply: &Reply) -> Value {
         let mut conflicts: Vec<_> = causes
             .filter(|cause| cause["reason"] == "FieldManagerConflict")
             .collect();
+        // Their messages count, since applyd reads the manager from them.
         conflicts.sort_by_key(|cause| cause.to_string());
         return json!({"status": status, "reason": body["reason"], "conflicts": conflicts});
     }
@@ -26,6 +27,9 @@ fn mask(value: &mut Value, field: &str, uid: Option<&str>) {
             // An entry's time decides its place, and an apply that changes nothing else may or may not keep it.
             if field == "managedFields" {
                 fields.remove("time");
+            }
+            if field == "conditions" {
+                fields.remove("message");
             }
             let own_uid = fields
                 .get("metadata")
@@ -44,11 +48,14 @@ fn mask(value: &mut Value, field: &str, uid: Option<&str>) {
             }
         }
         Value::String(text) if Some(text.as_str()) == uid => *value = "(uid)".into(),
+        // A LimitRange without a name gets one.
+        Value::String(text) if field == "name" && is_uid(text) => *value = "(uid)".into(),
         _ if *value == "None" => {}
         _ => {
             let times = [
                 "creationTimestamp",
                 "deletionTimestamp",
+                "lastPhaseTransitionTime",
                 "lastTransitionTime",
                 "resourceVersion",
             ];
@@ -58,6 +65,10 @@ fn mask(value: &mut Value, field: &str, uid: Option<&str>) {
             }
         }
     }
+}
+
+fn is_uid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
 }
 
 /// A line for each place where the two differ.

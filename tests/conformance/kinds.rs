@@ -12,6 +12,11 @@ fn built_in_kinds_have_the_same_defaults_and_rules_on_both_servers() {
 }
 
 #[test]
+fn the_lesser_kinds_get_the_same_replies_from_both_servers() {
+    run_script(include_str!("lesser.yaml"));
+}
+
+#[test]
 fn a_new_service_has_one_node_port_for_both_protocols_of_a_port() {
     let fake = Served::start();
     for cluster in [&ControlPlane::shared().admin().unwrap(), &fake.cluster] {
@@ -34,7 +39,7 @@ fn a_new_service_has_one_node_port_for_both_protocols_of_a_port() {
 }
 
 #[test]
-fn a_pod_without_a_priority_class_gets_the_default_one() {
+fn a_pod_and_an_ingress_without_a_class_get_the_default_one() {
     // On the shared plane, a default class would reach the Pods of other tests.
     let (real, fake) = (
         ControlPlane::start(&PlaneOptions::default()).unwrap(),
@@ -60,5 +65,28 @@ fn a_pod_without_a_priority_class_gets_the_default_one() {
             (&spec["priority"], &spec["preemptionPolicy"]),
             (&json!(9), &json!("Never"))
         );
+
+        let second = json!({"metadata": {"name": "second"}, "value": 1, "globalDefault": true});
+        assert_eq!(
+            cluster
+                .post("/apis/scheduling.k8s.io/v1/priorityclasses", &second)
+                .status,
+            403
+        );
+
+        let metadata = json!({"name": "usual", "annotations": {"ingressclass.kubernetes.io/is-default-class": "true"}});
+        let class = json!({"metadata": metadata, "spec": {"controller": "example.com/a"}});
+        cluster
+            .post("/apis/networking.k8s.io/v1/ingressclasses", &class)
+            .ok();
+        let ingress =
+            json!({"metadata": {"name": "a"}, "spec": {"rules": [{"host": "a.example.com"}]}});
+        eventually("the Ingress gets the class", || {
+            let created = cluster.post(
+                "/apis/networking.k8s.io/v1/namespaces/default/ingresses?dryRun=All",
+                &ingress,
+            );
+            created.ok()["spec"]["ingressClassName"] == "usual"
+        });
     }
 }

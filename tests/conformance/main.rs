@@ -2,8 +2,11 @@
 
 #![cfg(test)]
 
+mod access;
+mod admission;
 mod clients;
 mod compare;
+mod damage;
 mod differential;
 mod kinds;
 mod lifecycles;
@@ -12,3 +15,4 @@ mod requests;
 mod schemas;
 mod served;
 mod tables;
+mod testing;

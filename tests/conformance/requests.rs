@@ -8,7 +8,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use crate::compare::{differences, essence};
-use crate::served::Served;
+use crate::served::{Served, Server};
 
 #[test]
 fn scripted_requests_get_the_same_replies_and_causes_from_both_servers() {
@@ -22,11 +22,24 @@ fn options_selectors_and_malformed_bodies_get_the_same_replies_from_both_servers
 
 /// Sends each step to both servers, and fails with every difference.
 pub fn run_script(text: &str) {
-    let (real, fake) = (ControlPlane::shared().admin().unwrap(), Served::start());
+    let fake = Served::start();
+    let servers = [Server::real(ControlPlane::shared()), fake.server()];
+    let mut clients = servers.each_ref().map(|it| it.admin.clone());
     let script = read_value(text, Limits::default()).unwrap();
     let mut failures = Vec::new();
     for step in script["steps"].as_array().unwrap() {
-        let [real, fake] = [&real, &fake.cluster].map(|server| send(server, step));
+        if step[0] == "as" {
+            clients =
+                servers
+                    .each_ref()
+                    .map(|server| match step[1].as_str().unwrap().split_once('/') {
+                        Some((namespace, name)) => server.as_account(namespace, name),
+                        None => server.admin.clone(),
+                    });
+            continue;
+        }
+
+        let [real, fake] = clients.each_ref().map(|client| send(client, step));
         let mut lines = differences(&with_causes(&real), &with_causes(&fake));
         if real.status != step[2] {
             lines.push(format!(
@@ -83,6 +96,12 @@ fn send(server: &Cluster, step: &Value) -> Reply {
                 server.read(path).status == step[2]
             });
             (Method::GET, "json")
+        }
+        "until" => {
+            eventually(&format!("{path} answers {}", step[2]), || {
+                server.post(path, &step[3]).status == step[2]
+            });
+            (Method::POST, "json")
         }
         "apply" => (Method::PATCH, "apply-patch+yaml"),
         "merge" => (Method::PATCH, "merge-patch+json"),

@@ -1,6 +1,7 @@
 # One script for both servers, with what the random sequences do not reach. Each reply must be the same,
 # down to the field and reason of each cause. A step is [method or kind of patch, path, expected code, body].
-# `await` reads a path until it has that code.
+# `await` reads a path until it has that code, and `until` posts to it. After [as, NAMESPACE/ACCOUNT] the steps
+# are that account's, until [as, admin].
 shared:
   - &maps /api/v1/namespaces/scripts/configmaps
   - &definitions /apis/apiextensions.k8s.io/v1/customresourcedefinitions

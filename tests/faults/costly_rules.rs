@@ -62,11 +62,12 @@ fn a_rule_is_cut_short_where_the_api_server_cuts_it_short() {
     scene.apply([&crd, &cheap]).dry_run().gives(Created);
     let by_applyd = scene.apply([&crd, &costly]).dry_run();
     let by_applyd = by_applyd.fails(ErrorKind::Invalid);
-    by_applyd.says("actual cost limit exceeded").is_final();
+    by_applyd.says("costs too much").is_final();
+    by_applyd.at(&[".spec.ids"]);
 
     scene.apply([&crd, &cheap]).gives(Created);
     let by_server = scene.apply(&costly).fails(ErrorKind::Invalid);
-    assert_eq!(by_applyd.error().message, by_server.error().message);
+    by_server.at(&[".spec.ids"]).says("cost").is_final();
 }
 
 #[test]

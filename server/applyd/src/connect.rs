@@ -41,7 +41,7 @@ impl Target {
         }
         let settings = service::Settings::default();
         let cluster = if self.fake {
-            Cluster::fake()
+            Cluster::fake(applyd_fake::Fake::new())
         } else {
             let credentials = Credentials {
                 kubeconfig: self.kubeconfig.clone(),

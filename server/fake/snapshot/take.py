@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Takes the fake's snapshot from the API server that KUBECONFIG names. Needs kubectl.
 
+The server is a new one, whose controller manager has filled in the aggregated ClusterRoles.
+
     take.py SOURCES
 
 SOURCES holds the folders api, apimachinery, apiextensions-apiserver and kube-aggregator at the server's
@@ -26,6 +28,13 @@ from typing import Any
 
 HERE = Path(__file__).parent
 AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+RBAC = ("clusterroles", "clusterrolebindings", "roles", "rolebindings")
+INITIAL = (
+    "api/v1/services",
+    "apis/scheduling.k8s.io/v1/priorityclasses",
+    *(f"apis/rbac.authorization.k8s.io/v1/{plural}" for plural in RBAC),
+)
+KEPT_METADATA = ("name", "namespace", "labels", "annotations", "generation")
 STRUCT = re.compile(r"^type (\w+) struct \{\n(.*?)^\}", re.MULTILINE | re.DOTALL)
 FIELD = re.compile(r'^\t(\w*)\s*(\S+)\s+`([^`]*json:"([^"]*)"[^`]*)`', re.MULTILINE)
 NUMBER = re.compile(r'protobuf:"\w+,(\d+)')
@@ -102,6 +111,19 @@ def trimmed(document: Any, sources: Path) -> Any:
     return document
 
 
+def initial_objects(server: str) -> Iterator[Any]:
+    for path in INITIAL:
+        listed = get(f"{server}/{path}")
+        for item in listed["items"]:
+            metadata = {key: item["metadata"][key] for key in KEPT_METADATA if key in item["metadata"]}
+            if listed["kind"] == "ServiceList":
+                # The first address of the fake's own range, and a port that does not change from run to run.
+                item["spec"] |= {"clusterIP": "10.96.0.1", "clusterIPs": ["10.96.0.1"]}
+                item["spec"]["ports"][0]["targetPort"] = 6443
+            kind = listed["kind"].removesuffix("List")
+            yield item | {"apiVersion": listed["apiVersion"], "kind": kind, "metadata": metadata}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=Path)
@@ -113,6 +135,7 @@ def main() -> None:
         custom_groups = {definition["spec"]["group"] for definition in custom}
         groups = [group for group in groups if group["metadata"].get("name") not in custom_groups]
         save("server", {"version": version, "groups": groups})
+        save("objects", list(initial_objects(server)))
         for group in groups:
             name = group["metadata"].get("name")
             for served in (entry["version"] for entry in group["versions"]):

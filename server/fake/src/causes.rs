@@ -1,4 +1,4 @@
-//! Collects what is wrong with an object, in the server's words.
+//! Collects what is wrong with an object.
 
 use std::fmt::Display;
 
@@ -6,6 +6,7 @@ use applyd_validation::Invalid;
 use serde_json::Value;
 
 use crate::json::Dotted;
+use crate::phrases::{FORBIDDEN, INVALID_VALUE, IS_IMMUTABLE, UNSUPPORTED_VALUE};
 use crate::status::{Result, Status};
 
 #[derive(Default)]
@@ -66,6 +67,19 @@ impl Check<'_> {
         check(&mut self.causes.at(&path, value));
     }
 
+    /// Runs a check on each item of the list at `field`, or on the one value that is there.
+    pub fn each(&mut self, field: &str, mut check: impl FnMut(&mut Check)) {
+        match self.value.at(field) {
+            Value::Null => {}
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.inside(&format!("{field}[{index}]"), item, &mut check);
+                }
+            }
+            value => self.inside(field, value, check),
+        }
+    }
+
     fn path_of(&self, field: &str) -> String {
         let dot = if self.path.is_empty() || field.is_empty() {
             ""
@@ -80,7 +94,7 @@ impl Check<'_> {
         self.report(
             field,
             "FieldValueRequired",
-            format!("Required value{colon}{detail}"),
+            format!("is required{colon}{detail}"),
         );
     }
 
@@ -90,30 +104,49 @@ impl Check<'_> {
     }
 
     pub fn invalid_value(&mut self, field: &str, value: &Value, detail: impl Display) {
+        // A struct may hold anything, such as a password in a Pod's environment.
+        let value = if value.is_object() {
+            &"object".into()
+        } else {
+            value
+        };
         self.report(
             field,
             "FieldValueInvalid",
-            format!("Invalid value: {value}: {detail}"),
+            format!("{INVALID_VALUE}: {value}: {detail}"),
         );
     }
 
     pub fn forbidden(&mut self, field: &str, detail: impl Display) {
-        self.report(field, "FieldValueForbidden", format!("Forbidden: {detail}"));
+        self.report(
+            field,
+            "FieldValueForbidden",
+            format!("{FORBIDDEN}: {detail}"),
+        );
     }
 
     pub fn duplicate(&mut self, field: &str, value: &Value) {
         self.report(
             field,
             "FieldValueDuplicate",
-            format!("Duplicate value: {value}"),
+            format!("is a repeat: {value}"),
         );
     }
 
+    pub fn not_found(&mut self, field: &str, value: &Value) {
+        self.report(
+            field,
+            "FieldValueNotFound",
+            format!("nothing has the name {value}"),
+        );
+    }
+
+    /// applyd looks for the number in the message.
     pub fn too_long(&mut self, field: &str, limit: usize) {
         self.report(
             field,
             "FieldValueTooLong",
-            format!("Too long: may not be more than {limit} bytes"),
+            format!("has over {limit} bytes"),
         );
     }
 
@@ -123,7 +156,7 @@ impl Check<'_> {
             .map(|choice| format!("{:?}", choice.as_ref()))
             .collect();
         let message = format!(
-            "Unsupported value: {value}: supported values: {}",
+            "{UNSUPPORTED_VALUE}: {value}: is none of {}",
             quoted.join(", ")
         );
         self.report(field, "FieldValueNotSupported", message);
@@ -136,19 +169,30 @@ impl Check<'_> {
         }
     }
 
-    pub fn not_negative(&mut self, fields: &[&str]) {
-        for field in fields {
-            if self.value.number(field) < 0 {
-                self.invalid(field, "must be greater than or equal to 0");
+    /// Reports the field if it is a number outside these bounds.
+    pub fn within(&mut self, field: &str, least: i64, most: i64) {
+        match self.value.at(field).as_i64() {
+            Some(number) if number < least => {
+                self.invalid(field, format!("has to be at least {least}"))
             }
+            Some(number) if number > most => {
+                self.invalid(field, format!("has to be at most {most}"))
+            }
+            _ => {}
         }
+    }
+
+    pub fn not_negative(&mut self, fields: &[&str]) {
+        fields
+            .iter()
+            .for_each(|field| self.within(field, 0, i64::MAX));
     }
 
     /// Reports each of the fields that differs from `old`'s.
     pub fn immutable(&mut self, old: &Value, fields: &[&str]) {
         for field in fields {
             if self.value.at(field) != old.at(field) {
-                self.invalid(field, "field is immutable");
+                self.invalid(field, IS_IMMUTABLE);
             }
         }
     }

@@ -16,7 +16,11 @@ pub fn set_thread_clock(clock: fn() -> Timestamp) {
 
 /// The present, in whole seconds.
 pub fn now() -> String {
-    seconds(CLOCK.get()())
+    seconds(timestamp())
+}
+
+pub fn timestamp() -> Timestamp {
+    CLOCK.get()()
 }
 
 pub fn seconds(time: Timestamp) -> String {

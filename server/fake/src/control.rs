@@ -10,8 +10,8 @@ use crate::fake::Fake;
 use crate::faults::Fault;
 use crate::json::Dotted;
 use crate::key::Key;
-use crate::kinds::admission::CLAIM_SIZE;
 use crate::kinds::lifecycle::{Part, next_generation};
+use crate::kinds::plugins::CLAIM_SIZE;
 use crate::outcomes;
 use crate::status::Status;
 use crate::write::Change;
@@ -163,7 +163,7 @@ impl Cluster {
         Ok(())
     }
 
-    fn bind(&mut self, key: &Key) -> Result<String, Status> {
+    pub(crate) fn bind(&mut self, key: &Key) -> Result<String, Status> {
         let claim = self.edit(key, Part::Whole, |claim| {
             claim.set_if_absent(
                 "spec.volumeName",

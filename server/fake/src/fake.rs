@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::catalog::snapshot::initial_objects;
 use crate::cluster::Cluster;
-use crate::lock::Lock;
+use crate::lock::{Held, Lock};
 
 /// A cluster in memory. Its clones are handles to the same cluster.
 #[derive(Clone)]
@@ -12,25 +13,21 @@ pub struct Fake {
 }
 
 impl Fake {
-    /// A cluster that has only the initial namespaces.
+    /// A cluster that has only what every new one has: four namespaces, the built-in roles with
+    /// their bindings, two priority classes and the `kubernetes` Service.
     pub fn new() -> Self {
-        let fake = Self {
-            cluster: Arc::default(),
-        };
-
-        fake.reset();
-        fake
+        Self::of(Cluster::with(initial_objects()))
     }
 
-    /// Returns to the state at start: no objects but the initial namespaces, no
-    /// pending failures.
-    pub fn reset(&self) {
-        self.cluster.lock().reset();
+    pub(crate) fn of(cluster: Cluster) -> Self {
+        Self {
+            cluster: Arc::new(Lock::new(cluster)),
+        }
     }
 
     /// Makes a change, and lets the controllers react before anyone sees it.
-    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Cluster) -> T) -> T {
-        let mut cluster = self.cluster.lock();
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Held) -> T) -> T {
+        let mut cluster = Held::ByRequest(self.cluster.lock());
 
         let outcome = change(&mut cluster);
         cluster.settle();

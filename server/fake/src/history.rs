@@ -42,7 +42,9 @@ impl History {
     pub fn since(&self, revision: u64) -> Result<impl DoubleEndedIterator<Item = &Event<Json>>> {
         let oldest = self.events.front().map_or(0, |event| event.revision - 1);
         if revision < oldest {
-            let message = format!("too old resource version: {revision} ({oldest})");
+            let message = format!(
+                "the changes since {revision} are no longer kept; the oldest are since {oldest}"
+            );
             return Err(Status::new(StatusCode::GONE, message));
         }
         Ok(self.events.range(

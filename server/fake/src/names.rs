@@ -15,57 +15,48 @@ pub fn rule_for(kind: &str) -> fn(&str) -> Verdict {
         | "Event"
         | "IPAddress"
         | "CertificateSigningRequest"
-        | "PodDisruptionBudget"
-        | "CSIDriver" => path_segment,
+        | "PodDisruptionBudget" => path_segment,
         _ => dns_subdomain,
     }
 }
 
 pub fn path_segment(name: &str) -> Verdict {
-    ensure(name != ".", "may not be '.'")?;
-    ensure(name != "..", "may not be '..'")?;
-    ensure(!name.contains('/'), "may not contain '/'")?;
-    ensure(!name.contains('%'), "may not contain '%'")
+    ensure(
+        !matches!(name, "." | "..") && !name.contains(['/', '%']),
+        "has to fit into a URL's path: no / or %, and more than dots",
+    )
 }
 
 pub fn dns_label(name: &str) -> Verdict {
-    ensure(name.len() <= 63, "must be no more than 63 characters")?;
     ensure(
-        is_dns_label(name),
-        "a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', \
-         and must start and end with an alphanumeric character",
+        name.len() <= 63 && is_dns_label(name),
+        "is no DNS label: up to 63 of a-z, 0-9 and inner hyphens",
     )
 }
 
 pub fn dns_subdomain(name: &str) -> Verdict {
-    ensure(name.len() <= 253, "must be no more than 253 characters")?;
     ensure(
-        name.split('.').all(is_dns_label),
-        "a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', \
-         and must start and end with an alphanumeric character",
+        name.len() <= 253 && name.split('.').all(is_dns_label),
+        "is no DNS name: up to 253 of a-z, 0-9, and inner hyphens and dots",
     )
 }
 
 pub fn service_name(name: &str) -> Verdict {
-    ensure(name.len() <= 63, "must be no more than 63 characters")?;
+    dns_label(name)?;
     ensure(
-        is_dns_label(name) && name.starts_with(|first: char| first.is_ascii_lowercase()),
-        "a DNS-1035 label must consist of lower case alphanumeric characters or '-', \
-         start with an alphabetic character, and end with an alphanumeric character",
+        name.starts_with(char::is_alphabetic),
+        "has to begin with a letter",
     )
 }
 
 pub fn port_name(name: &str) -> Verdict {
-    ensure(name.len() <= 15, "must be no more than 15 characters")?;
     ensure(
-        is_dns_label(name),
-        "must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)",
-    )?;
-    ensure(
-        name.contains(|it: char| it.is_ascii_lowercase()),
-        "must contain at least one letter (a-z)",
-    )?;
-    ensure(!name.contains("--"), "must not contain consecutive hyphens")
+        name.len() <= 15
+            && is_dns_label(name)
+            && name.contains(char::is_alphabetic)
+            && !name.contains("--"),
+        "is no name of a port: up to 15 of a-z, 0-9 and single inner hyphens, with a letter",
+    )
 }
 
 /// A label's or annotation's key, or a finalizer: `app`, `example.com/app`.
@@ -73,41 +64,32 @@ pub fn qualified_name(name: &str) -> Verdict {
     let (prefix, name) = name
         .split_once('/')
         .map_or((None, name), |(prefix, name)| (Some(prefix), name));
+
     prefix.map_or(Ok(()), dns_subdomain)?;
-    ensure(
-        name.len() <= 63,
-        "name part must be no more than 63 characters",
-    )?;
-    ensure(
-        is_label_text(name),
-        "name part must consist of alphanumeric characters, '-', '_' or '.', \
-         and must start and end with an alphanumeric character",
-    )
+    ensure(!name.is_empty(), "lacks its name")?;
+    label_value(name)
 }
 
 pub fn label_value(value: &str) -> Verdict {
-    ensure(value.len() <= 63, "must be no more than 63 characters")?;
     ensure(
-        value.is_empty() || is_label_text(value),
-        "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', \
-         and must start and end with an alphanumeric character",
+        value.is_empty() || (value.len() <= 63 && is_label_text(value)),
+        "takes up to 63 letters, digits, and inner hyphens, underscores and dots",
     )
 }
 
 /// A key of a ConfigMap or Secret.
 pub fn config_key(key: &str) -> Verdict {
-    ensure(key.len() <= 253, "must be no more than 253 characters")?;
     ensure(
-        !key.is_empty() && key.chars().all(is_label_character),
-        "a valid config key must consist of alphanumeric characters, '-', '_' or '.'",
+        (1..=253).contains(&key.len()) && key.chars().all(is_label_character),
+        "takes up to 253 letters, digits, hyphens, underscores and dots",
     )?;
     ensure(
         key != "." && !key.starts_with(".."),
-        "must not be '.' or start with '..'",
+        "cannot be a dot, or begin with two",
     )
 }
 
-fn ensure(holds: bool, otherwise: &'static str) -> Verdict {
+pub fn ensure(holds: bool, otherwise: &'static str) -> Verdict {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::catalog::Resource;
 use crate::json::Dotted;
+use crate::kinds::{EVENTS, events};
 use crate::names;
 use crate::status::{Result, Status};
 
@@ -36,8 +37,9 @@ impl LabelSelector {
             in_parentheses = character == '(' || (in_parentheses && character != ')');
             character == ',' && !in_parentheses
         });
-        let refusal =
-            |term: &str| Status::bad_request(format!("unable to parse requirement: {term:?}"));
+        let refusal = |term: &str| {
+            Status::bad_request(format!("the label selector's term {term:?} cannot be read"))
+        };
         terms
             .map(|term| Requirement::parse(term.trim()).ok_or_else(|| refusal(term)))
             .collect::<Result<_>>()
@@ -165,14 +167,7 @@ struct Term {
 
 impl FieldSelector {
     pub fn parse(text: &str, resource: &Resource) -> Result<Self> {
-        let mut escaped = false;
-        let terms = text.split(|character| {
-            let separates = character == ',' && !escaped;
-            escaped = character == '\\' && !escaped;
-            separates
-        });
-        terms
-            .filter(|term| !term.is_empty())
+        terms(text)
             .map(|term| Term::parse(term, resource))
             .collect::<Result<_>>()
             .map(Self)
@@ -184,38 +179,63 @@ impl FieldSelector {
             .all(|term| ((term.read)(object, &term.field) == term.value) == term.equal)
     }
 
-    /// The name that it asks for, or empty.
-    pub fn name(&self) -> &str {
-        self.0
-            .iter()
-            .find(|term| term.equal && term.field == "metadata.name")
-            .map_or("", |term| &term.value)
+    /// The name that a selector's text asks for, or empty.
+    pub fn name_in(text: &str) -> String {
+        let mut terms = terms(text).filter_map(split_term);
+        let found = terms.find(|(field, _, equal)| *equal && *field == "metadata.name");
+        found.map(|(_, name, _)| name).unwrap_or_default()
     }
 }
 
 impl Term {
     fn parse(term: &str, resource: &Resource) -> Result<Self> {
-        let (left, right) = term.split_once('=').ok_or_else(|| {
-            Status::bad_request(format!("invalid selector: can't understand '{term}'"))
+        let (field, value, equal) = split_term(term).ok_or_else(|| {
+            Status::bad_request(format!("the selector's term {term:?} has no `=`"))
         })?;
-        let (field, value, equal) = match left.strip_suffix('!') {
-            Some(field) => (field, right, false),
-            None => (left, right.strip_prefix('=').unwrap_or(right), true),
+        let read = reader(resource, field).ok_or_else(|| {
+            Status::bad_request(format!(
+                "{} cannot be selected by {field}",
+                resource.collection
+            ))
+        })?;
+
+        let field = match resource.stored_in() {
+            EVENTS => events::stored_path(field),
+            _ => field.to_owned(),
         };
-        let read = reader(resource, field)
-            .ok_or_else(|| Status::bad_request(format!("field label not supported: {field}")))?;
-        let mut characters = value.chars();
-        let unescaped = std::iter::from_fn(|| match characters.next()? {
-            '\\' => characters.next(),
-            plain => Some(plain),
-        });
         Ok(Self {
-            field: field.to_owned(),
+            field,
             read,
-            value: unescaped.collect(),
+            value,
             equal,
         })
     }
+}
+
+fn terms(text: &str) -> impl Iterator<Item = &str> {
+    let mut escaped = false;
+    let terms = text.split(move |character| {
+        let separates = character == ',' && !escaped;
+        escaped = character == '\\' && !escaped;
+        separates
+    });
+    terms.filter(|term| !term.is_empty())
+}
+
+/// Its field, its value, and whether the two are to be equal.
+fn split_term(term: &str) -> Option<(&str, String, bool)> {
+    let (left, right) = term.split_once('=')?;
+    let (field, value, equal) = match left.strip_suffix('!') {
+        Some(field) => (field, right, false),
+        None => (left, right.strip_prefix('=').unwrap_or(right), true),
+    };
+
+    let mut characters = value.chars();
+    let unescaped = std::iter::from_fn(|| match characters.next()? {
+        '\\' => characters.next(),
+        plain => Some(plain),
+    });
+    Some((field, unescaped.collect(), equal))
 }
 
 /// The fields of built-in kinds that a selector reads just as the object has them.

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::json::Dotted;
 use crate::names::qualified;
+use crate::phrases::NOT_FOUND;
 
 pub type Result<T, E = Status> = std::result::Result<T, E>;
 
@@ -17,9 +18,11 @@ pub type Result<T, E = Status> = std::result::Result<T, E>;
 #[error("{message}")]
 pub struct Status {
     pub code: StatusCode,
-    reason: &'static str,
+    reason: String,
     pub message: String,
     details: Value,
+    /// The write has lost a race that its request has no part in.
+    pub is_worth_another_try: bool,
 }
 
 impl Status {
@@ -45,9 +48,10 @@ impl Status {
         };
         Self {
             code,
-            reason,
+            reason: reason.to_owned(),
             message: message.to_string(),
             details: Value::Null,
+            is_worth_another_try: false,
         }
     }
 
@@ -60,21 +64,22 @@ impl Status {
         Self::bad_request(format!("applyd's fake API server does not model {what}"))
     }
 
+    pub fn internal(message: impl Display) -> Self {
+        let details = json!({"causes": [{"message": message.to_string()}]});
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, message).details(details)
+    }
+
     /// The 500 without a reason that the real server gives for many a bad manifest.
     pub fn unclassified(message: impl Display) -> Self {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, message).reason("")
     }
 
     pub fn no_such_path() -> Self {
-        Self::new(
-            StatusCode::NOT_FOUND,
-            "the server could not find the requested resource",
-        )
-        .details(json!({}))
+        Self::new(StatusCode::NOT_FOUND, "nothing is served at this path").details(json!({}))
     }
 
     pub fn method_not_allowed() -> Self {
-        let message = "the server does not allow this method on the requested resource";
+        let message = "this path does not take this method";
         Self::new(StatusCode::METHOD_NOT_ALLOWED, message).details(json!({}))
     }
 
@@ -83,9 +88,9 @@ impl Status {
         if wanted <= current {
             return Ok(());
         }
-        let message = format!("Timeout: Too large resource version: {wanted}, current: {current}");
-        let cause =
-            json!({"reason": "ResourceVersionTooLarge", "message": "Too large resource version"});
+        let message =
+            format!("the resourceVersion {wanted} is yet to come; the latest is {current}");
+        let cause = json!({"reason": "ResourceVersionTooLarge", "message": message});
         let status =
             Self::new(StatusCode::GATEWAY_TIMEOUT, message).details(json!({"causes": [cause]}));
         Err(status.retry_after(Duration::from_secs(1)))
@@ -93,10 +98,7 @@ impl Status {
 
     /// The server names the subject by its plural in some conflicts, and by its kind in others.
     pub fn conflict(group: &str, noun: &str, name: &str, why: impl Display) -> Self {
-        let message = format!(
-            "Operation cannot be fulfilled on {} {name:?}: {why}",
-            qualified(noun, group)
-        );
+        let message = format!("{} {name:?}: {why}", qualified(noun, group));
         Self::new(StatusCode::CONFLICT, message).details(subject(group, noun, name))
     }
 
@@ -105,22 +107,32 @@ impl Status {
             .iter()
             .map(|cause| format!("{}: {}", cause.field, cause.message))
             .collect();
-        let summary = match lines.as_slice() {
-            [line] => line.clone(),
-            _ => format!("[{}]", lines.join(", ")),
-        };
-        let message = format!("{} {name:?} is invalid: {summary}", qualified(kind, group));
+        let message = format!(
+            "invalid {} {name:?}: {}",
+            qualified(kind, group),
+            lines.join("; ")
+        );
         let status = Self::new(StatusCode::UNPROCESSABLE_ENTITY, message)
             .details(subject(group, kind, name));
         status.causes(causes)
     }
 
-    pub fn reason(self, reason: &'static str) -> Self {
-        Self { reason, ..self }
+    pub fn reason(self, reason: &str) -> Self {
+        Self {
+            reason: reason.to_owned(),
+            ..self
+        }
     }
 
     pub fn details(self, details: Value) -> Self {
         Self { details, ..self }
+    }
+
+    pub fn worth_another_try(self) -> Self {
+        Self {
+            is_worth_another_try: true,
+            ..self
+        }
     }
 
     pub fn retry_after(mut self, delay: Duration) -> Self {
@@ -142,7 +154,7 @@ impl Status {
             "message": self.message, "code": self.code.as_u16(),
         });
         if !self.reason.is_empty() {
-            status.set("reason", self.reason);
+            status.set("reason", self.reason.as_str());
         }
         if !self.details.is_null() {
             status.set("details", self.details.clone());
@@ -158,4 +170,14 @@ pub fn subject(group: &str, kind: &str, name: &str) -> Value {
         .into_iter()
         .filter(|(_, value)| !value.is_empty())
         .collect()
+}
+
+pub fn not_found(group: &str, plural: &str, name: &str) -> Status {
+    let message = format!("{} {name:?} {NOT_FOUND}", qualified(plural, group));
+    Status::new(StatusCode::NOT_FOUND, message).details(subject(group, plural, name))
+}
+
+/// The body of a reply that has no object to give.
+pub fn success(code: StatusCode) -> Value {
+    json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": code.as_u16()})
 }

@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use crate::cluster::Cluster;
 use crate::fake::Fake;
 use crate::stored::Stored;
 
@@ -18,14 +19,15 @@ pub struct Transition {
 }
 
 impl Fake {
-    /// A cluster whose garbage collector acts only in [`Fake::collect_one`], and
+    /// A cluster with nothing but the initial namespaces, whose garbage collector acts only in [`Fake::collect_one`], and
     /// that keeps its changes for [`Fake::take_transitions`].
     ///
     /// All that the fake leaves to chance, such as uids, comes from fastrand's
     /// generator for the calling thread. With that seeded, and with
     /// [`set_thread_clock`](crate::set_thread_clock), a run repeats exactly.
     pub fn stepped() -> Self {
-        let fake = Self::new();
+        // The collector draws from all objects, and the built-in roles would only slow it.
+        let fake = Self::of(Cluster::with(Vec::new()));
         fake.cluster.lock().journal = Some(Vec::new());
         fake
     }

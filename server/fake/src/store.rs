@@ -8,6 +8,7 @@ use tokio::sync::watch;
 use crate::history::{Event, History};
 use crate::json::Dotted;
 use crate::key::Key;
+use crate::phrases::TOO_LARGE;
 use crate::status::{Result, Status};
 use crate::stored::Stored;
 
@@ -26,6 +27,13 @@ pub struct Store {
     /// The changes that the controllers have yet to see.
     unhandled: VecDeque<Event>,
     revision: Revision,
+}
+
+/// What a store holds, without its history.
+#[derive(Clone, Default)]
+pub struct Contents {
+    objects: BTreeMap<Key, Stored>,
+    vacated: HashSet<Key>,
 }
 
 struct Revision(watch::Sender<u64>);
@@ -105,7 +113,9 @@ impl Store {
         );
         let object = Stored::from(object);
         if object.json().0.len() > MOST_OBJECT_BYTES {
-            return Err(Status::unclassified("etcdserver: request is too large"));
+            return Err(Status::unclassified(format!(
+                "the {TOO_LARGE} for storage, which takes 1.5 MiB"
+            )));
         }
         let old = self.objects.insert(key.clone(), object.clone());
         self.record(key, old, Some(object.clone()));
@@ -119,12 +129,35 @@ impl Store {
         }
     }
 
-    /// Removes every object, as if none had ever been there.
-    pub fn clear(&mut self) {
-        for key in self.keys().cloned().collect::<Vec<_>>() {
+    pub fn contents(&self) -> Contents {
+        Contents {
+            objects: self.objects.clone(),
+            vacated: self.vacated.clone(),
+        }
+    }
+
+    /// Touches only the objects that differ. Those get a new resourceVersion, since a watch cannot go back.
+    pub fn restore(&mut self, Contents { objects, vacated }: Contents) {
+        let is_kept = |key, now: &Value| {
+            objects
+                .get(key)
+                .is_some_and(|then| then.at("metadata.uid") == now.at("metadata.uid"))
+        };
+        let gone = self.objects.iter().filter(|(key, now)| !is_kept(key, now));
+        for key in gone.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
             self.remove(&key);
         }
-        self.vacated.clear();
+
+        for (key, then) in objects {
+            if self
+                .get(&key)
+                .is_none_or(|now| !is_same_but_version(&now, &then))
+            {
+                // It was stored once, so it is not too large.
+                let _ = self.put(key, then.into_value());
+            }
+        }
+        self.vacated = vacated;
     }
 
     pub fn has_ever_held(&self, key: &Key) -> bool {
@@ -163,6 +196,17 @@ impl Store {
             new,
         });
     }
+}
+
+fn is_same_but_version(now: &Value, then: &Value) -> bool {
+    let version = "metadata.resourceVersion";
+    if now.at(version) == then.at(version) {
+        return true;
+    }
+
+    let mut now = now.clone();
+    now.copy_from(then, version);
+    now == *then
 }
 
 /// It comes from fastrand's generator for this thread, so a seed repeats it.

@@ -4,7 +4,7 @@ use std::{collections::HashSet, fmt};
 
 use serde_json::Value;
 
-use crate::{Finder, ListType, Node, Path, Schema, Shape, Step, go, path::Trail};
+use crate::{ListType, Node, Path, Schema, Shape, Step, path::Trail};
 
 /// A part of a manifest that does not fit its schema. It holds and prints no value but list keys.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,68 +43,6 @@ impl fmt::Display for Violation {
             ViolationKind::DuplicateKey => f.write_str("is in the list more than once"),
             ViolationKind::MissingKey { field } => write!(f, "lacks its key field {field:?}"),
         }
-    }
-}
-
-impl Violation {
-    /// The API server's words for this violation of `object`. Like the server's, they can quote a
-    /// secret value.
-    pub fn server_message(&self, schema: &Schema, object: &Finder) -> String {
-        let value = object.get(&self.path).unwrap_or(&Value::Null);
-        let parent = self.path.parent().unwrap_or_default();
-        let list_type = schema.at(&parent).map_or(ListType::Atomic, Node::list_type);
-        let (path, problem) = match (&self.kind, self.path.steps().last()) {
-            (ViolationKind::DuplicateKey, Some(step)) => (
-                &parent,
-                format!("duplicate entries for key {}", step.server_spelling()),
-            ),
-            (_, Some(Step::Index(index))) if list_type != ListType::Atomic => (
-                &parent,
-                format!("element {index}: {}", unnameable_item(list_type, value)),
-            ),
-            (ViolationKind::WrongType { expected }, _) => (&self.path, wrong_type(expected, value)),
-            _ => (&self.path, "field not declared in schema".to_owned()),
-        };
-        format!("{}: {problem}", path.server_spelling())
-    }
-}
-
-fn wrong_type(expected: &str, value: &Value) -> String {
-    match expected {
-        "number" => format!(
-            "expected numeric (int or float), got {}",
-            go::type_name(value)
-        ),
-        "string" => format!(
-            "expected string, got &value.valueUnstructured{{Value:{}}}",
-            go::literal(value)
-        ),
-        "scalar" => format!("expected any scalar, got &{{{}}}", go::plain(value)),
-        _ => format!("expected {expected}, got &{{{}}}", go::plain(value)),
-    }
-}
-
-fn unnameable_item(list_type: ListType, item: &Value) -> String {
-    match (list_type, item) {
-        (ListType::Map(keys), Value::Object(_)) => format!(
-            "associative list with keys has an element that omits all key fields [{}] \
-             (and doesn't have default values for any key fields)",
-            keys.iter()
-                .map(|key| go::quote(key))
-                .collect::<Vec<_>>()
-                .join(" ")
-        ),
-        (ListType::Map(_), Value::Null) => {
-            "associative list with keys may not have a null element".into()
-        }
-        (ListType::Map(_), _) => "associative list with keys may not have non-map elements".into(),
-        (_, Value::Object(_)) => {
-            "associative list without keys has an element that's a map type".into()
-        }
-        (_, Value::Null) => {
-            "associative list without keys has an element that's an explicit null".into()
-        }
-        _ => "not supported: associative list with lists as elements".into(),
     }
 }
 

@@ -5,7 +5,6 @@ use base64::{
     engine::{GeneralPurpose, general_purpose::PAD},
 };
 use serde::Serialize;
-use serde_json::Value;
 use unicode_general_category::{GeneralCategory, get_general_category};
 
 /// Base64 as Go reads and writes it.
@@ -83,53 +82,5 @@ pub fn json(value: &impl Serialize) -> String {
         text.chars().map(escape).collect()
     } else {
         text
-    }
-}
-
-/// A value as Go's `%v` prints it.
-pub(crate) fn plain(value: &Value) -> String {
-    match value {
-        Value::Null => "<nil>".to_owned(),
-        Value::String(text) => text.clone(),
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(plain).collect::<Vec<_>>().join(" ")
-        ),
-        Value::Object(fields) => {
-            let fields: Vec<_> = fields
-                .iter()
-                .map(|(name, value)| format!("{name}:{}", plain(value)))
-                .collect();
-            format!("map[{}]", fields.join(" "))
-        }
-        Value::Bool(_) | Value::Number(_) => value.to_string(),
-    }
-}
-
-/// A value as Go's `%#v` prints it.
-pub(crate) fn literal(value: &Value) -> String {
-    let inside = match value {
-        Value::Null => return "interface {}(nil)".to_owned(),
-        Value::String(text) => return quote(text),
-        Value::Bool(_) | Value::Number(_) => return value.to_string(),
-        Value::Array(items) => items.iter().map(literal).collect::<Vec<_>>(),
-        Value::Object(fields) => fields
-            .iter()
-            .map(|(name, value)| format!("{}:{}", quote(name), literal(value)))
-            .collect(),
-    };
-    format!("{}{{{}}}", type_name(value), inside.join(", "))
-}
-
-/// A value's type as Go's `%T` prints it.
-pub fn type_name(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "<nil>",
-        Value::Bool(_) => "bool",
-        Value::Number(number) if number.is_i64() => "int64",
-        Value::Number(_) => "float64",
-        Value::String(_) => "string",
-        Value::Array(_) => "[]interface {}",
-        Value::Object(_) => "map[string]interface {}",
     }
 }

@@ -25,7 +25,7 @@
 //! let refusal = schema.apply(ApplyParams { live: Some(&live), config: &second, manager: "hpa", ..create });
 //! assert_eq!(
 //!     refusal.unwrap_err().to_string(),
-//!     r#"Apply failed with 1 conflict: conflict with "web": .spec.size"#
+//!     r#"the apply conflicts: .spec.size belongs to "web""#
 //! );
 //! ```
 
@@ -53,7 +53,7 @@ pub use crate::{
     field_set::FieldSet,
     fields_v1::FieldsError,
     finder::Finder,
-    go::{BASE64, json as go_json, quote as go_quote, type_name as go_type_name},
+    go::{BASE64, json as go_json, quote as go_quote},
     managed_fields::{Entry, ManagedFields, Manager, Operation},
     pair::is_empty_container,
     path::{Path, PathError, Step},

@@ -25,11 +25,12 @@ pub fn flaws(schema: &Schema) -> Vec<Invalid> {
         has_old_value: true,
     };
 
-    on_deep_stack(|| {
+    let findings = on_deep_stack(|| {
         let mut flaws = Vec::new();
         root.check(&mut flaws);
-        flaws
-    })
+        flaws.into()
+    });
+    findings.causes
 }
 
 struct Site<'a> {
@@ -76,7 +77,7 @@ impl<'a> Site<'a> {
             && let Some(fault) = pattern::fault(source.text())
         {
             let field = self.field("pattern");
-            let detail = format!("must be a valid regular expression, but isn't: {fault}");
+            let detail = format!("is no regular expression: {fault}");
             flaws.push(Invalid::value(&field, &source.text().into(), &detail));
         }
 
@@ -104,7 +105,7 @@ fn check_default(node: Node, default: &Value, field: String) -> Vec<Invalid> {
     let is_in_metadata = |path: &Path| path.steps().contains(&metadata);
     let unknown = node.prune_unknown(&mut default.clone());
     if !unknown.iter().all(is_in_metadata) {
-        let detail = "must not have unknown fields";
+        let detail = "has a field that its schema lacks";
         return vec![Invalid::value(&field, default, detail)];
     }
 
@@ -118,7 +119,7 @@ fn check_default(node: Node, default: &Value, field: String) -> Vec<Invalid> {
     check_values(&place, &mut causes);
 
     if causes.is_empty() {
-        broken_rules(&place, &Stop::default())
+        broken_rules(&place, &Stop::default()).causes
     } else {
         causes
     }

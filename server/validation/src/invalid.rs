@@ -1,9 +1,11 @@
-//! The causes of a 422, in the API server's words.
+//! The causes of a 422.
 
 use std::fmt;
 
 use applyd_merge::{go_json, go_quote};
 use serde_json::Value;
+
+use crate::phrases::{IN_BODY, INVALID_VALUE, expected_and_found};
 
 /// What the server puts for the field when a cause has none.
 pub(super) const NO_FIELD: &str = "<nil>";
@@ -15,7 +17,7 @@ pub struct Invalid {
     pub field: String,
     /// The cause's reason, such as `FieldValueInvalid`.
     pub reason: &'static str,
-    /// The cause's message, such as `Required value`.
+    /// The cause's message.
     pub message: String,
 }
 
@@ -32,27 +34,27 @@ impl Invalid {
         Self::new(
             field,
             "FieldValueInvalid",
-            format!("Invalid value: {}: {detail}", show(value)),
+            format!("{INVALID_VALUE}: {}: {detail}", show(value)),
         )
     }
 
     /// `found` is the value's type, or the text that does not have the format.
     pub(super) fn wrong_type(field: &str, expected: &str, found: &str) -> Self {
         let found = go_quote(found);
-        let message =
-            format!("Invalid value: {found}: {field} in body must be of type {expected}: {found}");
+        let ending = expected_and_found(expected, &found);
+        let message = format!("{INVALID_VALUE}: {found}: the value {IN_BODY} is no {ending}");
         Self::new(field, "FieldValueTypeInvalid", message)
     }
 
     pub(super) fn required(field: &str) -> Self {
-        Self::new(field, "FieldValueRequired", "Required value".to_owned())
+        Self::new(field, "FieldValueRequired", "is required".to_owned())
     }
 
     pub(super) fn duplicate(field: &str, value: &Value) -> Self {
         Self::new(
             field,
             "FieldValueDuplicate",
-            format!("Duplicate value: {}", show(value)),
+            format!("is a repeat: {}", show(value)),
         )
     }
 

@@ -2,13 +2,14 @@
 
 use std::cmp::Ordering;
 
-use applyd_merge::{Constraints, Node, Shape, go_quote, go_type_name};
+use applyd_merge::{Constraints, Node, Shape, go_quote};
 use serde_json::{Number, Value};
 
 use crate::{
     formats::has_format,
     invalid::{Invalid, show},
     pattern,
+    phrases::{IN_BODY, UNSUPPORTED_VALUE},
 };
 
 fn type_name(value: &Value) -> &'static str {
@@ -38,18 +39,14 @@ pub(super) fn shape_name(shape: Shape) -> &'static str {
 
 pub(super) fn check_type(node: Node, value: &Value, field: &str) -> Option<Invalid> {
     let found = type_name(value);
-    let known_format = node
-        .format()
-        .filter(|format| has_format("", format).is_some());
-    let (expected, found) = match (node.shape(), value, known_format) {
-        (Shape::Any | Shape::Quantity, ..) | (Shape::Number, Value::Number(_), _) => return None,
-        (_, Value::Null, _) if node.nullable() => return None,
+    let (expected, found) = match (node.shape(), value) {
+        (Shape::Any | Shape::Quantity, ..) | (Shape::Number, Value::Number(_)) => return None,
+        (_, Value::Null) if node.nullable() => return None,
         (Shape::Integer | Shape::IntOrString, ..) if value.as_f64().is_some_and(is_whole) => {
             return None;
         }
         (Shape::IntOrString, ..) if matches!(found, "integer" | "string") => return None,
         (Shape::IntOrString, ..) => ("integer,string", found),
-        (Shape::String, Value::Number(_), Some(format)) => (format, go_type_name(value)),
         (shape, ..) => (shape_name(shape), found),
     };
     (expected != found).then(|| Invalid::wrong_type(field, expected, found))
@@ -64,7 +61,8 @@ pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut 
     // Limits on size are those of the schema's own type, and say nothing of another.
     let has_own_type = ["", type_name(value)].contains(&shape_name(node.shape()));
     let constraints = node.constraints().filter(|_| has_own_type);
-    let breach = |detail: &str| Invalid::value(field, value, &format!("{field} in body {detail}"));
+    let breach =
+        |detail: &str| Invalid::value(field, value, &format!("the value {IN_BODY} {detail}"));
     match value {
         Value::String(text) => {
             // A string is told only of the first limit that it breaks.
@@ -72,7 +70,7 @@ pub(super) fn check_limits(node: Node, value: &Value, field: &str, causes: &mut 
                 check_size(constraints, value, text.chars().count(), field).or_else(|| {
                     let source = constraints.pattern.as_ref()?;
                     pattern::refuses(source, text)
-                        .then(|| breach(&format!("should match '{}'", source.text())))
+                        .then(|| breach(&format!("does not match '{}'", source.text())))
                 })
             }));
             let unmet_format = node
@@ -105,33 +103,24 @@ fn check_size(
     size: usize,
     field: &str,
 ) -> Option<Invalid> {
-    if let Some(most) = constraints.max_size.filter(|most| size > *most) {
-        let plural = if most == 1 { "" } else { "s" };
-        return Some(if value.is_string() {
-            Invalid::new(
-                field,
-                "FieldValueTooLong",
-                format!("Too long: may not be more than {most} byte{plural}"),
-            )
-        } else {
-            Invalid::new(
-                field,
-                "FieldValueTooMany",
-                format!("Too many: {size}: must have at most {most} item{plural}"),
-            )
-        });
-    }
-    let least = constraints.min_size.filter(|least| size < *least)?;
-    let (shown, detail) = match value {
-        Value::String(_) => (value.clone(), format!("be at least {least} chars long")),
-        Value::Array(_) => (size.into(), format!("have at least {least} items")),
-        _ => (size.into(), format!("have at least {least} properties")),
+    let (unit, reason) = match value {
+        Value::String(_) => ("characters", "FieldValueTooLong"),
+        Value::Array(_) => ("items", "FieldValueTooMany"),
+        _ => ("fields", "FieldValueTooMany"),
     };
-    Some(Invalid::value(
-        field,
-        &shown,
-        &format!("{field} in body should {detail}"),
-    ))
+    if let Some(most) = constraints.max_size.filter(|most| size > *most) {
+        let message = format!("has {size} {unit}, where the most is {most}");
+        return Some(Invalid::new(field, reason, message));
+    }
+
+    let least = constraints.min_size.filter(|least| size < *least)?;
+    let shown = if value.is_string() {
+        value.clone()
+    } else {
+        size.into()
+    };
+    let detail = format!("the value {IN_BODY} has too few {unit}, where the least is {least}");
+    Some(Invalid::value(field, &shown, &detail))
 }
 
 fn check_allowed(allowed: &[Value], value: &Value, field: &str) -> Option<Invalid> {
@@ -150,10 +139,7 @@ fn check_allowed(allowed: &[Value], value: &Value, field: &str) -> Option<Invali
             .map_or_else(|| go_quote(&choice.to_string()), go_quote)
     };
     let choices = allowed.iter().map(quoted).collect::<Vec<_>>().join(", ");
-    let message = format!(
-        "Unsupported value: {}: supported values: {choices}",
-        show(value)
-    );
+    let message = format!("{UNSUPPORTED_VALUE}: {}: is none of {choices}", show(value));
     Some(Invalid::new(field, "FieldValueNotSupported", message))
 }
 
@@ -170,33 +156,31 @@ fn range_breaches(node: Node, number: &Number) -> Vec<String> {
         .as_ref()
         .filter(|factor| !is_multiple(number, factor))
     {
-        breaches.push(format!("should be a multiple of {factor}"));
+        breaches.push(format!("is no multiple of {factor}"));
     }
     let bounds = [
         (
             &range.minimum,
             range.exclusive_minimum,
             Ordering::Greater,
-            "greater",
+            ["at least", "above"],
         ),
         (
             &range.maximum,
             range.exclusive_maximum,
             Ordering::Less,
-            "less",
+            ["at most", "below"],
         ),
     ];
-    for (bound, is_exclusive, inside, word) in bounds {
+    for (bound, is_exclusive, inside, [inclusive, exclusive]) in bounds {
         let Some(bound) = bound else { continue };
         let side = match number.as_i64().zip(bound.as_i64()) {
             Some((number, bound)) => Some(number.cmp(&bound)),
             None => number.as_f64().partial_cmp(&bound.as_f64()),
         };
         if side != Some(inside) && (is_exclusive || side != Some(Ordering::Equal)) {
-            breaches.push(format!(
-                "should be {word} than {}{bound}",
-                if is_exclusive { "" } else { "or equal to " }
-            ));
+            let relation = if is_exclusive { exclusive } else { inclusive };
+            breaches.push(format!("has to be {relation} {bound}"));
         }
     }
     breaches

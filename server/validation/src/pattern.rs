@@ -92,7 +92,7 @@ fn translate(source: &str) -> Result<String, String> {
             .filter_map(|count| count.parse::<u32>().ok())
             .any(|count| count > MAX_REPEATS)
         {
-            return Err(format!("invalid repeat count: `{token}`"));
+            return Err(format!("`{token}` repeats more than {MAX_REPEATS} times"));
         }
         match (token, class(token)) {
             (_, Some(class)) => translated.push_str(class),

@@ -1,20 +1,36 @@
 //! The checks of a custom resource, in the server's order.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use applyd_merge::{ListType, Schema, Step};
 use serde_json::Value;
 
 use crate::{
     invalid::{Invalid, NO_FIELD},
+    phrases::NOT_CHECKED,
     place::{MapKeys, Place},
     rules::{broken_rules, on_deep_stack},
     stop::Stop,
     values::check_values,
 };
 
-const RULES_NOT_CHECKED: &str = "some validation rules were not checked because the object was invalid; \
-     correct the existing errors to complete validation";
+/// What validation has come to.
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// Why the object is invalid.
+    pub causes: Vec<Invalid>,
+    /// The CEL rules that could not be evaluated, and are taken to hold.
+    pub unchecked_rules: BTreeSet<String>,
+}
+
+impl From<Vec<Invalid>> for Findings {
+    fn from(causes: Vec<Invalid>) -> Self {
+        Self {
+            causes,
+            ..Self::default()
+        }
+    }
+}
 
 /// Why the API server would refuse to store this custom resource, once pruned
 /// and defaulted.
@@ -34,6 +50,11 @@ pub fn validate_until(
     old: Option<&Value>,
     stop: &Stop,
 ) -> Vec<Invalid> {
+    examine(schema, object, old, stop).causes
+}
+
+/// The same, with the rules that it had to pass over.
+pub fn examine(schema: &Schema, object: &Value, old: Option<&Value>, stop: &Stop) -> Findings {
     let root = Place::root(schema, object, old);
     let mut causes = Vec::new();
 
@@ -46,16 +67,17 @@ pub fn validate_until(
     }
 
     if !root.node.has_rules() {
-        return causes;
+        return causes.into();
     }
-
     if causes.iter().any(Invalid::blocks_rules) {
-        causes.push(Invalid::value(NO_FIELD, &Value::Null, RULES_NOT_CHECKED));
-    } else {
-        causes.extend(on_deep_stack(|| broken_rules(&root, stop)));
+        let detail = format!("the CEL {NOT_CHECKED}, since the object does not fit its schema");
+        causes.push(Invalid::value(NO_FIELD, &Value::Null, &detail));
+        return causes.into();
     }
 
-    causes
+    let mut findings = on_deep_stack(|| broken_rules(&root, stop));
+    findings.causes.splice(..0, causes);
+    findings
 }
 
 fn check_embedded_resources(place: &Place, causes: &mut Vec<Invalid>) {

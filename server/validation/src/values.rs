@@ -57,37 +57,36 @@ fn check_required(place: &Place, causes: &mut Vec<Invalid>) {
 
 fn check_logic(place: &Place, logic: &Logic<Node>, causes: &mut Vec<Invalid>) {
     let mut fail = |demand: &str, details: Vec<Invalid>| {
-        let detail = format!("{} must {demand}", go_quote(&place.field));
+        let detail = format!("{} {demand}", go_quote(&place.field));
         causes.push(Invalid::value(NO_FIELD, &"".into(), &detail));
         causes.extend(details);
     };
 
     let any_of = outcomes(place, &logic.any_of);
     if !any_of.is_empty() && passed(&any_of) == 0 {
-        fail("validate at least one schema (anyOf)", closest(any_of));
+        fail("fits no schema of its anyOf", closest(any_of));
     }
 
     let one_of = outcomes(place, &logic.one_of);
-    let exactly_one = "validate one and only one schema (oneOf). Found";
     match passed(&one_of) {
-        0 if !one_of.is_empty() => fail(&format!("{exactly_one} none valid"), closest(one_of)),
+        0 if !one_of.is_empty() => fail(
+            "fits no schema of its oneOf, and has to fit exactly one",
+            closest(one_of),
+        ),
         count @ 2.. => fail(
-            &format!("{exactly_one} {count} valid alternatives"),
+            &format!("fits {count} schemas of its oneOf, and has to fit exactly one"),
             Vec::new(),
         ),
         _ => {}
     }
 
     let all_of = outcomes(place, &logic.all_of);
-    let all = "validate all the schemas (allOf)";
-    match passed(&all_of) {
-        count if count == all_of.len() => {}
-        0 => fail(&format!("{all}. None validated"), all_of.concat()),
-        _ => fail(all, all_of.concat()),
+    if passed(&all_of) < all_of.len() {
+        fail("does not fit every schema of its allOf", all_of.concat());
     }
 
     if logic.not.is_some_and(|not| outcome(place, not).is_empty()) {
-        fail("not validate the schema (not)", Vec::new());
+        fail("fits the schema of its not", Vec::new());
     }
 }
 

@@ -7,7 +7,7 @@ use applyd_harness::Serve;
 
 use crate::{
     Bench,
-    measure::{ROUNDS, STARTS, compare, medians, note, shown},
+    measure::{RESIDENT, ROUNDS, STARTS, compare, mebibytes, medians, note, note_memory, shown},
     peers::{Direct, Peer},
     workload::deployments,
 };
@@ -18,6 +18,8 @@ const REAL: &str = "real server";
 pub fn measure(bench: &Bench) -> Result<()> {
     let serve = || anyhow::Ok(Serve::new(&bench.options.applyd)?.fake());
     let (mut fake, namespace) = (serve()?.start()?, bench.namespace()?);
+    let idle = mebibytes(fake.process.id(), RESIDENT)?;
+    note_memory("Fake: resident memory, idle", idle);
 
     let mut ours = Direct::connect(&fake.fake_kubeconfig()?)?;
     let mut theirs = Direct::connect(&bench.plane.kubeconfig())?;

@@ -42,6 +42,7 @@ impl Subjects {
         let mut all = Self::default();
         for text in [
             include_str!("../subjects/builtin.yaml"),
+            include_str!("../subjects/lesser.yaml"),
             include_str!("../subjects/custom.yaml"),
         ] {
             let file: Self =

@@ -96,8 +96,8 @@ impl<'a> Scene<'a> {
         self.with_applyd(self.kubeconfig.clone(), flags)
     }
 
-    /// The same scene with an applyd that has nothing but a Role with these rules. The fake has no
-    /// RBAC, so there the rules restrict nothing.
+    /// The same scene with an applyd that has nothing but a Role with these rules. On the fake it stays
+    /// an administrator.
     pub fn as_user(&self, name: &str, rules: &Value) -> Self {
         match self.plane {
             Some(plane) => {

@@ -1,4 +1,4 @@
-//! An admission webhook on loopback, for the ConfigMaps and Secrets of one namespace.
+//! A webhook on loopback.
 
 use std::fs;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::CONTENT_TYPE;
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinHandle;
+use tokio::task::{JoinHandle, spawn_blocking};
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use tokio_rustls::{TlsAcceptor, server::TlsStream};
@@ -32,8 +32,28 @@ pub enum Verdict {
     DenyWith(Value),
 }
 
-/// A mutating webhook. Dropping it leaves its configuration with nothing behind it.
+impl Verdict {
+    /// The `response` of an AdmissionReview, without its uid.
+    pub fn into_response(self) -> Value {
+        match self {
+            Self::Allow => json!({"allowed": true}),
+            Self::Mutate(patch) => {
+                json!({"allowed": true, "patchType": "JSONPatch", "patch": BASE64_STANDARD.encode(patch.to_string())})
+            }
+            Self::Deny(code, message) => {
+                json!({"allowed": false, "status": {"code": code, "message": message}})
+            }
+            Self::DenyWith(status) => json!({"allowed": false, "status": status}),
+        }
+    }
+}
+
+/// A webhook. Dropping it leaves its configuration with nothing behind it.
 pub struct Webhook {
+    /// Without a path.
+    pub url: String,
+    /// For its `clientConfig`.
+    pub ca_bundle: String,
     server: JoinHandle<std::io::Result<()>>,
 }
 
@@ -41,38 +61,74 @@ impl Webhook {
     /// Has the API server show `judge` the `request` of an AdmissionReview for each create and update
     /// of a ConfigMap or Secret in the scene's namespace, and waits until it does.
     pub fn start(scene: &Scene, judge: fn(&Value) -> Verdict) -> Result<Self> {
-        let plane = scene.plane.context("the fake calls no webhooks")?;
-        let tcp = block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
-        let configuration =
-            configuration(scene, tcp.local_addr()?, &fs::read(plane.certificate())?);
+        let plane = scene
+            .plane
+            .context("a webhook serves with a control plane's certificate")?;
         let called = Arc::new(AtomicBool::new(false));
         let mark = called.clone();
-        let router = axum::Router::new().fallback(async move |review: Bytes| {
+        let webhook = Self::listen(plane, move |_, request| {
             mark.store(true, Ordering::Relaxed);
-            let review: Value = serde_json::from_slice(&review).unwrap_or_default();
-            // Without keep-alive, no connection goes on answering once the webhook is dropped.
-            let headers = [
-                (CONTENT_TYPE, "application/json"),
-                (http::header::CONNECTION, "close"),
-            ];
-            (
-                headers,
-                answer(&review["request"], judge(&review["request"])).to_string(),
-            )
-        });
-        let listener = TlsListener {
-            tcp,
-            tls: acceptor(plane)?,
-        };
-        let server = RUNTIME.spawn(axum::serve(listener, router).into_future());
+            judge(request).into_response()
+        })?;
 
+        let configuration = webhook.configuration(&scene.namespace, &scene.group, &scene.namespace);
         scene.cluster.create("harness", &configuration);
         let probe = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "probe"}, "data": {}});
         eventually("the API server calls the webhook", || {
             scene.cluster.try_apply("harness", &probe, "dryRun=All");
             called.load(Ordering::Relaxed)
         });
-        Ok(Self { server })
+        Ok(webhook)
+    }
+
+    /// Answers reviews of any kind. `respond` gets the path and the `request`, and may block. If it gives
+    /// null, the review comes back without a `response`.
+    pub fn listen(
+        plane: &ControlPlane,
+        respond: impl Fn(&str, &Value) -> Value + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let tcp = block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, 0)))?;
+        let (url, respond) = (format!("https://{}", tcp.local_addr()?), Arc::new(respond));
+
+        let router = axum::Router::new().fallback(async move |uri: http::Uri, review: Bytes| {
+            let review = serde_json::from_slice(&review).unwrap_or_default();
+            let answered =
+                spawn_blocking(move || answer(review, |request| respond(uri.path(), request)));
+            // Without keep-alive, no connection goes on answering once the webhook is dropped.
+            let headers = [
+                (CONTENT_TYPE, "application/json"),
+                (http::header::CONNECTION, "close"),
+            ];
+            (headers, answered.await.unwrap_or_default().to_string())
+        });
+        let listener = TlsListener {
+            tcp,
+            tls: acceptor(plane)?,
+        };
+
+        Ok(Self {
+            url,
+            ca_bundle: BASE64_STANDARD.encode(fs::read(plane.certificate())?),
+            server: RUNTIME.spawn(axum::serve(listener, router).into_future()),
+        })
+    }
+
+    /// Makes it a mutating webhook for the ConfigMaps and Secrets of a namespace.
+    pub fn configuration(&self, name: &str, webhook_name: &str, namespace: &str) -> Value {
+        json!({
+            "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
+            "metadata": {"name": name},
+            "webhooks": [{
+                "name": webhook_name,
+                "clientConfig": {"url": format!("{}/", self.url), "caBundle": self.ca_bundle},
+                "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
+                "rules": [{
+                    "operations": ["CREATE", "UPDATE"],
+                    "apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps", "secrets"],
+                }],
+                "sideEffects": "None", "admissionReviewVersions": ["v1"], "timeoutSeconds": 30,
+            }],
+        })
     }
 }
 
@@ -83,36 +139,12 @@ impl Drop for Webhook {
     }
 }
 
-fn configuration(scene: &Scene, address: SocketAddr, ca_bundle: &[u8]) -> Value {
-    json!({
-        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
-        "metadata": {"name": scene.namespace},
-        "webhooks": [{
-            "name": scene.group,
-            "clientConfig": {"url": format!("https://{address}/"), "caBundle": BASE64_STANDARD.encode(ca_bundle)},
-            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": scene.namespace}},
-            "rules": [{
-                "operations": ["CREATE", "UPDATE"],
-                "apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps", "secrets"],
-            }],
-            "sideEffects": "None", "admissionReviewVersions": ["v1"], "timeoutSeconds": 30,
-        }],
-    })
-}
-
-fn answer(request: &Value, verdict: Verdict) -> Value {
-    let mut response = match verdict {
-        Verdict::Allow => json!({"allowed": true}),
-        Verdict::Mutate(patch) => {
-            json!({"allowed": true, "patchType": "JSONPatch", "patch": BASE64_STANDARD.encode(patch.to_string())})
-        }
-        Verdict::Deny(code, message) => {
-            json!({"allowed": false, "status": {"code": code, "message": message}})
-        }
-        Verdict::DenyWith(status) => json!({"allowed": false, "status": status}),
-    };
-    response["uid"] = request["uid"].clone();
-    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
+fn answer(review: Value, respond: impl FnOnce(&Value) -> Value) -> Value {
+    let mut response = respond(&review["request"]);
+    if !response.is_null() {
+        response["uid"] = review["request"]["uid"].clone();
+    }
+    json!({"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response})
 }
 
 /// The API server's own certificate is valid for 127.0.0.1, so the webhook serves with it too.

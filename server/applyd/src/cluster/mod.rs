@@ -29,9 +29,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// An empty fake.
-    pub fn fake() -> Self {
-        let fake = Fake::new();
+    pub fn fake(fake: Fake) -> Self {
         let client = ClientBuilder::new(fake.clone(), "default")
             .with_layer(&observe::layer(&http::Uri::from_static("http://fake")))
             .build();

@@ -3,6 +3,7 @@
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::ensure;
+use applyd_fake::Fake;
 use applyd_manifest::Limits;
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
 
@@ -73,6 +74,9 @@ pub struct ClusterOptions {
     /// With --fake: also serve its Kubernetes API on loopback, and write a kubeconfig for that here
     #[arg(long, env = "APPLYD_FAKE_KUBECONFIG", value_name = "FILE")]
     pub fake_kubeconfig: Option<PathBuf>,
+    /// With --fake: workloads become ready, Jobs complete and claims bind by themselves
+    #[arg(long, env = "APPLYD_FAKE_AUTO_READY", value_parser = BoolishValueParser::new())]
+    fake_auto_ready: bool,
 }
 
 impl ClusterOptions {
@@ -84,8 +88,14 @@ impl ClusterOptions {
                 !names_a_cluster,
                 "--fake cannot be used with --kubeconfig or --context"
             );
-            return Ok(Cluster::fake());
+            let fake = if self.fake_auto_ready {
+                Fake::new().auto_ready()
+            } else {
+                Fake::new()
+            };
+            return Ok(Cluster::fake(fake));
         }
+        ensure!(!self.fake_auto_ready, "--fake-auto-ready needs --fake");
         ensure!(
             self.fake_kubeconfig.is_none(),
             "--fake-kubeconfig needs --fake"

@@ -4,14 +4,18 @@ use std::time::Duration;
 
 use applyd_api::{
     fake::v1::{
-        BindClaimRequest, BindClaimResponse, FailRequestsRequest, FailRequestsResponse,
-        MarkFailedRequest, MarkFailedResponse, MarkReadyRequest, MarkReadyResponse, ResetRequest,
-        ResetResponse, fake_service_server::FakeService,
+        ActAsRequest, ActAsResponse, BindClaimRequest, BindClaimResponse, FailRequestsRequest,
+        FailRequestsResponse, MarkFailedRequest, MarkFailedResponse, MarkReadyRequest,
+        MarkReadyResponse, ResetRequest, ResetResponse, RestoreRequest, RestoreResponse, Right,
+        SetAutoReadyRequest, SetAutoReadyResponse, SnapshotRequest, SnapshotResponse,
+        TakeRightsRequest, TakeRightsResponse, TakeWritesRequest, TakeWritesResponse, Write,
+        fake_service_server::FakeService,
     },
     v1::{ApplyError, ErrorKind, ObjectRef},
 };
 use applyd_engine::Engine;
-use applyd_fake::{ControlError, Fake, Fault, ObjectKey};
+use applyd_fake::{ControlError, Fake, Fault, ObjectKey, WriteRecord, smallest_roles};
+use applyd_manifest::to_yaml;
 use http::StatusCode;
 use tonic::{Request, Response, Status};
 
@@ -89,6 +93,102 @@ impl FakeService for FakeControl {
         };
         self.fake.fail_requests(fault).map_err(refused)?;
         Ok(Response::new(FailRequestsResponse {}))
+    }
+
+    async fn set_auto_ready(
+        &self,
+        request: Request<SetAutoReadyRequest>,
+    ) -> Reply<SetAutoReadyResponse> {
+        self.fake.set_auto_ready(request.get_ref().enabled);
+        Ok(Response::new(SetAutoReadyResponse {}))
+    }
+
+    async fn snapshot(&self, request: Request<SnapshotRequest>) -> Reply<SnapshotResponse> {
+        self.fake.snapshot(&request.get_ref().name);
+        Ok(Response::new(SnapshotResponse {}))
+    }
+
+    async fn restore(&self, request: Request<RestoreRequest>) -> Reply<RestoreResponse> {
+        self.fake
+            .restore(&request.get_ref().name)
+            .map_err(refused)?;
+        self.engine.forget();
+        Ok(Response::new(RestoreResponse {}))
+    }
+
+    async fn act_as(&self, request: Request<ActAsRequest>) -> Reply<ActAsResponse> {
+        let ActAsRequest {
+            namespace,
+            service_account,
+        } = request.into_inner();
+        match service_account.as_str() {
+            "" => self.fake.act_as_administrator(),
+            name => self
+                .fake
+                .act_as(&or_default(namespace), name)
+                .map_err(refused)?,
+        }
+
+        // What applyd has learnt with other rights would hide a missing one.
+        self.engine.forget();
+        Ok(Response::new(ActAsResponse {}))
+    }
+
+    async fn take_writes(&self, _: Request<TakeWritesRequest>) -> Reply<TakeWritesResponse> {
+        let taken = self.fake.take_writes();
+
+        Ok(Response::new(TakeWritesResponse {
+            writes: taken.records.into_iter().map(write).collect(),
+            dropped: taken.dropped,
+        }))
+    }
+
+    async fn take_rights(&self, request: Request<TakeRightsRequest>) -> Reply<TakeRightsResponse> {
+        let name = match request.get_ref().role_name.as_str() {
+            "" => "operator",
+            name => name,
+        };
+        let rights = self.fake.take_rights();
+        let roles = Vec::from_iter(smallest_roles(name, &rights).iter().map(to_yaml));
+
+        Ok(Response::new(TakeRightsResponse {
+            rights: rights.into_iter().map(right).collect(),
+            roles: roles.join("---\n"),
+        }))
+    }
+}
+
+fn write(record: WriteRecord) -> Write {
+    let ObjectKey {
+        api_version,
+        kind,
+        namespace,
+        name,
+    } = record.object;
+
+    Write {
+        verb: record.verb.to_owned(),
+        object: Some(ObjectRef {
+            api_version,
+            kind,
+            namespace,
+            name,
+            ..ObjectRef::default()
+        }),
+        subresource: record.subresource.to_owned(),
+        field_manager: record.field_manager,
+        user: record.user,
+        changed: record.changed,
+    }
+}
+
+fn right(right: applyd_fake::Right) -> Right {
+    Right {
+        verb: right.verb,
+        api_group: right.group,
+        resource: right.resource,
+        namespace: right.namespace,
+        non_resource_url: right.url,
     }
 }
 

@@ -50,7 +50,7 @@ pub fn answer(catalog: &Catalog, request: &Request, path: &[&str]) -> Result<Res
         {
             Some(found("application/octet-stream", Vec::new()))
         }
-        ["openapi", "v2"] => return Err(Status::not_modelled("OpenAPI v2: use /openapi/v3")),
+        ["openapi", "v2"] => Some(json(catalog.swagger())),
         ["openapi", "v3"] => Some(json(catalog.openapi_index())),
         ["openapi", "v3", "api", version] => {
             catalog.openapi("", version).map(|text| found(JSON, text))

@@ -55,8 +55,9 @@ impl Page {
                 },
                 key.clone(),
             ),
-            token => read_token(token, resource)
-                .ok_or_else(|| Status::bad_request("continue key is not valid"))?,
+            token => read_token(token, resource).ok_or_else(|| {
+                Status::bad_request("the continue token is none of this server's")
+            })?,
         };
         let rest = store
             .list_at(revision, &key.collection, &key.namespace)?

@@ -4,23 +4,32 @@ mod documents;
 mod list;
 mod objects;
 mod options;
+mod path;
 mod reply;
 mod request;
 mod table;
 mod target;
 mod watch;
 
-use http::{HeaderValue, Method, Response, StatusCode};
+use std::sync::Arc;
+
+use http::{HeaderValue, Response, StatusCode};
 
 pub use reply::{Body, refusal};
 pub use request::Request;
 
+use crate::access::{Right, User};
+use crate::actions::Action;
 use crate::catalog::Resource;
+use crate::cluster::Cluster;
 use crate::fake::Fake;
 use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
+use crate::names::api_version;
 use crate::selector::FieldSelector;
 use crate::status::{Result, Status};
+use crate::warnings::Warnings;
+use path::ResourcePath;
 use reply::Form;
 use table::Table;
 use target::Target;
@@ -28,97 +37,133 @@ use target::Target;
 const NEVER_EXISTED: &str = "applyd-fake-never-existed";
 
 pub fn answer(fake: &Fake, request: &Request) -> Response<Body> {
-    let mut warnings = Vec::new();
-    let mut response =
-        route(fake, request, &mut warnings).unwrap_or_else(|status| refusal(&status));
-    reply::warn(&mut response, &warnings);
+    let warnings = Warnings::default();
+    let mut response = route(fake, request, &warnings).unwrap_or_else(|status| refusal(&status));
+
+    reply::warn(&mut response, &warnings.into_texts());
     response
 }
 
-fn route(fake: &Fake, request: &Request, warnings: &mut Vec<String>) -> Result<Response<Body>> {
+fn route(fake: &Fake, request: &Request, warnings: &Warnings) -> Result<Response<Body>> {
     let segments: Vec<_> = request.segments.iter().map(String::as_str).collect();
-    let (api_version, rest) = match segments.as_slice() {
-        ["api", version, rest @ ..] if !rest.is_empty() => ((*version).to_owned(), rest),
-        ["apis", group, version, rest @ ..] if !rest.is_empty() => {
-            (format!("{group}/{version}"), rest)
-        }
-        path => return documents::answer(&fake.cluster.lock().catalog, request, path),
+    let mut cluster = fake.cluster.lock();
+    let user = cluster.identify(&request.credentials())?;
+
+    let Some(path) = ResourcePath::parse(&segments)? else {
+        let verb = request.method.as_str().to_lowercase();
+        cluster.authorize(
+            &user,
+            &Right::on_url(&verb, &format!("/{}", segments.join("/"))),
+        )?;
+        return documents::answer(&cluster.catalog, request, &segments);
     };
-    let (is_watch_path, rest) = match rest {
-        ["watch", rest @ ..] if !rest.is_empty() => (true, rest),
-        _ => (false, rest),
+    let verb = path.verb(request)?;
+    cluster.authorize(&user, &path.right(verb, request))?;
+
+    let Some(resource) = find(&cluster, &path, verb)? else {
+        return reply::unknown_resource(&api_version(path.group, path.version));
     };
-    let (scope, rest) = match rest {
-        ["namespaces", _, "status" | "finalize"] => (None, rest),
-        ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (Some(*namespace), rest),
-        _ => (None, rest),
+    resource
+        .deprecation()
+        .into_iter()
+        .for_each(|it| warnings.add(it));
+    fail_as_asked(&mut cluster, request, &path, &resource, verb)?;
+    drop(cluster);
+
+    serve(fake, request, &path, &resource, verb, (&user, warnings))
+}
+
+/// None if there is no such resource at all.
+fn find(cluster: &Cluster, path: &ResourcePath, verb: &str) -> Result<Option<Arc<Resource>>> {
+    let Some(resource) = cluster
+        .catalog
+        .find(&api_version(path.group, path.version), path.plural)
+    else {
+        return Ok(None);
     };
-    let (plural, name, subresource) = match *rest {
-        [plural] => (plural, "", ""),
-        [plural, name] => (plural, name, ""),
-        [plural, name, subresource] if !name.is_empty() && !is_watch_path => {
-            (plural, name, subresource)
-        }
-        _ => return Err(Status::no_such_path()),
+
+    let reads_collection = matches!(verb, "list" | "watch") && path.name.is_empty();
+    let fits_scope = match (resource.namespaced, path.namespace) {
+        (true, None | Some("")) => reads_collection,
+        (namespaced, namespace) => namespaced == namespace.is_some(),
     };
-    let Some(resource) = fake.cluster.lock().catalog.find(&api_version, plural) else {
-        return reply::unknown_resource(&api_version);
-    };
-    // A client that is given no namespace may write an empty one, which also stands for all.
-    let namespace = scope.unwrap_or_default();
-    let reads_collection = request.method == Method::GET && name.is_empty();
-    let fits_scope = if resource.namespaced {
-        !namespace.is_empty() || reads_collection
+    let has_subresource = path.subresource.is_empty() || resource.has_subresource(path.subresource);
+
+    match (fits_scope, has_subresource) {
+        (true, true) => Ok(Some(resource)),
+        (true, false) if resource.definition().is_some() => Err(resource.not_found(path.name)),
+        _ => Err(Status::no_such_path()),
+    }
+}
+
+fn serve(
+    fake: &Fake,
+    request: &Request,
+    path: &ResourcePath,
+    resource: &Resource,
+    verb: &str,
+    (user, warnings): (&User, &Warnings),
+) -> Result<Response<Body>> {
+    let action = Action::of(resource, path.subresource);
+    let part = if action.is_some() {
+        Part::Whole
     } else {
-        scope.is_none()
+        part(resource, path.subresource)?
     };
-    if !fits_scope {
-        return Err(Status::no_such_path());
-    }
-    let part = part(&resource, name, subresource)?;
-    let verb = match verb(request, &resource, name)? {
-        "get" | "list" | "watch" if is_watch_path => "watch",
-        _ if is_watch_path => return Err(Status::method_not_allowed()),
-        verb => verb,
-    };
-    warnings.extend(resource.deprecation());
-    if !fake.cluster.lock().faults.is_empty() {
-        let name = if name.is_empty() {
-            &name_outside_path(request, &resource)
-        } else {
-            name
-        };
-        if let Some(fault) = fake
-            .cluster
-            .lock()
-            .faults
-            .take(verb, &resource.kind, namespace, name)
-        {
-            return Err(fault.refusal(verb, &resource, name));
-        }
-    }
-    let table =
-        Table::asked(request).filter(|_| request.method == Method::GET && part != Part::Scale);
+    let is_read = matches!(verb, "get" | "list" | "watch");
+    let table = Table::asked(request).filter(|_| is_read && part != Part::Scale);
     let target = Target {
-        resource: &resource,
-        key: resource.key(namespace, name),
+        resource,
+        key: resource.key(path.namespace.unwrap_or_default(), path.name),
         part,
         form: table.map_or_else(|| Form::asked(request), |_| Ok(Form::Whole))?,
         table,
+        user,
+        warnings,
     };
-    let answer = match verb {
-        "get" => objects::get(fake, request, &target),
-        "list" => list::answer(fake, request, &target),
-        "watch" => watch::answer(fake, request, &target),
-        "delete" => objects::delete(fake, request, &target),
-        _ => objects::write(fake, request, &target, warnings),
+
+    let answer = match (action, verb, path.name.is_empty()) {
+        (Some(action), "create", _) => objects::act(fake, request, &target, action),
+        (None, "get", _) => objects::get(fake, request, &target),
+        (None, "list", _) => list::answer(fake, request, &target),
+        (None, "watch", _) => watch::answer(fake, request, &target),
+        (None, "create", true) | (None, "update" | "patch", false) => {
+            objects::write(fake, request, &target)
+        }
+        (None, "delete" | "deletecollection", _) if resource.discovery.lists("verbs", verb) => {
+            objects::delete(fake, request, &target)
+        }
+        _ => Err(Status::method_not_allowed()),
     };
 
     match answer {
-        Err(status) if status.code == StatusCode::NOT_FOUND && !name.is_empty() => {
+        Err(status) if status.code == StatusCode::NOT_FOUND && !path.name.is_empty() => {
             Ok(not_found(fake, &target, &status))
         }
         answer => answer,
+    }
+}
+
+fn part(resource: &Resource, subresource: &str) -> Result<Part> {
+    // What cannot be watched is not stored: the real server computes its answers.
+    if !resource.discovery.lists("verbs", "watch") {
+        return Err(Status::not_modelled(&resource.collection));
+    }
+    if resource.api_version == "autoscaling/v1" {
+        return Err(Status::not_modelled(
+            "conversion to and from autoscaling/v1: use autoscaling/v2",
+        ));
+    }
+
+    match subresource {
+        "" => Ok(Part::Whole),
+        "status" => Ok(Part::Status),
+        "scale" => Ok(Part::Scale),
+        "finalize" => Ok(Part::Finalize),
+        _ => Err(Status::not_modelled(format!(
+            "the subresource {}/{subresource}",
+            resource.plural
+        ))),
     }
 }
 
@@ -134,61 +179,35 @@ fn not_found(fake: &Fake, target: &Target, status: &Status) -> Response<Body> {
     response
 }
 
-/// The one object that a request to a collection is about, or empty.
-fn name_outside_path(request: &Request, resource: &Resource) -> String {
-    let name = if request.method == Method::POST {
-        request
+fn fail_as_asked(
+    cluster: &mut Cluster,
+    request: &Request,
+    path: &ResourcePath,
+    resource: &Resource,
+    verb: &str,
+) -> Result<()> {
+    if cluster.faults.is_empty() {
+        return Ok(());
+    }
+
+    let verb = verb.trim_end_matches("collection");
+    let name = match (path.name, verb) {
+        ("", "create") => request
             .value()
-            .map(|body| body.text("metadata.name").to_owned())
-    } else {
-        FieldSelector::parse(request.parameter("fieldSelector"), resource)
-            .map(|it| it.name().to_owned())
+            .unwrap_or_default()
+            .text("metadata.name")
+            .to_owned(),
+        ("", _) => FieldSelector::name_in(request.parameter("fieldSelector")),
+        (name, _) => name.to_owned(),
     };
-    name.unwrap_or_default()
-}
 
-fn part(resource: &Resource, name: &str, subresource: &str) -> Result<Part> {
-    match subresource {
-        "" => Ok(Part::Whole),
-        _ if !resource.has_subresource(subresource) => Err(if resource.definition().is_some() {
-            resource.not_found(name)
-        } else {
-            Status::no_such_path()
-        }),
-        "status" => Ok(Part::Status),
-        "scale" => Ok(Part::Scale),
-        "finalize" => Ok(Part::Finalize),
-        _ => Err(Status::not_modelled(format!(
-            "the subresource {}/{subresource}",
-            resource.plural
-        ))),
-    }
-}
-
-fn verb(request: &Request, resource: &Resource, name: &str) -> Result<&'static str> {
-    let offers = |verb| resource.discovery.lists("verbs", verb);
-    // What cannot be watched is not stored: the real server computes its answers.
-    if !offers("watch") {
-        return Err(Status::not_modelled(&resource.collection));
-    }
-    if resource.api_version == "autoscaling/v1" {
-        return Err(Status::not_modelled(
-            "conversion to and from autoscaling/v1: use autoscaling/v2",
-        ));
-    }
-    match (&request.method, name.is_empty()) {
-        (&Method::GET, true) => Ok(if request.flag("watch") {
-            "watch"
-        } else {
-            "list"
-        }),
-        (&Method::GET, false) => Ok("get"),
-        (&Method::POST, true) => Ok("create"),
-        (&Method::PUT, false) => Ok("update"),
-        (&Method::PATCH, false) => Ok("patch"),
-        (&Method::DELETE, is_collection) if !is_collection || offers("deletecollection") => {
-            Ok("delete")
-        }
-        _ => Err(Status::method_not_allowed()),
+    match cluster.faults.take(
+        verb,
+        &resource.kind,
+        path.namespace.unwrap_or_default(),
+        &name,
+    ) {
+        Some(fault) => Err(fault.refusal(verb, resource, &name)),
+        None => Ok(()),
     }
 }

@@ -9,8 +9,11 @@ use super::options::ListOptions;
 use super::reply::{Body, JSON, YAML};
 use super::request::{PROTOBUF, Request};
 use super::target::Target;
+use crate::actions::Action;
 use crate::causes::Causes;
 use crate::fake::Fake;
+use crate::go::is_empty;
+use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
 use crate::status::{Result, Status};
 use crate::write::delete::Deletion;
@@ -46,73 +49,83 @@ pub fn get(fake: &Fake, request: &Request, target: &Target) -> Result<Response<B
     Ok(form.reply(StatusCode::OK, &object))
 }
 
-pub fn write(
-    fake: &Fake,
-    request: &Request,
-    target: &Target,
-    warnings: &mut Vec<String>,
-) -> Result<Response<Body>> {
-    let Target {
-        resource,
-        key,
-        part,
-        form,
-        ..
-    } = target;
+pub fn write(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
     let change = change(request, target)?;
-    let options = &options(request)?;
+    let options = options(request)?;
     let change = change(request.value()?);
     if matches!(&change, Change::MergePatch(patch) | Change::StrategicPatch(patch) if !patch.is_object())
     {
-        return Err(Status::bad_request(
-            "error decoding patch: it must be a JSON object",
-        ));
+        return Err(Status::bad_request("this kind of patch is a JSON object"));
     }
-    let write = Write {
-        resource,
-        key,
-        part: *part,
-        options,
-        warnings,
+
+    let written = fake.change(|cluster| target.write(&options).run(cluster, change))?;
+    let code = if written.created {
+        StatusCode::CREATED
+    } else {
+        StatusCode::OK
     };
-    let written = fake.change(|cluster| write.run(cluster, change))?;
-    Ok(form.reply(
-        if written.created {
-            StatusCode::CREATED
-        } else {
-            StatusCode::OK
-        },
-        &written.object,
-    ))
+    Ok(target.form.reply(code, &written.object))
+}
+
+pub fn act(
+    fake: &Fake,
+    request: &Request,
+    target: &Target,
+    action: Action,
+) -> Result<Response<Body>> {
+    if !is_whole_object(request, target) {
+        return Err(unsupported_media(request));
+    }
+    let (options, body) = (options(request)?, request.value()?);
+
+    let answer = fake.change(|cluster| action.run(target.write(&options), cluster, body))?;
+    Ok(target.form.reply(StatusCode::CREATED, &answer.into()))
 }
 
 pub fn delete(fake: &Fake, request: &Request, target: &Target) -> Result<Response<Body>> {
-    let Target {
-        resource,
-        key,
-        part,
-        form,
-        ..
-    } = target;
-    if *part != Part::Whole {
+    if target.part != Part::Whole {
         return Err(Status::method_not_allowed());
     }
     let deletion = Deletion::from_options(delete_options(request, target)?)?;
-    if !key.name.is_empty() {
-        let answer = fake.change(|cluster| deletion.answer(&mut cluster.store, resource, key))?;
-        return Ok(form.reply(StatusCode::OK, &answer.into()));
+    let options = Options {
+        dry_run: deletion.dry_run,
+        as_sent: deletion.as_sent.clone(),
+        stop: request.stop.clone(),
+        ..Options::default()
+    };
+    let write = target.write(&options);
+
+    if !target.key.name.is_empty() {
+        let answer = fake.change(|cluster| write.delete(cluster, &deletion))?;
+        return Ok(target.form.reply(StatusCode::OK, &answer.into()));
     }
-    let options = ListOptions::of_list(request, target)?;
-    fake.change(|cluster| {
-        let page = Page::read(&cluster.store, target, &options)?;
+
+    let selection = ListOptions::of_list(request, target)?;
+    let page = fake.change(|cluster| {
+        let page = Page::read(&cluster.store, target, &selection)?;
         for (key, _) in &page.items {
-            // A page of an earlier revision may name what has gone since.
-            if cluster.store.get(key).is_some() {
-                deletion.answer(&mut cluster.store, resource, key)?;
+            match (Write { key, ..write }).delete(cluster, &deletion) {
+                // It may have gone since the page was read.
+                Err(status) if status.code != StatusCode::NOT_FOUND => return Err(status),
+                _ => {}
             }
         }
-        Ok(form.reply_list(&page.into_list(target)?))
-    })
+        Ok(page)
+    })?;
+    Ok(target.form.reply_list(&page.into_list(target)?))
+}
+
+impl Target<'_> {
+    fn write<'a>(&'a self, options: &'a Options) -> Write<'a> {
+        Write {
+            resource: self.resource,
+            key: &self.key,
+            part: self.part,
+            options,
+            user: Some(self.user),
+            warnings: self.warnings,
+        }
+    }
 }
 
 /// The server reads them from the body, or from the query if there is no body.
@@ -179,19 +192,19 @@ fn options(request: &Request) -> Result<Options> {
     let mut causes = Causes::default();
     let mut check = causes.at("", &given);
     if request.media_type() == APPLY && manager.is_empty() {
-        check.required("fieldManager", "is required for apply patch");
+        check.required("fieldManager", "an apply needs one");
     }
     if request.method == Method::PATCH
         && request.media_type() != APPLY
         && request.parameters("force").next().is_some()
     {
-        check.forbidden("force", "may not be specified for non-apply patch");
+        check.forbidden("force", "only an apply can be forced");
     }
     if manager.len() > MANAGER_LIMIT {
         check.too_long("fieldManager", MANAGER_LIMIT);
     }
     if manager.contains(|it: char| it.is_control() || (it.is_whitespace() && it != ' ')) {
-        check.invalid("fieldManager", "must have only printable characters");
+        check.invalid("fieldManager", "has a character that does not print");
     }
     check.one_of("fieldValidation", &["", "Ignore", "Strict", "Warn"]);
     causes.refuse("meta.k8s.io", kind, "")?;
@@ -202,13 +215,22 @@ fn options(request: &Request) -> Result<Options> {
         .next()
         .filter(|agent| !agent.is_empty())
         .unwrap_or("unknown");
+    let dry_run: Value = request.parameters("dryRun").collect();
+    let mut as_sent = given.clone();
+    as_sent.set("dryRun", dry_run.clone());
+    as_sent
+        .as_object_mut()
+        .into_iter()
+        .for_each(|it| it.retain(|_, value| !is_empty(value)));
+
     Ok(Options {
+        as_sent,
         manager: if manager.is_empty() {
             agent.chars().take(MANAGER_LIMIT).collect()
         } else {
             manager.to_owned()
         },
-        dry_run: is_dry_run(kind, &request.parameters("dryRun").collect())?,
+        dry_run: is_dry_run(kind, &dry_run)?,
         force: request.flag("force"),
         stop: request.stop.clone(),
         unknown_fields: match validation {

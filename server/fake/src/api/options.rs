@@ -31,7 +31,7 @@ impl<'a> ListOptions<'a> {
         let options = Self::read(request, target, check_list)?;
         if !options.token.is_empty() && options.revision > 0 {
             return Err(Status::bad_request(
-                "specifying resource version is not allowed when using continue",
+                "a continue token has its own resourceVersion",
             ));
         }
         Ok(options)
@@ -49,10 +49,9 @@ impl<'a> ListOptions<'a> {
         let mut causes = Causes::default();
         check(&mut causes.at("", &given));
         if !matching.is_empty() && !token.is_empty() {
-            causes.at("", &given).forbidden(
-                MATCH,
-                "resourceVersionMatch is forbidden when continue is provided",
-            );
+            causes
+                .at("", &given)
+                .forbidden(MATCH, "does not go with a continue token");
         }
         causes.refuse("meta.k8s.io", "ListOptions", "")?;
 
@@ -80,21 +79,15 @@ impl<'a> ListOptions<'a> {
 fn check_list(given: &mut Check) {
     match (given.value.text(MATCH), given.value.text(VERSION)) {
         ("", _) => {}
-        (_, "") => given.forbidden(
-            MATCH,
-            "resourceVersionMatch is forbidden unless resourceVersion is provided",
-        ),
+        (_, "") => given.forbidden(MATCH, "needs a resourceVersion"),
         ("Exact", "0") => {
-            given.forbidden(
-                MATCH,
-                r#"resourceVersionMatch "exact" is forbidden for resourceVersion "0""#,
-            );
+            given.forbidden(MATCH, "0 means any version, and cannot be matched exactly");
         }
         _ => {}
     }
     given.one_of(MATCH, &["Exact", "NotOlderThan", ""]);
     if given.value.has(INITIAL_EVENTS) {
-        given.forbidden(INITIAL_EVENTS, "sendInitialEvents is forbidden for list");
+        given.forbidden(INITIAL_EVENTS, "is only for a watch");
     }
 }
 
@@ -102,16 +95,10 @@ fn check_watch(given: &mut Check) {
     match (given.value.has(INITIAL_EVENTS), given.value.text(MATCH)) {
         (true, "NotOlderThan") | (false, "") => {}
         (true, _) => {
-            given.forbidden(
-                MATCH,
-                "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan",
-            );
+            given.forbidden(MATCH, "must be NotOlderThan with sendInitialEvents");
         }
         (false, _) => {
-            given.forbidden(
-                MATCH,
-                "resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided",
-            );
+            given.forbidden(MATCH, "a watch takes it only with sendInitialEvents");
         }
     }
     given.one_of(MATCH, &["NotOlderThan", ""]);

@@ -21,7 +21,6 @@ pub type Body = UnsyncBoxBody<Bytes, Infallible>;
 
 pub const JSON: &str = "application/json";
 pub const YAML: &str = "application/yaml";
-const WARNINGS_LIMIT: usize = 32;
 
 /// How the client wants an object.
 #[derive(Clone, Copy, PartialEq)]
@@ -124,12 +123,12 @@ pub fn page_not_found() -> Response<Body> {
     bytes(
         StatusCode::NOT_FOUND,
         "text/plain; charset=utf-8",
-        "404 page not found\n",
+        "nothing is served at this path\n",
     )
 }
 
 pub fn warn(response: &mut Response<Body>, warnings: &[String]) {
-    for warning in warnings.iter().take(WARNINGS_LIMIT) {
+    for warning in warnings {
         let quoted = warning.replace('\\', "\\\\").replace('"', "\\\"");
         if let Ok(value) = HeaderValue::try_from(format!("299 - \"{quoted}\"")) {
             response.headers_mut().append(WARNING, value);

@@ -5,13 +5,14 @@ use std::str::FromStr;
 use applyd_manifest::{Limits, read_value};
 use applyd_validation::Stop;
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE, HeaderName};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderName};
 use http::{HeaderMap, Method, StatusCode};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use tower::BoxError;
 
+use crate::access::{Credentials, Door};
 use crate::catalog::snapshot::type_of;
 use crate::go::read_protobuf;
 use crate::limits::{BODY_LIMIT, DEPTH_LIMIT};
@@ -25,6 +26,7 @@ pub struct Request {
     pub segments: Vec<String>,
     /// Raised when the client has gone.
     pub stop: Stop,
+    door: Door,
     query: Vec<(String, String)>,
     headers: HeaderMap,
     body: Bytes,
@@ -43,7 +45,7 @@ impl Request {
                 if error.is::<LengthLimitError>() {
                     Status::new(
                         StatusCode::PAYLOAD_TOO_LARGE,
-                        format!("Request entity too large: limit is {BODY_LIMIT}"),
+                        format!("a body may have at most {BODY_LIMIT} bytes"),
                     )
                 } else {
                     Status::bad_request(error)
@@ -63,9 +65,25 @@ impl Request {
                 .into_owned()
                 .collect(),
             stop: Stop::default(),
+            door: head.extensions.get().copied().unwrap_or_default(),
             headers: head.headers,
             body: body.to_bytes(),
         })
+    }
+
+    pub fn credentials(&self) -> Credentials<'_> {
+        let (_, token) = self
+            .header(AUTHORIZATION)
+            .split_once(' ')
+            .unwrap_or_default();
+        let groups = self.headers.get_all("impersonate-group").iter();
+
+        Credentials {
+            door: self.door,
+            token: token.trim(),
+            impersonated_user: self.header(HeaderName::from_static("impersonate-user")),
+            impersonated_groups: groups.filter_map(|it| it.to_str().ok()).collect(),
+        }
     }
 
     pub fn parameters(&self, name: &str) -> impl Iterator<Item = &str> {
@@ -140,6 +158,6 @@ impl Request {
         };
         let text = str::from_utf8(&self.body).map_err(Status::bad_request)?;
         read_value(text, limits)
-            .map_err(|error| Status::bad_request(format!("error decoding the body: {error}")))
+            .map_err(|error| Status::bad_request(format!("the body cannot be read: {error}")))
     }
 }

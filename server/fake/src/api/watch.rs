@@ -74,12 +74,16 @@ pub fn answer(fake: &Fake, request: &Request, target: &Target) -> Result<Respons
         deadline: Instant::now() + lifetime.min(LONGEST_WATCH),
         is_over: false,
     };
-    if wants_present {
-        for (_, object) in cluster.store.list(&key.collection, &key.namespace) {
-            if watch.filter.matches(object) {
-                watch.send("ADDED", resource.view(object)?.into_value());
-            }
-        }
+    let present = cluster.store.list(&key.collection, &key.namespace);
+    let present = present
+        .take_while(|_| wants_present)
+        .map(|(_, it)| it.clone());
+    let present: Vec<_> = present.filter(|it| watch.filter.matches(it)).collect();
+    // A view may call a conversion webhook.
+    drop(cluster);
+
+    for object in present {
+        watch.send("ADDED", resource.view(&object)?.into_value());
     }
     if initial_events == Some(true) && watch.bookmarks {
         watch.bookmark(json!({"annotations": {"k8s.io/initial-events-end": "true"}}));

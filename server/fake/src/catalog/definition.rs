@@ -3,15 +3,17 @@
 use applyd_merge::{Path, Schema, ViolationKind};
 use serde_json::Value;
 
+use super::conversion;
 use crate::json::Dotted;
 use crate::names::api_version;
-use crate::status::{Result, Status};
+use crate::status::Result;
 
 pub struct Definition {
     pub list_kind: String,
     /// Tells this form of the CRD from all others.
     pub revision: String,
-    converts_by_webhook: bool,
+    /// Its `spec.conversion.webhook`, if it has one.
+    pub(super) webhook: Option<Value>,
     versions: Vec<Version>,
 }
 
@@ -37,7 +39,7 @@ impl Definition {
         Self {
             list_kind: crd.text("spec.names.listKind").to_owned(),
             revision: crd.text("metadata.resourceVersion").to_owned(),
-            converts_by_webhook: crd.text("spec.conversion.strategy") == "Webhook",
+            webhook: crd.at("spec.conversion").get("webhook").cloned(),
             versions: crd
                 .items("spec.versions")
                 .iter()
@@ -61,7 +63,7 @@ impl Definition {
     /// The fields of an object that another version lacks. Ownership reads an object in the
     /// version of each entry, and without a webhook that changes nothing but its apiVersion.
     pub fn undeclared_in(&self, api_version: &str, object: &Value) -> Vec<Path> {
-        let is_other = !self.converts_by_webhook && object.text("apiVersion") != api_version;
+        let is_other = self.webhook.is_none() && object.text("apiVersion") != api_version;
         let Some(version) = self.version(api_version).filter(|_| is_other) else {
             return Vec::new();
         };
@@ -82,7 +84,7 @@ impl Definition {
         Ok(object)
     }
 
-    pub fn convert_for_storage(&self, object: &mut Value) -> Result<()> {
+    pub(super) fn convert_for_storage(&self, object: &mut Value) -> Result<()> {
         let storage = self
             .versions
             .iter()
@@ -90,16 +92,14 @@ impl Definition {
         storage.map_or(Ok(()), |version| self.convert(object, &version.api_version))
     }
 
-    fn convert(&self, object: &mut Value, api_version: &str) -> Result<()> {
+    pub(super) fn convert(&self, object: &mut Value, api_version: &str) -> Result<()> {
         if object.text("apiVersion") == api_version {
             return Ok(());
         }
-        if self.converts_by_webhook {
-            return Err(Status::not_modelled(
-                "conversion webhooks: use the CRD's storage version",
-            ));
+        match &self.webhook {
+            Some(webhook) => *object = conversion::convert(webhook, object, api_version)?,
+            None => object.set("apiVersion", api_version),
         }
-        object.set("apiVersion", api_version);
         if let Some(version) = self.version(api_version) {
             version.schema.prune_unknown(object);
         }

@@ -1,11 +1,13 @@
 //! The kinds that the server has: those of the snapshot, and those that CRDs define.
 
+mod conversion;
 mod custom;
 mod definition;
 pub mod discovery;
 pub mod openapi;
 mod resource;
 pub mod snapshot;
+mod swagger;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -30,7 +32,7 @@ static BUILTIN: LazyLock<Vec<Arc<Resource>>> = LazyLock::new(|| {
     resources
 });
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Catalog {
     /// The served versions of each CRD, by its name.
     custom: BTreeMap<String, Vec<Arc<Resource>>>,

@@ -13,8 +13,9 @@ use super::snapshot::{Package, meta_type};
 use crate::go::{Decoder, GoType, Overflow};
 use crate::json::Dotted;
 use crate::key::Key;
+use crate::kinds::{EVENTS, events};
 use crate::names::{api_version, qualified};
-use crate::status::{Result, Status, subject};
+use crate::status::{Result, Status, not_found, subject};
 use crate::stored::Stored;
 
 pub struct Resource {
@@ -23,7 +24,7 @@ pub struct Resource {
     pub api_version: String,
     pub kind: String,
     pub plural: String,
-    /// The name of its objects in the store, which all its versions share: `deployments.apps`.
+    /// Its plural with its group, which all its versions share: `deployments.apps`.
     pub collection: String,
     pub namespaced: bool,
     /// Its entry in aggregated discovery.
@@ -68,12 +69,16 @@ impl Resource {
         }
     }
 
+    /// A kind that is only ever the body of a subresource.
+    pub fn of_body(group: &str, kind: &str) -> Self {
+        let discovery = json!({"resource": kind.to_lowercase(), "responseKind": {"kind": kind}});
+        Self::new(group, "v1", &discovery, Model::Builtin)
+    }
+
     /// The kind of every scale subresource's bodies.
     pub fn scale() -> &'static Self {
-        static SCALE: LazyLock<Resource> = LazyLock::new(|| {
-            let discovery = json!({"resource": "scale", "responseKind": {"kind": "Scale"}});
-            Resource::new("autoscaling", "v1", &discovery, Model::Builtin)
-        });
+        static SCALE: LazyLock<Resource> =
+            LazyLock::new(|| Resource::of_body("autoscaling", "Scale"));
         &SCALE
     }
 
@@ -100,9 +105,22 @@ impl Resource {
         )
     }
 
+    /// The name of its objects in the store.
+    pub fn stored_in(&self) -> &str {
+        if self.is_newer_event() {
+            EVENTS
+        } else {
+            &self.collection
+        }
+    }
+
+    fn is_newer_event(&self) -> bool {
+        self.api_version == events::NEWER_API && self.definition().is_none()
+    }
+
     pub fn key(&self, namespace: &str, name: &str) -> Key {
         Key::new(
-            &self.collection,
+            self.stored_in(),
             if self.namespaced { namespace } else { "" },
             name,
         )
@@ -118,7 +136,12 @@ impl Resource {
     /// The warning for every request to a version that its CRD calls deprecated.
     pub fn deprecation(&self) -> Option<String> {
         let declared = &self.definition()?.version(&self.api_version)?.declared;
-        let standard = || format!("{} {} is deprecated", self.api_version, self.kind);
+        let standard = || {
+            format!(
+                "the CRD calls {} in {} deprecated",
+                self.kind, self.api_version
+            )
+        };
         let own = declared.at("deprecationWarning").as_str();
         declared
             .is_true("deprecated")
@@ -175,30 +198,56 @@ impl Resource {
 
     /// A stored object as a request for this version gets it.
     pub fn view(&self, stored: &Stored) -> Result<Stored> {
-        match self.definition() {
-            None => Ok(stored.clone()),
-            Some(_) => self.view_owned(Value::clone(stored)).map(Stored::from),
+        if self.definition().is_none() && !self.is_newer_event() {
+            return Ok(stored.clone());
         }
+        self.view_owned(Value::clone(stored)).map(Stored::from)
     }
 
-    pub fn view_owned(&self, stored: Value) -> Result<Value> {
+    pub fn view_owned(&self, mut stored: Value) -> Result<Value> {
         match self.definition() {
-            None => Ok(stored),
+            None => self.convert(&mut stored).and(Ok(stored)),
             Some(definition) => definition.read(stored, &self.api_version),
         }
     }
 
+    /// Brings an object from another version into this one.
+    pub fn convert(&self, object: &mut Value) -> Result<()> {
+        match self.definition() {
+            Some(definition) => definition.convert(object, &self.api_version),
+            None if self.kind == "Event" => events::convert(object, &self.api_version),
+            None => Ok(()),
+        }
+    }
+
+    pub fn convert_for_storage(&self, object: &mut Value) -> Result<()> {
+        match self.definition() {
+            Some(definition) => definition.convert_for_storage(object),
+            None if self.is_newer_event() => events::convert(object, "v1"),
+            None => Ok(()),
+        }
+    }
+
+    pub fn converts_by_webhook(&self) -> bool {
+        self.definition().is_some_and(|it| it.webhook.is_some())
+    }
+
     pub fn not_found(&self, name: &str) -> Status {
-        self.refusal(StatusCode::NOT_FOUND, name, "not found")
+        not_found(&self.group, &self.plural, name)
+    }
+
+    pub fn changed_meanwhile(&self, name: &str) -> Status {
+        let why = "it has changed since it was read; read it again";
+        Status::conflict(&self.group, &self.plural, name, why)
     }
 
     pub fn already_exists(&self, name: &str) -> Status {
-        self.refusal(StatusCode::CONFLICT, name, "already exists")
+        self.refusal(StatusCode::CONFLICT, name, "exists already")
             .reason("AlreadyExists")
     }
 
     pub fn forbidden(&self, name: &str, why: impl Display) -> Status {
-        let predicate = format!("is forbidden: {why}");
+        let predicate = format!("is refused: {why}");
         self.refusal(StatusCode::FORBIDDEN, name, &predicate)
     }
 

@@ -15,6 +15,12 @@ pub static SERVER: LazyLock<Value> = LazyLock::new(|| {
         .expect("the snapshot is JSON")
 });
 
+/// What a new server holds beside its namespaces, without uids, times and resourceVersions.
+pub fn initial_objects() -> Vec<Value> {
+    serde_json::from_slice(&unpack(include_bytes!("../../snapshot/objects.json.gz")))
+        .expect("the snapshot is JSON")
+}
+
 /// The schemas of one group-version.
 pub struct Package {
     group: &'static str,
@@ -67,12 +73,12 @@ impl Package {
             .find(|package| (package.group, package.version) == name)
     }
 
-    /// A Scale is described by the packages that have a scale subresource, and not by its own.
+    /// The body of a subresource is described by the packages that have that, and not by its own.
     pub fn of_kind(api_version: &str, kind: &str) -> Option<&'static Self> {
-        Self::find(if kind == "Scale" {
-            "apps/v1"
-        } else {
-            api_version
+        Self::find(match kind {
+            "Scale" => "apps/v1",
+            "Eviction" | "TokenRequest" => "v1",
+            _ => api_version,
         })
     }
 

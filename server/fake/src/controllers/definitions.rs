@@ -61,20 +61,20 @@ impl Cluster {
         };
         let status = if is_taken {
             json!({"conditions": [
-                condition("NamesAccepted", "False", "KindConflict", &format!("{kind:?} is already in use")),
-                condition("Established", "False", "NotAccepted", "not all names are accepted"),
+                condition("NamesAccepted", "False", "KindConflict", &format!("another CRD has the kind {kind:?}")),
+                condition("Established", "False", "NotAccepted", "a name is taken"),
             ]})
         } else {
             self.catalog.define(crd);
             let established = if conversion::has_invalid_bundle(crd) {
-                let message = "The conversion webhook CABundle is invalid";
+                let message = "the caBundle has no certificate";
                 condition("Established", "False", "InvalidCABundle", message)
             } else {
-                let message = "the initial names have been accepted";
+                let message = "the kind is served";
                 condition("Established", "True", "InitialNamesAccepted", message)
             };
             json!({"acceptedNames": crd.at("spec.names"), "conditions": [
-                condition("NamesAccepted", "True", "NoConflicts", "no conflicts found"),
+                condition("NamesAccepted", "True", "NoConflicts", "no name is taken"),
                 established,
             ]})
         };

@@ -1,5 +1,7 @@
 //! The steps of a deletion that several controllers take.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use crate::cluster::Cluster;
@@ -9,10 +11,33 @@ use crate::key::Key;
 use crate::kinds::lifecycle::Part;
 use crate::write::delete::{Deletion, Propagation};
 
+/// Kubernetes waits this long before it empties a Namespace.
+const NAMESPACE_DELAY: Duration = Duration::from_secs(5);
+
 impl Cluster {
+    /// It spares tests the wait, but dates its marks as if it had waited, since
+    /// they are how a client tells what a Namespace has taken with it.
+    pub(super) fn empty_namespace(&mut self, name: &str) {
+        let keys: Vec<Key> = self.store.in_namespace(name).cloned().collect();
+
+        for key in keys {
+            Deletion::cascade(
+                &mut self.store,
+                &key,
+                Propagation::Background,
+                NAMESPACE_DELAY,
+            );
+        }
+    }
+
     pub(super) fn delete_all(&mut self, keys: Vec<Key>) {
         for key in keys {
-            Deletion::cascade(&mut self.store, &key, Propagation::Background);
+            Deletion::cascade(
+                &mut self.store,
+                &key,
+                Propagation::Background,
+                Duration::ZERO,
+            );
         }
     }
 

@@ -1,5 +1,7 @@
 //! Garbage collection by owner reference.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::deletion::is_terminating;
@@ -138,7 +140,7 @@ impl Cluster {
         } else {
             Propagation::Background
         };
-        Deletion::cascade(&mut self.store, key, propagation);
+        Deletion::cascade(&mut self.store, key, propagation, Duration::ZERO);
     }
 
     fn disown(&mut self, key: &Key, uids: &[&str]) {

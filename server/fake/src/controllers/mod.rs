@@ -6,6 +6,7 @@ mod definitions;
 mod deletion;
 mod garbage;
 mod protection;
+mod readiness;
 
 use serde_json::Value;
 
@@ -25,14 +26,15 @@ impl Cluster {
                     .track(event.old.as_deref(), event.new.as_deref()),
                 DEFINITIONS => self.serve_definition(&event),
                 CLUSTER_ROLES => self.aggregate_roles(),
-                NAMESPACES if event.starts_deletion() => {
-                    self.delete_all(self.store.in_namespace(&event.key.name).cloned().collect());
-                }
+                NAMESPACES if event.starts_deletion() => self.empty_namespace(&event.key.name),
                 PODS => self.release_claims_of(&event),
                 CLAIMS if event.new.is_none() => self.release_volume_of(&event),
                 _ => {}
             }
 
+            if self.auto_ready {
+                self.make_ready(&event.key);
+            }
             self.note_departure(&event);
             match &mut self.journal {
                 Some(journal) => journal.push(event.clone()),

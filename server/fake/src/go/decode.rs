@@ -114,7 +114,7 @@ impl Decoder {
                 text.retain(|character| character != '\n' && character != '\r');
                 BASE64_STANDARD
                     .decode(text)
-                    .map_err(|_| format!("illegal base64 data in {}", path.as_str()))?;
+                    .map_err(|_| format!("{} is not base64", path.as_str()))?;
             }
             (Type::Quantity, Value::String(text)) => *value = quantity(text.trim())?,
             (Type::Quantity, Value::Number(number)) => *value = quantity(&number.to_string())?,
@@ -138,7 +138,7 @@ fn mismatch(path: &FieldPath, value: &Value, expected: &str) -> String {
         Value::Object(_) => "object",
     };
     format!(
-        "json: cannot unmarshal {found} into Go struct field {} of type {expected}",
+        "{} takes the type {expected}, and not {found}",
         path.as_str()
     )
 }
@@ -168,15 +168,14 @@ fn name(ty: &Type) -> &'static str {
         Type::Int32 | Type::IntOrString => "int32",
         Type::Int64 => "int64",
         Type::Float => "float64",
-        Type::List(_) => "slice",
-        Type::Map(_) => "map",
+        Type::List(_) => "array",
+        Type::Map(_) => "object",
         _ => "string",
     }
 }
 
 fn quantity(text: &str) -> Result<Value, String> {
-    let pattern = "^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$";
-    let refusal = || format!("quantities must match the regular expression '{pattern}'");
+    let refusal = || "a quantity is a number with a suffix, such as 500m or 2Gi".to_owned();
     canonical_quantity(text)
         .map(Value::from)
         .ok_or_else(refusal)
@@ -199,7 +198,9 @@ fn time(text: &str, decimals: Option<usize>) -> Result<Timestamp, String> {
     let fits =
         fraction.is_some_and(|it| decimals.is_none_or(|decimals| it.len() == ".".len() + decimals));
     text.parse().ok().filter(|_| fits).ok_or_else(|| {
-        let fraction = decimals.map(|decimals| format!(".{}", "0".repeat(decimals))).unwrap_or_default();
-        format!("parsing time {text:?} as \"2006-01-02T15:04:05{fraction}Z07:00\": it has another format")
+        let fraction = decimals
+            .map(|decimals| format!(".{}", "0".repeat(decimals)))
+            .unwrap_or_default();
+        format!("{text:?} is not a time such as 2026-01-31T12:00:00{fraction}Z")
     })
 }

@@ -4,8 +4,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
+use super::syntax;
 use crate::causes::Check;
 use crate::json::Dotted;
+use crate::phrases::ONLY_ONE;
 
 const CLIENT: &str = "spec.conversion.webhook.clientConfig";
 const BUNDLE: &str = "spec.conversion.webhook.clientConfig.caBundle";
@@ -23,7 +25,7 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
         _ => crd.one_of(strategy, &["None", "Webhook"]),
     }
 
-    let detail = "should not be set when strategy is not set to Webhook";
+    let detail = "is only for the strategy Webhook";
     if whole.has(CLIENT) {
         crd.forbidden(CLIENT_IN_CAUSES, detail);
     }
@@ -36,18 +38,21 @@ fn webhook(crd: &mut Check, live: Option<&Value>) {
     let whole = crd.value;
     let client = whole.at(CLIENT);
     if client.is_null() {
-        crd.required(CLIENT_IN_CAUSES, "required when strategy is set to Webhook");
+        crd.required(CLIENT_IN_CAUSES, "the strategy is Webhook");
     } else if client.has("url") == client.has("service") {
-        crd.required(
-            CLIENT_IN_CAUSES,
-            "exactly one of url or service is required",
-        );
+        crd.required(CLIENT_IN_CAUSES, &format!("{ONLY_ONE} of url and service"));
+    }
+
+    if let Some(url) = client.at("url").as_str()
+        && let Err(detail) = syntax::webhook_url(url)
+    {
+        crd.invalid_value(&format!("{CLIENT_IN_CAUSES}.url"), &"url".into(), detail);
     }
 
     // A bad bundle is refused only where it would break a CRD that works.
     let works = live.is_some_and(|live| is_established(live) && !has_invalid_bundle(live));
     if works && has_invalid_bundle(whole) {
-        let detail = "unable to load root certificates: unable to parse bytes as PEM block";
+        let detail = "has no certificate in PEM";
         let field = format!("{CLIENT_IN_CAUSES}.caBundle");
         crd.invalid_value(&field, whole.at(BUNDLE), detail);
     }
@@ -55,7 +60,7 @@ fn webhook(crd: &mut Check, live: Option<&Value>) {
     if whole.items(VERSIONS).is_empty() {
         crd.required(VERSIONS_IN_CAUSES, "");
     } else if !whole.lists(VERSIONS, "v1") && !whole.lists(VERSIONS, "v1beta1") {
-        let detail = "must include at least one of v1, v1beta1";
+        let detail = "has neither v1 nor v1beta1";
         crd.invalid_value(VERSIONS_IN_CAUSES, whole.at(VERSIONS), detail);
     }
 }

@@ -7,10 +7,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
+use super::gates;
 use super::quantities::round_up;
 use super::service_type::Feature;
 use crate::go::{GoType, Struct};
 use crate::json::Dotted;
+use crate::names::dns_subdomain;
 
 pub const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
 pub const RBAC: &str = "rbac.authorization.k8s.io";
@@ -109,7 +111,32 @@ static CONSTANT: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
             "PriorityClass",
             json!({"preemptionPolicy": "PreemptLowerPriority"}),
         ),
-        ("HorizontalPodAutoscalerSpec", json!({"minReplicas": 1})),
+        (
+            "HorizontalPodAutoscalerSpec",
+            json!({"minReplicas": 1, "metrics": [{
+                "type": "Resource", "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 80}},
+            }]}),
+        ),
+        (
+            "MatchResources",
+            json!({"matchPolicy": "Equivalent", "namespaceSelector": {}, "objectSelector": {}}),
+        ),
+        (
+            "ValidatingAdmissionPolicySpec",
+            json!({"failurePolicy": "Fail"}),
+        ),
+        ("NamedRuleWithOperations", json!({"scope": "*"})),
+        (
+            "IngressClassParametersReference",
+            json!({"scope": "Cluster"}),
+        ),
+        (
+            "CSIDriverSpec",
+            json!({
+                "attachRequired": true, "podInfoOnMount": false, "storageCapacity": false, "requiresRepublish": false,
+                "seLinuxMount": false, "fsGroupPolicy": "ReadWriteOnceWithFSType", "volumeLifecycleModes": ["Persistent"],
+            }),
+        ),
         ("NamespaceStatus", json!({"phase": "Active"})),
         ("Secret", json!({"type": "Opaque"})),
         ("MutatingWebhook", webhook.clone()),
@@ -132,6 +159,7 @@ pub fn fill(ty: GoType, object: &mut Value) {
 pub fn as_stored(ty: GoType, object: &mut Value) {
     ty.edit_each(object, &mut |structure, value| {
         structure.forget_empty_lists(value);
+        gates::drop_fields(&structure.name, value);
         fill_struct(structure, value);
     });
 }
@@ -208,6 +236,12 @@ fn fill_struct(structure: &Struct, value: &mut Value) {
             };
             value.set("policyTypes", types);
         }
+        "HorizontalPodAutoscalerBehavior" => scaling(value),
+        "LimitRangeItem" if value.text("type") == "Container" => container_limits(value),
+        "EndpointSlice" => value
+            .items_mut("ports")
+            .iter_mut()
+            .for_each(|it| it.set_if_absent("name", "")),
         "MutatingWebhook" => value.set_if_absent("reinvocationPolicy", "Never"),
         "CustomResourceDefinitionSpec" if !value.text("names.kind").is_empty() => {
             value.set_if_absent("names.singular", value.text("names.kind").to_lowercase());
@@ -227,21 +261,31 @@ fn pull_policy(image: &str) -> &'static str {
         .next()
         .and_then(|last| last.split_once(':'))
         .map(|(_, tag)| tag);
-    let is_latest = tag.map_or(digest.is_empty() && !name.is_empty(), |tag| tag == "latest");
+    let is_latest = tag.map_or(digest.is_empty() && is_repository(name), |tag| {
+        tag == "latest"
+    });
     if is_latest { "Always" } else { "IfNotPresent" }
+}
+
+/// An image that the server cannot read gets no tag from it.
+fn is_repository(name: &str) -> bool {
+    let (registry, path) = name.split_once('/').unwrap_or(("localhost", name));
+    let is_step = |step: &str| dns_subdomain(&step.replace('_', "-")).is_ok();
+
+    is_step(&registry.to_lowercase().replace(':', ".")) && path.split('/').all(is_step)
 }
 
 /// These hold for a Pod, and not for a template of one.
 fn pod(pod: &mut Value) {
     pod.set_if_absent("spec.enableServiceLinks", true);
+    if pod.number("spec.terminationGracePeriodSeconds") < 0 {
+        pod.set("spec.terminationGracePeriodSeconds", 1);
+    }
+
     let on_host_network = pod.is_true("spec.hostNetwork");
     for list in ["spec.containers", "spec.initContainers"] {
         for container in pod.items_mut(list) {
-            for (resource, limit) in container.at("resources.limits").clone().entries("") {
-                if container.at("resources.requests").get(resource).is_none() {
-                    container.insert_at("resources.requests", resource, limit.clone());
-                }
-            }
+            fill_amounts(container, "resources.requests", "resources.limits");
             for port in container
                 .items_mut("ports")
                 .iter_mut()
@@ -251,6 +295,38 @@ fn pod(pod: &mut Value) {
             }
         }
     }
+}
+
+/// Gives the map at `to` the resources that only the one at `from` has.
+fn fill_amounts(holder: &mut Value, to: &str, from: &str) {
+    for (resource, amount) in holder.at(from).clone().entries("") {
+        if holder.at(to).get(resource).is_none() {
+            holder.insert_at(to, resource, amount.clone());
+        }
+    }
+}
+
+fn container_limits(item: &mut Value) {
+    for (to, from) in [
+        ("default", "max"),
+        ("defaultRequest", "default"),
+        ("defaultRequest", "min"),
+    ] {
+        fill_amounts(item, to, from);
+    }
+}
+
+fn scaling(behavior: &mut Value) {
+    let policy = |kind, value| json!({"type": kind, "value": value, "periodSeconds": 15});
+
+    behavior.set_if_absent("scaleUp.stabilizationWindowSeconds", 0);
+    behavior.set_if_absent(
+        "scaleUp.policies",
+        json!([policy("Pods", 4), policy("Percent", 100)]),
+    );
+    behavior.set_if_absent("scaleDown.policies", json!([policy("Percent", 100)]));
+    behavior.set_if_absent("scaleUp.selectPolicy", "Max");
+    behavior.set_if_absent("scaleDown.selectPolicy", "Max");
 }
 
 /// The old field and the new one are always given the same value.

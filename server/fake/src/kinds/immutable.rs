@@ -5,14 +5,15 @@ use std::cmp::Ordering;
 use applyd_merge::compare_quantities;
 use serde_json::Value;
 
-use super::admission::CLAIM_SIZE;
 use super::immutable_pod;
+use super::plugins::CLAIM_SIZE;
 use super::quantities::is_same;
 use super::service_type::Feature;
 use crate::causes::Check;
 use crate::json::Dotted;
+use crate::phrases::IS_IMMUTABLE;
 
-/// The fields whose change is reported as `field is immutable`.
+/// The fields whose change is an invalid value.
 fn plainly_immutable(kind: &str) -> &'static [&'static str] {
     match kind {
         "Deployment" | "DaemonSet" | "ReplicaSet" => &["spec.selector"],
@@ -25,6 +26,11 @@ fn plainly_immutable(kind: &str) -> &'static [&'static str] {
             "spec.successPolicy",
         ],
         "Secret" => &["type"],
+        "RoleBinding" | "ClusterRoleBinding" => &["roleRef"],
+        "EndpointSlice" => &["addressType"],
+        "ControllerRevision" => &["data"],
+        "ResourceQuota" => &["spec.scopes"],
+        "CSIDriver" => &["spec.attachRequired", "spec.volumeLifecycleModes"],
         "StorageClass" => &["volumeBindingMode"],
         "PriorityClass" => &["preemptionPolicy"],
         "IngressClass" => &["spec.controller"],
@@ -49,7 +55,7 @@ pub fn check(kind: &str, object: &mut Check, live: &Value) {
                 .into_iter()
                 .filter(changed)
             {
-                object.forbidden(field, "field is immutable when `immutable` is set");
+                object.forbidden(field, format!("{IS_IMMUTABLE}, as the object says"));
             }
         }
         "StorageClass" => {
@@ -57,15 +63,11 @@ pub fn check(kind: &str, object: &mut Check, live: &Value) {
                 .into_iter()
                 .filter(changed)
             {
-                object.forbidden(field, format!("updates to {field} are forbidden."));
+                object.forbidden(field, IS_IMMUTABLE);
             }
         }
-        "PriorityClass" if changed(&"value") => {
-            object.forbidden("value", "may not be changed in an update.")
-        }
-        "RoleBinding" | "ClusterRoleBinding" if changed(&"roleRef") => {
-            object.invalid("roleRef", "cannot change roleRef");
-        }
+        "PriorityClass" if changed(&"value") => object.forbidden("value", IS_IMMUTABLE),
+        "PersistentVolume" => volume(object, live),
         "Service" => service(object, live),
         "StatefulSet" => stateful_set(object, live),
         "Job" => job(object, live),
@@ -79,11 +81,12 @@ pub fn check(kind: &str, object: &mut Check, live: &Value) {
 /// immutable object. Everywhere else, an empty map is the same as none.
 pub fn emptied_map(kind: &str, requested: &Value, live: &Value) -> Option<&'static str> {
     let field = match kind {
-        "ConfigMap" => "binaryData",
-        "Secret" => "data",
+        "ConfigMap" if live.is_true("immutable") => "binaryData",
+        "Secret" if live.is_true("immutable") => "data",
+        "StorageClass" => "parameters",
         _ => return None,
     };
-    (live.is_true("immutable") && requested.at(field).as_object()?.is_empty()).then_some(field)
+    requested.at(field).as_object()?.is_empty().then_some(field)
 }
 
 /// Whether the two differ at `path` in more than the fields that may change.
@@ -101,17 +104,13 @@ fn service(object: &mut Check, live: &Value) {
         feature.is_in(new) && feature.is_in(old) && new.at(field) != old.at(field)
     };
     if changed(Feature::Address, "clusterIPs") {
-        object.invalid_value(
-            "spec.clusterIPs[0]",
-            new.at("clusterIPs"),
-            "may not change once set",
-        );
+        object.invalid_value("spec.clusterIPs[0]", new.at("clusterIPs"), IS_IMMUTABLE);
     }
     if changed(Feature::Balancer, "loadBalancerClass") {
-        object.invalid("spec.loadBalancerClass", "may not change once set");
+        object.invalid("spec.loadBalancerClass", IS_IMMUTABLE);
     }
     if changed(Feature::HealthCheck, "healthCheckNodePort") {
-        object.forbidden("spec.healthCheckNodePort", "field is immutable");
+        object.forbidden("spec.healthCheckNodePort", IS_IMMUTABLE);
     }
 }
 
@@ -126,11 +125,10 @@ fn stateful_set(object: &mut Check, live: &Value) {
         "minReadySeconds",
     ];
     if differs_beyond(object.value, live, "spec", &mutable) {
-        let [others @ .., last] = mutable;
-        let listed = format!("'{}' and '{last}'", others.join("', '"));
+        // applyd reads from this which fields may change.
         object.forbidden(
             "spec",
-            format!("updates to statefulset spec for fields other than {listed} are forbidden"),
+            format!("{IS_IMMUTABLE}, but for {}", mutable.join(", ")),
         );
     }
 }
@@ -147,7 +145,7 @@ fn job(object: &mut Check, live: &Value) {
     {
         object.invalid(
             "spec.completions",
-            "can only be modified in tandem with spec.parallelism",
+            format!("{IS_IMMUTABLE}, unless it stays equal to spec.parallelism"),
         );
     }
     let before_start = [
@@ -165,7 +163,34 @@ fn job(object: &mut Check, live: &Value) {
         "spec.template",
         if is_waiting { &before_start } else { &[] },
     ) {
-        object.invalid("spec.template", "field is immutable");
+        object.invalid("spec.template", IS_IMMUTABLE);
+    }
+}
+
+fn volume(object: &mut Check, live: &Value) {
+    let mut mutable = vec![
+        "accessModes",
+        "capacity",
+        "claimRef",
+        "mountOptions",
+        "persistentVolumeReclaimPolicy",
+        "storageClassName",
+        "volumeAttributesClassName",
+        "volumeMode",
+        "nodeAffinity",
+    ];
+    mutable.extend(
+        ["csi.controllerExpandSecretRef"]
+            .iter()
+            .filter(|it| !live.at("spec").has(it)),
+    );
+
+    if differs_beyond(object.value, live, "spec", &mutable) {
+        object.forbidden("spec.persistentvolumesource", IS_IMMUTABLE);
+    }
+    object.immutable(live, &["spec.volumeMode"]);
+    if live.has("spec.nodeAffinity") {
+        object.immutable(live, &["spec.nodeAffinity"]);
     }
 }
 
@@ -180,13 +205,16 @@ fn claim(object: &mut Check, live: &Value) {
         mutable.extend(["resources.requests.storage", "volumeAttributesClassName"]);
     }
     if differs_beyond(object.value, live, "spec", &mutable) {
-        let detail = "spec is immutable after creation except resources.requests and volumeAttributesClassName \
-                      for bound claims";
+        let detail =
+            format!("{IS_IMMUTABLE}, but for the size and the attributes class of a bound claim");
         object.forbidden("spec", detail);
     }
     let size = object.value.text(CLAIM_SIZE);
     let exceeds = |field| compare_quantities(size, live.text(field)).unwrap_or(Ordering::Greater);
     if exceeds(CLAIM_SIZE).is_lt() && exceeds("status.capacity.storage").is_le() {
-        object.forbidden(CLAIM_SIZE, "field can not be less than status.capacity");
+        object.forbidden(
+            CLAIM_SIZE,
+            format!("{IS_IMMUTABLE} downwards, once the volume has that size"),
+        );
     }
 }

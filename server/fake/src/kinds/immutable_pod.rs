@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::quantities::is_same;
 use crate::causes::Check;
 use crate::json::Dotted;
+use crate::phrases::IS_IMMUTABLE;
 
 const DEADLINE: &str = "spec.activeDeadlineSeconds";
 const GATES: &str = "spec.schedulingGates";
@@ -15,13 +16,8 @@ const TOLERATIONS: &str = "spec.tolerations";
 
 pub fn check(pod: &mut Check, live: &Value) {
     let new = pod.value;
-    if live.has(DEADLINE) && !new.has(DEADLINE) {
-        pod.invalid(
-            DEADLINE,
-            "must not update from a positive integer to nil value",
-        );
-    } else if live.has(DEADLINE) && new.number(DEADLINE) > live.number(DEADLINE) {
-        pod.invalid(DEADLINE, "must be less than or equal to previous value");
+    if live.has(DEADLINE) && (!new.has(DEADLINE) || new.number(DEADLINE) > live.number(DEADLINE)) {
+        pod.invalid(DEADLINE, only("lowered"));
     }
     let is_kept = |old: &Value| {
         let is_like = |it: &Value| {
@@ -32,17 +28,11 @@ pub fn check(pod: &mut Check, live: &Value) {
         new.items(TOLERATIONS).iter().any(is_like)
     };
     if !live.items(TOLERATIONS).iter().all(is_kept) {
-        pod.forbidden(
-            TOLERATIONS,
-            "existing toleration can not be modified except its tolerationSeconds",
-        );
+        pod.forbidden(TOLERATIONS, only("added to, or given other seconds"));
     }
     for (index, gate) in new.items(GATES).iter().enumerate() {
         if !live.items(GATES).contains(gate) {
-            let detail = format!(
-                "only deletion is allowed, but found new scheduling gate '{}'",
-                gate.text("name")
-            );
+            let detail = only("removed");
             pod.forbidden(&format!("{GATES}[{index}].name"), detail);
         }
     }
@@ -50,11 +40,13 @@ pub fn check(pod: &mut Check, live: &Value) {
         narrows_placement(pod, live);
     }
     if !is_same(&fixed_part(new, live), &fixed_part(live, live)) {
-        let detail = "pod updates may not change fields other than `spec.containers[*].image`,\
-                      `spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,\
-                      `spec.tolerations` (only additions to existing tolerations)";
+        let detail = only("given other images, a deadline or more tolerations");
         pod.forbidden("spec", detail);
     }
+}
+
+fn only(how: &str) -> String {
+    format!("{IS_IMMUTABLE}, and can only be {how}")
 }
 
 /// While a Pod has scheduling gates, it may ask more of its node, and never less.
@@ -63,24 +55,18 @@ fn narrows_placement(pod: &mut Check, live: &Value) {
         .entries(NODE_SELECTOR)
         .any(|(key, value)| pod.value.at(NODE_SELECTOR).get(key) != Some(value))
     {
-        pod.invalid(
-            NODE_SELECTOR,
-            "only additions to spec.nodeSelector are allowed (no mutations or deletions)",
-        );
+        pod.invalid(NODE_SELECTOR, only("added to"));
     }
     let (terms, old_terms) = (pod.value.items(NODE_TERMS), live.items(NODE_TERMS));
     if !old_terms.is_empty() && terms.len() != old_terms.len() {
-        return pod.invalid(
-            NODE_TERMS,
-            "no additions/deletions to non-empty NodeSelectorTerms list are allowed",
-        );
+        return pod.invalid(NODE_TERMS, only("narrowed term by term"));
     }
     for (index, (term, old)) in terms.iter().zip(old_terms).enumerate() {
         if !["matchExpressions", "matchFields"]
             .iter()
             .all(|list| term.items(list).starts_with(old.items(list)))
         {
-            let detail = "only additions are allowed (no mutations or deletions)";
+            let detail = only("added to");
             pod.invalid_value(&format!("{NODE_TERMS}[{index}]"), term, detail);
         }
     }

@@ -8,6 +8,7 @@ use super::quantities::{is_same, is_same_amount};
 use crate::catalog::Resource;
 use crate::clock;
 use crate::json::Dotted;
+use crate::store::new_uid;
 
 /// The part of an object that a write is aimed at.
 #[derive(Clone, Copy, PartialEq)]
@@ -107,6 +108,8 @@ pub fn prepare_new(resource: &Resource, object: &mut Value, blank: &Value) {
             object.push("spec.finalizers", "kubernetes")
         }
         "Pod" => object.set("status", first_pod_status(object)),
+        "PersistentVolume" => object.set("status.lastPhaseTransitionTime", clock::now()),
+        "LimitRange" => object.set_if_absent("metadata.name", new_uid()),
         "Job" if !object.is_true("spec.manualSelector") => generate_selector(object),
         "PersistentVolumeClaim" => mirror_data_source(object, &Value::Null),
         "DaemonSet" => set_template_generation(object, template_generation(object).max(1)),
@@ -128,6 +131,9 @@ pub fn prepare_changed(resource: &Resource, part: Part, object: &mut Value, live
         "Namespace" if part != Part::Finalize => object.copy_from(live, "spec"),
         "Pod" if !object.has("status.qosClass") => object.copy_from(live, "status.qosClass"),
         "PersistentVolumeClaim" => mirror_data_source(object, live),
+        "PersistentVolume" if object.at("status.phase") != live.at("status.phase") => {
+            object.set("status.lastPhaseTransitionTime", clock::now())
+        }
         "DaemonSet" => {
             let changed = !is_same(object.at("spec.template"), live.at("spec.template"));
             set_template_generation(
@@ -254,7 +260,7 @@ fn first_pod_status(pod: &Value) -> Value {
     if pod.has("spec.schedulingGates") {
         let gated = json!({
             "type": "PodScheduled", "status": "False", "reason": "SchedulingGated",
-            "message": "Scheduling is blocked due to non-empty scheduling gates",
+            "message": "it waits for its scheduling gates",
             "lastProbeTime": null, "lastTransitionTime": clock::now(),
         });
         status.push("conditions", gated);

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::service_type::{self, Feature, node_ports};
 use crate::causes::{Causes, Check};
 use crate::json::Dotted;
+use crate::phrases::ALREADY_ALLOCATED;
 use crate::status::{Result, Status};
 
 const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 96, 0, 0);
@@ -48,6 +49,16 @@ impl Allocations {
         );
     }
 
+    /// Whether no other Service holds anything of this one's.
+    pub fn are_free(&self, service: &Value, live: Option<&Value>) -> bool {
+        let old = live.map_or(&Value::Null, |live| live.at("spec"));
+        holdings(service.at("spec")).all(|it| !self.is_taken(it, old))
+    }
+
+    fn is_taken(&self, wanted: &Value, old: &Value) -> bool {
+        self.held.contains(wanted) && !holdings(old).any(|it| it == wanted)
+    }
+
     /// Completes a Service that is new, or that replaces `live`.
     pub fn assign(
         &self,
@@ -81,14 +92,10 @@ impl Allocations {
     }
 
     fn check_requested(&self, spec: &mut Check, old: &Value) {
-        let is_taken =
-            |wanted: &Value| self.held.contains(wanted) && !holdings(old).any(|it| it == wanted);
+        let is_taken = |wanted| self.is_taken(wanted, old);
         let address = spec.value.at("clusterIP");
         if !old.has("clusterIP") && is_taken(address) {
-            let detail = format!(
-                "failed to allocate IP {}: provided IP is already allocated",
-                address.text("")
-            );
+            let detail = format!("is {ALREADY_ALLOCATED}");
             spec.invalid_value("clusterIPs", &json!([address]), detail);
         }
         let mut first_users = HashMap::new();
@@ -106,10 +113,10 @@ impl Allocations {
                 *first_users.entry(port).or_insert(user.at("port")) != user.at("port");
             let field = format!("ports[{index}].nodePort");
             if !u32::try_from(port.number("")).is_ok_and(|port| NODE_PORTS.contains(&port)) {
-                let detail = "provided port is not in the valid range. The range of valid ports is 30000-32767";
+                let detail = "must be from 30000 to 32767";
                 spec.invalid_value(&field, port, detail);
             } else if is_taken(port) || (serves_another && old.is_null()) {
-                spec.invalid_value(&field, port, "provided port is already allocated");
+                spec.invalid_value(&field, port, format!("is {ALREADY_ALLOCATED}"));
             }
         }
     }
@@ -194,7 +201,7 @@ impl Allocations {
             .chain(*range.start()..start)
             .map(spell);
         let free = candidates.find(|it| !self.held.contains(it) && !own.contains(it));
-        free.ok_or_else(|| Status::unclassified("failed to allocate: range is full"))
+        free.ok_or_else(|| Status::unclassified("every address or node port is taken"))
     }
 }
 
@@ -226,7 +233,7 @@ fn refuse_repeated_node_port(spec: &Value) -> Result<()> {
         .find(|it| !seen.insert(*it))
     {
         Some((protocol, port)) => Err(Status::unclassified(format!(
-            "duplicate nodePort: {{{protocol} {port}}}"
+            "two ports have the node port {port}/{protocol}"
         ))),
         None => Ok(()),
     }

@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::admit::{self, admission};
 use super::delete;
 use super::propose::Proposal;
 use super::request::Write;
+use crate::access::escalation;
 use crate::catalog::Typing;
 use crate::causes::Causes;
 use crate::cluster::Cluster;
@@ -14,7 +16,9 @@ use crate::json::Dotted;
 use crate::key::Key;
 use crate::kinds::lifecycle::{self, Part};
 use crate::kinds::service::Allocate;
-use crate::kinds::{admission, defaults, validate};
+use crate::kinds::{defaults, left_out, plugins, validate};
+use crate::lock::Held;
+use crate::phrases::FAILED_TO_CONVERT;
 use crate::status::{Result, Status};
 use crate::store::new_uid;
 use crate::stored::Stored;
@@ -22,8 +26,8 @@ use crate::{clock, kinds};
 
 impl Write<'_> {
     pub(super) fn commit_new(
-        &self,
-        cluster: &mut Cluster,
+        self,
+        cluster: &mut Held,
         typing: &Typing,
         proposal: Proposal,
     ) -> Result<Stored> {
@@ -34,7 +38,11 @@ impl Write<'_> {
             ..
         } = proposal;
         let resource = self.resource;
-        admission::admit_new(&cluster.store, resource, &mut object)?;
+        let admission = admission(cluster, self.attempt(None));
+        plugins::admit_new(&cluster.store, resource, &mut object)?;
+        admission.mutate(cluster, &mut object, |it| self.retype(it))?;
+        escalation::check(cluster, self, &object, None)?;
+
         let version = match resource_version(&object) {
             Err(_) if by_create => 0,
             version => version?,
@@ -46,60 +54,63 @@ impl Write<'_> {
         object.set("metadata.uid", new_uid());
         object.set("metadata.creationTimestamp", clock::now());
         if !object.has("metadata.name") && object.has("metadata.generateName") {
-            object.set(
-                "metadata.name",
-                self.generate_name(cluster, object.text("metadata.generateName")),
-            );
+            let name = self.generate_name(cluster, object.text("metadata.generateName"));
+            object.set("metadata.name", name);
         }
         lifecycle::prepare_new(resource, &mut object, &typing.blank);
         // A Job's default labels are its template's, and that has just gained some.
-        if labels_defaulted {
+        if labels_defaulted && resource.builtin_kind() == "Job" {
             object.unset("metadata.labels");
         }
         self.complete(cluster, typing, &mut object, None)?;
-        validate(resource, typing, &object, None, &self.options.stop)?;
+        validate(self, typing, &object, None)?;
+        admission.validate(cluster, &object)?;
 
-        let key = resource.key(&self.key.namespace, object.text("metadata.name"));
         if by_create && version != 0 && !self.options.dry_run {
-            return Err(Status::unclassified(
-                "resourceVersion should not be set on objects to be created",
-            ));
+            return Err(Status::unclassified("a new object has no resourceVersion"));
         }
+        self.converting(cluster, || resource.convert_for_storage(&mut object))?;
+
+        // A webhook may have taken its time.
+        plugins::check_place(&cluster.store, resource, &object)?;
+        let key = resource.key(&self.key.namespace, object.text("metadata.name"));
         if let Some(existing) = cluster.store.get(&key) {
             let mut status = resource.already_exists(&key.name);
             if existing.has("metadata.deletionTimestamp") {
-                status.message.insert_str(0, "object is being deleted: ");
+                status.message += ", and is being deleted";
             }
             return Err(status);
         }
-        self.store(cluster, key, object)
+        self.store(cluster, key, object, None)
     }
 
     pub(super) fn commit_change(
-        &self,
-        cluster: &mut Cluster,
+        self,
+        cluster: &mut Held,
         typing: &Typing,
         mut object: Value,
         live: &Value,
     ) -> Result<Stored> {
         let resource = self.resource;
+        // A Scale has been admitted as such.
+        let attempt = self
+            .attempt(Some(live))
+            .filter(|_| self.part != Part::Scale);
+        let admission = admission(cluster, attempt);
+        plugins::complete_change(resource, &mut object, live);
+        admission.mutate(cluster, &mut object, |it| self.retype(it))?;
+
         self.check_resource_version(&object, live)?;
-        admission::complete_change(resource, &mut object, live);
-        object.copy_from(live, "metadata.resourceVersion");
-        object.copy_from(live, "metadata.creationTimestamp");
-        if live.has("metadata.deletionTimestamp") {
-            object.copy_from(live, "metadata.deletionTimestamp");
-        }
-        for field in ["metadata.uid", "metadata.deletionGracePeriodSeconds"] {
-            if !object.has(field) {
-                object.copy_from(live, field);
-            }
-        }
+        keep_system_fields(&mut object, live);
+        escalation::check(cluster, self, &object, Some(live))?;
         lifecycle::prepare_changed(resource, self.part, &mut object, live);
         self.complete(cluster, typing, &mut object, Some(live))?;
-        validate(resource, typing, &object, Some(live), &self.options.stop)?;
-        admission::admit_change(&cluster.store, resource, &object, live)?;
+        validate(self, typing, &object, Some(live))?;
+        plugins::admit_change(&cluster.store, resource, &object, live)?;
+        admission.validate(cluster, &object)?;
+
         if live.has("metadata.deletionTimestamp") && delete::is_released(self.key, &object) {
+            self.check_not_overtaken(cluster, live)?;
             if !self.options.dry_run {
                 cluster.store.remove(self.key);
             }
@@ -108,7 +119,14 @@ impl Write<'_> {
         if differs_in_times_alone(&object, live) {
             object = live.clone();
         }
-        self.store(cluster, self.key.clone(), object)
+        self.converting(cluster, || resource.convert_for_storage(&mut object))?;
+        self.check_not_overtaken(cluster, live)?;
+        self.store(cluster, self.key.clone(), object, Some(live))
+    }
+
+    fn retype(self, object: &mut Value) -> Result<()> {
+        admit::retype(self.resource, object)?;
+        self.check_identity(object)
     }
 
     /// The last changes before validation.
@@ -140,19 +158,34 @@ impl Write<'_> {
     }
 
     /// Stores the object unless nothing would change, and gives it back as a read would.
-    fn store(&self, cluster: &mut Cluster, key: Key, mut object: Value) -> Result<Stored> {
-        if let Some(definition) = self.resource.definition() {
-            definition.convert_for_storage(&mut object)?;
-        }
-        if self.options.dry_run
-            || cluster
-                .store
-                .get(&key)
-                .is_some_and(|stored| *stored == object)
+    fn store(
+        self,
+        cluster: &mut Held,
+        key: Key,
+        object: Value,
+        live: Option<&Value>,
+    ) -> Result<Stored> {
+        let is_unchanged = cluster
+            .store
+            .get(&key)
+            .is_some_and(|stored| *stored == object);
+        let stored = if self.options.dry_run || is_unchanged {
+            object.into()
+        } else if key.collection == kinds::SERVICES && !cluster.allocations.are_free(&object, live)
         {
-            return self.resource.view_owned(object).map(Stored::from);
+            return Err(self
+                .resource
+                .changed_meanwhile(&key.name)
+                .worth_another_try());
+        } else {
+            cluster.store.put(key, object)?
+        };
+
+        let object = self.converting(cluster, || self.resource.view(&stored))?;
+        if self.part == Part::Whole {
+            left_out::warn(self.resource, &object, self.warnings);
         }
-        self.resource.view(&cluster.store.put(key, object)?)
+        Ok(object)
     }
 
     fn check_resource_version(&self, object: &Value, live: &Value) -> Result<()> {
@@ -160,20 +193,14 @@ impl Write<'_> {
         match resource_version(object)? {
             0 if lifecycle::needs_resource_version(resource) => {
                 let mut causes = Causes::default();
-                let detail = "must be specified for an update";
+                let detail = "a replace of this kind needs one";
                 causes
                     .at("", object)
                     .invalid_value("metadata.resourceVersion", &0.into(), detail);
                 causes.refuse(&resource.group, &resource.plural, name)
             }
             version if version != 0 && version != resource_version(live)? => {
-                let why = "the object has been modified; please apply your changes to the latest version and try again";
-                Err(Status::conflict(
-                    &resource.group,
-                    &resource.plural,
-                    name,
-                    why,
-                ))
+                Err(resource.changed_meanwhile(name))
             }
             _ => Ok(()),
         }
@@ -198,13 +225,27 @@ impl Write<'_> {
     }
 }
 
+fn keep_system_fields(object: &mut Value, live: &Value) {
+    object.copy_from(live, "metadata.resourceVersion");
+    object.copy_from(live, "metadata.creationTimestamp");
+    if live.has("metadata.deletionTimestamp") {
+        object.copy_from(live, "metadata.deletionTimestamp");
+    }
+
+    for field in ["metadata.uid", "metadata.deletionGracePeriodSeconds"] {
+        if !object.has(field) {
+            object.copy_from(live, field);
+        }
+    }
+}
+
 /// Zero if the object has none.
 fn resource_version(object: &Value) -> Result<u64> {
     match object.text("metadata.resourceVersion") {
         "" => Ok(0),
         text => text.parse().map_err(|_| {
             Status::unclassified(format!(
-                "strconv.ParseUint: parsing {text:?}: invalid syntax"
+                "{FAILED_TO_CONVERT} the resourceVersion {text:?} to a number"
             ))
         }),
     }

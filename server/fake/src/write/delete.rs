@@ -1,5 +1,7 @@
 //! Deletion: at once, or by marking an object that finalizers still hold.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::request::is_dry_run;
@@ -10,7 +12,7 @@ use crate::clock;
 use crate::go::{Decoder, Overflow};
 use crate::json::Dotted;
 use crate::key::Key;
-use crate::kinds::admission::add_finalizer;
+use crate::kinds::plugins::add_finalizer;
 use crate::kinds::{DEFINITION_CLEANUP, DEFINITIONS, NAMESPACES, PODS, lifecycle};
 use crate::status::{Result, Status, subject};
 use crate::store::Store;
@@ -30,7 +32,10 @@ pub enum Propagation {
 pub struct Deletion {
     pub propagation: Option<Propagation>,
     pub dry_run: bool,
-    pub preconditions: Value,
+    /// All the options, as a webhook is shown them.
+    pub as_sent: Value,
+    /// How much later than now its mark is dated.
+    pub delay: Duration,
 }
 
 pub enum Deleted {
@@ -46,10 +51,7 @@ impl Deletion {
         let mut check = causes.at("", &options);
         check.one_of("propagationPolicy", &["Foreground", "Background", "Orphan"]);
         if options.has("propagationPolicy") && options.has("orphanDependents") {
-            check.invalid(
-                "propagationPolicy",
-                "orphanDependents and deletionPropagation cannot be both set",
-            );
+            check.invalid("propagationPolicy", "does not go with orphanDependents");
         }
         causes.refuse("meta.k8s.io", "DeleteOptions", "")?;
         let propagation = match (
@@ -65,11 +67,12 @@ impl Deletion {
         Ok(Self {
             propagation,
             dry_run,
-            preconditions: options.at("preconditions").clone(),
+            as_sent: options,
+            delay: Duration::ZERO,
         })
     }
 
-    /// Deletes as a request does, and gives the reply's body.
+    /// Deletes as a request does, and gives the reply's body: a Status, or the object in its stored version.
     pub fn answer(&self, store: &mut Store, resource: &Resource, key: &Key) -> Result<Value> {
         let live = store
             .get(key)
@@ -77,27 +80,10 @@ impl Deletion {
         if key.collection == NAMESPACES
             && matches!(key.name.as_str(), "default" | "kube-system" | "kube-public")
         {
-            return Err(resource.forbidden(&key.name, "this namespace may not be deleted"));
+            return Err(resource.forbidden(&key.name, "every cluster needs this namespace"));
         }
-        for (field, label) in [("uid", "UID"), ("resourceVersion", "ResourceVersion")] {
-            let actual = live.at("metadata").text(field);
-            if let Some(wanted) = self
-                .preconditions
-                .at(field)
-                .as_str()
-                .filter(|wanted| *wanted != actual)
-            {
-                let why = format!(
-                    "the {label} in the precondition ({wanted}) does not match the {label} in record ({actual})"
-                );
-                return Err(Status::conflict(
-                    &resource.group,
-                    &resource.kind,
-                    &key.name,
-                    why,
-                ));
-            }
-        }
+        self.check_preconditions(resource, &live)?;
+
         let orphans_by_default = matches!(resource.builtin_kind(), "Job" | "ReplicationController");
         let default = orphans_by_default.then_some(Propagation::Orphan);
         match self.run(store, key, &live, default)? {
@@ -108,12 +94,33 @@ impl Deletion {
                     json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "details": details}),
                 )
             }
-            Deleted::Gone(object) | Deleted::Terminating(object) => resource.view_owned(object),
+            Deleted::Gone(object) | Deleted::Terminating(object) => Ok(object),
         }
     }
 
+    pub fn check_preconditions(&self, resource: &Resource, live: &Value) -> Result<()> {
+        for field in ["uid", "resourceVersion"] {
+            let (wanted, actual) = (
+                self.as_sent.at("preconditions").at(field),
+                live.at("metadata").at(field),
+            );
+
+            if !wanted.is_null() && wanted != actual {
+                let why =
+                    format!("its {field} is {actual}, and the precondition asks for {wanted}");
+                return Err(Status::conflict(
+                    &resource.group,
+                    &resource.kind,
+                    live.text("metadata.name"),
+                    why,
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// Deletes as a controller does.
-    pub fn cascade(store: &mut Store, key: &Key, propagation: Propagation) {
+    pub fn cascade(store: &mut Store, key: &Key, propagation: Propagation, delay: Duration) {
         if let Some(live) = store
             .get(key)
             .filter(|live| !live.has("metadata.deletionTimestamp"))
@@ -122,6 +129,7 @@ impl Deletion {
                 || live.lists("metadata.finalizers", FOREGROUND);
             let deletion = Self {
                 propagation: (!is_chosen).then_some(propagation),
+                delay,
                 ..Self::default()
             };
             // An object that has no room for its mark stays, as it would for a real controller.
@@ -145,7 +153,7 @@ impl Deletion {
         let is_released = is_released(key, &object);
         // No kubelet will confirm that a Pod has stopped, so each gets a grace period of zero.
         if is_first && (!is_released || key.collection == PODS) {
-            mark(key, &mut object);
+            mark(key, &mut object, self.delay);
         }
         match (is_released, self.dry_run) {
             (true, false) => store.remove(key),
@@ -201,8 +209,9 @@ fn set_propagation(object: &mut Value, asked: Option<Propagation>, default: Opti
     }
 }
 
-fn mark(key: &Key, object: &mut Value) {
-    object.set("metadata.deletionTimestamp", clock::now());
+fn mark(key: &Key, object: &mut Value, delay: Duration) {
+    let time = clock::seconds(clock::timestamp() + delay);
+    object.set("metadata.deletionTimestamp", time);
     match key.collection.as_str() {
         NAMESPACES => object.set("status.phase", "Terminating"),
         DEFINITIONS => {}

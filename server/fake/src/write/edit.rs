@@ -8,8 +8,10 @@ use crate::cluster::Cluster;
 use crate::json::Dotted;
 use crate::key::Key;
 use crate::kinds::lifecycle::Part;
+use crate::lock::Held;
 use crate::status::{Result, Status};
 use crate::stored::Stored;
+use crate::warnings::Warnings;
 
 const CONTROLLER_MANAGER: &str = "kube-controller-manager";
 
@@ -64,9 +66,10 @@ impl Cluster {
             key,
             part,
             options,
-            warnings: &mut Vec::new(),
+            user: None,
+            warnings: &Warnings::default(),
         };
 
-        Ok(write.run(self, change)?.object)
+        Ok(write.run(&mut Held::ByController(self), change)?.object)
     }
 }

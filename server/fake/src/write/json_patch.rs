@@ -13,11 +13,12 @@ use crate::status::{Result, Status};
 const OPERATIONS_LIMIT: usize = 10_000;
 
 pub fn apply(mut object: Value, patch: Value) -> Result<Value> {
-    let operations: Vec<Option<Map<String, Value>>> = serde_json::from_value(patch)
-        .map_err(|error| Status::bad_request(format!("error decoding patch: {error}")))?;
+    let operations: Vec<Option<Map<String, Value>>> =
+        serde_json::from_value(patch).map_err(|error| {
+            Status::bad_request(format!("a JSON patch is a list of operations: {error}"))
+        })?;
     if operations.len() > OPERATIONS_LIMIT {
-        let message =
-            format!("The allowed maximum operations in a JSON patch is {OPERATIONS_LIMIT}");
+        let message = format!("a JSON patch may have at most {OPERATIONS_LIMIT} operations");
         return Err(Status::new(StatusCode::PAYLOAD_TOO_LARGE, message));
     }
 
@@ -143,6 +144,6 @@ fn depth(value: &Value) -> usize {
 
 /// The real server does not say which operation failed.
 fn rejected() -> Status {
-    let message = "the server rejected our request due to an error in our request";
+    let message = "an operation of the JSON patch does not fit the object";
     Status::new(StatusCode::UNPROCESSABLE_ENTITY, message).details(json!({}))
 }

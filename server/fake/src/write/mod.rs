@@ -1,10 +1,11 @@
 //! Creates, replaces, patches and deletes. A write is first *proposed*, which yields the wanted
 //! object with its new managedFields, and then *committed*, which may still refuse it.
 
+mod admit;
 mod commit;
 pub mod delete;
 mod edit;
-mod json_patch;
+pub mod json_patch;
 mod ownership;
 mod propose;
 mod request;

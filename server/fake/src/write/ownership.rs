@@ -1,15 +1,18 @@
 //! Keeps managedFields, through the merge crate.
 
-use applyd_merge::{ApplyFailure, ApplyParams, Conflict, Path, UpdateParams, Violation};
+use applyd_merge::{
+    ApplyFailure, ApplyParams, Conflict, Path, UpdateParams, Violation, ViolationKind,
+};
 use applyd_validation::Invalid;
 use http::StatusCode;
 use serde_json::Value;
 
 use super::request::Write;
-use crate::catalog::Typing;
+use crate::catalog::{Resource, Typing};
 use crate::clock;
 use crate::json::Dotted;
 use crate::kinds::lifecycle;
+use crate::phrases::{CONFLICT_WITH, REMOVED_VERSION, UNDECLARED, UNTYPED};
 use crate::status::{Result, Status};
 
 impl Write<'_> {
@@ -22,9 +25,11 @@ impl Write<'_> {
     ) -> Result<Value> {
         let (api_version, kind) = (config.text("apiVersion"), config.text("kind"));
         if api_version != self.resource.api_version || kind != self.resource.kind {
-            let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+            let Resource {
+                api_version, kind, ..
+            } = self.resource;
             return Err(Status::bad_request(format!(
-                "invalid object type: {group}/{version}, Kind={kind}"
+                "the manifest must say that it is a {kind} of {api_version}"
             )));
         }
         if let Some(gone) = live.and_then(|live| self.version_that_is_gone(live)) {
@@ -50,7 +55,7 @@ impl Write<'_> {
                 let causes: Vec<_> = conflicts.iter().map(cause).collect();
                 Status::new(StatusCode::CONFLICT, &failure).causes(&causes)
             }
-            ApplyFailure::Violations(violations) => self.mistyped(typing, config, violations),
+            ApplyFailure::Violations(violations) => mistyped(violations),
             ApplyFailure::ManagedFieldsInConfig => Status::bad_request(failure),
             ApplyFailure::UnreadableOwners(_) => Status::unclassified(failure),
         })
@@ -77,19 +82,12 @@ impl Write<'_> {
         let owned = live.filter(|_| !sets_entries).unwrap_or(&object);
         let mut objects = live.into_iter().chain([&object]);
         let is_unfit = objects.any(|it| self.unfit_entries(owned, it).next().is_some());
+        let lacks_key = |it: &Violation| matches!(it.kind, ViolationKind::MissingKey { .. });
+        let is_unfit = is_unfit || typing.schema.check(&object).iter().any(lacks_key);
         if is_unfit || self.version_that_is_gone(&recorded).is_some() {
             recorded.unset("metadata.managedFields");
         }
         recorded
-    }
-
-    /// How the server names an object in the errors of an apply.
-    pub(super) fn label(&self, namespace: &str, name: &str) -> String {
-        let resource = self.resource;
-        format!(
-            "{namespace}/{name}; {}/{}, Kind={}",
-            resource.group, resource.version, resource.kind
-        )
     }
 
     /// The apiVersion of an entry whose version has been removed from the CRD.
@@ -102,7 +100,7 @@ impl Write<'_> {
         versions.find(|version| definition.version(version).is_none())
     }
 
-    /// The entries of `owned` whose version `object` does not fit, each with the server's complaint.
+    /// The entries of `owned` whose version `object` does not fit, each with what it lacks.
     fn unfit_entries<'a>(
         &'a self,
         owned: &'a Value,
@@ -112,73 +110,48 @@ impl Write<'_> {
         entries.filter_map(move |entry| {
             let definition = self.resource.definition()?;
             let paths = definition.undeclared_in(entry.text("apiVersion"), object);
-            let line =
-                |it: &Path| format!("{}: field not declared in schema", it.server_spelling());
-            let lines: Vec<_> = paths.iter().map(line).collect();
-            (!lines.is_empty()).then(|| (entry, error_list(&lines)))
+            let lines: Vec<_> = paths.iter().map(undeclared).collect();
+            (!lines.is_empty()).then(|| (entry, lines.join("; ")))
         })
     }
 
-    /// Why an apply fails over the version of an entry. The words depend on the step that meets it.
+    /// Why an apply fails over the version of an entry.
     fn unfit_for_entries(&self, live: &Value, config: &Value) -> Option<String> {
-        if let Some((_, complaint)) = self.unfit_entries(live, live).next() {
-            return Some(complaint);
-        }
+        let mut unfit = self
+            .unfit_entries(live, live)
+            .chain(self.unfit_entries(live, config));
+        let (entry, complaint) = unfit.next()?;
 
-        let is_ours = |entry: &Value| {
-            entry.text("manager") == self.options.manager
-                && entry.text("operation") == "Apply"
-                && entry.text("subresource") == self.part.subresource()
-        };
-        let unfit = self.unfit_entries(live, config);
-        let (entry, complaint) = unfit.min_by_key(|(entry, _)| !is_ours(entry))?;
-
-        let step = if is_ours(entry) {
-            "failed to prune fields: failed to convert merged object to last applied version".into()
-        } else if live.items("metadata.managedFields").iter().any(is_ours) {
-            format!(
-                "failed to prune fields: failed add back owned items: \
-                 failed to convert merged object at version {}",
-                entry.text("apiVersion")
-            )
-        } else {
-            "failed to convert new object".into()
-        };
-        Some(format!("{step}: {complaint}"))
-    }
-
-    fn mistyped(&self, typing: &Typing, config: &Value, violations: &[Violation]) -> Status {
-        let values = typing.schema.finder(config);
-        let lines: Vec<_> = violations
-            .iter()
-            .map(|it| it.server_message(&typing.schema, &values))
-            .collect();
-        let label = self.label(
-            config.text("metadata.namespace"),
-            config.text("metadata.name"),
-        );
-        Status::unclassified(format!(
-            "failed to create typed patch object ({label}): {}",
-            error_list(&lines)
+        let (version, manager) = (entry.text("apiVersion"), entry.at("manager"));
+        Some(format!(
+            "the object does not fit {version}, in which {manager} has written: {complaint}"
         ))
     }
 }
 
-fn error_list(lines: &[String]) -> String {
-    let heading = if lines.len() > 1 { "errors:\n  " } else { "" };
-    format!("{heading}{}", lines.join("\n  "))
+fn mistyped(violations: &[Violation]) -> Status {
+    let lines = violations.iter().map(|it| match it.kind {
+        ViolationKind::UnknownField => undeclared(&it.path),
+        _ => it.to_string(),
+    });
+    Status::unclassified(format!(
+        "{UNTYPED} values from the manifest: {}",
+        Vec::from_iter(lines).join("; ")
+    ))
+}
+
+fn undeclared(path: &Path) -> String {
+    format!("{}: {UNDECLARED}", path.server_spelling())
 }
 
 pub fn unconvertible(api_version: &str) -> Status {
-    Status::unclassified(format!(
-        "request to convert CR to an invalid group/version: {api_version}"
-    ))
+    Status::unclassified(format!("{REMOVED_VERSION}: {api_version}"))
 }
 
 fn cause(conflict: &Conflict) -> Invalid {
     Invalid {
         field: conflict.path.server_spelling(),
         reason: "FieldManagerConflict",
-        message: format!("conflict with {}", conflict.owner()),
+        message: format!("{CONFLICT_WITH} {}", conflict.owner()),
     }
 }

@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 
 use super::request::{Change, UnknownFields, Write};
 use super::{json_patch, strategic};
-use crate::catalog::Typing;
+use crate::catalog::{Resource, Typing};
 use crate::causes::Causes;
 use crate::go::{self, Decoder, Overflow};
 use crate::json::Dotted;
 use crate::kinds::{defaults, immutable};
+use crate::phrases::FAILED_TO_CONVERT;
 use crate::status::{Result, Status};
 
 pub struct Proposal {
@@ -31,7 +32,7 @@ enum Origin {
 
 impl Write<'_> {
     pub(super) fn propose(
-        &mut self,
+        &self,
         typing: &Typing,
         live: Option<&Value>,
         change: Change,
@@ -71,6 +72,11 @@ impl Write<'_> {
         })
     }
 
+    /// Decodes a body of another kind than the resource's, or one that is never stored.
+    pub fn read_as(self, resource: &Resource, body: &mut Value) -> Result<()> {
+        Write { resource, ..self }.decode(&resource.typing()?, body, Origin::Body)
+    }
+
     fn combine(
         &self,
         typing: &Typing,
@@ -98,7 +104,7 @@ impl Write<'_> {
     }
 
     /// Brings an object into the form that its kind has in the server.
-    fn decode(&mut self, typing: &Typing, object: &mut Value, origin: Origin) -> Result<()> {
+    fn decode(&self, typing: &Typing, object: &mut Value, origin: Origin) -> Result<()> {
         self.check_custom_kind(object)?;
         self.check_type(object)
             .map_err(|why| self.undecodable(origin, &why))?;
@@ -130,19 +136,16 @@ impl Write<'_> {
             decoder.decode(typing.go, "", object)
         };
         decoded.map_err(|why| self.undecodable(origin, &why))?;
-        let unknown: Vec<_> = decoder
+
+        let unknown = decoder
             .unknown
             .iter()
-            .map(|path| format!("unknown field {path:?}"))
-            .collect();
+            .map(|path| format!("unknown field {path:?}"));
         match self.options.unknown_fields {
-            UnknownFields::Refuse if !unknown.is_empty() => {
-                return Err(self.undecodable(
-                    origin,
-                    &format!("strict decoding error: {}", unknown.join(", ")),
-                ));
+            UnknownFields::Refuse if !decoder.unknown.is_empty() => {
+                return Err(self.undecodable(origin, &Vec::from_iter(unknown).join(", ")));
             }
-            UnknownFields::Warn => self.warnings.extend(unknown),
+            UnknownFields::Warn => unknown.for_each(|it| self.warnings.add(it)),
             _ => {}
         }
         Ok(())
@@ -196,16 +199,11 @@ impl Write<'_> {
     }
 
     fn undecodable(&self, origin: Origin, why: &str) -> Status {
-        let (kind, version) = (&self.resource.kind, &self.resource.version);
+        let kind = &self.resource.kind;
         match origin {
-            Origin::Body => Status::bad_request(format!(
-                "{kind} in version {version:?} cannot be handled as a {kind}: {why}"
-            )),
+            Origin::Body => Status::bad_request(format!("the body is no {kind}: {why}")),
             Origin::Apply => {
-                let label = self.label(&self.key.namespace, &self.key.name);
-                Status::unclassified(format!(
-                    "failed to convert new object ({label}) to proper version: {why}"
-                ))
+                Status::unclassified(format!("{FAILED_TO_CONVERT} the result to a {kind}: {why}"))
             }
             Origin::Patch | Origin::StrategicPatch => {
                 let mut causes = Causes::default();
@@ -226,14 +224,10 @@ impl Write<'_> {
         let why = match origin {
             _ if wanted.is_empty() || wanted == actual => return Ok(()),
             Origin::Body => {
-                format!(
-                    "Precondition failed: UID in precondition: {wanted}, UID in object meta: {actual}"
-                )
+                format!("the body has the uid {wanted}, and the object {actual:?}")
             }
             _ if live.is_some() => return Ok(()),
-            _ => format!(
-                "uid mismatch: the provided object specified uid {wanted}, and no existing object was found"
-            ),
+            _ => format!("the body has the uid {wanted}, and there is no such object"),
         };
         Err(Status::conflict(
             &self.resource.group,
@@ -243,21 +237,15 @@ impl Write<'_> {
         ))
     }
 
-    fn check_identity(&self, object: &mut Value) -> Result<()> {
-        let (name, url_name) = (object.text("metadata.name"), &self.key.name);
-        if !url_name.is_empty() && name != url_name {
-            let message = format!(
-                "the name of the object ({name}) does not match the name on the URL ({url_name})"
-            );
-            return Err(Status::bad_request(message));
-        }
+    pub(super) fn check_identity(&self, object: &mut Value) -> Result<()> {
+        self.name_in(object)?;
         if self.key.namespace.is_empty() {
             object.unset("metadata.namespace");
             return Ok(());
         }
         object.set_if_absent("metadata.namespace", self.key.namespace.as_str());
         if object.text("metadata.namespace") != self.key.namespace {
-            let message = "the namespace of the provided object does not match the namespace sent on the request";
+            let message = "the body has another namespace than the URL";
             return Err(Status::bad_request(message));
         }
         Ok(())

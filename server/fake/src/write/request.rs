@@ -3,14 +3,17 @@
 use applyd_validation::Stop;
 use serde_json::Value;
 
+use crate::access::User;
 use crate::catalog::Resource;
 use crate::causes::Causes;
 use crate::json::Dotted;
 use crate::key::Key;
 use crate::kinds::lifecycle::Part;
 use crate::status::Result;
+use crate::warnings::Warnings;
 
 /// What a request asks for, with its body.
+#[derive(Clone)]
 pub enum Change {
     Create(Value),
     Replace(Value),
@@ -20,8 +23,20 @@ pub enum Change {
     StrategicPatch(Value),
 }
 
+impl Change {
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Create(_) => "create",
+            Self::Replace(_) => "update",
+            _ => "patch",
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Options {
+    /// What a webhook is shown of them.
+    pub as_sent: Value,
     pub manager: String,
     pub dry_run: bool,
     pub force: bool,
@@ -52,11 +67,14 @@ pub fn is_dry_run(options_kind: &str, values: &Value) -> Result<bool> {
     Ok(!values.items("").is_empty())
 }
 
+#[derive(Clone, Copy)]
 pub struct Write<'a> {
     pub resource: &'a Resource,
     /// Its name is empty in a create.
     pub key: &'a Key,
     pub part: Part,
     pub options: &'a Options,
-    pub warnings: &'a mut Vec<String>,
+    /// None for the control plane itself.
+    pub user: Option<&'a User>,
+    pub warnings: &'a Warnings,
 }

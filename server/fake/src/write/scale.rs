@@ -10,6 +10,7 @@ use super::request::{Change, Write};
 use crate::catalog::Resource;
 use crate::causes::Causes;
 use crate::json::Dotted;
+use crate::lock::Held;
 use crate::selector::LabelSelector;
 use crate::status::{Result, Status};
 
@@ -49,7 +50,12 @@ pub fn view(resource: &Resource, parent: &Value) -> Value {
 
 impl Write<'_> {
     /// The parent as it should be after a change to its Scale.
-    pub(super) fn propose_scale(&mut self, parent: &Value, change: Change) -> Result<Value> {
+    pub(super) fn propose_scale(
+        &self,
+        cluster: &mut Held,
+        parent: &Value,
+        change: Change,
+    ) -> Result<Value> {
         let count_path = self.resource.scale_paths().spec_replicas;
         let in_parent = Count::at(count_path, &self.resource.api_version);
         let in_scale = Count::at(REPLICAS, &Resource::scale().api_version);
@@ -66,12 +72,22 @@ impl Write<'_> {
             before.set(REPLICAS, NO_COUNT);
         }
 
-        let after = self.change_scale(&before, change)?;
+        let mut after = self.change_scale(&before, change)?;
         if must_set_count && after.at(REPLICAS) == NO_COUNT {
             return Err(Status::bad_request(format!(
-                "the spec replicas field {count_path:?} cannot be empty"
+                "the object has nothing at {count_path}, so the patch must set the replicas"
             )));
         }
+        let owners = ManagedFields::of(&after).unwrap_or_default();
+        before.unset("metadata.managedFields");
+        after.unset("metadata.managedFields");
+        self.admit_body(
+            cluster,
+            ("scale", Resource::scale()),
+            Some(&before),
+            &mut after,
+        )?;
+
         let mut causes = Causes::default();
         causes.at("", &after).not_negative(&[REPLICAS]);
         causes.refuse("autoscaling", "Scale", &self.key.name)?;
@@ -81,16 +97,13 @@ impl Write<'_> {
         if after.has("metadata.resourceVersion") {
             wanted.copy_from(&after, "metadata.resourceVersion");
         }
-        in_parent.give_to(
-            in_scale.owners(&ManagedFields::of(&after).unwrap_or_default()),
-            &mut managed,
-        );
+        in_parent.give_to(in_scale.owners(&owners), &mut managed);
         managed.write_to(&mut wanted);
         Ok(wanted)
     }
 
     /// An ordinary write, with the Scale for its object.
-    fn change_scale(&mut self, before: &Value, change: Change) -> Result<Value> {
+    fn change_scale(&self, before: &Value, change: Change) -> Result<Value> {
         let resource = Resource::scale();
         // On a custom resource, the real server fails any apply that does more than join the count's owners.
         let may_only_join =
@@ -98,11 +111,7 @@ impl Write<'_> {
         if may_only_join && !before.has("metadata.managedFields") {
             return Err(unconvertible(&resource.api_version));
         }
-        let mut write = Write {
-            resource,
-            warnings: self.warnings,
-            ..*self
-        };
+        let write = Write { resource, ..*self };
         let after = write
             .propose(&resource.typing()?, Some(before), change)?
             .object;

@@ -6,6 +6,7 @@ use applyd_merge::Node;
 use serde_json::{Map, Value};
 
 use crate::json::Dotted;
+use crate::phrases::MERGE_KEY;
 use crate::status::{Result, Status};
 
 const DIRECTIVE: &str = "$patch";
@@ -16,13 +17,22 @@ const DELETE_MEMBERS: &str = "$deleteFromPrimitiveList/";
 /// Merges `patch` into `target`, which `node` describes if the schema has it.
 pub fn merge(node: Option<Node>, target: &mut Value, patch: &Value) -> Result<()> {
     match patch {
-        Value::Object(patch) => merge_map(node, target, patch),
+        Value::Object(patch) => {
+            if node.is_some_and(is_replaced) {
+                target.take();
+            }
+            merge_map(node, target, patch)
+        }
         Value::Array(items) if node.is_some_and(merges_items) => merge_list(node, target, items),
         _ => {
             *target = patch.clone();
             Ok(())
         }
     }
+}
+
+fn is_replaced(map: Node) -> bool {
+    map.patch_strategy() == Some("replace")
 }
 
 fn merges_items(list: Node) -> bool {
@@ -39,7 +49,9 @@ fn merge_map(node: Option<Node>, target: &mut Value, patch: &Map<String, Value>)
             return Ok(());
         }
         (Some(other), _) => {
-            return Err(Status::bad_request(format!("unknown patch type: {other}")));
+            return Err(Status::bad_request(format!(
+                "{other:?} is no value of {DIRECTIVE}"
+            )));
         }
     };
     if let Some(retained) = patch.get(RETAIN_KEYS) {
@@ -102,7 +114,11 @@ fn merge_list(node: Option<Node>, target: &mut Value, patch: &[Value]) -> Result
         match directive.text(DIRECTIVE) {
             "delete" => before.retain(|item| item.at(&key) != directive.at(&key)),
             "replace" => before.clear(),
-            other => return Err(Status::bad_request(format!("unknown patch type: {other}"))),
+            other => {
+                return Err(Status::bad_request(format!(
+                    "{other:?} is no value of {DIRECTIVE}"
+                )));
+            }
         }
     }
     let mut items = before.clone();
@@ -110,7 +126,7 @@ fn merge_list(node: Option<Node>, target: &mut Value, patch: &[Value]) -> Result
     for change in &changes {
         if !change.has(&key) {
             return Err(Status::unclassified(format!(
-                "map: {change} does not contain declared merge key: {key}"
+                "an item of the patch lacks its {MERGE_KEY} {key:?}"
             )));
         }
         let place = *places.entry(change.at(&key).clone()).or_insert_with(|| {

@@ -20,9 +20,11 @@ async fn a_body_and_a_stored_object_have_the_real_servers_limits() {
     let mut large = lamp("a");
     large["text"] = "x".repeat(1600 * 1024).into();
     let (status, refusal) = send(&fake, "POST", LAMPS, "application/json", &large).await;
-    assert_eq!(
-        (status, &refusal["message"]),
-        (500, &json!("etcdserver: request is too large"))
+    assert_eq!(status, 500);
+    assert!(
+        refusal["message"]
+            .to_string()
+            .contains("request is too large")
     );
 }
 
@@ -56,8 +58,12 @@ async fn a_json_patch_cannot_grow_an_object_without_bound() {
 #[tokio::test]
 async fn a_watch_from_before_the_history_is_told_to_start_again() {
     let fake = Fake::new();
-    // Each reset is eight changes.
-    (0..513).for_each(|_| fake.reset());
+    create(&fake, MAPS, named("a")).await;
+    fake.snapshot("one");
+    for _ in 0..2048 {
+        fake.reset();
+        fake.restore("one").unwrap();
+    }
     let mut watch = open(
         &fake,
         "GET",
@@ -96,4 +102,21 @@ async fn large_objects_shorten_the_history() {
     )
     .await;
     assert_eq!(next_event(&mut watch).await["object"]["code"], 410);
+}
+
+#[tokio::test]
+async fn a_role_with_billions_of_rights_is_not_gone_through() {
+    let fake = Fake::new();
+    let many = Vec::from_iter((0..3000).map(|it| format!("a{it}")));
+    let rule = json!({"verbs": many, "apiGroups": many, "resources": many});
+
+    let roles = "/apis/rbac.authorization.k8s.io/v1/clusterroles";
+    create(
+        &fake,
+        roles,
+        json!({"metadata": {"name": "a"}, "rules": [rule]}),
+    )
+    .await;
+    let used = fake.take_rights().into_iter().map(|it| it.verb);
+    assert_eq!(Vec::from_iter(used), ["create", "escalate"]);
 }

@@ -4,6 +4,7 @@
 
 mod client;
 mod control;
+mod left_out;
 mod limits;
 mod malformed;
 mod protocol;

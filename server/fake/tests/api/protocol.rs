@@ -61,13 +61,34 @@ async fn yaml_is_served_to_who_asks_for_it() {
 }
 
 #[tokio::test]
+async fn openapi_v2_has_built_in_and_custom_kinds_and_no_loose_reference() {
+    let fake = Fake::new();
+    define_lamps(&fake, anything()).await;
+    let definitions = get(&fake, "/openapi/v2").await.1["definitions"].take();
+
+    let spec = &definitions["io.k8s.api.apps.v1.Deployment"]["properties"]["spec"];
+    assert_eq!(
+        spec["$ref"],
+        "#/definitions/io.k8s.api.apps.v1.DeploymentSpec"
+    );
+    assert_eq!(
+        definitions["com.example.v1.Lamp"]["x-kubernetes-group-version-kind"][0]["kind"],
+        "Lamp"
+    );
+
+    for rest in definitions.to_string().split(r##""$ref":"#/"##).skip(1) {
+        let name = rest.split(['/', '"']).nth(1).unwrap();
+        assert!(definitions.get(name).is_some(), "{name}");
+    }
+}
+
+#[tokio::test]
 async fn what_is_not_modelled_is_refused_by_name() {
     let fake = Fake::new();
     for path in [
         "/api/v1/namespaces/default/pods/a/log",
         "/api/v1/componentstatuses",
         "/apis/autoscaling/v1/horizontalpodautoscalers",
-        "/openapi/v2",
     ] {
         let (status, refusal) = get(&fake, path).await;
         assert_eq!(status, 400);

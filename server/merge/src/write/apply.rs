@@ -63,11 +63,11 @@ pub enum ApplyFailure {
     /// The manifest does not fit the schema.
     #[error("{}", .0.iter().map(Violation::to_string).collect::<Vec<_>>().join("; "))]
     Violations(Vec<Violation>),
-    /// Others own fields that would change. This prints as the API server's message.
+    /// Others own fields that would change.
     #[error(fmt = describe_conflicts)]
     Conflicts(Vec<Conflict>),
     /// The manifest has managedFields of its own.
-    #[error("metadata.managedFields must be nil")]
+    #[error("a manifest to apply has no metadata.managedFields")]
     ManagedFieldsInConfig,
     /// The live object's managedFields cannot be read.
     #[error(transparent)]
@@ -75,33 +75,13 @@ pub enum ApplyFailure {
 }
 
 fn describe_conflicts(conflicts: &[Conflict], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    if let [only] = conflicts {
-        let (owner, path) = (only.owner(), only.path.server_spelling());
-        return write!(
-            f,
-            "Apply failed with 1 conflict: conflict with {owner}: {path}"
-        );
-    }
-    let mut lines = Vec::new();
-    for group in
-        conflicts.chunk_by(|a, b| (&a.manager, &a.api_version) == (&b.manager, &b.api_version))
-    {
-        lines.extend(
-            group
-                .first()
-                .map(|first| format!("conflicts with {}:", first.owner())),
-        );
-        lines.extend(
-            group
-                .iter()
-                .map(|conflict| format!("- {}", conflict.path.server_spelling())),
-        );
-    }
+    let lines = conflicts
+        .iter()
+        .map(|it| format!("{} belongs to {}", it.path.server_spelling(), it.owner()));
     write!(
         f,
-        "Apply failed with {} conflicts: {}",
-        conflicts.len(),
-        lines.join("\n")
+        "the apply conflicts: {}",
+        Vec::from_iter(lines).join("; ")
     )
 }
 

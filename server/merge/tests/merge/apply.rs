@@ -24,7 +24,7 @@ fn changing_anothers_field_conflicts_until_forced() {
         .expect_refusal(
             "hpa",
             json!({"replicas": 3}),
-            r#"Apply failed with 1 conflict: conflict with "web": .spec.replicas"#,
+            r#"the apply conflicts: .spec.replicas belongs to "web""#,
         )
         .force("hpa", json!({"replicas": 3}))
         .expect_spec(json!({"replicas": 3, "image": "a"}))
@@ -40,8 +40,8 @@ fn conflicts_are_listed_by_owner_with_shallow_fields_first() {
         .expect_refusal(
             "other",
             json!({"image": "b", "replicas": 2, "backup": {"hour": 2}}),
-            "Apply failed with 3 conflicts: conflicts with \"api\":\n- .spec.replicas\n- .spec.backup.hour\n\
-             conflicts with \"we \\\"q\\\"\\u00a0é\" using example.com/v1:\n- .spec.image",
+            "the apply conflicts: .spec.replicas belongs to \"api\"; .spec.backup.hour belongs to \"api\"; \
+             .spec.image belongs to \"we \\\"q\\\"\\u00a0é\" using example.com/v1",
         );
 }
 
@@ -53,7 +53,7 @@ fn a_granular_map_is_shared_by_key_and_an_atomic_one_is_owned_whole() {
         .expect_refusal(
             "b",
             json!({"selector": {"y": "2"}}),
-            r#"Apply failed with 1 conflict: conflict with "a": .spec.selector"#,
+            r#"the apply conflicts: .spec.selector belongs to "a""#,
         )
         .force("b", json!({"settings": {"y": "2"}, "selector": {"y": "2"}}))
         .expect_spec(json!({"settings": {"x": "1", "y": "2"}, "selector": {"y": "2"}}));
@@ -102,7 +102,7 @@ fn unknown_content_merges_maps_by_field_and_lists_whole() {
         .expect_refusal(
             "b",
             json!({"extra": {"list": [2]}}),
-            r#"Apply failed with 1 conflict: conflict with "a": .spec.extra.list"#,
+            r#"the apply conflicts: .spec.extra.list belongs to "a""#,
         )
         .force("c", json!({"extra": {"map": "text"}}))
         .expect_spec(json!({"extra": {"map": "text", "list": [1]}}))
@@ -142,7 +142,7 @@ fn a_manifest_that_does_not_fit_is_refused() {
     exported["metadata"]["managedFields"] = json!([]);
     assert_eq!(
         scenario.attempt("web", &exported).unwrap_err().to_string(),
-        "metadata.managedFields must be nil"
+        "a manifest to apply has no metadata.managedFields"
     );
 }
 
@@ -152,11 +152,8 @@ fn only_kubectl_takes_over_from_client_side_apply_without_force() {
     let mut created = shop(json!({"image": "a", "replicas": 5}));
     created["metadata"]["annotations"] =
         json!({annotation: shop(json!({"image": "a", "replicas": 1})).to_string()});
-    let conflict = |field| {
-        format!(
-            r#"Apply failed with 1 conflict: conflict with "old" using example.com/v1: {field}"#
-        )
-    };
+    let conflict =
+        |field| format!(r#"the apply conflicts: {field} belongs to "old" using example.com/v1"#);
     let scenario = Scenario::new()
         .update_object("old", created)
         .expect_refusal("web", json!({"image": "b"}), &conflict(".spec.image"))

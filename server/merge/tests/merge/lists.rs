@@ -11,7 +11,7 @@ fn an_atomic_list_is_replaced_whole() {
         .expect_refusal(
             "b",
             json!({"args": ["x"]}),
-            r#"Apply failed with 1 conflict: conflict with "a": .spec.args"#,
+            r#"the apply conflicts: .spec.args belongs to "a""#,
         )
         .force("b", json!({"args": ["x"]}))
         .expect_spec(json!({"args": ["x"]}));
@@ -69,14 +69,19 @@ fn a_key_field_that_is_left_out_counts_as_its_default() {
     let menu = json!({"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["loaf", "cut"],
         "items": {"type": "object", "required": ["loaf"], "properties": fields}});
     Scenario::new()
-        .with_schema(schema_with(json!({"type": "object", "properties": {"menu": menu}})))
+        .with_schema(schema_with(
+            json!({"type": "object", "properties": {"menu": menu}}),
+        ))
         .apply("baker", json!({"menu": [{"loaf": "rye", "price": 4}]}))
         .fill_defaults()
-        .apply("clerk", json!({"menu": [{"loaf": "rye", "cut": "sliced", "price": 5}]}))
+        .apply(
+            "clerk",
+            json!({"menu": [{"loaf": "rye", "cut": "sliced", "price": 5}]}),
+        )
         .expect_refusal(
             "clerk",
             json!({"menu": [{"loaf": "rye", "cut": "whole", "price": 6}]}),
-            r#"Apply failed with 1 conflict: conflict with "baker": .spec.menu[cut="whole",loaf="rye"].price"#,
+            r#"the apply conflicts: .spec.menu[cut="whole",loaf="rye"].price belongs to "baker""#,
         )
         .expect_owners(r#".spec.menu[cut="sliced",loaf="rye"]"#, ["clerk"]);
 }
@@ -93,7 +98,7 @@ fn live_items_that_share_a_key_stay_until_the_key_is_applied() {
         .expect_refusal(
             "web",
             json!({"env": [level("2")]}),
-            r#"Apply failed with 1 conflict: conflict with "legacy" using example.com/v1: .spec.env[name="LEVEL"]"#,
+            r#"the apply conflicts: .spec.env[name="LEVEL"] belongs to "legacy" using example.com/v1"#,
         )
         .force("web", json!({"env": [{"name": "LEVEL"}]}))
         .expect_spec(json!({"env": [{"name": "LEVEL"}]}));

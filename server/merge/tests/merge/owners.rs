@@ -32,7 +32,7 @@ fn an_update_takes_what_it_changes_and_is_another_owner_than_an_apply_of_its_nam
         .expect_refusal(
             "web",
             json!({"replicas": 2}),
-            r#"Apply failed with 1 conflict: conflict with "web" using example.com/v1: .spec.replicas"#,
+            r#"the apply conflicts: .spec.replicas belongs to "web" using example.com/v1"#,
         );
 }
 
@@ -85,7 +85,7 @@ fn a_conflict_names_the_owners_subresource() {
         .expect_refusal(
             "web",
             json!({"replicas": 1}),
-            r#"Apply failed with 1 conflict: conflict with "hpa" with subresource "scale" using example.com/v1: .spec.replicas"#,
+            r#"the apply conflicts: .spec.replicas belongs to "hpa" with subresource "scale" using example.com/v1"#,
         );
 }
 

@@ -215,7 +215,7 @@ fn filling_makes_maps_but_no_items_and_changes_no_value() {
 }
 
 #[test]
-fn check_reports_every_violation_and_only_the_servers_words_hold_values() {
+fn check_reports_every_violation_without_its_value() {
     let schema = shop_schema();
     let object = shop(json!({
         "env": [{"value": "x"}, null],
@@ -224,29 +224,17 @@ fn check_reports_every_violation_and_only_the_servers_words_hold_values() {
         "settings": "hunter2",
     }));
     let found: Vec<_> = (schema.check(&object).iter())
-        .flat_map(|violation| {
-            [
-                violation.to_string(),
-                violation.server_message(&schema, &schema.finder(&object)),
-            ]
-        })
+        .map(|violation| violation.to_string())
         .collect();
     assert_eq!(
         found,
         [
             r#".spec.env[0]: lacks its key field "name""#,
-            ".spec.env: element 0: associative list with keys has an element that omits all key fields \
-         [\"name\"] (and doesn't have default values for any key fields)",
             ".spec.env[1]: must be a map",
-            ".spec.env: element 1: associative list with keys may not have a null element",
             ".spec.image: must be a string",
-            ".spec.image: expected string, got &value.valueUnstructured{Value:424242}",
             r#".spec.ports[port=80,protocol="TCP"]: is in the list more than once"#,
-            r#".spec.ports: duplicate entries for key [port=80,protocol="TCP"]"#,
             r#".spec.ports[port=80,protocol="TCP"].target_port: unknown field"#,
-            r#".spec.ports[port=80,protocol="TCP"].target_port: field not declared in schema"#,
             ".spec.settings: must be a map",
-            ".spec.settings: expected map, got &{hunter2}",
         ]
     );
 }

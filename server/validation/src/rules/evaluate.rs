@@ -3,7 +3,11 @@
 //! The `cel` crate's own interpreter does not tell a rule's error from a gap of its own, and it is wrong
 //! about optionals and about errors that a later truth outweighs. Each of those would refuse valid objects.
 
-use std::{cmp::Ordering, collections::HashMap};
+use std::{
+    cell::RefCell,
+    cmp::Ordering,
+    collections::{BTreeSet, HashMap},
+};
 
 use kube_cel::cel::{
     ExecutionError, Value,
@@ -21,6 +25,7 @@ use super::{
         equal, optional,
     },
 };
+use crate::stop::Stop;
 
 pub(super) const MISSING_INDEX: &str = "index out of bounds";
 pub(super) const MISSING_KEY: &str = "no such key";
@@ -29,6 +34,18 @@ pub(super) const MISSING_KEY: &str = "no such key";
 pub(super) struct Run<'a> {
     pub meter: Meter<'a>,
     pub patterns: Patterns,
+    /// The rules that could not be evaluated.
+    pub unchecked: RefCell<BTreeSet<String>>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(stop: &'a Stop) -> Self {
+        Self {
+            meter: Meter::new(stop),
+            patterns: Patterns::default(),
+            unchecked: RefCell::default(),
+        }
+    }
 }
 
 /// The innermost variable, and through it all the others.
@@ -60,6 +77,10 @@ impl<'a> Scope<'a> {
 
     pub fn meter(&self) -> &Meter<'a> {
         &self.run.meter
+    }
+
+    pub fn pass_over(&self, rule: &str) {
+        self.run.unchecked.borrow_mut().insert(rule.to_owned());
     }
 
     fn variable(&self, name: &str) -> Option<&Outcome> {

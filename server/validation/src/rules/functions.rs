@@ -98,13 +98,13 @@ pub(super) fn call(
         ("hasValue", [value]) => as_optional(value).ok_or(Fault::Unknown)?.is_some().into(),
         ("value", [value]) => {
             let held = as_optional(value).ok_or(Fault::Unknown)?;
-            held.ok_or_else(|| error("optional.none() dereference"))?
+            held.ok_or_else(|| error("the optional holds nothing"))?
                 .clone()
         }
         ("first", [List(items)]) => optional(items.first().cloned()),
         ("last", [List(items)]) => optional(items.last().cloned()),
         ("min" | "max", [List(items)]) if items.is_empty() => {
-            return Err(error(&format!("{name} called on empty list")));
+            return Err(error(&format!("an empty list has no {name}")));
         }
 
         // The library does not check a sum for overflow, and panics on a huge precision.
@@ -142,16 +142,16 @@ pub(super) fn call(
             return Err(Fault::Unknown);
         }
 
-        ("duration", [Text(text)]) => Duration(parse_duration(text).ok_or_else(|| {
-            error("type conversion error from 'string' to 'google.protobuf.Duration'")
-        })?),
+        ("duration", [Text(text)]) => {
+            Duration(parse_duration(text).ok_or_else(|| error("the text is no duration"))?)
+        }
         (_, [Timestamp(time)]) => library(&[Timestamp(time.to_utc().into())])?,
         // The library ignores a time zone.
         (_, [Timestamp(_), _]) => return Err(Fault::Unknown),
 
         ("isQuantity", [Text(text)]) => quantity(text).is_some().into(),
         ("quantity", [Text(text)]) => {
-            let text = quantity(text).ok_or_else(|| error("unable to parse quantity"))?;
+            let text = quantity(text).ok_or_else(|| error("the text is no quantity"))?;
             if compare_quantities(text.trim_start_matches('-'), MAX_QUANTITY)
                 .is_none_or(|it| it.is_gt())
             {
@@ -177,7 +177,7 @@ pub(super) fn call(
         }
         ("isURL", [Text(text)]) => url::is_valid(text)?.into(),
         ("url", [Text(text)]) if url::is_valid(text)? => Extra::Url(Arc::clone(text)).into(),
-        ("url", [Text(_)]) => return Err(error("URL parse error during conversion from string")),
+        ("url", [Text(_)]) => return Err(error("the text is no URL")),
         _ => library(&operands)?,
     })
 }

@@ -6,7 +6,9 @@ mod evaluate;
 mod functions;
 mod names;
 mod patterns;
+pub mod policy;
 pub mod predicate;
+mod scalars;
 mod source;
 mod stack;
 mod url;
@@ -16,38 +18,39 @@ use applyd_merge::{Node, Path, Rule, Source, Step};
 use kube_cel::cel::Value;
 
 use self::{
-    cost::{Halt, Meter},
+    cost::Halt,
     evaluate::{Run, Scope},
     names::undefined_name,
-    patterns::Patterns,
     source::{expression, syntax_error},
     value::{Fault, from_json, optional},
 };
 use crate::{
     invalid::{Invalid, show},
     limits::shape_name,
+    phrases::{FAILED_RULE, FORBIDDEN, INVALID_VALUE},
     place::{MapKeys, Place},
     stop::Stop,
+    validate::Findings,
 };
 
 /// Runs a check that parses or evaluates rules.
-pub(super) fn on_deep_stack(check: impl FnOnce() -> Vec<Invalid> + Send) -> Vec<Invalid> {
+pub(super) fn on_deep_stack(check: impl FnOnce() -> Findings + Send) -> Findings {
     stack::deep(check).unwrap_or_else(|| {
-        let message = "Internal error: the validation rules could not be evaluated";
-        vec![Invalid::new("", "InternalError", message.to_owned())]
+        let message = "the rules could not be evaluated".to_owned();
+        vec![Invalid::new("", "InternalError", message)].into()
     })
 }
 
 /// The rules that a value and its parts break. It needs a deep stack.
-pub(super) fn broken_rules(place: &Place, stop: &Stop) -> Vec<Invalid> {
-    let run = Run {
-        meter: Meter::new(stop),
-        patterns: Patterns::default(),
-    };
+pub(super) fn broken_rules(place: &Place, stop: &Stop) -> Findings {
+    let run = Run::new(stop);
 
     let mut causes = Vec::new();
     check_rules(&run, place, false, &mut causes);
-    causes
+    Findings {
+        causes,
+        unchecked_rules: run.unchecked.take(),
+    }
 }
 
 /// Where a value or one around it is unchanged, only the rules that mention
@@ -95,9 +98,9 @@ pub(super) fn rule_flaw(
 
         let error = syntax_error(source).map(str::to_owned);
         let detail = match error.or_else(|| undefined_name(expression(source)?, Some(node))) {
-            Some(error) => format!("compilation failed: {error}"),
+            Some(error) => format!("does not compile: {error}"),
             None if has_old_value || !is_transition(rule) => return None,
-            None => "oldSelf cannot be used on the uncorrelatable portion of the schema".to_owned(),
+            None => "there is no oldSelf inside a list without keys".to_owned(),
         };
 
         let field = format!("{field}.{keyword}");
@@ -125,16 +128,17 @@ fn check_rule(
     let name = rule.message.as_deref().unwrap_or(rule.rule.text()).trim();
 
     scope.meter().begin_rule();
-    let outcome = scope.test(expression(&rule.rule)?);
+    let outcome = expression(&rule.rule).map_or(Err(Fault::Unknown), |it| scope.test(it));
     let detail = match outcome {
         _ if let Some(halt) = scope.meter().halt() => halted(halt, name),
-        Ok(true) | Err(Fault::Unknown) => return None,
+        Ok(true) => return None,
         Ok(false) => return Some(failure(rule, place, &scope)),
-        Err(Fault::Error(error)) => format!("{error} evaluating rule: {name}"),
-        Err(Fault::NoOverload) => format!(
-            "'no such overload': call arguments did not match a supported \
-             operator, function or macro signature for rule: {name}"
-        ),
+        Err(Fault::Unknown) => {
+            scope.pass_over(rule.rule.text());
+            return None;
+        }
+        Err(Fault::Error(error)) => format!("{error}, in the rule: {name}"),
+        Err(Fault::NoOverload) => format!("an operand has the wrong type, in the rule: {name}"),
     };
 
     let shape = shape_name(place.node.shape()).into();
@@ -143,14 +147,9 @@ fn check_rule(
 
 fn halted(halt: Halt, rule: &str) -> String {
     match halt {
-        Halt::CostOfRule => format!(
-            "'operation cancelled: actual cost limit exceeded': no further validation \
-             rules will be run due to call cost exceeds limit for rule: {rule}"
-        ),
-        Halt::CostOfObject => "validation failed due to running out of cost budget, \
-             no further validation rules will be run"
-            .to_owned(),
-        Halt::Stopped => format!("operation interrupted evaluating rule: {rule}"),
+        Halt::CostOfRule => format!("no more rules are run, since this one costs too much: {rule}"),
+        Halt::CostOfObject => "no more rules are run, since together they cost too much".to_owned(),
+        Halt::Stopped => format!("interrupted, in the rule: {rule}"),
     }
 }
 
@@ -163,17 +162,17 @@ fn failure(rule: &Rule, place: &Place, scope: &Scope) -> Invalid {
     let detail = match (computed, &rule.message) {
         (Some(Value::String(text)), _) if !text.trim().is_empty() => text.trim().to_owned(),
         (_, Some(message)) => message.trim().to_owned(),
-        _ => format!("failed rule: {}", rule.rule.text().trim()),
+        _ => format!("{FAILED_RULE}: {}", rule.rule.text().trim()),
     };
 
     let shown = show(&shape_name(place.node.shape()).into());
     let (reason, message) = match rule.reason.as_deref() {
-        Some("FieldValueForbidden") => ("FieldValueForbidden", format!("Forbidden: {detail}")),
-        Some("FieldValueRequired") => ("FieldValueRequired", format!("Required value: {detail}")),
-        Some("FieldValueDuplicate") => ("FieldValueDuplicate", format!("Duplicate value: {shown}")),
+        Some("FieldValueForbidden") => ("FieldValueForbidden", format!("{FORBIDDEN}: {detail}")),
+        Some("FieldValueRequired") => ("FieldValueRequired", format!("is required: {detail}")),
+        Some("FieldValueDuplicate") => ("FieldValueDuplicate", format!("is a repeat: {shown}")),
         _ => (
             "FieldValueInvalid",
-            format!("Invalid value: {shown}: {detail}"),
+            format!("{INVALID_VALUE}: {shown}: {detail}"),
         ),
     };
 

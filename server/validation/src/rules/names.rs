@@ -23,6 +23,12 @@ pub(super) fn undefined_name(expression: &Expression, node: Known) -> Option<Str
         .err()
 }
 
+/// The same where these variables exist, and none has a schema.
+pub(super) fn undefined_among(expression: &Expression, names: &[&str]) -> Option<String> {
+    let variables = names.iter().map(|name| (*name, None));
+    Variables(variables.collect()).follow(expression).err()
+}
+
 struct Variables<'a>(Vec<(&'a str, Known<'a>)>);
 
 impl<'a> Variables<'a> {
@@ -37,7 +43,7 @@ impl<'a> Variables<'a> {
                     "google" | "kubernetes" | "net" | "optional_type"
                 ) => {}
                 None if name.starts_with('.') => {}
-                None => return Err(format!("undeclared reference to '{name}'")),
+                None => return Err(format!("there is no variable '{name}'")),
             },
             Expr::Select(select) => return field(self.follow(&select.operand)?, &select.field),
             Expr::Call(call) => return self.follow_call(call),
@@ -131,5 +137,5 @@ fn field<'a>(whole: Known<'a>, name: &str) -> Result<Known<'a>, String> {
     let found = declared.find(|(field, _)| *field == name || spellings(field).any(|it| it == name));
     let node = found.map(|(_, node)| node).or(whole.element());
     node.map(Some)
-        .ok_or_else(|| format!("undefined field '{name}'"))
+        .ok_or_else(|| format!("there is no field '{name}'"))
 }

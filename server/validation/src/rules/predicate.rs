@@ -2,17 +2,16 @@
 
 use applyd_merge::{Schema, Source};
 use kube_cel::cel::{
-    common::ast::{CallExpr, EntryExpr, Expr, LiteralValue},
+    common::ast::{CallExpr, Expr, LiteralValue},
     parser::Expression,
 };
 use serde_json::Value;
 
 use super::{
-    cost::Meter,
     evaluate::{MISSING_INDEX, MISSING_KEY, Run, Scope},
     functions,
     names::undefined_name,
-    patterns::Patterns,
+    scalars::parts,
     source::{expression, syntax_error},
     stack,
     value::{Fault, from_json},
@@ -45,7 +44,7 @@ pub fn predicate_flaw(source: &Source) -> Option<String> {
         };
 
         if parsed.references().has_variable("oldSelf") {
-            return Some("undeclared reference to 'oldSelf'".to_owned());
+            return Some("there is no variable 'oldSelf'".to_owned());
         }
         if matches!(&parsed.expr, Expr::Literal(it) if !matches!(it, LiteralValue::Boolean(_))) {
             return Some("it must be true or false".to_owned());
@@ -59,10 +58,7 @@ pub fn predicate_flaw(source: &Source) -> Option<String> {
 /// Evaluates `source` with `object` as `self`, within the cost limit of a rule.
 pub fn test_predicate(source: &Source, object: &Value, stop: &Stop) -> Truth {
     let test = || {
-        let run = Run {
-            meter: Meter::new(stop),
-            patterns: Patterns::default(),
-        };
+        let run = Run::new(stop);
         let scope = Scope::new(&run, "self", from_json(Schema::untyped().root(), object));
         let is_missing = |it: &str| it.starts_with(MISSING_KEY) || it.starts_with(MISSING_INDEX);
 
@@ -78,32 +74,12 @@ pub fn test_predicate(source: &Source, object: &Value, stop: &Stop) -> Truth {
 }
 
 fn unknown_function(expression: &Expression) -> Option<String> {
-    let parts: Vec<&Expression> = match &expression.expr {
+    match &expression.expr {
         Expr::Call(call) if !is_known(call) => {
-            return Some(format!("unknown function '{}'", call.func_name));
+            Some(format!("unknown function '{}'", call.func_name))
         }
-        Expr::Call(call) => call
-            .target
-            .as_deref()
-            .into_iter()
-            .chain(&call.args)
-            .collect(),
-        Expr::Select(select) => vec![&select.operand],
-        Expr::Comprehension(each) => vec![&each.iter_range, &each.loop_step],
-        Expr::List(list) => list.elements.iter().collect(),
-        Expr::Map(map) => map
-            .entries
-            .iter()
-            .filter_map(|entry| match &entry.expr {
-                EntryExpr::MapEntry(entry) => Some([&entry.key, &entry.value]),
-                EntryExpr::StructField(_) => None,
-            })
-            .flatten()
-            .collect(),
-        _ => Vec::new(),
-    };
-
-    parts.into_iter().find_map(unknown_function)
+        _ => parts(expression).into_iter().find_map(unknown_function),
+    }
 }
 
 fn is_known(call: &CallExpr) -> bool {

@@ -1,32 +1,116 @@
-//! Configuration, claims and RBAC.
+//! Configuration, accounts, Leases and Events.
 
-use std::cmp::Ordering;
-
-use applyd_merge::compare_quantities;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Map;
 
+use super::Table;
+use super::rule::{Condition::*, Rule::*};
+use super::rule::{INT32, Rule};
 use crate::causes::Check;
 use crate::json::Dotted;
-use crate::kinds::defaults::RBAC;
-use crate::names;
+use crate::kinds::events::NEWER_API;
+use crate::names::*;
 
-const DOCKER_CONFIG: &str = ".dockerconfigjson";
 const DATA_LIMIT: usize = 1024 * 1024;
 
-pub fn config_map(map: &mut Check) {
+#[rustfmt::skip]
+pub const RULES: Table = &[
+    ("ConfigMap", &[By(config_map)]),
+    ("Secret", &[By(secret)]),
+    ("Namespace", &[By(pod_security)]),
+    ("NamespaceSpec", &[Spelt("finalizers", qualified_name), Spelt("finalizers", |it| ensure(it == "kubernetes" || it.contains('/'), "needs a domain"))]),
+    ("LeaseSpec", &[Within("leaseDurationSeconds", 1, INT32), Within("leaseTransitions", 0, INT32)]),
+    ("ControllerRevision", &[Within("revision", 0, i64::MAX), Required("data")]),
+];
+
+#[rustfmt::skip]
+const NEWER_EVENT: &[Rule] = &[
+    Required("eventTime"), Required("type"), OneOf("type", &["Normal", "Warning"]), Spelt("metadata.name", dns_subdomain),
+    Required("reportingController"), Spelt("reportingController", qualified_name), Longest("note", 1024),
+    When(Has("eventTime"), &[Absent("deprecatedCount"), Absent("deprecatedFirstTimestamp"), Absent("deprecatedLastTimestamp")]),
+    Inside("series", &[Within("count", 2, INT32), Required("lastObservedTime")]),
+];
+
+#[rustfmt::skip]
+const TIMED_EVENT: &[Rule] = &[
+    Required("reportingInstance"), Longest("reportingInstance", 128),
+    Required("action"), Longest("action", 128), Required("reason"), Longest("reason", 128),
+];
+
+pub fn new_event(event: &mut Check) {
+    let value = event.value;
+    let is_newer = value.text("apiVersion") == NEWER_API;
+    if is_newer {
+        event.follow(NEWER_EVENT, &[], &String::new);
+    }
+    if value.has("eventTime") {
+        event.follow(TIMED_EVENT, &[], &String::new);
+    }
+
+    // Those about a cluster-scoped object go to one of two namespaces.
+    let field = if is_newer {
+        "regarding.namespace"
+    } else {
+        "involvedObject.namespace"
+    };
+    let fits = match (
+        value.text(field),
+        value.text("metadata.namespace"),
+        value.has("eventTime"),
+    ) {
+        ("", own, is_timed) => own == "default" || (is_timed && own == "kube-system"),
+        (other, own, is_timed) => is_timed || other == own,
+    };
+    if !fits {
+        event.invalid(field, "is not the namespace of the Event");
+    }
+}
+
+fn pod_security(namespace: &mut Check) {
+    let is_version = |it: &str| {
+        it.strip_prefix("v1.")
+            .is_some_and(|minor| minor.parse::<u32>().is_ok())
+    };
+
+    for (key, value) in namespace.value.entries("metadata.labels") {
+        let is_valid = match (
+            key.strip_prefix("pod-security.kubernetes.io/"),
+            value.text(""),
+        ) {
+            (None, _) => true,
+            (Some("enforce" | "audit" | "warn"), level) => {
+                matches!(level, "privileged" | "baseline" | "restricted")
+            }
+            (Some("enforce-version" | "audit-version" | "warn-version"), text) => {
+                text == "latest" || is_version(text)
+            }
+            _ => true,
+        };
+        if !is_valid {
+            namespace.invalid_value(
+                &format!("metadata.labels[{key}]"),
+                value,
+                "is no level or version of Pod Security",
+            );
+        }
+    }
+}
+
+fn config_map(map: &mut Check) {
+    let binary = map.value.at("binaryData");
     for (key, _) in map
         .value
         .entries("data")
-        .filter(|(key, _)| map.value.at("binaryData").get(key).is_some())
+        .filter(|(key, _)| binary.get(key).is_some())
     {
         map.invalid_value(
             &format!("data[{key}]"),
             &key.as_str().into(),
-            "duplicate of key present in binaryData",
+            "is in binaryData too",
         );
     }
+
     if checked_size(map, "data", str::len) + checked_size(map, "binaryData", decoded_len)
         > DATA_LIMIT
     {
@@ -34,47 +118,55 @@ pub fn config_map(map: &mut Check) {
     }
 }
 
-pub fn secret(secret: &mut Check) {
+fn secret(secret: &mut Check) {
     if checked_size(secret, "data", decoded_len) > DATA_LIMIT {
         secret.too_long("data", DATA_LIMIT);
     }
-    let needed: &[&str] = match secret.value.text("type") {
+
+    let (value, data) = (secret.value, secret.value.at("data"));
+    let needed: &[&str] = match value.text("type") {
         "kubernetes.io/tls" => &["tls.crt", "tls.key"],
-        "kubernetes.io/dockerconfigjson" => &[DOCKER_CONFIG],
+        "kubernetes.io/dockerconfigjson" => &[".dockerconfigjson"],
+        "kubernetes.io/dockercfg" => &[".dockercfg"],
         "kubernetes.io/ssh-auth" => &["ssh-privatekey"],
+        "kubernetes.io/basic-auth" if !data.has("username") && !data.has("password") => {
+            &["username", "password"]
+        }
         _ => &[],
     };
-    for key in needed
-        .iter()
-        .filter(|key| secret.value.at("data").get(key).is_none())
-    {
-        secret.required(&format!("data[{key}]"), "");
+    for key in needed {
+        let field = format!("data[{key}]");
+        match data.get(key).map(|it| it.text("")) {
+            None => secret.required(&field, ""),
+            Some("") if *key == "ssh-privatekey" => secret.required(&field, ""),
+            Some(text) if key.starts_with(".docker") && !holds_json_object(text) => {
+                secret.invalid_value(&field, &"(secret)".into(), "is no JSON object")
+            }
+            Some(_) => {}
+        }
     }
-    let docker_config = secret
-        .value
-        .at("data")
-        .get(DOCKER_CONFIG)
-        .filter(|_| needed == [DOCKER_CONFIG]);
-    if docker_config.is_some_and(|config| !holds_json_object(config.text(""))) {
-        let (field, redacted) = (
-            format!("data[{DOCKER_CONFIG}]"),
-            "<secret contents redacted>".into(),
-        );
-        secret.invalid_value(&field, &redacted, "must be a JSON object");
+
+    let account = "kubernetes.io/service-account.name";
+    if value.text("type") == "kubernetes.io/service-account-token"
+        && value.at("metadata.annotations")[account]
+            .text("")
+            .is_empty()
+    {
+        secret.required(&format!("metadata.annotations[{account}]"), "");
     }
 }
 
 fn holds_json_object(base64: &str) -> bool {
     BASE64_STANDARD
         .decode(base64)
-        .is_ok_and(|text| serde_json::from_slice::<Map<_, _>>(&text).is_ok())
+        .is_ok_and(|text| serde_json::from_slice::<Option<Map<_, _>>>(&text).is_ok())
 }
 
 /// Checks the keys of a map, and adds up the sizes of its values.
 fn checked_size(object: &mut Check, field: &str, size: fn(&str) -> usize) -> usize {
     let mut total = 0;
     for (key, value) in object.value.entries(field) {
-        object.spelt(&format!("{field}[{key}]"), key, names::config_key);
+        object.spelt(&format!("{field}[{key}]"), key, config_key);
         total += size(value.text(""));
     }
     total
@@ -82,71 +174,4 @@ fn checked_size(object: &mut Check, field: &str, size: fn(&str) -> usize) -> usi
 
 fn decoded_len(base64: &str) -> usize {
     base64.trim_end_matches('=').len() * 3 / 4
-}
-
-pub fn claim(spec: &mut Check) {
-    if !spec.value.has("accessModes") {
-        spec.required("accessModes", "at least 1 access mode is required");
-    }
-    let (field, size) = (
-        "resources[storage]",
-        spec.value.at("resources.requests.storage"),
-    );
-    match compare_quantities(size.text(""), "0") {
-        None => spec.required(field, ""),
-        Some(Ordering::Greater) => {}
-        Some(_) => spec.invalid_value(field, size, "must be greater than zero"),
-    }
-    if let (Some(old), Some(new)) = (
-        spec.value.get("dataSource"),
-        spec.value.get("dataSourceRef"),
-    ) && ["apiGroup", "kind", "name"]
-        .iter()
-        .any(|field| old.at(field) != new.at(field))
-    {
-        spec.invalid_value("", old, "must match dataSourceRef");
-    }
-}
-
-pub fn policy_rule(rule: &mut Check) {
-    if rule.value.items("verbs").is_empty() {
-        rule.required("verbs", "verbs must contain at least one value");
-    }
-    for (field, noun) in [("apiGroups", "api group"), ("resources", "resource")] {
-        if !rule.value.has(field) && !rule.value.has("nonResourceURLs") {
-            rule.required(
-                field,
-                &format!("resource rules must supply at least one {noun}"),
-            );
-        }
-    }
-}
-
-pub fn binding(kind: &str, binding: &mut Check) {
-    let is_cluster_wide = kind == "ClusterRoleBinding";
-    binding.one_of("roleRef.apiGroup", &[RBAC]);
-    binding.one_of(
-        "roleRef.kind",
-        if is_cluster_wide {
-            &["ClusterRole"]
-        } else {
-            &["Role", "ClusterRole"]
-        },
-    );
-    for (index, subject) in binding.value.items("subjects").iter().enumerate() {
-        binding.inside(&format!("subjects[{index}]"), subject, |it| {
-            it.one_of("kind", &["ServiceAccount", "User", "Group"]);
-            match subject.text("kind") {
-                "ServiceAccount" => it.one_of("apiGroup", &[""]),
-                "User" | "Group" => it.one_of("apiGroup", &[RBAC]),
-                _ => {}
-            }
-            if is_cluster_wide
-                && subject.text("kind") == "ServiceAccount"
-                && !subject.has("namespace")
-            {
-                it.required("namespace", "");
-            }
-        });
-    }
 }

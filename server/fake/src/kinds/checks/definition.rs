@@ -14,7 +14,8 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
     let versions = whole.items("spec.versions");
     for (index, stored) in whole.items("status.storedVersions").iter().enumerate() {
         if !versions.iter().any(|version| version.at("name") == stored) {
-            let detail = "missing from spec.versions: migrate its objects and remove it from status.storedVersions";
+            let detail =
+                "is not in spec.versions: migrate its objects, and then take it out of this list";
             crd.invalid_value(&format!("status.storedVersions[{index}]"), stored, detail);
         }
     }
@@ -23,13 +24,10 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
     }
     let (plural, group) = (whole.text("spec.names.plural"), whole.text("spec.group"));
     if whole.text("metadata.name") != format!("{plural}.{group}") {
-        crd.invalid(
-            "metadata.name",
-            "must be spec.names.plural+\".\"+spec.group",
-        );
+        crd.invalid("metadata.name", format!("has to be {plural}.{group}"));
     }
     if !group.contains('.') {
-        crd.invalid("spec.group", "should be a domain with at least one dot");
+        crd.invalid("spec.group", "needs a dot");
     }
     crd.named("spec.names.plural", names::service_name);
     crd.one_of("spec.scope", &["Cluster", "Namespaced"]);
@@ -40,7 +38,7 @@ pub fn check(crd: &mut Check, live: Option<&Value>) {
         .count()
         != 1
     {
-        let detail = "must have exactly one version marked as storage version";
+        let detail = "need one storage version, no more and no fewer";
         crd.invalid_value(
             "spec.versions",
             &versions.iter().map(|it| it.at("name").clone()).collect(),
@@ -80,7 +78,7 @@ fn approval(crd: &mut Check, group: &str) {
         return;
     }
     let field = format!("metadata.annotations[{KEY}]");
-    let demand = format!("protected groups must have approval annotation {KEY:?}");
+    let demand = format!("{group} belongs to Kubernetes");
     match crd.value.at("metadata.annotations")[KEY]
         .as_str()
         .unwrap_or_default()
@@ -88,8 +86,7 @@ fn approval(crd: &mut Check, group: &str) {
         "" => crd.required(&field, &demand),
         text if text.starts_with("unapproved") || text.contains("://") => {}
         text => {
-            let detail =
-                format!("{demand} with either a URL or a reason starting with \"unapproved\"");
+            let detail = format!("{demand}, so this is a URL or begins with \"unapproved\"");
             crd.invalid_value(&field, &text.into(), detail);
         }
     }

@@ -11,9 +11,16 @@ const ANNOTATIONS_LIMIT: usize = 256 * 1024;
 /// `kind` is empty for a custom resource.
 pub fn check(kind: &str, metadata: &mut Check, live: Option<&Value>) {
     if !metadata.value.has("name") {
-        metadata.required("name", "name or generateName is required");
+        metadata.required("name", "or else generateName");
     }
     metadata.named("name", names::rule_for(kind));
+    // A suffix follows, so it may end in a hyphen.
+    metadata.named("generateName", |it| {
+        names::rule_for(kind)(
+            &it.strip_suffix('-')
+                .map_or(it.into(), |it| format!("{it}a")),
+        )
+    });
     labels_and_annotations(metadata, "");
     owners(metadata);
     finalizers(kind, metadata);
@@ -46,11 +53,12 @@ fn owners(metadata: &mut Check) {
     let references = metadata.value.items("ownerReferences");
     for reference in references {
         for field in ["apiVersion", "kind", "name", "uid"] {
-            if reference.text(field).is_empty() {
+            let text = reference.text(field);
+            if text.is_empty() || (field == "apiVersion" && text.matches('/').count() > 1) {
                 metadata.invalid_value(
                     &format!("ownerReferences.{field}"),
-                    &"".into(),
-                    "must not be empty",
+                    &text.into(),
+                    "does not name an owner",
                 );
             }
         }
@@ -61,10 +69,10 @@ fn owners(metadata: &mut Check) {
     if let (Some(first), Some(second)) = (controllers.next(), controllers.next()) {
         let [first, second] =
             [first, second].map(|it| format!("{}/{}", it.text("kind"), it.text("name")));
-        let found = format!("Found \"true\" in references for {first} and {second}");
+        let found = format!("{first} and {second}");
         metadata.invalid(
             "ownerReferences",
-            format!("Only one reference can have Controller set to true. {found}"),
+            format!("an object has a single controller, and these are both: {found}"),
         );
     }
 }
@@ -93,7 +101,7 @@ fn finalizers(kind: &str, metadata: &mut Check) {
             && !name.contains('/')
             && !matches!(name, "kubernetes" | "orphan" | "foregroundDeletion")
         {
-            let detail = "name is neither a standard finalizer name nor is it fully qualified";
+            let detail = "needs a domain, as in example.com/cleanup";
             metadata.invalid_value(&format!("finalizers[{index}]"), finalizer, detail);
         }
     }
@@ -107,9 +115,10 @@ fn change(metadata: &mut Check, live: &Value) {
             .map(Value::to_string)
             .collect();
         if !added.is_empty() {
-            let found = format!("found new finalizers []string{{{}}}", added.join(", "));
-            let detail =
-                format!("no new finalizers can be added if the object is being deleted, {found}");
+            let detail = format!(
+                "the object is being deleted, and cannot gain {}",
+                added.join(", ")
+            );
             metadata.forbidden("finalizers", detail);
         }
     }

@@ -1,63 +1,91 @@
 //! Validation: of any object's metadata, of built-in kinds struct by struct, and of custom
 //! resources by their schema.
+//!
+//! Each area has a table from the name of a struct to its [`Rule`]s. They come from the API
+//! reference and from the real server's answers.
 
+mod admission;
+mod container;
 mod data;
 mod definition;
+mod job;
 mod metadata;
+mod networking;
+mod placement;
 mod pod;
+mod policy;
+mod rbac;
+mod rule;
 mod schedule;
 mod service;
+mod storage;
 mod structural;
+mod volume;
 mod workload;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
-use applyd_validation::{Stop, validate_until};
+use applyd_validation::examine;
 use serde_json::Value;
 
 use super::immutable;
-use crate::catalog::{Resource, Typing};
+use crate::catalog::Typing;
 use crate::causes::{Causes, Check};
 use crate::go::Struct;
 use crate::json::Dotted;
-use crate::names::{self, Verdict};
 use crate::status::Result;
+use crate::write::Write;
+use rule::Rule;
 
-pub fn validate(
-    resource: &Resource,
-    typing: &Typing,
-    object: &Value,
-    live: Option<&Value>,
-    stop: &Stop,
-) -> Result<()> {
-    let mut causes = Causes::default();
+type Table = &'static [(&'static str, &'static [Rule])];
+
+static RULES: LazyLock<HashMap<&str, &[Rule]>> = LazyLock::new(|| {
+    let tables = [
+        admission::RULES,
+        container::RULES,
+        data::RULES,
+        job::RULES,
+        networking::RULES,
+        placement::RULES,
+        pod::RULES,
+        policy::RULES,
+        rbac::RULES,
+        service::RULES,
+        storage::RULES,
+        volume::RULES,
+        workload::RULES,
+    ];
+    tables.into_iter().flatten().copied().collect()
+});
+
+pub fn validate(write: Write, typing: &Typing, object: &Value, live: Option<&Value>) -> Result<()> {
+    let resource = write.resource;
     let kind = resource.builtin_kind();
+    let mut causes = Causes::default();
     metadata::check(
         kind,
         &mut causes.at("metadata", object.at("metadata")),
         live.map(|it| it.at("metadata")),
     );
+
     if resource.definition().is_some() {
-        causes.extend(validate_until(&typing.schema, object, live, stop));
+        let findings = examine(&typing.schema, object, live, &write.options.stop);
+        causes.extend(findings.causes);
+        for rule in findings.unchecked_rules {
+            write.warnings.left_out(format!(
+                "cannot evaluate, and has passed over, the rule {rule:.200}"
+            ));
+        }
     } else {
         typing
             .go
             .inspect_each(object, &mut |structure, path, value| {
                 check_struct(structure, &mut causes.at(path, value), object)
             });
-        if kind == "CustomResourceDefinition" {
-            definition::check(&mut causes.at("", object), live);
-        }
-        if kind == "Job" && live.is_some_and(|live| live.at("status") != object.at("status")) {
-            workload::job_status(
-                &mut causes.at("status", object.at("status")),
-                object.at("spec"),
-            );
-        }
-        if let Some(live) = live {
-            immutable::check(kind, &mut causes.at("", object), live);
-        }
+        check_whole(kind, &mut causes.at("", object), live);
     }
+
     causes.refuse(
         &resource.group,
         &resource.kind,
@@ -68,47 +96,50 @@ pub fn validate(
 /// Answers whether the structs inside this one are to be checked.
 fn check_struct(structure: &Struct, it: &mut Check, object: &Value) -> bool {
     let name = structure.name.as_str();
+    let claims = object.items("spec.volumeClaimTemplates");
+    // A claim template takes the place of the volume that has its name.
+    if name == "Volume"
+        && claims
+            .iter()
+            .any(|claim| claim.at("metadata.name") == it.value.at("name"))
+    {
+        return false;
+    }
+
+    if let Some(rules) = RULES.get(name) {
+        it.follow(rules, &structure.required_strings, &String::new);
+    }
+
     match name {
         "ObjectMeta" | "JSONSchemaProps" => return false,
-        _ if name.ends_with("Status") => {
-            workload::status(name, it);
-            return false;
-        }
-        "PodTemplateSpec" => metadata::template(it),
-        "PodSpec" => pod::spec(it, object.items("spec.volumeClaimTemplates")),
-        "Container" => pod::container(it),
-        "ContainerPort" => it.port_number("containerPort"),
-        "EnvVar" => pod::variable(it),
-        "EnvVarSource" => pod::variable_source(it),
-        "ConfigMapKeySelector" | "SecretKeySelector" | "ConfigMapEnvSource" | "SecretEnvSource" => {
-            it.present("name")
-        }
-        "Probe" | "LifecycleHandler" => pod::handler(it),
-        "HTTPGetAction" | "TCPSocketAction" => it.port("port"),
-        "ResourceRequirements" => pod::resources(it),
-        "Volume" => pod::volume(it),
-        "ConfigMapVolumeSource" | "SecretVolumeSource" | "ProjectedVolumeSource" => {
-            pod::file_mode(it, "defaultMode");
-        }
-        "DownwardAPIVolumeSource" | "DownwardAPIProjection" => pod::downward_files(it),
-        "KeyToPath" | "DownwardAPIVolumeFile" => pod::file_mode(it, "mode"),
-        "DeploymentSpec" | "StatefulSetSpec" | "DaemonSetSpec" | "ReplicaSetSpec" => {
-            workload::replicated(it)
-        }
-        "DeploymentStrategy" | "StatefulSetUpdateStrategy" => workload::strategy(name, it),
-        "Job" => workload::job(it),
-        "JobSpec" => workload::job_spec(it),
-        "CronJob" => workload::cron_job(it),
-        "ServiceSpec" => service::spec(it),
-        "ConfigMap" => data::config_map(it),
-        "Secret" => data::secret(it),
-        "PersistentVolumeClaimSpec" => data::claim(it),
-        "PolicyRule" => data::policy_rule(it),
-        "RoleBinding" | "ClusterRoleBinding" => data::binding(name, it),
+        _ if name.ends_with("Status") => return false,
+        "PodSpec" => pod::mounts(it, claims),
         _ => {}
     }
     check_by_schema(structure, it);
-    true
+
+    // What is in these is only passed on.
+    !matches!(
+        name,
+        "MetricIdentifier" | "EndpointHints" | "VolumeAttachmentSource"
+    )
+}
+
+/// What depends on the object that is replaced.
+fn check_whole(kind: &str, it: &mut Check, live: Option<&Value>) {
+    let object = it.value;
+
+    match (kind, live) {
+        ("CustomResourceDefinition", _) => definition::check(it, live),
+        ("Event", None) => data::new_event(it),
+        ("Job", Some(live)) if live.at("status") != object.at("status") => {
+            it.each("status", |status| job::status(status, object.at("spec")))
+        }
+        _ => {}
+    }
+    if let Some(live) = live {
+        immutable::check(kind, it, live);
+    }
 }
 
 fn check_by_schema(structure: &Struct, it: &mut Check) {
@@ -119,6 +150,7 @@ fn check_by_schema(structure: &Struct, it: &mut Check) {
             it.required(field, "");
         }
     }
+
     for (name, value) in it.value.entries("") {
         let Some(field) = structure
             .fields
@@ -127,70 +159,20 @@ fn check_by_schema(structure: &Struct, it: &mut Check) {
         else {
             continue;
         };
+        if value == "" && structure.required_strings.contains(name) {
+            continue;
+        }
+
         for given in value
             .as_array()
             .map_or(std::slice::from_ref(value), Vec::as_slice)
         {
             if given
                 .as_str()
-                .is_some_and(|text| !text.is_empty() && !field.choices.iter().any(|it| it == text))
+                .is_some_and(|text| !field.choices.iter().any(|it| it == text))
             {
                 it.unsupported(name, given, &field.choices);
             }
-        }
-    }
-}
-
-impl Check<'_> {
-    /// Reports text that breaks a naming rule.
-    fn spelt(&mut self, field: &str, text: &str, rule: impl Fn(&str) -> Verdict) {
-        if let Err(detail) = rule(text) {
-            self.invalid_value(field, &text.into(), detail);
-        }
-    }
-
-    /// Reports the field if it is set and breaks a naming rule.
-    fn named(&mut self, field: &str, rule: impl Fn(&str) -> Verdict) {
-        let text = self.value.text(field);
-        if !text.is_empty() {
-            self.spelt(field, text, rule);
-        }
-    }
-
-    fn labels(&mut self, field: &str, labels: &Value) {
-        for (key, value) in labels.entries("") {
-            self.spelt(field, key, names::qualified_name);
-            self.spelt(field, value.text(""), names::label_value);
-        }
-    }
-
-    /// Reports the items of a list whose `key` an earlier item has.
-    fn unique(&mut self, list: &str, key: &str) {
-        let mut seen = HashSet::new();
-        for (index, item) in self.value.items(list).iter().enumerate() {
-            if !item.text(key).is_empty() && !seen.insert(item.text(key)) {
-                self.duplicate(&format!("{list}[{index}].{key}"), item.at(key));
-            }
-        }
-    }
-
-    fn present(&mut self, field: &str) {
-        if !self.value.has(field) {
-            self.required(field, "");
-        }
-    }
-
-    fn port_number(&mut self, field: &str) {
-        if !(1..=65_535).contains(&self.value.number(field)) {
-            self.invalid(field, "must be between 1 and 65535, inclusive");
-        }
-    }
-
-    /// A port's number or its name.
-    fn port(&mut self, field: &str) {
-        match self.value.at(field) {
-            Value::String(name) => self.spelt(field, name, names::port_name),
-            _ => self.port_number(field),
         }
     }
 }

@@ -1,206 +1,159 @@
 //! Pods, and the templates of them.
 
-use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use applyd_merge::compare_quantities;
 use serde_json::Value;
 
+use super::Table;
+use super::metadata;
+use super::rule::{Condition::*, Rule::*};
+use super::rule::{INT32, Rule};
 use crate::causes::Check;
 use crate::json::Dotted;
-use crate::names;
+use crate::kinds::syntax::*;
+use crate::names::*;
+
+const CONTAINERS: [&str; 2] = ["containers", "initContainers"];
+const TRIMMED_IMAGE: &[Rule] = &[Spelt("image", not_blank)];
 
 #[rustfmt::skip]
-const FIELDS_FOR_VARIABLES: &[&str] = &[
-    "metadata.name", "metadata.namespace", "metadata.uid", "spec.nodeName", "spec.serviceAccountName",
-    "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs",
-];
-const FIELDS_FOR_FILES: &[&str] = &[
-    "metadata.annotations",
-    "metadata.labels",
-    "metadata.name",
-    "metadata.namespace",
-    "metadata.uid",
+pub const RULES: Table = &[
+    ("Pod", &[
+        Inside("spec.containers", TRIMMED_IMAGE), Inside("spec.initContainers", TRIMMED_IMAGE),
+        When(Has("spec.nodeName"), &[Absent("spec.schedulingGates")]),
+        When(Lacks("spec.serviceAccountName"), &[Inside("spec.volumes", &[Inside("projected.sources", &[Absent("serviceAccountToken")])])]),
+    ]),
+    ("PodTemplateSpec", &[By(metadata::template)]),
+    ("PodSpec", &[
+        Required("containers"), When(Has("containers"), &[Absent("ephemeralContainers")]), By(containers), By(host_ports),
+        Inside("containers", &[When(Has("name"), &[Absent("restartPolicy")])]),
+        Inside("initContainers", &[
+            OneOf("restartPolicy", &["Always"]),
+            When(Lacks("restartPolicy"), &[Absent("lifecycle"), Absent("livenessProbe"), Absent("readinessProbe"), Absent("startupProbe")]),
+        ]),
+        Labels("nodeSelector"), Unique("volumes", "name"), Unique("schedulingGates", "name"), Unique("resourceClaims", "name"),
+        Spelt("serviceAccountName", dns_subdomain), Spelt("nodeName", dns_subdomain), Spelt("priorityClassName", dns_subdomain),
+        Spelt("runtimeClassName", dns_subdomain), Spelt("hostname", dns_label), Spelt("subdomain", dns_label),
+        Within("activeDeadlineSeconds", 1, INT32), Amounts("overhead", container_resource),
+        When(Is("dnsPolicy", &["None"]), &[Required("dnsConfig.nameservers")]),
+        By(namespaces), By(spread),
+    ]),
+    ("PodSecurityContext", &[
+        Within("runAsUser", 0, INT32), Within("runAsGroup", 0, INT32), Within("fsGroup", 0, INT32),
+        Within("supplementalGroups", 0, INT32), Unique("sysctls", "name"), OneOf("seLinuxChangePolicy", &["Recursive"]),
+    ]),
+    ("Sysctl", &[Spelt("name", sysctl)]),
+    ("PodDNSConfig", &[
+        Spelt("nameservers", address), Longest("nameservers", 3), Spelt("searches", search_domain), Longest("searches", 32),
+    ]),
+    ("PodDNSConfigOption", &[Required("name")]),
+    ("HostAlias", &[Spelt("ip", address), Spelt("hostnames", dns_subdomain)]),
+    ("PodOS", &[OneOf("name", &["linux", "windows"])]),
+    ("PodReadinessGate", &[Spelt("conditionType", qualified_name)]),
+    ("PodSchedulingGate", &[Spelt("name", qualified_name)]),
+    ("PodResourceClaim", &[
+        Spelt("name", dns_label), ExactlyOne(&["resourceClaimName", "resourceClaimTemplateName"]),
+        Spelt("resourceClaimName", dns_subdomain), Spelt("resourceClaimTemplateName", dns_subdomain),
+    ]),
 ];
 
 /// Each of a StatefulSet's claim templates is a volume too.
-pub fn spec(spec: &mut Check, claim_templates: &[Value]) {
-    if spec.value.items("containers").is_empty() {
-        spec.required("containers", "");
-    }
-    spec.labels("nodeSelector", spec.value.at("nodeSelector"));
-    spec.unique("volumes", "name");
+pub fn mounts(spec: &mut Check, claim_templates: &[Value]) {
     let claims = claim_templates
         .iter()
         .map(|claim| claim.text("metadata.name"));
-    let volumes: HashSet<_> = spec
-        .value
-        .items("volumes")
+    let volumes = spec.value.items("volumes").iter().map(|it| it.text("name"));
+    let volumes: HashSet<_> = volumes.chain(claims).collect();
+
+    for (list, uses) in CONTAINERS
         .iter()
-        .map(|it| it.text("name"))
-        .chain(claims)
-        .collect();
-    let mut names = HashSet::new();
-    for list in ["containers", "initContainers"] {
-        for (index, container) in spec.value.items(list).iter().enumerate() {
-            if !names.insert(container.text("name")) {
-                spec.duplicate(&format!("{list}[{index}].name"), container.at("name"));
-            }
-            for (position, mount) in container.items("volumeMounts").iter().enumerate() {
-                if !volumes.contains(mount.text("name")) {
-                    let field = format!("{list}[{index}].volumeMounts[{position}].name");
-                    spec.report(
-                        &field,
-                        "FieldValueNotFound",
-                        format!("Not found: {}", mount.at("name")),
-                    );
+        .flat_map(|it| [(it, "volumeMounts"), (it, "volumeDevices")])
+    {
+        spec.each(list, |container| {
+            container.each(uses, |it| {
+                if !volumes.contains(it.value.text("name")) {
+                    it.not_found("name", it.value.at("name"));
                 }
+            })
+        });
+    }
+}
+
+fn containers(spec: &mut Check) {
+    let pod = spec.value;
+    let mut names = HashSet::new();
+
+    for list in CONTAINERS {
+        spec.each(list, |it| {
+            if !names.insert(it.value.text("name").to_owned()) {
+                it.duplicate("name", it.value.at("name"));
             }
+            for hook in [
+                "lifecycle.postStart.sleep.seconds",
+                "lifecycle.preStop.sleep.seconds",
+            ] {
+                it.within(hook, 0, pod.number("terminationGracePeriodSeconds"));
+            }
+            it.each("resources.claims", |claim| {
+                let name = claim.value.at("name");
+                if !pod
+                    .items("resourceClaims")
+                    .iter()
+                    .any(|it| it.at("name") == name)
+                {
+                    claim.not_found("", name);
+                }
+            });
+        });
+    }
+}
+
+fn host_ports(spec: &mut Check) {
+    let on_host_network = spec.value.is_true("hostNetwork");
+    let mut taken = HashSet::new();
+
+    spec.each("containers", |container| {
+        container.each("ports", |it| {
+            let Some(port) = it.value.get("hostPort") else {
+                return;
+            };
+
+            if !taken
+                .insert(["hostPort", "hostIP", "protocol"].map(|field| it.value.at(field).clone()))
+            {
+                it.duplicate("hostPort", port);
+            }
+            if on_host_network && port != it.value.at("containerPort") {
+                it.invalid(
+                    "hostPort",
+                    "has to be the containerPort on the host's network",
+                );
+            }
+        })
+    });
+}
+
+/// Linux's, which a Pod shares with its node or among its containers.
+fn namespaces(spec: &mut Check) {
+    if spec.value.is_true("hostPID") && spec.value.is_true("shareProcessNamespace") {
+        spec.invalid("shareProcessNamespace", "does not go with hostPID");
+    }
+
+    for field in ["hostNetwork", "hostPID", "hostIPC"] {
+        if spec.value.at("hostUsers") == false && spec.value.is_true(field) {
+            spec.forbidden(field, "takes the host's users");
         }
     }
 }
 
-pub fn container(container: &mut Check) {
-    container.named("name", names::dns_label);
-    container.present("image");
-    container.unique("ports", "name");
-    for (index, port) in container
-        .value
-        .items("ports")
-        .iter()
-        .enumerate()
-        .filter(|(_, port)| port.has("name"))
-    {
-        container.spelt(
-            &format!("ports[{index}].name"),
-            port.text("name"),
-            names::port_name,
-        );
-    }
-    let mut paths = HashSet::new();
-    for (index, mount) in container.value.items("volumeMounts").iter().enumerate() {
-        if !paths.insert(mount.text("mountPath")) {
-            let field = format!("volumeMounts[{index}].mountPath");
-            container.invalid_value(&field, mount.at("mountPath"), "must be unique");
-        }
-    }
-}
+fn spread(spec: &mut Check) {
+    let mut seen = HashSet::new();
 
-pub fn variable(variable: &mut Check) {
-    if variable.value.has("value") && variable.value.has("valueFrom") {
-        variable.invalid_value(
-            "valueFrom",
-            &"".into(),
-            "may not be specified when `value` is not empty",
-        );
-    }
-}
-
-pub fn variable_source(source: &mut Check) {
-    if source.value.entries("").count() != 1 {
-        let detail = "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`";
-        source.invalid_value("", &"".into(), detail);
-    }
-    field_reference(source, source.value, FIELDS_FOR_VARIABLES);
-}
-
-pub fn downward_files(source: &mut Check) {
-    file_mode(source, "defaultMode");
-    for file in source.value.items("items") {
-        field_reference(source, file, FIELDS_FOR_FILES);
-    }
-}
-
-fn field_reference(source: &mut Check, holder: &Value, supported: &[&str]) {
-    let field = "fieldRef.fieldPath";
-    let path = match holder.text(field) {
-        "spec.host" => "spec.nodeName",
-        path => path,
-    };
-    let map = path
-        .strip_suffix("']")
-        .and_then(|path| path.split_once("['"))
-        .map(|(map, _)| map);
-    if path.is_empty()
-        || supported.contains(&path)
-        || matches!(map, Some("metadata.annotations" | "metadata.labels"))
-    {
-        return;
-    }
-    if FIELDS_FOR_VARIABLES.contains(&path) || FIELDS_FOR_FILES.contains(&path) {
-        source.unsupported(field, holder.at(field), supported);
-    } else {
-        let detail = format!("error converting fieldPath: field label not supported: {path}");
-        source.invalid_value(field, holder.at(field), detail);
-    }
-}
-
-pub fn handler(handler: &mut Check) {
-    let all = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"].into_iter();
-    let given: Vec<_> = all.filter(|field| handler.value.has(field)).collect();
-    if given.is_empty() {
-        handler.required("", "must specify a handler type");
-    }
-    for extra in given.iter().skip(1) {
-        handler.forbidden(extra, "may not specify more than 1 handler type");
-    }
-}
-
-pub fn resources(resources: &mut Check) {
-    for bound in ["limits", "requests"] {
-        for (resource, amount) in resources
-            .value
-            .entries(bound)
-            .filter(|(_, it)| it.text("").starts_with('-'))
+    spec.each("topologySpreadConstraints", |it| {
+        if !seen
+            .insert(["topologyKey", "whenUnsatisfiable"].map(|field| it.value.at(field).clone()))
         {
-            resources.invalid_value(
-                &format!("{bound}[{resource}]"),
-                amount,
-                "must be greater than or equal to 0",
-            );
+            it.duplicate("topologyKey", it.value.at("topologyKey"));
         }
-    }
-    for (resource, request) in resources.value.entries("requests") {
-        let Some(limit) = resources
-            .value
-            .at("limits")
-            .get(resource)
-            .map(|limit| limit.text(""))
-        else {
-            continue;
-        };
-        if compare_quantities(request.text(""), limit) == Some(Ordering::Greater) {
-            let detail = format!("must be less than or equal to {resource} limit of {limit}");
-            resources.invalid_value("requests", request, detail);
-        }
-    }
-}
-
-pub fn volume(volume: &mut Check) {
-    volume.named("name", names::dns_label);
-    for (source, name) in [
-        ("configMap", "configMap.name"),
-        ("secret", "secret.secretName"),
-    ] {
-        if volume.value.has(source) {
-            volume.present(name);
-        }
-    }
-    for (extra, _) in volume
-        .value
-        .entries("")
-        .filter(|(field, _)| *field != "name")
-        .skip(1)
-    {
-        volume.forbidden(extra, "may not specify more than 1 volume type");
-    }
-}
-
-pub fn file_mode(source: &mut Check, field: &str) {
-    if !(0..=0o777).contains(&source.value.number(field)) {
-        source.invalid(
-            field,
-            "must be a number between 0 and 0777 (octal), both inclusive",
-        );
-    }
+    });
 }

@@ -29,13 +29,13 @@ const FIELDS: [Field; 5] = [
 pub fn check(schedule: &str) -> Result<(), String> {
     let given: Vec<_> = schedule.split_whitespace().collect();
     if schedule.contains("TZ=") {
-        Err("cannot use TZ or CRON_TZ in schedule, use timeZone field instead".to_owned())
+        Err("the time zone belongs in spec.timeZone".to_owned())
     } else if SHORTHANDS.contains(&schedule) || schedule.starts_with("@every ") {
         Ok(())
     } else if schedule.starts_with('@') {
-        Err(format!("unrecognized descriptor: {schedule}"))
+        Err(format!("there is no shorthand {schedule}"))
     } else if given.len() != FIELDS.len() {
-        Err(format!("expected exactly 5 fields, found {}", given.len()))
+        Err(format!("has {} fields, and not five", given.len()))
     } else {
         given
             .iter()

@@ -18,7 +18,7 @@ const REASONS: [&str; 4] = [
 
 pub fn root(schema: &mut Check) {
     if !matches!(schema.value.text("type"), "" | "object") {
-        schema.invalid("type", "must be object at the root");
+        schema.invalid("type", "the root is an object");
     }
     let metadata = schema.value.at("properties.metadata");
     let keywords = metadata.entries("").map(|(keyword, _)| keyword.as_str());
@@ -29,7 +29,7 @@ pub fn root(schema: &mut Check) {
         .chain(fields)
         .all(|it| matches!(it, "type" | "properties" | "name" | "generateName"))
     {
-        let detail = "must not specify anything other than name and generateName, but metadata is implicitly specified";
+        let detail = "a schema can limit only name and generateName";
         schema.forbidden("properties[metadata]", detail);
     }
     node(schema);
@@ -39,32 +39,28 @@ fn node(schema: &mut Check) {
     let value = schema.value;
     let is_int_or_string = value.is_true("x-kubernetes-int-or-string");
     if !value.has("type") && !is_int_or_string && !value.has(PRESERVES_UNKNOWN) {
-        schema.required("type", "must not be empty for specified fields");
+        schema.required("type", "every field has one");
     }
     schema.one_of(
         "type",
         &["array", "boolean", "integer", "number", "object", "string"],
     );
     if value.text("type") == "array" && !value.has("items") {
-        schema.required("items", "must be specified");
+        schema.required("items", "an array has them");
     }
     if value.at(PRESERVES_UNKNOWN) == false {
-        schema.invalid(PRESERVES_UNKNOWN, "must be true or undefined");
+        schema.invalid(PRESERVES_UNKNOWN, "leave it out in place of false");
     }
     if value.has("$ref") {
-        schema.forbidden("$ref", "$ref is not supported");
+        schema.forbidden("$ref", "a CRD has no references");
     }
     if value.is_true("uniqueItems") {
-        let detail =
-            "uniqueItems cannot be set to true since the runtime complexity becomes quadratic";
+        let detail = "use the list type set";
         schema.forbidden("uniqueItems", detail);
     }
     let has_fields = value.entries("properties").next().is_some();
     if has_fields && value.has("additionalProperties") && !value.is_true("additionalProperties") {
-        schema.forbidden(
-            "additionalProperties",
-            "additionalProperties and properties are mutual exclusive",
-        );
+        schema.forbidden("additionalProperties", "does not go with properties");
     }
     for (index, rule) in value.items("x-kubernetes-validations").iter().enumerate() {
         schema.inside(
@@ -72,7 +68,7 @@ fn node(schema: &mut Check) {
             rule,
             |rule| {
                 if rule.value.text("rule").trim().is_empty() {
-                    rule.required("rule", "rule is not specified");
+                    rule.required("rule", "");
                 }
                 rule.one_of("reason", &REASONS);
             },
@@ -112,14 +108,9 @@ fn alternatives(schema: &mut Check) {
 
 /// An alternative may limit values, and not describe them.
 fn limits_only(schema: &mut Check) {
-    for (keyword, unset) in [
-        ("type", "empty"),
-        ("description", "empty"),
-        ("default", "undefined"),
-        ("nullable", "false"),
-    ] {
+    for keyword in ["type", "description", "default", "nullable"] {
         if schema.value.has(keyword) {
-            schema.forbidden(keyword, format!("must be {unset} to be structural"));
+            schema.forbidden(keyword, "an alternative can only limit values");
         }
     }
     alternatives(schema);
@@ -133,58 +124,39 @@ fn merging(schema: &mut Check) {
     schema.one_of(MAP_TYPE, &["atomic", "granular"]);
     for (keyword, needed) in [(LIST_TYPE, "array"), (MAP_TYPE, "object")] {
         if value.has(keyword) && value.text("type") != needed {
-            schema.invalid(
-                "type",
-                format!("must be {needed} if {keyword} is specified"),
-            );
+            schema.invalid("type", format!("{keyword} is only for an {needed}"));
         }
     }
     let item = value.at("items");
     match value.text(LIST_TYPE) {
         "map" => keyed_list(schema, item),
         "set" if item.text("type") == "object" && item.text(MAP_TYPE) != "atomic" => {
-            let detail = format!("must be atomic as item of a list with {LIST_TYPE}=set");
+            let detail = "the members of a set are atomic";
             schema.invalid(&format!("items.{MAP_TYPE}"), detail);
         }
         _ if value.items(LIST_KEYS).is_empty() => {}
-        _ => schema.required(
-            LIST_TYPE,
-            &format!("must be map if {LIST_KEYS} is non-empty"),
-        ),
+        _ => schema.required(LIST_TYPE, &format!("only a map has {LIST_KEYS}")),
     }
 }
 
 fn keyed_list(list: &mut Check, item: &Value) {
     let keys = list.value.items(LIST_KEYS);
     if keys.is_empty() {
-        list.required(
-            LIST_KEYS,
-            &format!("must not be empty if {LIST_TYPE} is map"),
-        );
+        list.required(LIST_KEYS, "the list is a map");
     }
     if item.text("type") != "object" {
-        return list.invalid(
-            "items.type",
-            format!("must be object if parent array's {LIST_TYPE} is map"),
-        );
+        return list.invalid("items.type", "the items of a map are objects");
     }
     for name in keys.iter().filter_map(Value::as_str) {
         let Some(key) = item.at("properties").get(name) else {
-            return list.invalid(LIST_KEYS, "entries must all be names of item properties");
+            return list.invalid(LIST_KEYS, "a key is no field of the items");
         };
         list.inside(&format!("items.properties[{name}]"), key, |key| {
             if matches!(key.value.text("type"), "array" | "object") {
-                key.invalid(
-                    "type",
-                    format!("must be a scalar type if parent array's {LIST_TYPE} is map"),
-                );
+                key.invalid("type", "a key is a scalar");
             }
             if !key.value.has("default") && !item.lists("required", name) {
-                let detail = "so it must have a default or be a required property";
-                key.required(
-                    "default",
-                    &format!("this property is in {LIST_KEYS}, {detail}"),
-                );
+                key.required("default", "a key that may be left out needs one");
             }
         });
     }

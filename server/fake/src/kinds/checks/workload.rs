@@ -1,207 +1,103 @@
-//! The kinds that run Pods.
+//! The kinds that keep Pods running.
 
-use serde_json::Value;
-
-use super::schedule;
+use super::Table;
+use super::rule::{Condition::*, Rule::*};
+use super::rule::{INT32, Rule, percentage};
 use crate::causes::Check;
 use crate::json::Dotted;
+use crate::names::*;
+use crate::phrases::RULED_OUT;
 use crate::selector::LabelSelector;
 
-/// The spec of a Deployment, StatefulSet, DaemonSet or ReplicaSet.
-pub fn replicated(spec: &mut Check) {
-    spec.not_negative(&["replicas", "minReadySeconds", "revisionHistoryLimit"]);
-    if !spec.value.has("selector") {
-        spec.required("selector", "");
-    } else if spec.value.entries("selector").next().is_none() {
-        spec.invalid("selector", "empty selector is invalid");
+#[rustfmt::skip]
+const REPLICATED: &[Rule] = &[
+    Within("replicas", 0, INT32), Within("minReadySeconds", 0, INT32), Required("selector"), By(selector),
+    OneOf("template.spec.restartPolicy", &["Always"]),
+    When(Has("template.spec.restartPolicy"), &[Absent("template.spec.activeDeadlineSeconds")]),
+];
+const HISTORY: Rule = Within("revisionHistoryLimit", 0, INT32);
+const RETENTION: &[&str] = &["Delete", "Retain"];
+
+#[rustfmt::skip]
+pub const RULES: Table = &[
+    ("DeploymentSpec", &[Inside("", REPLICATED), HISTORY, By(deadline)]),
+    ("DeploymentStrategy", &[When(Is("type", &["Recreate"]), &[Absent("rollingUpdate")])]),
+    ("RollingUpdateDeployment", &[Share("maxSurge", i64::MAX), Share("maxUnavailable", 100), By(makes_progress)]),
+    ("DaemonSetSpec", &[Inside("", REPLICATED), HISTORY]),
+    ("DaemonSetUpdateStrategy", &[When(Is("type", &["RollingUpdate"]), &[Inside("rollingUpdate", &[
+        Share("maxSurge", 100), Share("maxUnavailable", 100), By(makes_progress), By(surges_or_stops),
+    ])])]),
+    ("ReplicaSetSpec", REPLICATED),
+    ("StatefulSetSpec", &[Inside("", REPLICATED), When(IsNot("serviceName", &[""]), &[Spelt("serviceName", dns_label)]), Within("ordinals.start", 0, INT32)]),
+    ("StatefulSetUpdateStrategy", &[Within("rollingUpdate.partition", 0, INT32), By(on_delete)]),
+    ("StatefulSetPersistentVolumeClaimRetentionPolicy", &[OneOf("whenDeleted", RETENTION), OneOf("whenScaled", RETENTION)]),
+    ("DeploymentStatus", &[By(counts)]),
+    ("ReplicaSetStatus", &[By(counts)]),
+    ("StatefulSetStatus", &[By(counts)]),
+];
+
+fn selector(spec: &mut Check) {
+    if spec.value.has("selector") && spec.value.entries("selector").next().is_none() {
+        spec.invalid("selector", "would select every Pod");
     }
     selects_template(spec);
-    spec.one_of("template.spec.restartPolicy", &["Always"]);
-    if spec.value.has("template.spec.activeDeadlineSeconds") {
-        spec.forbidden(
-            "template.spec.activeDeadlineSeconds",
-            "is not supported in this kind's template",
-        );
-    }
-    if spec.value.has("progressDeadlineSeconds")
-        && spec.value.number("progressDeadlineSeconds") <= spec.value.number("minReadySeconds")
-    {
-        spec.invalid(
-            "progressDeadlineSeconds",
-            "must be greater than minReadySeconds",
-        );
+}
+
+pub fn selects_template(spec: &mut Check) {
+    let (selector, labels) = (spec.value.at("selector"), "template.metadata.labels");
+
+    if selector.is_null() || !LabelSelector::of(selector).matches(spec.value.at(labels)) {
+        spec.invalid(labels, "the selector does not select these");
     }
 }
 
-fn selects_template(spec: &mut Check) {
-    let labels = "template.metadata.labels";
-    if !spec.value.has("selector")
-        || !LabelSelector::of(spec.value.at("selector")).matches(spec.value.at(labels))
-    {
-        spec.invalid(labels, "`selector` does not match template `labels`");
-    }
+fn deadline(spec: &mut Check) {
+    spec.within(
+        "progressDeadlineSeconds",
+        spec.value.number("minReadySeconds") + 1,
+        INT32,
+    );
 }
 
-pub fn strategy(name: &str, strategy: &mut Check) {
-    let is_zero = |field| {
-        ["0", "\"0%\""].contains(
-            &strategy
-                .value
-                .at("rollingUpdate")
-                .at(field)
-                .to_string()
-                .as_str(),
-        )
-    };
-    if is_zero("maxSurge") && is_zero("maxUnavailable") {
-        strategy.invalid(
-            "rollingUpdate.maxUnavailable",
-            "may not be 0 when `maxSurge` is 0",
-        );
-    }
-    if strategy.value.has("rollingUpdate") {
-        match (name, strategy.value.text("type")) {
-            ("DeploymentStrategy", "Recreate") => {
-                strategy.forbidden(
-                    "rollingUpdate",
-                    "may not be specified when strategy `type` is 'Recreate'",
-                );
-            }
-            (_, "OnDelete") => strategy.invalid(
-                "rollingUpdate",
-                "only allowed for updateStrategy 'RollingUpdate'",
-            ),
-            _ => {}
-        }
-    }
+fn is_zero(update: &Check, field: &str) -> bool {
+    update.value.at(field) == 0 || percentage(update.value.text(field)) == Some(0)
 }
 
-pub fn job(job: &mut Check) {
-    if !job.value.has("spec.selector") {
-        job.required("spec.selector", "");
-    } else if !job.value.is_true("spec.manualSelector") && !has_generated_selector(job.value) {
-        job.invalid("spec.selector", "`selector` not auto-generated");
-    }
-}
-
-/// Whether the labels that the server adds to a Job's template are enough for its selector.
-fn has_generated_selector(job: &Value) -> bool {
-    let labels = job
-        .entries("spec.template.metadata.labels")
-        .filter(|(key, _)| {
-            matches!(
-                key.trim_start_matches("batch.kubernetes.io/"),
-                "controller-uid" | "job-name"
-            )
-        });
-    let generated: Value = labels
-        .map(|(key, value)| (key.as_str(), value.clone()))
-        .collect();
-    generated.at("controller-uid") == job.at("metadata.uid")
-        && LabelSelector::of(job.at("spec.selector")).matches(&generated)
-}
-
-/// A Job finishes the way its controller would have it, or not at all.
-pub fn job_status(status: &mut Check, spec: &Value) {
-    let conditions = status.value.items("conditions");
-    let holds = |kind| {
-        conditions
-            .iter()
-            .any(|it| it.text("type") == kind && it.text("status") == "True")
-    };
-    for (end, herald) in [
-        ("Complete", "SuccessCriteriaMet"),
-        ("Failed", "FailureTarget"),
-    ] {
-        if holds(end) && !holds(herald) {
-            status.invalid(
-                "conditions",
-                format!("cannot set {end}=True condition without the {herald}=true condition"),
-            );
-        }
-    }
-    match (holds("Complete"), status.value.has("completionTime")) {
-        (true, false) => status.required(
-            "completionTime",
-            "completionTime is required for Complete jobs",
-        ),
-        (false, true) => {
-            status.invalid(
-                "completionTime",
-                "cannot set completionTime when there is no Complete=True condition",
-            );
-        }
-        _ => {}
-    }
-    if holds("Complete") || holds("Failed") {
-        let never_starts = spec.is_true("suspend") && spec.at("completions") == 0;
-        if !status.value.has("startTime") && !never_starts {
-            status.required("startTime", "startTime is required for finished job");
-        }
-        if status.value.number("active") > 0 {
-            status.invalid("active", "active>0 is invalid for finished job");
-        }
-    }
-}
-
-pub fn job_spec(spec: &mut Check) {
-    spec.not_negative(&[
-        "parallelism",
-        "completions",
-        "backoffLimit",
-        "ttlSecondsAfterFinished",
-    ]);
-    if spec.value.text("completionMode") == "Indexed"
-        && spec.value.has("parallelism")
-        && !spec.value.has("completions")
-    {
-        spec.required("completions", "when completion mode is Indexed");
-    }
-    if spec.value.has("selector") {
-        selects_template(spec);
-    }
-    if spec.value.text("template.spec.restartPolicy") == "Always" {
-        spec.required(
-            "template.spec.restartPolicy",
-            "valid values: \"OnFailure\", \"Never\"",
+fn makes_progress(update: &mut Check) {
+    if is_zero(update, "maxSurge") && is_zero(update, "maxUnavailable") {
+        update.invalid(
+            "maxUnavailable",
+            "with no surge either, no Pod could be replaced",
         );
     }
 }
 
-pub fn cron_job(cron_job: &mut Check) {
-    let given = cron_job.value.text("spec.schedule");
-    if !given.is_empty()
-        && let Err(detail) = schedule::check(given)
-    {
-        cron_job.invalid("spec.schedule", detail);
-    }
-    if cron_job.value.text("metadata.name").len() > 52 {
-        cron_job.invalid("metadata.name", "must be no more than 52 characters");
+fn surges_or_stops(update: &mut Check) {
+    if !is_zero(update, "maxSurge") && !is_zero(update, "maxUnavailable") {
+        update.invalid("maxSurge", format!("{RULED_OUT} maxUnavailable is"));
     }
 }
 
-pub fn status(name: &str, status: &mut Check) {
-    if !matches!(
-        name,
-        "DeploymentStatus" | "StatefulSetStatus" | "ReplicaSetStatus"
-    ) {
-        return;
+fn on_delete(strategy: &mut Check) {
+    if strategy.value.text("type") == "OnDelete" && strategy.value.has("rollingUpdate") {
+        strategy.invalid("rollingUpdate", format!("{RULED_OUT} type is \"OnDelete\""));
     }
-    let counts = [
+}
+
+fn counts(status: &mut Check) {
+    let all = status.value.number("replicas");
+
+    for count in [
         "replicas",
         "updatedReplicas",
         "currentReplicas",
         "readyReplicas",
-        "availableReplicas",
-    ];
-    status.not_negative(&counts);
-    let bounds = counts
-        .into_iter()
-        .map(|count| (count, "replicas"))
-        .chain([("availableReplicas", "readyReplicas")]);
-    for (count, bound) in bounds {
-        if status.value.number(count) > status.value.number(bound) {
-            status.invalid(count, format!("cannot be greater than status.{bound}"));
-        }
+    ] {
+        status.within(count, 0, all);
     }
+    status.within(
+        "availableReplicas",
+        0,
+        all.min(status.value.number("readyReplicas")),
+    );
 }

@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 
 use applyd_merge::compare_quantities;
 use applyd_validation::Invalid;
-use http::StatusCode;
 use serde_json::{Value, json};
 
 use super::well_known::{
@@ -13,38 +12,68 @@ use super::well_known::{
 use crate::catalog::Resource;
 use crate::json::Dotted;
 use crate::key::Key;
-use crate::status::{Result, Status, subject};
+use crate::phrases::{IS_TERMINATING, NO_RESIZE, NOT_FOUND, WAS_FOUND, WITH_NAME};
+use crate::status::{Result, Status, not_found};
 use crate::store::Store;
 
 const PRIORITY_CLASSES: &str = "priorityclasses.scheduling.k8s.io";
+const INGRESS_CLASSES: &str = "ingressclasses.networking.k8s.io";
+const RUNTIME_CLASSES: &str = "runtimeclasses.node.k8s.io";
 pub const CLAIM_SIZE: &str = "spec.resources.requests.storage";
 
 /// Refuses a new object that has nowhere to live, and adds to it what the plugins do.
 pub fn admit_new(store: &Store, resource: &Resource, object: &mut Value) -> Result<()> {
-    let name = object.text("metadata.name");
-    if resource.namespaced {
-        check_namespace(store, resource, object.text("metadata.namespace"), name)?;
-    }
-    let definition = store.get(&Key::new(DEFINITIONS, "", &resource.collection));
-    if definition.is_some_and(|crd| crd.has("metadata.deletionTimestamp")) {
-        let why = "create not allowed while custom resource definition is terminating";
-        return Err(resource.forbidden(name, why));
-    }
+    check_place(store, resource, object)?;
+
     match resource.builtin_kind() {
         "Pod" => {
             set_priority(store, resource, object)?;
             tolerate_node_trouble(object);
+            check_runtime_class(store, resource, object)?;
         }
         "PersistentVolumeClaim" => {
             add_finalizer(object, CLAIM_PROTECTION);
-            if let Some(class) = default_storage_class(store) {
+            if let Some(class) = default_class(store, STORAGE_CLASSES, "storageclass") {
                 object.set_if_absent("spec.storageClassName", class);
             }
         }
         "PersistentVolume" => add_finalizer(object, VOLUME_PROTECTION),
+        "Ingress"
+            if object
+                .at("metadata.annotations")
+                .get("kubernetes.io/ingress.class")
+                .is_none() =>
+        {
+            if let Some(class) = default_class(store, INGRESS_CLASSES, "ingressclass") {
+                object.set_if_absent("spec.ingressClassName", class);
+            }
+        }
+        "PriorityClass" => check_one_default(store, resource, object)?,
+        "Node" => {
+            let taint = json!({"key": "node.kubernetes.io/not-ready", "effect": "NoSchedule"});
+            if !object.items("spec.taints").contains(&taint) {
+                object.push("spec.taints", taint);
+            }
+        }
         _ => {}
     }
     Ok(())
+}
+
+/// Refuses a new object whose namespace or CRD is missing, or is going.
+pub fn check_place(store: &Store, resource: &Resource, object: &Value) -> Result<()> {
+    let name = object.text("metadata.name");
+    if resource.namespaced {
+        check_namespace(store, resource, object.text("metadata.namespace"), name)?;
+    }
+
+    match store.get(&Key::new(DEFINITIONS, "", &resource.collection)) {
+        None if resource.definition().is_some() => Err(Status::no_such_path()),
+        Some(crd) if crd.has("metadata.deletionTimestamp") => {
+            Err(resource.forbidden(name, format!("its CRD {IS_TERMINATING}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Adds to a change what the plugins do, before it is validated.
@@ -66,6 +95,9 @@ pub fn admit_change(
     object: &Value,
     live: &Value,
 ) -> Result<()> {
+    if resource.builtin_kind() == "PriorityClass" {
+        return check_one_default(store, resource, object);
+    }
     if resource.builtin_kind() != "PersistentVolumeClaim"
         || compare_quantities(object.text(CLAIM_SIZE), live.text(CLAIM_SIZE))
             != Some(Ordering::Greater)
@@ -80,29 +112,22 @@ pub fn admit_change(
     if class.is_some_and(|class| class.is_true("allowVolumeExpansion")) {
         return Ok(());
     }
-    let why = "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc \
-               must support resize";
+    let why = format!("{NO_RESIZE}, and only if its class has allowVolumeExpansion");
     Err(resource.forbidden(object.text("metadata.name"), why))
 }
 
 fn check_namespace(store: &Store, resource: &Resource, namespace: &str, name: &str) -> Result<()> {
-    let Some(found) = store.get(&Key::new(NAMESPACES, "", namespace)) else {
-        let status = Status::new(
-            StatusCode::NOT_FOUND,
-            format!("namespaces {namespace:?} not found"),
-        );
-        return Err(status.details(subject("", NAMESPACES, namespace)));
-    };
+    let found = store.get(&Key::new(NAMESPACES, "", namespace));
+    let found = found.ok_or_else(|| not_found("", NAMESPACES, namespace))?;
     if found.text("status.phase") != "Terminating" {
         return Ok(());
     }
-    let why = format!(
-        "unable to create new content in namespace {namespace} because it is being terminated"
-    );
-    Err(resource.forbidden(name, why).causes(&[Invalid {
+
+    let why = format!("the namespace {namespace} is being deleted, and takes no new object");
+    Err(resource.forbidden(name, &why).causes(&[Invalid {
         field: "metadata.namespace".to_owned(),
         reason: "NamespaceTerminating",
-        message: format!("namespace {namespace} is being terminated"),
+        message: why,
     }]))
 }
 
@@ -112,15 +137,40 @@ pub fn add_finalizer(object: &mut Value, finalizer: &str) {
     }
 }
 
-fn default_storage_class(store: &Store) -> Option<&str> {
+fn check_runtime_class(store: &Store, resource: &Resource, pod: &Value) -> Result<()> {
+    match pod.at("spec.runtimeClassName").as_str() {
+        Some(class) if store.get(&Key::new(RUNTIME_CLASSES, "", class)).is_none() => Err(resource
+            .forbidden(
+                pod.text("metadata.name"),
+                format!("RuntimeClass {class:?} {NOT_FOUND}"),
+            )),
+        _ => Ok(()),
+    }
+}
+
+fn check_one_default(store: &Store, resource: &Resource, class: &Value) -> Result<()> {
+    let name = class.text("metadata.name");
+    let mut others = store
+        .list(PRIORITY_CLASSES, "")
+        .filter(|(key, _)| key.name != name);
+
+    match others.find(|(_, other)| other.is_true("globalDefault")) {
+        Some((other, _)) if class.is_true("globalDefault") => {
+            Err(resource.forbidden(name, format!("{:?} is the default already", other.name)))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The newest one that has the annotation for that kind of class.
+fn default_class<'a>(store: &'a Store, collection: &'a str, kind: &str) -> Option<&'a str> {
+    let annotation = format!("{kind}.kubernetes.io/is-default-class");
     let is_default = |class: &Value| {
-        let mark = class
-            .at("metadata.annotations")
-            .get("storageclass.kubernetes.io/is-default-class");
+        let mark = class.at("metadata.annotations").get(&annotation);
         mark.is_some_and(|mark| mark == "true")
     };
     let defaults = store
-        .list(STORAGE_CLASSES, "")
+        .list(collection, "")
         .filter(|(_, class)| is_default(class));
     defaults
         .max_by_key(|(_, class)| class.text("metadata.creationTimestamp"))
@@ -138,14 +188,12 @@ fn set_priority(store: &Store, resource: &Resource, pod: &mut Value) -> Result<(
             let lowest = defaults.min_by_key(|(_, class)| class.number("value"));
             lowest.map_or(Value::Null, |(_, class)| Value::clone(class))
         }
-        "system-cluster-critical" => json!({"value": 2_000_000_000}),
-        "system-node-critical" => json!({"value": 2_000_001_000}),
         name => match store.get(&Key::new(PRIORITY_CLASSES, "", name)) {
             Some(class) => Value::clone(&class),
             None => {
                 return Err(refusal(
                     pod,
-                    format!("no PriorityClass with name {name} was found"),
+                    format!("no PriorityClass {WITH_NAME} {name} {WAS_FOUND}"),
                 ));
             }
         },
@@ -160,10 +208,7 @@ fn set_priority(store: &Store, resource: &Resource, pod: &mut Value) -> Result<(
     ] {
         let given = pod.at(field);
         if !given.is_null() && *given != computed {
-            let why = format!(
-                "the value of {field} ({given}) must not be provided in pod spec; priority admission controller \
-                 computed {computed} from the given PriorityClass name"
-            );
+            let why = format!("{field} is {given}, and its PriorityClass makes it {computed}");
             return Err(refusal(pod, why));
         }
         pod.set(field, computed);

@@ -1,0 +1,11 @@
+# The target `go`. Without Go on the PATH, it comes from conda-forge.
+
+ifeq ($(shell command -v go),)
+GO_PACKAGES := go-nocgo=1.26.3
+export PATH := $(APPLYD_TOOLS)/go/bin:$(PATH)
+endif
+
+.PHONY: go
+
+go:
+	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/go" $(GO_PACKAGES)

@@ -1,0 +1,38 @@
+# What is valid though it looks wrong, and what the admission plugins do to the lesser kinds.
+# The format is that of requests.yaml.
+shared:
+  - &pods /api/v1/namespaces/lesser/pods
+  - &containers [{name: main, image: "web:1"}]
+  - &classes /apis/storage.k8s.io/v1/storageclasses
+  - &claim {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+
+steps:
+  - [POST, /api/v1/namespaces, 201, {metadata: {name: lesser}}]
+  - - POST
+    - /api/v1/persistentvolumes
+    - 201
+    - {metadata: {name: lesser}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], cephfs: {monitors: [a], secretRef: {name: a}}}}
+  - - POST
+    - /apis/apps/v1/namespaces/lesser/statefulsets
+    - 201
+    - metadata: {name: shadowed}
+      spec:
+        selector: {matchLabels: {app: db}}
+        template: {metadata: {labels: {app: db}}, spec: {containers: *containers, volumes: [{name: data, persistentVolumeClaim: {claimName: ""}}]}}
+        volumeClaimTemplates: [{metadata: {name: data}, spec: *claim}]
+  - - POST
+    - *pods
+    - 201
+    - metadata: {name: odd}
+      spec: {hostAliases: [{ip: 010.0.0.1}], containers: [{name: main, image: "web:1", envFrom: [{configMapRef: {name: a-}}]}]}
+  - [POST, /api/v1/namespaces/lesser/secrets, 201, {metadata: {name: a}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: "null"}}]
+  - - POST
+    - /apis/batch/v1/namespaces/lesser/cronjobs
+    - 422
+    - metadata: {name: a}
+      spec: {schedule: "@daily", jobTemplate: {spec: {completionMode: Indexed, template: {spec: {restartPolicy: Never, containers: *containers}}}}}
+
+  - [POST, *classes, 201, {metadata: {name: lesser}, provisioner: example.com/a}]
+  - [merge, /apis/storage.k8s.io/v1/storageclasses/lesser, 422, {parameters: {}}]
+  - [POST, *pods, 403, {metadata: {name: a}, spec: {runtimeClassName: absent, containers: *containers}}]
+  - [POST, /api/v1/nodes?dryRun=All, 201, {metadata: {name: lesser}}]
