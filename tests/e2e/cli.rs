@@ -3,6 +3,7 @@
 mod applying;
 mod finalizing;
 mod inspecting;
+pub mod rbac;
 mod removing;
 mod rollouts;
 pub mod shell;

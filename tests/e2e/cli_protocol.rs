@@ -16,10 +16,11 @@ use crate::cli::shell::{Run, Shell};
 
 /// Those of a request with every flag.
 const FEATURES: &str =
-    "adopt adopt_one after always_send create_only diff dry_run failed_when force
+    "adopt adopt_one after always_send block_owner_deletion create_only diff dry_run events
+    failed_when finalizer force
     grow_claims helm_hooks migrate_from observed_resource_version owner patch preflight prune
     prune_blockers_first prune_previous prune_when_ready readiness_rules reads ready_when record_events
-    recreate report_drift restart_on retain return_objects rules run_once subresource wait
+    recreate report_drift restart_on retain return_objects rules run_once subresource take_over wait
     watch_fields";
 
 /// Answers each Apply with the same events, and then the same status.
@@ -195,7 +196,8 @@ fn every_field_of_an_apply_has_a_flag() {
         --prune-blockers-first --prune-previous manager=old --prune-previous set= --prune-previous set=b,manager=a
         --after sts/db=job/a,Lamp.example.com/hall/b --after sts/db=cm/c --restart-on sts/db=secret/d
         --ready-when sts/db=self.a==1 --failed-when sts/db=self.b --ready-when sts=self.c --failed-when StatefulSet.apps=self.d
-        --run-once sts/db --grow-claims sts/shop/db --adopt-one statefulset/db --watch-field .d --reads secret/e";
+        --run-once sts/db --grow-claims sts/shop/db --adopt-one statefulset/db --watch-field .d --reads secret/e
+        --block-owner-deletion --take-over old* --take-over-kind Secret --finalizer a.io/b --event A=a=1 --warning-event B=";
     let content = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}} # as it is";
     service.shell.write("a.yaml", content);
     service.shell.run(words).exits(0);
@@ -279,6 +281,19 @@ fn every_field_of_an_apply_has_a_flag() {
             name: "e".into(),
             ..Default::default()
         }],
+        block_owner_deletion: true,
+        take_over: Some(TakeOver {
+            managers: names("old*"),
+            kinds: names("Secret"),
+        }),
+        finalizer: "a.io/b".into(),
+        events: [("A", "a=1", false), ("B", "", true)]
+            .map(|(reason, message, warning)| OwnerEvent {
+                reason: reason.into(),
+                message: message.into(),
+                warning,
+            })
+            .into(),
     };
     assert_eq!(service.applies.try_recv().unwrap(), expected);
 }
@@ -310,7 +325,7 @@ fn every_field_of_a_delete_has_a_flag() {
 fn every_field_of_a_finalize_has_a_flag_and_a_server_without_it_is_too_old() {
     let service = scripted(vec![], None);
     let words = "finalize --owner example.com/v1/Database/orders --owner-uid 1 -n shop
-        --field-manager me --dry-run --allow-data-loss";
+        --field-manager me --dry-run --allow-data-loss --finalizer a.io/b";
     service.shell.run(words).exits(1).complains("upgrade it");
 
     let expected = FinalizeRequest {
@@ -319,7 +334,8 @@ fn every_field_of_a_finalize_has_a_flag_and_a_server_without_it_is_too_old() {
         namespace: "shop".into(),
         dry_run: true,
         allow_data_loss: true,
-        required_features: names("dry_run owner"),
+        required_features: names("dry_run finalizer owner"),
+        finalizer: "a.io/b".into(),
     };
     assert_eq!(service.finalizes.try_recv().unwrap(), expected);
 }

@@ -9,6 +9,7 @@ mod helm;
 mod kubeconfigs;
 mod life;
 mod node;
+mod printed_roles;
 mod rights;
 mod safeguards;
 mod tls;

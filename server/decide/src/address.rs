@@ -99,8 +99,13 @@ impl Collection {
         Self::core("PersistentVolumeClaim", "persistentvolumeclaims", namespace)
     }
 
+    /// Those about an object in `namespace`. The API server wants those of a
+    /// cluster-scoped object in `default`.
     pub(crate) fn events(namespace: &str) -> Self {
-        Self::core("Event", "events", namespace)
+        match namespace {
+            "" => Self::core("Event", "events", "default"),
+            _ => Self::core("Event", "events", namespace),
+        }
     }
 
     pub(crate) fn namespaces() -> Self {

@@ -17,10 +17,11 @@ const PREFIX: &str = "applyd.io/";
 const OPTIONS: &str = "after, create-only, failed-when, grow-claims, keep-live, \
     ready-when, restart-on, retain, run-once and watch-fields";
 /// What applyd itself writes, and an exported object may have.
-const MARKS: [&str; 6] = [
+const MARKS: [&str; 7] = [
     "attempt",
     "put-back",
     "recreating",
+    "restart-baseline",
     "restart-mark",
     "retained-by",
     "run-hash",

@@ -86,6 +86,12 @@ impl Inventory {
         }
     }
 
+    /// The reverse of its `Display`.
+    pub(crate) fn parse(text: &str) -> Self {
+        let (kinds, namespaces) = text.split_once(';').unwrap_or_default();
+        Self::from_annotations(&json!({KINDS: kinds, NAMESPACES: namespaces}))
+    }
+
     /// The values of the two annotations.
     fn lists(&self) -> [String; 2] {
         let kinds = self.kinds.iter().map(|(group, kind)| match group.as_str() {

@@ -3,20 +3,25 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use applyd_api::v1::{ApplyError, ErrorKind, ResultAction, Summary};
+use applyd_api::v1::{ApplyError, ErrorKind, OwnerEvent, ResultAction, Summary};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::address::{Address, Collection};
 use crate::digest::stable_hash;
-use crate::error::{failure, listed, shortened};
+use crate::error::{failure, invalid, listed, shortened};
 use crate::identity::Name;
 use crate::object::{Object, rfc3339};
 use crate::owner::Owner;
 use crate::ready_condition::FAILED;
 use crate::write;
 
-const WARNING_PAUSE: SignedDuration = SignedDuration::from_mins(10);
+/// An Event that a call can leave without writing anything is not repeated sooner.
+const PAUSE: SignedDuration = SignedDuration::from_mins(10);
+/// Each costs every call a read.
+const MOST_OF_CALLER: usize = 16;
+/// The API server's limit.
+const MAX_REASON_BYTES: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Reason {
@@ -58,8 +63,15 @@ impl Journal {
         error: Option<&ApplyError>,
         now: Timestamp,
     ) -> Vec<Event> {
+        let itself = owner.name.to_string();
         let mut messages = Vec::new();
         for (&reason, objects) in &self.0 {
+            // An operator writes its owner's status at each step, which is no news.
+            let mut objects = objects.iter().filter(|it| **it != itself).peekable();
+            if objects.peek().is_none() {
+                continue;
+            }
+
             let objects = listed(objects, ", ");
             let message = match reason {
                 Reason::Conflict => format!("Took fields of {objects} from other managers"),
@@ -77,8 +89,38 @@ impl Journal {
             }
         }
 
-        let event = |(reason, message)| Event::new(owner, manager, reason, message, now);
+        let event = |(reason, message)| {
+            let warning = matches!(reason, Reason::Conflict | Reason::Failed);
+            let told = OwnerEvent {
+                reason: format!("{reason:?}"),
+                message,
+                warning,
+            };
+
+            Event {
+                pauses: warning,
+                ..Event::new(owner, manager, &told, now)
+            }
+        };
         messages.into_iter().map(event).collect()
+    }
+}
+
+/// Fails unless the Events of a request can be recorded.
+pub(crate) fn check_callers(events: &[OwnerEvent]) -> Result<(), ApplyError> {
+    if events.len() > MOST_OF_CALLER {
+        return Err(invalid(format!("events takes at most {MOST_OF_CALLER}")));
+    }
+
+    let is_word = |reason: &str| {
+        (1..=MAX_REASON_BYTES).contains(&reason.len())
+            && reason.chars().all(|c| c.is_ascii_alphanumeric())
+    };
+    match events.iter().position(|it| !is_word(&it.reason)) {
+        Some(index) => Err(invalid(format!(
+            "events[{index}]: the reason must be one word, such as InvalidSpec"
+        ))),
+        None => Ok(()),
     }
 }
 
@@ -98,22 +140,19 @@ pub struct Event {
     manager: String,
     body: Value,
     now: Timestamp,
+    /// It stands for no write, so it may come with every call.
+    pauses: bool,
 }
 
 impl Event {
-    fn new(owner: &Owner, manager: &str, reason: Reason, message: String, now: Timestamp) -> Self {
-        let (kind, message) = (&owner.name.kind, shortened(message));
-        let is_warning = matches!(reason, Reason::Conflict | Reason::Failed);
-        let reason = format!("{reason:?}");
+    /// One that a call by `manager` asks for.
+    pub fn new(owner: &Owner, manager: &str, told: &OwnerEvent, now: Timestamp) -> Self {
+        let (kind, reason) = (&owner.name.kind, told.reason.as_str());
+        let message = shortened(told.message.clone());
 
-        // The API server wants those of a cluster-scoped object in `default`.
-        let events = Collection::events(match owner.namespace() {
-            "" => "default",
-            namespace => namespace,
-        });
         // So a call that keeps failing renews one Event, and adds none.
         let hash = stable_hash(&json!([owner.uid, manager, reason, message]));
-        let address = events.address(&format!("applyd.{hash}"));
+        let address = Collection::events(owner.namespace()).address(&format!("applyd.{hash}"));
 
         let mut body = address.to_name().bare_manifest();
         let involved = json!({
@@ -124,7 +163,7 @@ impl Event {
             "uid": owner.uid,
         });
         body.set("involvedObject", involved);
-        body.set("type", if is_warning { "Warning" } else { "Normal" });
+        body.set("type", if told.warning { "Warning" } else { "Normal" });
         body.set("reason", reason);
         body.set("message", message);
         body.set("source", json!({"component": manager}));
@@ -137,6 +176,7 @@ impl Event {
             manager: manager.to_owned(),
             body,
             now,
+            pauses: true,
         }
     }
 
@@ -145,12 +185,12 @@ impl Event {
         &self.address
     }
 
-    /// The same as a repeat of `earlier`. None for a warning that was given a
-    /// moment ago, so that a call which keeps failing does not keep writing.
+    /// The same as a repeat of `earlier`. None if that was a moment ago and no
+    /// write is behind this one, so that a failing call does not keep writing.
     pub fn repeating(mut self, earlier: &Value) -> Option<Self> {
         let last = earlier["lastTimestamp"].text().parse::<Timestamp>();
-        let is_recent = last.is_ok_and(|it| self.now.duration_since(it) < WARNING_PAUSE);
-        if self.body["type"] == "Warning" && is_recent {
+        let is_recent = last.is_ok_and(|it| self.now.duration_since(it) < PAUSE);
+        if self.pauses && is_recent {
             return None;
         }
 

@@ -353,6 +353,17 @@ pub(crate) fn check_field_manager(name: &str) -> Result<(), ApplyError> {
     Ok(())
 }
 
+/// The group and kind in `KIND.GROUP`, or in `KIND` for the core group.
+pub fn parse_group_kind(text: &str) -> Option<(String, String)> {
+    let (name, api_version) = match text.split_once('.') {
+        Some((name, group)) => (name, format!("{group}/v1")),
+        None => (text, "v1".to_owned()),
+    };
+
+    let kind = Kind::parse(&api_version, name).ok()?;
+    Some((kind.group, kind.name))
+}
+
 pub(crate) fn is_dns_name(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_label)
 }

@@ -14,6 +14,7 @@ use crate::identity::Kind;
 use crate::item::{Item, ManifestOptions};
 use crate::managers::applier;
 use crate::normalise::normalise;
+use crate::owner::reference_path;
 use crate::request::ApplyOptions;
 
 /// One pass over a call's objects, as the next wave finds it.
@@ -53,6 +54,10 @@ impl Intent {
         let mut rules = item.options.rules.for_kind(address.kind());
         if pass.call.previous_managers().next().is_some() {
             rules = rules.forcing(set_label());
+        }
+        // The same holds for a former operator's reference.
+        if let (Some(owner), Some(_)) = (&pass.call.owner, &pass.call.take_over) {
+            rules = rules.forcing(reference_path(&owner.uid));
         }
 
         Ok(Self {
@@ -133,6 +138,11 @@ impl Intent {
 
     pub(crate) fn rules(&self) -> &FieldRules {
         &self.rules
+    }
+
+    /// Whether the manifest has nothing but the object's name.
+    pub(crate) fn only_names_it(&self) -> bool {
+        self.manifest == self.address.to_name().bare_manifest()
     }
 
     /// Whether the object is the call's owner.

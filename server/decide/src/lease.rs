@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::cutoff::Cutoff;
 use crate::live::Live;
 use crate::object::Object;
 
@@ -51,6 +52,12 @@ pub struct Lease {
     /// The parent was made to finalize the set, so it was never orphaned.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) finalizing: bool,
+    /// The mark of the last search for a former operator's leftovers that is done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) taken_over: Option<String>,
+    /// What any such search may find.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) leftovers: Option<Cutoff>,
 }
 
 impl Lease {
@@ -58,6 +65,12 @@ impl Lease {
     pub fn of(parent: Option<&Live>) -> Self {
         let text = parent.map_or("", |parent| parent["data"][KEY].text());
         serde_json::from_str(text).unwrap_or_default()
+    }
+
+    /// What may be a leftover in the set of this parent.
+    pub fn cutoff(parent: &Live) -> Cutoff {
+        let stored = Self::of(Some(parent)).leftovers;
+        stored.unwrap_or_default().dated_by(parent)
     }
 
     /// Whether its holder may still be at work. A holder whose clock is far

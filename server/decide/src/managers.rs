@@ -1,11 +1,37 @@
 //! Field managers, and the fields that they own.
 
-use applyd_api::v1::{FieldManager, OwnedField};
+use applyd_api::v1::{ApplyError, FieldManager, OwnedField};
 use applyd_merge::{Entry, FieldSet, ManagedFields, Manager, Operation, Path};
 use serde_json::Value;
 
+use crate::error::invalid;
 use crate::identity::Subresource;
 use crate::object::Object;
+
+/// The server's name for whoever wrote an object that has no managedFields.
+pub(crate) const UNTRACKED: &str = "before-first-apply";
+
+/// Fails if one of the names and prefixes in `option` would match any manager.
+pub(crate) fn check_patterns(option: &str, patterns: &[String]) -> Result<(), ApplyError> {
+    if patterns
+        .iter()
+        .any(|it| it.trim_end_matches('*').is_empty())
+    {
+        return Err(invalid(format!(
+            "{option} takes managers' names or prefixes, such as \"kubectl*\""
+        )));
+    }
+    Ok(())
+}
+
+pub(crate) fn matches_any(patterns: &[String], manager: &str) -> bool {
+    let names_it = |name: &String| match name.strip_suffix('*') {
+        Some(prefix) => manager.starts_with(prefix),
+        None => manager == name,
+    };
+
+    patterns.iter().any(names_it)
+}
 
 /// The identity under which `name` applies to an object or a subresource.
 pub fn applier(name: &str, subresource: Subresource) -> Manager {

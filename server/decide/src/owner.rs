@@ -1,6 +1,7 @@
 //! The object on whose behalf a call applies.
 
 use applyd_api::v1::{ApplyError, ErrorKind, ObjectRef};
+use applyd_merge::{Path, Step};
 use serde_json::{Value, json};
 
 use crate::address::Resource;
@@ -77,7 +78,7 @@ impl Owner {
     }
 
     /// Its controller reference. This has no blockOwnerDeletion, which some
-    /// clusters allow only with a right on the owner.
+    /// clusters allow only with a right on the owner, so a call has to ask for it.
     pub fn reference(&self) -> Value {
         json!({
             "apiVersion": self.name.kind.api_version(),
@@ -141,4 +142,10 @@ impl Owner {
     pub(crate) fn controls(&self, object: &Value) -> bool {
         object.controller().is_some_and(|it| self.is_named_by(it))
     }
+}
+
+/// The path of an object's reference to the owner with this uid.
+pub(crate) fn reference_path(uid: &str) -> Path {
+    let key = Step::Key(vec![("uid".to_owned(), uid.into())]);
+    Path::fields(["metadata", "ownerReferences"]).child(key)
 }

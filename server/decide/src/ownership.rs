@@ -12,15 +12,15 @@ use crate::identity::{SERVICE_ACCOUNT, Subresource};
 use crate::intent::Intent;
 use crate::item::Item;
 use crate::live::Live;
-use crate::managers::{Managers, applier};
-use crate::migration::UNTRACKED;
+use crate::managers::{Managers, UNTRACKED, applier};
 use crate::object::Object;
 use crate::operation::{in_metadata, remove, test};
 use crate::owner::Owner;
 use crate::precondition::Precondition;
 use crate::request::ApplyOptions;
-use crate::{adoption, keep_mark, retention, write};
+use crate::{adoption, keep_mark, retention, take_over, write};
 
+const BLOCKS: &str = "blockOwnerDeletion";
 const HOW_TO_MOVE: &str = "use another name. To move it, first apply it with retain where it is, \
     since the prune there would delete it";
 
@@ -170,7 +170,7 @@ fn check_entry(intent: &Intent, live: &Live) -> Result<(), ApplyError> {
 
     let call = intent.call();
     let has_our_entry = has_entry(&call.manager) || call.previous_managers().any(has_entry);
-    if !has_our_entry && !is_left_alone(intent, live) {
+    if !has_our_entry && !is_left_alone(intent, live) && !take_over::is_inherited(call, live) {
         return Err(not_owned(
             "it exists and this manager did not apply it; set adopt to take it over",
         ));
@@ -200,22 +200,18 @@ fn is_left_alone(intent: &Intent, live: &Live) -> bool {
             .any(|it| call.migrates_from(&it.manager.name)),
     };
 
-    options.retain && (options.create_only || (only_names_it(intent) && !is_migrated))
+    options.retain && (options.create_only || (intent.only_names_it() && !is_migrated))
 }
 
 fn is_retained(intent: &Intent) -> bool {
     intent.options().retain && intent.address().is_object() && !intent.is_owner()
 }
 
-fn only_names_it(intent: &Intent) -> bool {
-    *intent.manifest() == intent.address().to_name().bare_manifest()
-}
-
 /// The annotation that says who retains the object. One that we have never
 /// written to stays without.
 fn retainer(intent: &Intent, live: Option<&Live>) -> Option<String> {
     let options = intent.options();
-    if !is_retained(intent) || only_names_it(intent) {
+    if !is_retained(intent) || intent.only_names_it() {
         return None;
     }
 
@@ -269,10 +265,11 @@ pub(crate) fn owner_of_new_set<'a>(intent: &'a Intent, live: &Value) -> Option<&
 pub(crate) fn has_marks(call: &ApplyOptions, item: &Item, live: &Value) -> bool {
     let (owner, set) = marks(call, item);
     let is_captive = item.options.retain && is_callers(call, live);
+    let blocks = live.controller().is_some_and(|it| it[BLOCKS] == true);
+    let is_referred_to =
+        |owner| !adoption::is_needed(owner, live) && (blocks || !call.block_owner_deletion);
 
-    owner.is_none_or(|owner| !adoption::is_needed(owner, live))
-        && set.is_none_or(|set| is_in(set, live))
-        && !is_captive
+    owner.is_none_or(is_referred_to) && set.is_none_or(|set| is_in(set, live)) && !is_captive
 }
 
 pub(crate) fn is_marked(intent: &Intent, live: &Live) -> bool {
@@ -311,10 +308,13 @@ pub(crate) fn mark(
     if let Some(owner) = owner {
         // A reference is atomic. Spelt otherwise than a former manager spelt
         // it, it would conflict.
-        let reference = match live.and_then(|live| live.controller()) {
+        let mut reference = match live.and_then(|live| live.controller()) {
             Some(present) if owner.is_named_by(present) => present.clone(),
             _ => owner.reference(),
         };
+        if call.block_owner_deletion {
+            reference.set(BLOCKS, true);
+        }
         owner_references(body)
             .ok_or_else(|| invalid(".metadata.ownerReferences must be a list"))?
             .push(reference);

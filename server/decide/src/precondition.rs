@@ -4,7 +4,9 @@ use applyd_api::v1::{ApplyError, ErrorKind};
 use applyd_merge::Path;
 use serde_json::Value;
 
+use crate::address::Address;
 use crate::error::{Detail, failure};
+use crate::live::Live;
 use crate::object::Object;
 
 /// No object ever has this resourceVersion. An apply that carries it creates
@@ -31,10 +33,7 @@ pub fn check_callers(manifest: &Value, live: Option<&Value>) -> Result<(), Apply
     let has_version = !matches!(version, "" | "0");
 
     let (field, problem) = match live {
-        None if !uid.is_empty() => (
-            "uid",
-            "the object with this uid is gone; leave the uid out to create it",
-        ),
+        None if !uid.is_empty() => ("uid", "the object with this uid is gone"),
         Some(live) if !uid.is_empty() && live.uid() != uid => {
             ("uid", "the name now belongs to another object")
         }
@@ -48,4 +47,19 @@ pub fn check_callers(manifest: &Value, live: Option<&Value>) -> Result<(), Apply
     let message = format!("the precondition on {field} failed: {problem}");
     let path = Path::fields(["metadata", field]);
     Err(failure(ErrorKind::Stale, message).at([&path]))
+}
+
+/// The same for an apply to `address`, which creates an object, but never for a
+/// subresource.
+pub(crate) fn check_for_apply(
+    address: &Address,
+    manifest: &Value,
+    live: Option<&Live>,
+) -> Result<(), ApplyError> {
+    check_callers(manifest, live.map(Live::object)).map_err(|mut error| {
+        if live.is_none() && address.is_object() {
+            error.message += "; leave the uid out to create it";
+        }
+        error
+    })
 }

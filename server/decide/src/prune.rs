@@ -20,6 +20,7 @@ use crate::object::Object;
 use crate::record::RECREATING;
 use crate::request::{ApplyOptions, PruneOptions};
 use crate::stage::Stage;
+use crate::take_over::Leftovers;
 use crate::tenure::Whereabouts;
 use crate::{bookkeeping, hook, keep_mark};
 
@@ -86,7 +87,7 @@ pub enum Step {
     Stage(Reverse<Stage>),
 }
 
-/// What becomes of an object that has the set's label.
+/// What becomes of an object that has the set's label, or is a leftover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
     /// It is no member, or the call has just applied it.
@@ -108,6 +109,10 @@ pub struct Prune {
     waits: bool,
     leaves_hooks: bool,
     is_owner_going: bool,
+    /// These are pruned like members.
+    leftovers: Option<Leftovers>,
+    /// The ones that it has met. No inventory leads to them, so none lists their kinds.
+    met_leftovers: HashSet<Identity>,
     applied: HashSet<Identity>,
     named: HashSet<Identity>,
     /// One object can be served under two groups, so names do not suffice.
@@ -139,6 +144,7 @@ impl Prune {
         let is_present_set = call.set().is_some_and(|set| set.id() == options.set.id());
         if is_present_set {
             prune.remaining = wanted(call, options, items)?;
+            prune.leftovers = Leftovers::of(call);
         }
 
         // A take-over may have stopped between moving the fields and the label.
@@ -174,6 +180,8 @@ impl Prune {
             waits: false,
             leaves_hooks: false,
             is_owner_going: false,
+            leftovers: None,
+            met_leftovers: HashSet::new(),
             applied: HashSet::new(),
             named: HashSet::new(),
             applied_uids: HashSet::new(),
@@ -210,9 +218,16 @@ impl Prune {
         self.applied.contains(&address.to_name().identity())
     }
 
-    /// The standing of any other object with the set's label.
+    /// Takes note of any other object that was listed.
+    pub fn meet(&mut self, address: &Address, live: &Live) {
+        if self.leftovers_with(address, live).is_some() {
+            self.met_leftovers.insert(address.to_name().identity());
+        }
+    }
+
+    /// The standing of such an object.
     pub fn standing(&self, address: &Address, live: &Live) -> Standing {
-        if !self.is_member(live) {
+        if !self.is_member(live) && self.leftovers_with(address, live).is_none() {
             Standing::Unconcerned
         } else if self.named.contains(&address.to_name().identity()) {
             Standing::Stays
@@ -235,10 +250,16 @@ impl Prune {
 
     /// Why a member that is due stays, judged by its latest version.
     pub fn objection(&self, address: &Address, live: &Live) -> Option<String> {
-        let reason = if !self.is_member(live) {
+        let leftovers = self.leftovers_with(address, live);
+
+        let reason = if !self.is_member(live) && leftovers.is_none() {
             "it has just left the set"
         } else if self.has_foreign_controller(live) {
             "another object controls it"
+        } else if leftovers.is_some_and(|it| it.is_shared(live)) {
+            "it has another owner too"
+        } else if leftovers.is_some_and(|it| it.is_unasked_secret(address)) {
+            "its values may be needed; name Secret in the kinds of take_over to delete it"
         } else if self.is_orphaned(address, live) {
             "it is orphaned"
         } else if let Some(mark) = keep_mark::of(live) {
@@ -294,7 +315,9 @@ impl Prune {
 
     /// Takes note of a member that is deleted, and not yet gone.
     pub fn track(&mut self, member: &Name) {
-        self.remaining.include(&self.options.set, member);
+        if !self.met_leftovers.contains(&member.identity()) {
+            self.remaining.include(&self.options.set, member);
+        }
     }
 
     /// Where the members that stay are.
@@ -340,6 +363,12 @@ impl Prune {
     /// for one.
     fn is_member(&self, live: &Live) -> bool {
         set_of(live) == Some(self.options.set.id()) && self.our_fields(live).contains(&set_label())
+    }
+
+    fn leftovers_with(&self, address: &Address, live: &Live) -> Option<&Leftovers> {
+        self.leftovers
+            .as_ref()
+            .filter(|it| it.includes(address, live))
     }
 
     fn is_orphaned(&self, address: &Address, live: &Live) -> bool {

@@ -14,7 +14,7 @@ use crate::object::Object;
 use crate::owner::Owner;
 
 /// Clusters hold this key and the form of its value.
-const RETAINED_BY: &str = "applyd.io/retained-by";
+pub const RETAINED_BY: &str = "applyd.io/retained-by";
 const SEVERAL: &str = "*";
 
 /// Who retains `live`, unless that is nobody or the call's owner alone.

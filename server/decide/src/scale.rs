@@ -29,7 +29,7 @@ pub fn check(intent: &Intent, live: Option<&Live>) -> Result<(), ApplyError> {
         return Err(invalid(problem).at([&path()]));
     }
 
-    precondition::check_callers(intent.manifest(), live.map(Live::object))
+    precondition::check_for_apply(intent.address(), intent.manifest(), live)
 }
 
 /// For an object that has no scale: fails, unless only a dry run has left the

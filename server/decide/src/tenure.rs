@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use crate::address::Address;
 use crate::adoption;
 use crate::applyset::{ApplySet, Inventory, PARENT_MANAGER};
+use crate::cutoff::Cutoff;
 use crate::error::{Detail, failure};
 use crate::identity::Name;
 use crate::lease::{DURATION, Lease, SETTLING_TIME, short_uid};
@@ -63,6 +64,8 @@ pub struct Tenure {
     wanted: Whereabouts,
     /// The parent gains its owner's reference under a hold.
     is_adopting: bool,
+    /// The owner has a note of the set.
+    is_noted: bool,
 }
 
 impl Tenure {
@@ -96,6 +99,7 @@ impl Tenure {
             inventory,
             wanted,
             is_adopting: false,
+            is_noted: false,
         })
     }
 
@@ -154,6 +158,20 @@ impl Tenure {
         self.widen(&copied);
         self.ours.copied = Some(copied.to_string());
         Ok(())
+    }
+
+    /// Takes in the owner's note, which stands in once the copy is lost too.
+    pub fn fall_back_on(&mut self, noted: &Inventory) {
+        self.is_noted = true;
+        if !self.exists() {
+            self.widen(noted);
+        }
+    }
+
+    /// Whether the members go even if no parent may be made, as in a namespace that
+    /// is being deleted. The owner then keeps out Apply, and its note leads to them.
+    pub fn can_do_without_parent(&self) -> bool {
+        self.is_noted && self.ours.finalizing && self.parent.is_none()
     }
 
     /// Whether the parent refers to an earlier or a later owner of that name.
@@ -274,6 +292,26 @@ impl Tenure {
     /// Whether the parent would stay behind when the owner has gone.
     pub fn outlives_owner(&self) -> bool {
         self.ours.finalizing && controller_uid(self.parent()).is_none()
+    }
+
+    /// Whether the search for leftovers that has this mark is done.
+    pub fn is_taken_over(&self, mark: &str) -> bool {
+        self.ours.taken_over.as_deref() == Some(mark)
+    }
+
+    /// Makes the next lease say that it is.
+    pub fn note_taken_over(&mut self, mark: &str) {
+        self.ours.taken_over = Some(mark.to_owned());
+    }
+
+    /// Makes the next lease say what may be a leftover, unless one has.
+    pub fn note_cutoff(&mut self, cutoff: Cutoff) {
+        self.ours.leftovers.get_or_insert(cutoff);
+    }
+
+    /// Whether the lease has to be stored for the end of a search.
+    pub fn has_news(&self) -> bool {
+        self.ours.taken_over != self.stored.taken_over
     }
 
     /// Whether a delete of this member may be on its way.

@@ -161,7 +161,7 @@ fn a_faulty_option_is_refused_before_any_write_and_names_its_object() {
         ),
         (
             annotated("applyd.io/ready-when", "status.ready"),
-            "undeclared reference",
+            "no variable",
         ),
         (
             manifest(note("a")).failed_when("self.data.sise() > 0"),

@@ -3,7 +3,7 @@
 use crate::prelude::*;
 
 /// Such as `Normal Created: ...`, sorted, without the namespace.
-fn events(scene: &Scene, owner: &Value) -> Vec<String> {
+pub fn events(scene: &Scene, owner: &Value) -> Vec<String> {
     let mut events = scene.cluster.list(&object("v1", "Event", "any"));
     events.retain(|event| event["involvedObject"]["uid"] == owner.uid());
 

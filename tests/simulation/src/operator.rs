@@ -161,7 +161,7 @@ pub fn start(shared: &Shared, world: &mut World, purpose: Purpose, view: View) {
 }
 
 enum Request {
-    Apply(ApplyRequest),
+    Apply(Box<ApplyRequest>),
     Finalize(FinalizeRequest),
     Patch(PatchRequest),
 }
@@ -201,7 +201,7 @@ fn request(world: &World, id: usize) -> Request {
         }
         Purpose::Capture => {
             apply.owner = shop(RIVAL, world.model.objects[RIVAL].uid());
-            Request::Apply(apply)
+            Request::Apply(Box::new(apply))
         }
         Purpose::CleanUp if scenario.clean_up == CleanUp::Finalize => {
             Request::Finalize(FinalizeRequest {
@@ -233,7 +233,7 @@ fn request(world: &World, id: usize) -> Request {
             if call.waits {
                 apply.wait = WAIT.try_into().ok();
             }
-            Request::Apply(apply)
+            Request::Apply(Box::new(apply))
         }
     }
 }
@@ -274,7 +274,7 @@ async fn make(
         Request::Patch(request) => engine.patch(request, deadline).await.map(drop),
         Request::Apply(request) => {
             let (sender, mut receiver) = mpsc::channel(64);
-            let call = engine.apply(request, deadline, sender);
+            let call = engine.apply(*request, deadline, sender);
             let read = async {
                 while let Some(Queued {
                     event: response, ..

@@ -1,6 +1,9 @@
-//! The flags of `apply` and `diff`, and the request that they stand for.
+//! The flags of `apply`, `diff` and `rbac`, and the request that they stand for.
 
-use applyd_api::v1::{ApplyRequest, FieldPolicy, FieldRule, Manifest, Prune, Recreate};
+use anyhow::Context;
+use applyd_api::v1::{
+    ApplyRequest, FieldPolicy, FieldRule, Manifest, OwnerEvent, Prune, Recreate, TakeOver,
+};
 
 use super::connection::{Cluster, Connection};
 use super::files::{Files, refuse_blanks, refuse_other_namespaces};
@@ -12,8 +15,17 @@ use super::previous_set::Previous;
 use super::terminal::Terminal;
 
 #[derive(clap::Args)]
-#[command(mut_arg("filename", |files| files.required_unless_present("prune_allow_empty")))]
 pub struct ApplyFlags {
+    #[command(flatten)]
+    flags: RequestFlags<Owner>,
+    #[command(flatten)]
+    cluster: Cluster,
+}
+
+// `O` is how the command takes `--owner`.
+#[derive(clap::Args)]
+#[command(mut_arg("filename", |files| files.required_unless_present("prune_allow_empty")))]
+pub struct RequestFlags<O: clap::Args> {
     #[command(flatten)]
     files: Files,
     /// Apply to this subresource: status or scale
@@ -39,13 +51,11 @@ pub struct ApplyFlags {
     #[command(flatten, next_help_heading = "Sharing fields")]
     sharing: Sharing,
     #[command(flatten, next_help_heading = "Owning objects")]
-    owning: Owning,
+    owning: Owning<O>,
     #[command(flatten, next_help_heading = "Deleting")]
     deleting: Deleting,
     #[command(flatten, next_help_heading = "Triggering a watch")]
     triggering: Triggering,
-    #[command(flatten)]
-    cluster: Cluster,
 }
 
 #[derive(clap::Args)]
@@ -74,9 +84,9 @@ struct Sharing {
 }
 
 #[derive(clap::Args)]
-struct Owning {
+struct Owning<O: clap::Args> {
     #[command(flatten)]
-    owner: Owner,
+    owner: O,
     /// The owner's generation that the files were made from. With --prune, refused after a later one
     #[arg(long, value_name = "NUMBER", requires = "owner", value_parser = clap::value_parser!(i64).range(0..))]
     owner_generation: Option<i64>,
@@ -89,6 +99,24 @@ struct Owning {
     /// Record Kubernetes Events on the owner, for what is written or fails
     #[arg(long, requires = "owner")]
     record_events: bool,
+    /// Record this Event too
+    #[arg(long, value_name = "REASON=MESSAGE", requires = "record_events", value_parser = event)]
+    event: Vec<OwnerEvent>,
+    /// The same, as a Warning
+    #[arg(long, value_name = "REASON=MESSAGE", requires = "record_events", value_parser = event)]
+    warning_event: Vec<OwnerEvent>,
+    /// Make a foreground deletion of the owner wait for the objects
+    #[arg(long, requires = "owner")]
+    block_owner_deletion: bool,
+    /// Put this finalizer on the owner, if an object cannot refer to it
+    #[arg(long, value_name = "NAME", requires_all = ["owner", "prune"])]
+    finalizer: Option<String>,
+    /// Adopt what this manager has made for the owner, and prune what the files lack of it
+    #[arg(long, value_name = "MANAGER", requires_all = ["owner", "prune"])]
+    take_over: Vec<String>,
+    /// Also prune what it has left of this kind, such as Ingress.networking.k8s.io
+    #[arg(long, value_name = "KIND.GROUP", requires = "take_over")]
+    take_over_kind: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -138,61 +166,70 @@ struct Triggering {
 impl ApplyFlags {
     /// Reads the files, and only then connects.
     pub async fn prepare(self, terminal: &Terminal) -> anyhow::Result<(Connection, ApplyRequest)> {
+        let (owner, namespace) = (self.flags.owner(), &self.cluster.namespace);
+        let mut request = self.flags.request(namespace, terminal)?;
+
+        let mut connection = self.cluster.connect().await?;
+        request.owner = owner.resolve(&mut connection, namespace).await?;
+        Ok((connection, request))
+    }
+}
+
+impl<O: clap::Args> RequestFlags<O> {
+    pub fn owner(&self) -> &O {
+        &self.owning.owner
+    }
+
+    /// The request, but for its owner.
+    pub fn request(&self, namespace: &str, terminal: &Terminal) -> anyhow::Result<ApplyRequest> {
         let Self {
             sharing,
             owning,
             deleting,
             triggering,
-            cluster,
             ..
         } = self;
         let common = Manifest {
-            subresource: self.subresource.unwrap_or_default(),
+            subresource: self.subresource.clone().unwrap_or_default(),
             rules: sharing.rules(),
             create_only: self.create_only,
             retain: owning.retain,
             recreate: deleting.recreate(),
-            observed_resource_version: self.observed_resource_version.unwrap_or_default(),
-            watch_fields: triggering.watch_field,
+            observed_resource_version: self.observed_resource_version.clone().unwrap_or_default(),
+            watch_fields: triggering.watch_field.clone(),
             ..Manifest::default()
         };
 
         let files = self.files.read(&common)?;
-        refuse_other_namespaces(&files, &cluster.namespace)?;
+        refuse_other_namespaces(&files, namespace)?;
         if deleting.prune().is_some_and(|prune| !prune.allow_empty) {
             refuse_blanks(&files)?;
         }
         let (manifests, readiness_rules) =
-            self.objects
-                .assign(files, &common, &cluster.namespace, terminal)?;
+            self.objects.assign(files, &common, namespace, terminal)?;
 
-        let mut connection = cluster.connect().await?;
-        let request = ApplyRequest {
+        let reads = triggering.reads.iter().map(|it| it.within(namespace));
+        Ok(ApplyRequest {
             manifests,
-            field_manager: sharing.field_manager,
+            field_manager: sharing.field_manager.clone(),
             force: sharing.force_conflicts,
-            owner: owning
-                .owner
-                .resolve(&mut connection, &cluster.namespace)
-                .await?,
             owner_generation: owning.owner_generation.unwrap_or_default(),
-            reads: triggering
-                .reads
-                .iter()
-                .map(|it| it.within(&cluster.namespace))
-                .collect(),
-            namespace: cluster.namespace,
+            reads: reads.collect(),
+            namespace: namespace.to_owned(),
             adopt: owning.adopt,
-            migrate_from: sharing.migrate_from,
+            migrate_from: sharing.migrate_from.clone(),
             prune: deleting.prune(),
             always_send: self.always_send,
             report_drift: sharing.report_drift,
             readiness_rules,
             helm_hooks: self.helm_hooks,
             record_events: owning.record_events,
+            events: owning.events(),
+            block_owner_deletion: owning.block_owner_deletion,
+            take_over: owning.take_over(),
+            finalizer: owning.finalizer.clone().unwrap_or_default(),
             ..ApplyRequest::default()
-        };
-        Ok((connection, request))
+        })
     }
 }
 
@@ -214,6 +251,35 @@ impl Sharing {
             .flat_map(|(policy, paths)| paths.iter().map(rule(policy)))
             .collect()
     }
+}
+
+impl<O: clap::Args> Owning<O> {
+    fn events(&self) -> Vec<OwnerEvent> {
+        let warnings = self.warning_event.iter().map(|event| OwnerEvent {
+            warning: true,
+            ..event.clone()
+        });
+
+        self.event.iter().cloned().chain(warnings).collect()
+    }
+
+    fn take_over(&self) -> Option<TakeOver> {
+        (!self.take_over.is_empty()).then(|| TakeOver {
+            managers: self.take_over.clone(),
+            kinds: self.take_over_kind.clone(),
+        })
+    }
+}
+
+fn event(text: &str) -> anyhow::Result<OwnerEvent> {
+    let form = "write REASON=MESSAGE, such as 'Upgraded=now at version 2'";
+    let (reason, message) = text.split_once('=').context(form)?;
+
+    Ok(OwnerEvent {
+        reason: reason.to_owned(),
+        message: message.to_owned(),
+        warning: false,
+    })
 }
 
 impl Deleting {

@@ -23,6 +23,14 @@ pub struct Files {
 }
 
 impl Files {
+    /// As `-f` with these paths.
+    pub fn of(filename: Vec<PathBuf>) -> Self {
+        Self {
+            filename,
+            recursive: false,
+        }
+    }
+
     /// A manifest for each file, with the options of `template`. Parsing is left to the service.
     pub fn read(&self, template: &Manifest) -> anyhow::Result<Vec<Manifest>> {
         let mut manifests = Vec::new();

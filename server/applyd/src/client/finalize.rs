@@ -28,6 +28,9 @@ pub struct Finalize {
     /// Also delete claims, volumes, Namespaces, CRDs, and StatefulSets that delete their claims
     #[arg(long)]
     allow_data_loss: bool,
+    /// Take this finalizer off the owner once nothing is left
+    #[arg(long, value_name = "NAME")]
+    finalizer: Option<String>,
     #[command(flatten)]
     writing: Writing,
     /// The form of the output
@@ -60,6 +63,7 @@ impl Finalize {
             dry_run: self.writing.dry_run(),
             allow_data_loss: self.allow_data_loss,
             required_features: Vec::new(),
+            finalizer: self.finalizer.clone().unwrap_or_default(),
         };
         let call = Call {
             verb: Verb::Delete,

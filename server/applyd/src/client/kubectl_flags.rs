@@ -38,6 +38,12 @@ pub struct Writing {
     /// Have the API server judge the change, and write nothing
     #[arg(long, value_name = "MODE", num_args = 0..=1, require_equals = true, default_missing_value = "server")]
     dry_run: Option<DryRun>,
+    #[command(flatten)]
+    waiting: Waiting,
+}
+
+#[derive(clap::Args)]
+pub struct Waiting {
     /// Wait until every object is ready or, after a delete, gone; for 5m, or as in --wait=90s
     #[arg(long, value_name = "DURATION", num_args = 0..=1, require_equals = true, default_missing_value = "5m")]
     #[arg(value_parser = duration)]
@@ -51,9 +57,15 @@ impl Writing {
 
     /// The wait, for a command that does its own waiting.
     pub fn patience(&self) -> Duration {
-        self.wait.unwrap_or_default()
+        self.waiting.wait.unwrap_or_default()
     }
 
+    pub fn wait(&self) -> anyhow::Result<Option<prost_types::Duration>> {
+        self.waiting.wait()
+    }
+}
+
+impl Waiting {
     pub fn wait(&self) -> anyhow::Result<Option<prost_types::Duration>> {
         Ok(self.wait.map(TryInto::try_into).transpose()?)
     }

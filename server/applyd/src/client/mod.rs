@@ -1,4 +1,5 @@
 //! The commands that are clients of the service. They know it only through gRPC.
+//! `rbac` is here for the flags that it shares with them.
 
 mod apply;
 mod apply_flags;
@@ -18,6 +19,7 @@ mod object_name;
 mod owner;
 mod owners;
 mod previous_set;
+mod rbac;
 mod report;
 mod selector;
 mod stream;
@@ -46,6 +48,8 @@ pub enum Command {
     Extract(extract::Extract),
     /// Show who owns each field of an object
     Owners(owners::Owners),
+    /// Print the smallest roles with which applyd can apply some files with these options
+    Rbac(rbac::Rbac),
 }
 
 /// Runs a command to its end. The exit codes are kubectl's.
@@ -68,6 +72,7 @@ pub async fn run(command: Command) -> ExitCode {
         Command::Watch(watch) => watch.run(&mut terminal).await.map(success),
         Command::Extract(extract) => extract.run(&mut terminal).await.map(success),
         Command::Owners(owners) => owners.run(&mut terminal).await.map(success),
+        Command::Rbac(rbac) => rbac.run(&mut terminal).await.map(success),
     };
     outcome
         .and_then(|code| terminal.finish().map(|()| code))

@@ -154,8 +154,8 @@ fn may_change(draft: &Draft, cause: &Cause, path: &Path) -> bool {
     match draft.intent().kind().group_kind() {
         // The list differs by version, and the server's message has it.
         STATEFUL_SET => {
-            let is_listed = |name| cause.detail().contains(&format!("'{name}'"));
-            names.nth(1).is_some_and(is_listed)
+            let mut words = cause.detail().split(|c: char| !c.is_alphanumeric());
+            names.nth(1).is_some_and(|name| words.any(|it| it == name))
         }
         CLAIM => is_bound(draft) && changes_once_bound(path),
         ("", "Pod") => names.any(|name| MUTABLE_IN_POD.contains(&name)),

@@ -17,7 +17,7 @@ use crate::object::Object;
 use crate::precondition::{self, Precondition};
 use crate::record::{RECREATING, Record};
 use crate::tenure::FENCE_LABEL;
-use crate::{adoption, conditions, keep_live, ownership, put_back, retention, scale};
+use crate::{adoption, conditions, keep_live, ownership, put_back, restart, retention, scale};
 
 impl Draft {
     /// None if the object exists and nothing at all is to be sent.
@@ -26,7 +26,7 @@ impl Draft {
         live: Option<&Live>,
         now: Timestamp,
     ) -> Result<Option<Self>, ApplyError> {
-        precondition::check_callers(intent.manifest(), live.map(Live::object))?;
+        precondition::check_for_apply(intent.address(), intent.manifest(), live)?;
         let for_ownership = ownership::check(intent, live)?;
 
         let options = intent.options();
@@ -178,6 +178,9 @@ impl Draft {
 
         if intent.rules().has(FieldPolicy::KeepLive) {
             self.precondition = keep_live::keep(intent, live, self.managed_fields(), &mut body);
+        }
+        if let Some(live) = live {
+            restart::keep_baseline(live, &mut body);
         }
         conditions::date(intent, live, &mut body, self.now);
         body.set_annotation(RECREATING, None);

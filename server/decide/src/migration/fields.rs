@@ -10,18 +10,15 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{parts, versions};
-use crate::cause_path;
 use crate::error::listed;
 use crate::identity::SECRET;
 use crate::intent::Intent;
 use crate::live::Live;
-use crate::managers::{Managers, union};
+use crate::managers::{Managers, UNTRACKED, union};
 use crate::normalise::stored_fields;
 use crate::object::{SAVED_COPIES, rfc3339};
 use crate::refusal::Refusal;
-
-/// The server's name for whoever wrote an object that has no managedFields.
-pub const UNTRACKED: &str = "before-first-apply";
+use crate::{cause_path, take_over};
 
 /// What `kubectl rollout restart` writes into a pod template.
 const RESTARTED_AT: [&str; 3] = [
@@ -73,15 +70,20 @@ impl Migration {
         Some(migration)
     }
 
-    /// What `migrate_from` and `stringData` call for, if anything.
+    /// What `migrate_from`, `take_over` and `stringData` call for, if anything.
     fn asked_for(intent: &Intent, live: &Live, now: Timestamp) -> Option<Self> {
+        let (call, is_taken_over) = (intent.call(), is_taken_over(intent, live));
+
         // This spares most applies the parsing of managedFields.
-        if intent.call().migrate_from.is_empty() && intent.kind().group_kind() != SECRET {
+        if call.migrate_from.is_empty() && !is_taken_over && intent.kind().group_kind() != SECRET {
             return None;
         }
 
-        let mut migration = Self::unchanged(tracked_fields(intent, live, now));
-        migration.fold_former_managers(intent);
+        let is_former = |name: &str| {
+            call.migrates_from(name) || (is_taken_over && take_over::is_former(call, name))
+        };
+        let mut migration = Self::unchanged(tracked_fields(intent, live, is_former, now));
+        migration.fold_former_managers(intent, is_former);
         if migration.folded.is_empty() && !migration.is_our_entry_outdated(intent) {
             return None;
         }
@@ -104,7 +106,7 @@ impl Migration {
         migration
     }
 
-    fn fold_former_managers(&mut self, intent: &Intent) {
+    fn fold_former_managers(&mut self, intent: &Intent, is_former: impl Fn(&str) -> bool) {
         // An operator that once replaced its own resource would otherwise strip
         // its user's spec.
         if intent.is_owner() && intent.address().is_object() {
@@ -113,10 +115,10 @@ impl Migration {
 
         let ours = intent.manager();
         for entry in &mut self.managed_fields.entries {
-            let is_former = entry.manager != *ours
+            let is_folded = entry.manager != *ours
                 && entry.manager.subresource == ours.subresource
-                && intent.call().migrates_from(&entry.manager.name);
-            if !is_former {
+                && is_former(&entry.manager.name);
+            if !is_folded {
                 continue;
             }
 
@@ -277,10 +279,21 @@ impl Blocker {
     }
 }
 
+/// A manifest that only names its object would be left with no content at all.
+fn is_taken_over(intent: &Intent, live: &Live) -> bool {
+    let call = intent.call();
+    take_over::takes_fields(call, live) && call.governs(intent.item()) && !intent.only_names_it()
+}
+
 /// The object's managedFields. If it has none and the call migrates from
 /// whoever wrote it, those that the server would make up on the first apply.
-fn tracked_fields(intent: &Intent, live: &Live, now: Timestamp) -> ManagedFields {
-    let is_migrated = intent.call().migrates_from(UNTRACKED) && intent.address().is_object();
+fn tracked_fields(
+    intent: &Intent,
+    live: &Live,
+    is_former: impl Fn(&str) -> bool,
+    now: Timestamp,
+) -> ManagedFields {
+    let is_migrated = is_former(UNTRACKED) && intent.address().is_object();
     if !live.managed_fields().entries.is_empty() || !is_migrated {
         return live.managed_fields().clone();
     }

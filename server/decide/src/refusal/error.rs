@@ -49,7 +49,7 @@ impl Refusal {
     pub fn to_unquoted_error(&self) -> ApplyError {
         let mut error = self.to_error();
 
-        if !self.is_unanswered() {
+        if !self.is_unanswered() && !self.lacks_right() {
             error.message = format!("the API server answered {}", self.code);
         }
         error

@@ -2,17 +2,22 @@
 
 use std::time::Duration;
 
-use applyd_api::v1::{ApplyError, ApplyRequest, DiffDetail, PreviousSet, Prune, ReadinessRule};
+use applyd_api::v1::{
+    ApplyError, ApplyRequest, DiffDetail, OwnerEvent, PreviousSet, Prune, ReadinessRule,
+};
 
 use super::defaults;
+use super::take_over::TakeOverOptions;
 use crate::address::Resource;
 use crate::applyset::{ApplySet, PARENT_MANAGER};
 use crate::error::{Detail, invalid};
-use crate::features;
+use crate::finalizer::Finalizer;
 use crate::identity::check_field_manager;
 use crate::item::Item;
+use crate::managers::{check_patterns, matches_any};
 use crate::owner::Owner;
 use crate::reads::Read;
+use crate::{event, features};
 
 /// Each costs every call a read.
 const MOST_PREVIOUS_SETS: usize = 8;
@@ -57,6 +62,14 @@ pub struct ApplyOptions {
     pub record_events: bool,
     /// What the manifests were made from.
     pub reads: Vec<Read>,
+    /// A foreground deletion of the owner waits for the members.
+    pub block_owner_deletion: bool,
+    /// Set only if it names a manager.
+    pub take_over: Option<TakeOverOptions>,
+    /// For the owner, if a member cannot refer to it.
+    pub finalizer: Option<Finalizer>,
+    /// The caller's own.
+    pub events: Vec<OwnerEvent>,
 }
 
 /// The set that a call prunes, and how far that may go.
@@ -124,6 +137,10 @@ impl ApplyOptions {
             helm_hooks,
             record_events,
             reads,
+            block_owner_deletion,
+            take_over,
+            finalizer,
+            events,
         } = request;
 
         features::require(&required_features)?;
@@ -145,14 +162,10 @@ impl ApplyOptions {
         if !reads.is_empty() && prune.is_none() {
             return Err(invalid("reads needs prune, since a Watch covers only sets"));
         }
-        if migrate_from
-            .iter()
-            .any(|it| it.trim_end_matches('*').is_empty())
-        {
-            return Err(invalid(
-                "migrate_from takes managers' names or prefixes, such as \"kubectl*\"",
-            ));
-        }
+        check_patterns("migrate_from", &migrate_from)?;
+        event::check_callers(&events)?;
+        let take_over = TakeOverOptions::parse(take_over)?;
+        let finalizer = Finalizer::parse(finalizer)?;
 
         let owners = owner.as_ref().map_or("", Owner::namespace);
         let namespace = defaults::namespace(&namespace, owners, default_namespace)?;
@@ -174,7 +187,7 @@ impl ApplyOptions {
             migrate_from.push(PARENT_MANAGER.to_owned());
         }
 
-        Ok(Self {
+        let options = Self {
             manager,
             namespace,
             owner,
@@ -193,7 +206,31 @@ impl ApplyOptions {
             helm_hooks,
             record_events,
             reads,
-        })
+            block_owner_deletion,
+            take_over,
+            finalizer,
+            events,
+        };
+        options.check_needs()?;
+        Ok(options)
+    }
+
+    /// Fails for an option that would do nothing without another.
+    fn check_needs(&self) -> Result<(), ApplyError> {
+        let has_owned_set = self.owner.is_some() && self.prune.is_some();
+
+        let problem = if self.block_owner_deletion && self.owner.is_none() {
+            "block_owner_deletion needs an owner"
+        } else if self.take_over.is_some() && !has_owned_set {
+            "take_over needs an owner and prune"
+        } else if self.finalizer.is_some() && !has_owned_set {
+            "finalizer needs an owner and prune"
+        } else if !self.events.is_empty() && !self.record_events {
+            "events needs record_events"
+        } else {
+            return Ok(());
+        };
+        Err(invalid(problem))
     }
 
     /// Settles the owner's scope by its resource, and with it the set's identity.
@@ -246,12 +283,7 @@ impl ApplyOptions {
     }
 
     pub(crate) fn migrates_from(&self, manager: &str) -> bool {
-        let names_it = |name: &String| match name.strip_suffix('*') {
-            Some(prefix) => manager.starts_with(prefix),
-            None => manager == name,
-        };
-
-        self.migrate_from.iter().any(names_it)
+        matches_any(&self.migrate_from, manager)
     }
 }
 

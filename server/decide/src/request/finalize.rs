@@ -5,11 +5,13 @@ use serde_json::Value;
 
 use super::apply::PruneOptions;
 use super::defaults;
-use crate::applyset::ApplySet;
+use crate::applyset::{ApplySet, Inventory};
 use crate::error::{Detail, invalid};
 use crate::features;
+use crate::finalizer::Finalizer;
 use crate::identity::check_field_manager;
 use crate::owner::Owner;
+use crate::set_note::{self, SetNotes};
 
 /// Whose sets a Finalize removes.
 #[derive(Debug)]
@@ -21,6 +23,8 @@ pub struct FinalizeOptions {
     pub manager: String,
     /// Nothing is deleted.
     pub dry_run: bool,
+    /// It comes off the owner once nothing is left.
+    pub finalizer: Option<Finalizer>,
     namespace: String,
     allow_data_loss: bool,
 }
@@ -36,6 +40,7 @@ impl FinalizeOptions {
             dry_run,
             allow_data_loss,
             required_features,
+            finalizer,
         } = request;
 
         features::require(&required_features)?;
@@ -45,6 +50,7 @@ impl FinalizeOptions {
 
         Ok(Self {
             namespace: defaults::namespace(&namespace, owner.namespace(), default_namespace)?,
+            finalizer: Finalizer::parse(finalizer)?,
             owner,
             manager,
             dry_run,
@@ -55,6 +61,28 @@ impl FinalizeOptions {
     /// The set without a name. The parents of all the others are beside its own.
     pub fn unnamed_set(&self) -> ApplySet {
         ApplySet::new(Some(&self.owner), &self.manager, "", &self.namespace)
+    }
+
+    /// Our manager's notes on `live`, which has the owner's name.
+    pub fn notes_on(&self, live: &Value) -> SetNotes {
+        let mut notes = set_note::read(&self.owner, live);
+
+        notes.retain(|_, note| note.field_manager == self.manager);
+        notes
+    }
+
+    /// How to remove each set that they stand for, and where to look if it has no parent.
+    pub fn noted_sets(&self, notes: &SetNotes) -> Vec<(PruneOptions, Inventory)> {
+        let mut sets = Vec::new();
+
+        for note in notes.values() {
+            for (manager, name) in note.sets() {
+                let set = ApplySet::new(Some(&self.owner), &manager, &name, &self.namespace);
+                let prune = PruneOptions::of_whole_set(set, self.allow_data_loss);
+                sets.push((prune, note.inventory()));
+            }
+        }
+        sets
     }
 
     /// How to remove the set that `config_map` is the parent or the copy of.

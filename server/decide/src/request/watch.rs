@@ -6,7 +6,7 @@ use applyd_api::v1::{ApplyError, WatchRequest};
 
 use crate::error::{Detail, invalid};
 use crate::features;
-use crate::identity::{Kind, check_field_manager, check_namespace};
+use crate::identity::{check_field_manager, check_namespace, parse_group_kind};
 
 /// Each takes a watch of the API server for every kind.
 const MOST_NAMESPACES: usize = 1000;
@@ -75,16 +75,10 @@ impl WatchOptions {
 }
 
 fn parse_kind(text: &str) -> Result<Option<(String, String)>, ApplyError> {
-    let (name, api_version) = match text.split_once('.') {
-        _ if text.is_empty() => return Ok(None),
-        Some((name, group)) => (name, format!("{group}/v1")),
-        None => (text, "v1".to_owned()),
-    };
-
-    match Kind::parse(&api_version, name) {
-        Ok(kind) => Ok(Some((kind.group, kind.name))),
-        Err(_) => Err(invalid(
+    match parse_group_kind(text) {
+        None if !text.is_empty() => Err(invalid(
             "owner_kind must be KIND.GROUP, such as Site.example.com",
         )),
+        kind => Ok(kind),
     }
 }

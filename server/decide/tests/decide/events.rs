@@ -4,7 +4,7 @@ use applyd_api::v1::ErrorKind::{Forbidden, Unavailable};
 use applyd_api::v1::ResultAction::{
     self, Configured, Created, Deleted, Failed, Recreated, Skipped, Unchanged, Waiting,
 };
-use applyd_api::v1::{ApplyError, ErrorKind, Summary};
+use applyd_api::v1::{ApplyError, ErrorKind, OwnerEvent, Summary};
 use applyd_decide::error::failure;
 use applyd_decide::event::{Event, Journal, failure_of};
 use applyd_decide::identity::Name;
@@ -31,6 +31,19 @@ fn events_on(owner: Value, written: &[Written], error: Option<ApplyError>) -> Ve
 
 fn failed(kind: ErrorKind, message: &str) -> Event {
     events_on(database(""), &[], Some(failure(kind, message))).remove(0)
+}
+
+fn told(reason: &str) -> OwnerEvent {
+    OwnerEvent {
+        reason: reason.to_owned(),
+        message: "why".to_owned(),
+        warning: false,
+    }
+}
+
+fn callers(told: &OwnerEvent) -> Event {
+    let options = row("the call").owner().options();
+    Event::new(options.owner.as_ref().expect("an owner"), US, told, now())
 }
 
 fn line(event: &Event) -> String {
@@ -143,6 +156,8 @@ fn a_repeat_is_counted_and_a_warning_is_not_repeated_at_once() {
         ("a write is always recorded", created(), "2026-01-01T11:59:59Z", true),
         ("a failure is not within ten minutes", warning(), "2026-01-01T11:50:01Z", false),
         ("after those it is", warning(), "2026-01-01T11:50:00Z", true),
+        ("nor is one of the caller's, of any type", callers(&told("Seen")), "2026-01-01T11:50:01Z", false),
+        ("until then", callers(&told("Seen")), "2026-01-01T11:50:00Z", true),
     ];
 
     for (rule, event, last, is_written) in rows {
@@ -183,4 +198,44 @@ fn an_object_that_has_failed_is_a_failure_even_without_a_wait() {
         reported(Some("the error"), true),
         ["Warning / Failed / the error"]
     );
+}
+
+#[test]
+fn a_write_to_the_owner_itself_is_no_event() {
+    let owner = named("ConfigMap/a");
+    let events = events_on(
+        owner,
+        &[("a", Configured, true), ("b", Created, false)],
+        None,
+    );
+
+    assert_eq!(
+        Vec::from_iter(events.iter().map(line)),
+        ["Normal / Created / Created ConfigMap shop/b"]
+    );
+}
+
+#[test]
+fn the_callers_own() {
+    let warning = OwnerEvent {
+        warning: true,
+        ..told("InvalidSpec")
+    };
+    assert_eq!(line(&callers(&told("Seen"))), "Normal / Seen / why");
+    assert_eq!(line(&callers(&warning)), "Warning / InvalidSpec / why");
+
+    #[rustfmt::skip]
+    let rows = [
+        ("need record_events", vec![told("Seen")], false, "events needs record_events"),
+        ("need a reason", vec![told("Seen"), told("")], true, "events[1]: the reason"),
+        ("of one word", vec![told("Not seen")], true, "events[0]: the reason"),
+        ("and are few", vec![told("Seen"); 17], true, "at most 16"),
+    ];
+    for (rule, events, record_events, words) in rows {
+        row(rule)
+            .apply(settings(""))
+            .owner()
+            .with(|it| (it.events, it.record_events) = (events, record_events))
+            .is_refused(words);
+    }
 }

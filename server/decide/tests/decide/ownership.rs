@@ -405,3 +405,35 @@ fn the_callers_own_preconditions() {
         .sends(&[])
         .fails(Stale, "has changed");
 }
+
+#[test]
+fn block_owner_deletion() {
+    let blocks = format!("{OUR_REFERENCE}.blockOwnerDeletion");
+    let blocking = |row: Row| row.owner().with(|it| it.block_owner_deletion = true);
+    let made = |rule| row(rule).apply(settings("colour: blue")).owner();
+
+    made("is off unless the call asks").leaves_no(&blocks);
+    blocking(made("is on a new object")).leaves(&blocks, "true");
+    blocking(
+        made("and on an old one")
+            .then()
+            .apply(settings("colour: blue")),
+    )
+    .leaves(&blocks, "true");
+    blocking(
+        made("also with create_only")
+            .then()
+            .apply(settings("colour: red")),
+    )
+    .create_only()
+    .leaves(&blocks, "true")
+    .leaves(".data.colour", "blue");
+    blocking(made("a retained object still has no reference"))
+        .retain()
+        .leaves_no(REFERENCES);
+
+    row("it needs an owner")
+        .apply(settings(""))
+        .with(|it| it.block_owner_deletion = true)
+        .is_refused("block_owner_deletion needs an owner");
+}

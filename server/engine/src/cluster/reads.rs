@@ -91,27 +91,80 @@ impl Session {
         }
     }
 
-    /// Up to `size` of them, from where `token` says. None if the kind is not served.
+    /// Up to so many of them, from where a token says. None if the kind is not served.
     pub async fn page(
         &self,
         collection: &Collection,
         labels: &str,
-        (token, size): (&str, usize),
+        place: (&str, usize),
         most_bytes: usize,
     ) -> Answer<Option<Page>> {
+        let request = Request {
+            most_reply_bytes: most_bytes,
+            ..self.page_request(collection, labels, place)
+        };
+
+        let answer = self.fetch(&request).await;
+        self.found(&collection.resource.kind, answer).await
+    }
+
+    fn page_request(
+        &self,
+        collection: &Collection,
+        labels: &str,
+        (token, size): (&str, usize),
+    ) -> Request {
         let query = [
             ("labelSelector", labels),
             ("limit", &size.to_string()),
             ("continue", token),
         ];
-        let request = Request {
-            most_reply_bytes: most_bytes,
+
+        Request {
             hold: Some(Arc::new(self.share.hold(Purpose::Kept))),
             ..Request::collection("list", collection, &query)
-        };
+        }
+    }
 
-        let answer = self.fetch(&request).await;
-        self.found(&collection.resource.kind, answer).await
+    /// The objects whose metadata `is_wanted`, which is asked only if that has
+    /// `text` in it. The content of all others stays on the server.
+    pub async fn list_by_metadata(
+        &self,
+        collection: &Collection,
+        text: &str,
+        is_wanted: impl Fn(&str, &Live) -> bool,
+    ) -> Answer<Listing> {
+        let mut listing = Listing::new(collection, self.share.hold(Purpose::Kept));
+        let (kind, mut token) = (&collection.resource.kind, String::new());
+
+        loop {
+            let request = Request {
+                accept: METADATA_LIST,
+                ..self.page_request(collection, "", (&token, PAGE_SIZE))
+            };
+            let answer = self.fetch::<Page>(&request).await;
+            let Some(page) = self.found(kind, answer).await? else {
+                return Ok(listing);
+            };
+
+            let items = page.items.unwrap_or_default();
+            for item in items.iter().filter(|it| it.get().contains(text)) {
+                let metadata = self.parse_counted(kind, item.get().as_bytes()).await?;
+                if !is_wanted(metadata.name(), &metadata) {
+                    continue;
+                }
+
+                let request = Request::object("get", &collection.address(metadata.name()), &[]);
+                if let Some(object) = found(self.fetch(&request).await)? {
+                    listing.insert(object)?;
+                }
+            }
+
+            token = page.metadata.r#continue;
+            if token.is_empty() {
+                return Ok(listing);
+            }
+        }
     }
 
     /// How many objects there are, for the price of one's metadata. None if the

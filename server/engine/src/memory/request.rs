@@ -25,6 +25,7 @@ pub fn as_sent(intent: &Intent) -> Digest {
 
 fn with_options(call: &ApplyOptions, item: &Item, manifest: &impl Hash) -> Digest {
     let options = (&item.options, call.force, call.adopt, &call.migrate_from);
+    let owning = (call.block_owner_deletion, &call.take_over);
     let owner = call
         .owner
         .as_ref()
@@ -35,6 +36,7 @@ fn with_options(call: &ApplyOptions, item: &Item, manifest: &impl Hash) -> Diges
         manifest,
         options,
         owner,
+        owning,
         call.set().map(ApplySet::id),
         &item.criteria,
     ))

@@ -195,7 +195,7 @@ impl State {
         if is_narrowed && self.tenure.is_copy_outdated() {
             self.write_copy().await?;
         }
-        if is_narrowed || self.tenure.is_held() {
+        if is_narrowed || self.tenure.is_held() || self.tenure.has_news() {
             self.store(self.tenure.released(now, may_land_late)).await?;
         }
         Ok(())
@@ -294,6 +294,9 @@ impl GuardedWrite for StoreLease<'_> {
         let parent = match session.apply(&tenure.write(&self.lease)).await {
             Ok(written) => Live::from(written.object),
             Err(refusal) if refusal.is_stale() => return Ok(None),
+            Err(refusal) if refusal.code == 403 && tenure.can_do_without_parent() => {
+                return Ok(Some(()));
+            }
             Err(refusal) => return Err(refusal.into()),
         };
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use applyd_api::v1::{ApplyError, FinalizeRequest, FinalizeResponse, ReadyState};
-use applyd_decide::applyset;
+use applyd_decide::applyset::{self, Inventory};
 use applyd_decide::error::Detail;
 use applyd_decide::prune::{Prune, Step};
 use applyd_decide::request::{FinalizeOptions, PruneOptions};
@@ -11,8 +11,9 @@ use applyd_decide::tenure::Whereabouts;
 
 use super::awaited::shortfall;
 use super::context::Context;
-use super::owner;
+use super::finalizer::Noted;
 use super::set::{Opening, Sweep};
+use super::{finalizer, owner};
 use crate::cluster::Session;
 use crate::events::{Outlet, Stream, Writer};
 
@@ -27,8 +28,9 @@ pub async fn finalize(
         options.owner.scope(&resource)?;
     }
 
+    let noted = finalizer::notes(context, &options).await?;
     let mut sets = Vec::new();
-    for prune in find_sets(session, &options).await?.into_values() {
+    for (prune, inventory) in find_sets(session, &options, &noted).await?.into_values() {
         let opening = Opening {
             context,
             set: &prune.set,
@@ -38,6 +40,8 @@ pub async fn finalize(
             dry_run: options.dry_run,
             may_skip_lists: false,
             successor: None,
+            search: None,
+            noted: inventory,
         };
         if !options.dry_run {
             context.watches.retire(&prune.set);
@@ -59,7 +63,7 @@ pub async fn finalize(
         names.extend(sweeps.iter().flat_map(|sweep| sweep.names(step)));
     }
     let writer = Writer {
-        manager: options.manager,
+        manager: options.manager.clone(),
         dry_run: options.dry_run,
     };
     let stream = Stream::start(events, writer, names.iter().collect()).await;
@@ -72,6 +76,11 @@ pub async fn finalize(
             Err(error) => ended = ended.and(Err(error)),
         }
     }
+
+    let is_ready = ended.is_ok() && not_ready.is_none() && !stream.has_failures();
+    if is_ready && (options.finalizer.is_some() || !noted.notes.is_empty()) {
+        ended = finalizer::remove(context, &options, &noted.notes).await;
+    }
     stream.finish(ended, not_ready).await
 }
 
@@ -79,7 +88,8 @@ pub async fn finalize(
 async fn find_sets(
     session: &Session,
     options: &FinalizeOptions,
-) -> Result<BTreeMap<String, PruneOptions>, ApplyError> {
+    noted: &Noted,
+) -> Result<BTreeMap<String, (PruneOptions, Option<Inventory>)>, ApplyError> {
     let config_maps = options.unnamed_set().parent().collection.clone();
     let parents = session.list(&config_maps, applyset::ID, usize::MAX).await;
     let parents = parents.map_err(|it| it.to_error().about("cannot look for the owner's sets"))?;
@@ -89,8 +99,12 @@ async fn find_sets(
         if let Some(parent) = parents.get(name)?
             && let Some(prune) = options.set_of(&parent)
         {
-            sets.insert(prune.set.id().to_owned(), prune);
+            sets.insert(prune.set.id().to_owned(), (prune, None));
         }
+    }
+    for (prune, inventory) in options.noted_sets(&noted.notes) {
+        let inventory = noted.can_stand_in.then_some(inventory);
+        sets.insert(prune.set.id().to_owned(), (prune, inventory));
     }
     Ok(sets)
 }

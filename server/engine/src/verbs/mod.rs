@@ -8,6 +8,7 @@ mod delete;
 mod extract;
 mod fence;
 mod finalize;
+mod finalizer;
 mod held;
 mod owner;
 mod patch;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use applyd_api::v1::{ApplyError, ErrorKind};
-use applyd_decide::address::{Collection, Resource};
+use applyd_decide::address::{Address, Collection, Resource};
 use applyd_decide::error::Detail;
 use applyd_decide::identity::Subresource;
 use applyd_decide::owner::{Owner, OwnerState};
@@ -23,14 +23,18 @@ pub async fn resource(session: &Session, owner: &Owner) -> Answer<Option<Arc<Res
     Ok(cached)
 }
 
+/// None if its kind is not served.
+pub async fn address(session: &Session, owner: &Owner) -> Answer<Option<Address>> {
+    let resource = session.resource(&owner.name.kind, Subresource::None);
+    let address = |it| Collection::new(it, owner.namespace()).address(&owner.name.name);
+
+    Ok(resource.await?.map(address))
+}
+
 pub async fn read(session: &Session, owner: &Owner) -> Result<OwnerState, ApplyError> {
-    let Some(resource) = session
-        .resource(&owner.name.kind, Subresource::None)
-        .await?
-    else {
+    let Some(address) = address(session, owner).await? else {
         return Ok(OwnerState::MadeUp);
     };
-    let address = Collection::new(resource, owner.namespace()).address(&owner.name.name);
 
     let refusal = match session.get_existing(&address).await {
         Ok(live) => return Ok(owner.state_of(&live)),

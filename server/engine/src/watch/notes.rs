@@ -59,6 +59,18 @@ impl Visit {
         });
     }
 
+    /// Takes in the owner as the server has it, so that later calls need not ask.
+    pub fn note_owner(&self, address: &Address, live: &Live) {
+        let text = live.to_string();
+
+        self.hub.with(|state| {
+            let key = state.key(address, Selection::Unlabelled);
+            if let Some(key) = key.filter(|it| state.entries.contains_key(it)) {
+                state.take_read(&key, Some(text.as_bytes()));
+            }
+        });
+    }
+
     fn note_at(&self, place: &Place<'_>, concern: Concern, ending: &Ending<'_>) {
         let Some((key, held)) = self.if_latest(|state| {
             let key = state.pin(&self.id, place);

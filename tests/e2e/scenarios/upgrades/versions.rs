@@ -37,9 +37,11 @@ fn plain_writes_fail_or_lose_all_managers() {
     let case = old_door(&scene);
 
     let refusal = scene.cluster.try_apply(MANAGER, &case.object(3), "");
-    assert_eq!(
-        (refusal.status, &refusal.body["message"]),
-        (500, &json!(".spec.lock: field not declared in schema"))
+    assert_eq!(refusal.status, 500);
+    let message = refusal.body["message"].as_str().unwrap();
+    assert!(
+        message.ends_with(".spec.lock: field not declared in schema"),
+        "{message}"
     );
 
     let patch = json!({"spec": {"width": 85}});

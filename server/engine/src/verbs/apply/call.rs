@@ -6,6 +6,7 @@ use std::sync::Arc;
 use applyd_api::v1::{ApplyError, ApplyRequest, ApplyResponse, Manifest};
 use applyd_decide::event::{Journal, failure_of};
 use applyd_decide::item::Item;
+use applyd_decide::leftover_search::Search;
 use applyd_decide::order::{Outsiders, waves};
 use applyd_decide::plan::check_options;
 use applyd_decide::prune::{is_empty, wanted};
@@ -128,12 +129,15 @@ async fn prepare(
     if let Some(watched) = &watched {
         watched.begin(session).await;
     }
+
+    let mut warnings = watched.map(|it| it.warnings).unwrap_or_default();
+    warnings.extend_from_slice(members.as_ref().map_or(&[], Members::warnings));
     Ok(Prepared {
         items,
         release,
         members,
         context,
-        warnings: watched.map(|it| it.warnings).unwrap_or_default(),
+        warnings,
     })
 }
 
@@ -158,6 +162,8 @@ async fn open_set(
         dry_run: options.dry_run,
         may_skip_lists: !options.always_send && !options.dry_run,
         successor: None,
+        search: Search::of(options, items),
+        noted: None,
     };
     opening.open().await
 }

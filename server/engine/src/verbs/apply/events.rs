@@ -1,7 +1,7 @@
 //! Recording Kubernetes Events on a call's owner.
 
 use applyd_api::v1::ApplyError;
-use applyd_decide::event::Journal;
+use applyd_decide::event::{Event, Journal};
 use applyd_decide::request::ApplyOptions;
 
 use crate::cluster::Session;
@@ -18,7 +18,16 @@ pub async fn record(
         return None;
     }
 
-    for event in journal.events(owner, &options.manager, error, session.now()) {
+    let (manager, now) = (&options.manager, session.now());
+    let mut events = journal.events(owner, manager, error, now);
+    events.extend(
+        options
+            .events
+            .iter()
+            .map(|it| Event::new(owner, manager, it, now)),
+    );
+
+    for event in events {
         // Without the right to read it, it counts as the first.
         let event = match session.get(event.address()).await {
             Ok(Some(earlier)) => event.repeating(&earlier),

@@ -8,6 +8,7 @@
 //! of their own around `object`.
 
 mod attempt;
+mod baselines;
 mod blockers;
 mod bookkeeping;
 mod call;

@@ -1,5 +1,6 @@
 //! One pass over a call's objects: wave after wave, and within a wave in parallel.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -50,6 +51,8 @@ pub struct Pass<'a> {
     pub progress: Progress<'a>,
     /// An object that a member keeps out waits, instead of failing.
     pub awaits_blockers: bool,
+    /// Those that a dry run has not stored, by the positions of their workloads.
+    pub baselines: HashMap<usize, String>,
     /// Found at the first failure.
     suspects: OnceCell<Suspects>,
 }
@@ -70,6 +73,7 @@ impl<'a> Pass<'a> {
             so_far,
             progress: Progress::new(call.items),
             awaits_blockers: prune.is_some_and(|it| it.blockers_first),
+            baselines: HashMap::new(),
             suspects: OnceCell::new(),
         }
     }
@@ -197,7 +201,11 @@ impl<'a> Pass<'a> {
         let item = if item.restart_on.is_empty() {
             Arc::clone(item)
         } else {
-            Arc::new(restart::marked(item, self.progress.fingerprints(item)))
+            let mut marked = restart::marked(item, self.progress.fingerprints(item));
+            if let Some(baseline) = self.baselines.get(&item.position) {
+                restart::spare_pods(&mut marked.object, baseline);
+            }
+            Arc::new(marked)
         };
         let (pass, reads) = (&self.so_far, reads.through(&context.session));
 

@@ -59,5 +59,7 @@ fn opening<'a>(call: Call<'a>, previous: &'a PruneOptions, dry_run: bool) -> Ope
         dry_run,
         may_skip_lists: false,
         successor: None,
+        search: None,
+        noted: None,
     }
 }

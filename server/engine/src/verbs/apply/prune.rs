@@ -43,15 +43,16 @@ impl Pruning<'_> {
         // Nothing is deleted, and no kind forgotten, on the word of a copy.
         let sweep = self.begin(members, options)?;
         let mut not_gone = if members.is_listed() || sweep.is_idle(self.put_off.is_some()).await {
-            self.sweep(sweep).await?
+            self.sweep(sweep, members).await?
         } else {
             let listed = members.listed_again(&self.call.context.session).await?;
-            self.sweep(self.begin(&listed, options)?).await?
+            self.sweep(self.begin(&listed, options)?, &listed).await?
         };
 
         for options in options.of_previous_sets().collect::<Vec<_>>() {
             if let Some(members) = previous::open(self.call, members, &options).await? {
-                let swept = async { self.sweep(self.begin(&members, &options)?).await }.await;
+                let swept =
+                    async { self.sweep(self.begin(&members, &options)?, &members).await }.await;
                 members.fence.release(None).await?;
                 not_gone = not_gone.or(swept?);
             }
@@ -101,7 +102,11 @@ impl Pruning<'_> {
         Ok(sweep)
     }
 
-    async fn sweep(&self, mut sweep: Sweep<'_>) -> Result<Option<String>, ApplyError> {
+    async fn sweep(
+        &self,
+        mut sweep: Sweep<'_>,
+        members: &Members,
+    ) -> Result<Option<String>, ApplyError> {
         let (context, stream) = (self.call.context, self.call.stream);
         let awaits_members = sweep.removes_whole_set() && !sweep.is_dry_run();
         let steps = sweep.steps();
@@ -132,6 +137,11 @@ impl Pruning<'_> {
             }
             sweep.track(&left);
             terminating.extend(left);
+        }
+
+        let is_complete = self.put_off.is_none() && waited.is_ok() && !stream.has_failures();
+        if is_complete && !sweep.is_dry_run() {
+            members.note_taken_over().await;
         }
 
         let finished = sweep.finish().await;

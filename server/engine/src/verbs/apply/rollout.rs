@@ -8,6 +8,7 @@ use std::time::Duration;
 use applyd_api::v1::ApplyError;
 use applyd_decide::identity::Identity;
 use applyd_decide::order::waves;
+use applyd_decide::owner_hold::Hold;
 use applyd_decide::prune::waves_before_parent;
 use applyd_decide::release::Release;
 use applyd_decide::rollout::reason_to_put_off_prune;
@@ -17,8 +18,10 @@ use super::ongoing::Call;
 use super::pass::{Mode, Pass};
 use super::progress::State;
 use super::prune::Pruning;
-use super::{prune, release};
+use super::{baselines, prune, release};
 use crate::events::Outlook;
+use crate::verbs::finalizer;
+use crate::verbs::set::Members;
 use crate::verbs::wait::{Goal, end_of, follow, ran_out};
 
 /// How soon an object is tried again that waits for what no watch follows.
@@ -49,6 +52,21 @@ impl<'a> Rollout<'a> {
 
     /// Gives every object its result. The error is one of the call as a whole.
     pub async fn run(&mut self, release: Option<&mut Release>) -> Result<(), ApplyError> {
+        let Call {
+            context,
+            options,
+            items,
+            ..
+        } = self.call;
+        if let Some(hold) = Hold::of(options, items)
+            && !finalizer::is_known_to_hold(context, &hold).await
+            && let Err(error) = finalizer::add(context, &hold, options.dry_run).await
+        {
+            let reason = "it is not applied, because the owner could not get its finalizer";
+            self.pass.skip_rest(reason).await;
+            return Err(error);
+        }
+
         let waves = waves(self.call.items);
         let early = self.waves_before_parent(&waves).await;
         let (early, late) = waves.split_at(early);
@@ -56,6 +74,12 @@ impl<'a> Rollout<'a> {
 
         if let Err(error) = self.begin(release).await {
             let reason = "it is not applied, because prune could not record its kind";
+            self.pass.skip_rest(reason).await;
+            self.pass.report_waiting().await;
+            return Err(error);
+        }
+        if let Err(error) = self.note_baselines().await {
+            let reason = "it is not applied, because that could restart pods";
             self.pass.skip_rest(reason).await;
             self.pass.report_waiting().await;
             return Err(error);
@@ -136,6 +160,13 @@ impl<'a> Rollout<'a> {
         }
     }
 
+    async fn note_baselines(&mut self) -> Result<(), ApplyError> {
+        if self.call.members.is_some_and(Members::is_taking_over) {
+            self.pass.baselines = baselines::note(self.call, &self.pass.context).await?;
+        }
+        Ok(())
+    }
+
     /// From here on, a write to a member passes the set's fence.
     async fn begin(&mut self, release: Option<&mut Release>) -> Result<(), ApplyError> {
         let Some(members) = self.call.members else {
@@ -152,6 +183,11 @@ impl<'a> Rollout<'a> {
 
         if is_outdated {
             members.fence.hold(&self.call.context.session).await?;
+
+            // A Finalize that came before the parent has found no set to wait for.
+            if let Some(hold) = Hold::of(self.call.options, self.call.items) {
+                finalizer::add(self.call.context, &hold, false).await?;
+            }
         }
         self.pass.context.fence = exists.then(|| members.fence.clone());
 

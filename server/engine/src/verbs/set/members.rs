@@ -7,6 +7,7 @@ use applyd_api::v1::ApplyError;
 use applyd_decide::address::{Address, Collection};
 use parking_lot::Mutex;
 
+use super::leftovers::Found;
 use crate::cluster::{Listing, Session};
 use crate::memory::Census;
 use crate::verbs::context::Context;
@@ -28,6 +29,8 @@ pub struct Members {
     /// Why some recorded members could not be listed. The apply goes ahead, and
     /// the prune does not.
     pub(super) unlisted: Option<ApplyError>,
+    /// Set if the call has looked for what a former operator has left.
+    pub(super) leftovers: Option<Arc<Found>>,
     pub(super) turn: Arc<Mutex<Option<Turn>>>,
 }
 
@@ -101,6 +104,7 @@ impl Members {
             recalled: HashSet::new(),
             named: Vec::new(),
             unlisted: self.unlisted.clone(),
+            leftovers: self.leftovers.clone(),
             turn: Arc::clone(&self.turn),
         })
     }
@@ -109,7 +113,29 @@ impl Members {
     pub fn listings(&self) -> Result<impl Iterator<Item = &Listing>, ApplyError> {
         match &self.unlisted {
             Some(error) => Err(error.clone()),
-            None => Ok(self.listings.values()),
+            None => Ok(self.listings_so_far()),
         }
+    }
+
+    pub(super) fn listings_so_far(&self) -> impl Iterator<Item = &Listing> {
+        let leftovers = self.leftovers.iter().flat_map(|it| &it.listings);
+        self.listings.values().chain(leftovers)
+    }
+
+    /// Whether the set is yet to be done with its `take_over`.
+    pub fn is_taking_over(&self) -> bool {
+        self.leftovers.is_some()
+    }
+
+    /// Has the parent say that it is done, so that no later call looks again.
+    pub async fn note_taken_over(&self) {
+        if let Some(found) = &self.leftovers {
+            self.fence.tenure().await.note_taken_over(&found.mark);
+        }
+    }
+
+    /// About the call as a whole.
+    pub fn warnings(&self) -> &[String] {
+        self.leftovers.as_ref().map_or(&[], |it| &it.warnings)
     }
 }

@@ -10,6 +10,7 @@ use applyd_decide::address::{Address, Collection};
 use applyd_decide::applyset::{ApplySet, Inventory};
 use applyd_decide::error::Detail;
 use applyd_decide::lease::Lease;
+use applyd_decide::leftover_search::Search;
 use applyd_decide::live::Live;
 use applyd_decide::owner::OwnerState;
 use applyd_decide::prune::identities_needed_by;
@@ -20,6 +21,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::fence_off::FenceOff;
+use super::leftovers;
 use super::members::Members;
 use crate::cluster::{Listing, Poll};
 use crate::memory::Census;
@@ -47,11 +49,15 @@ pub struct Opening<'a> {
     pub may_skip_lists: bool,
     /// If it is a previous set, the fence of the present one.
     pub successor: Option<Arc<Fence>>,
+    /// For a call with `take_over`.
+    pub search: Option<Search>,
+    /// For Finalize, where the owner's note says that members are.
+    pub noted: Option<Inventory>,
 }
 
 impl Opening<'_> {
     /// None if the set is to be left as it is, because its owner has let it go.
-    pub async fn open(self) -> Result<Option<Members>, ApplyError> {
+    pub async fn open(mut self) -> Result<Option<Members>, ApplyError> {
         let session = &self.context.session;
         let mut turn = None;
         if !self.dry_run {
@@ -93,6 +99,12 @@ impl Opening<'_> {
             tenure.check_owner(state)?;
         }
 
+        // No watch by label shows what is yet to be taken over.
+        self.search.take_if(|it| tenure.is_taken_over(&it.mark));
+        if let (Some(visit), Some(_)) = (self.visit(), &self.search) {
+            visit.stop_answering();
+        }
+
         let recorded = self.set.read(tenure.parent())?;
         let inventory = tenure.inventory().clone();
         let is_counted = self.is_counted(&tenure);
@@ -109,6 +121,7 @@ impl Opening<'_> {
                 .map(|&it| it.clone())
                 .collect(),
             unlisted: None,
+            leftovers: None,
             turn: Arc::new(Mutex::new(turn)),
         };
         self.list(&mut members, &inventory, &recorded, is_counted)
@@ -192,6 +205,9 @@ impl Opening<'_> {
                 _ => {}
             }
         }
+        if let Some(noted) = &self.noted {
+            tenure.fall_back_on(noted);
+        }
         Ok(tenure)
     }
 
@@ -220,7 +236,7 @@ impl Opening<'_> {
         }
 
         let mut announced = Vec::new();
-        for listing in members.listings.values() {
+        for listing in members.listings_so_far().collect::<Vec<_>>() {
             for name in listing.names() {
                 if let Some(live) = listing.get(name)?
                     && (tenure.is_announced(&live) || tenure.was_refused(&live))
@@ -292,6 +308,14 @@ impl Opening<'_> {
                 return Err(error);
             }
             members.unlisted.get_or_insert(error);
+        }
+
+        if let Some(search) = &self.search {
+            let mut tenure = members.fence.tenure().await;
+            let found = leftovers::find(session, search, tenure.parent()).await?;
+
+            tenure.note_cutoff(found.cutoff.clone());
+            members.leftovers = Some(Arc::new(found));
         }
         Ok(())
     }

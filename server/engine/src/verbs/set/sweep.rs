@@ -73,6 +73,7 @@ impl<'a> Sweep<'a> {
                     continue;
                 };
 
+                prune.meet(&address, &live);
                 match prune.standing(&address, &live) {
                     Standing::Unconcerned => {}
                     Standing::Stays => prune.keep(&address.to_name()),
