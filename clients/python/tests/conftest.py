@@ -44,23 +44,6 @@ class Cluster:
                     raise
             return None
 
-    def find(self, resource, name, namespace):
-        """The same for a lightkube model."""
-        from lightkube import ApiError
-
-        try:
-            return self._lightkube.get(resource, name, namespace=namespace)
-        except ApiError as error:
-            if error.status.code != 404:
-                raise
-            return None
-
-    @cached_property
-    def _lightkube(self):
-        import lightkube
-
-        return lightkube.Client(lightkube.KubeConfig.from_file(self.kubeconfig), trust_env=False)
-
     @cached_property
     def _opener(self):
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -69,7 +52,7 @@ class Cluster:
         return build_opener(ProxyHandler({}), HTTPSHandler(context=tls))
 
     def _setting(self, name):
-        """Enough for our own kubeconfigs, which have one context, in YAML or JSON."""
+        """Enough for our own kubeconfigs, whose first cluster and user are an administrator's, in YAML or JSON."""
         found = re.search(rf'\b{name}"?: *"?([^"\r\n]+)', self.kubeconfig.read_text(encoding="utf-8"))
         return found and found[1]
 
@@ -97,15 +80,16 @@ def real():
         yield cluster
 
 
-@pytest.fixture(scope="session")
-def database_type():
-    from lightkube.generic_resource import create_namespaced_resource
-
-    return create_namespaced_resource("example.com", "v1", "Database", "databases")
-
-
 @pytest.fixture
 def socket_folder():
     """pytest's own folders can be too long for a socket's path."""
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
+
+
+@pytest.fixture(params=["fake", "real"])
+def shop(request, monkeypatch):
+    from sites import shop_in
+
+    with shop_in(request.getfixturevalue(request.param), monkeypatch) as shop:
+        yield shop

@@ -15,7 +15,7 @@ import applyd
 from applyd._binary import find_binary
 
 ROOT = Path(__file__).parents[3]
-CRD = (ROOT / "examples" / "database-crd.yaml").read_text(encoding="utf-8")
+CRD = (ROOT / "examples" / "site" / "crd.yaml").read_text(encoding="utf-8")
 WINDOWS = sys.platform == "win32"
 TRANSPORTS = ["tcp"] if WINDOWS else ["unix", "tcp"]
 
@@ -130,9 +130,9 @@ def deployment(app="web", **spec):
     return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}
 
 
-def database(**spec):
-    spec = {"size": "1Gi", "version": "17", **spec}
-    return {"apiVersion": "example.com/v1", "kind": "Database", "metadata": {"name": "shop"}, "spec": spec}
+def site(**spec):
+    spec = {"image": "shop", "version": "17", **spec}
+    return {"apiVersion": "example.com/v1", "kind": "Site", "metadata": {"name": "shop"}, "spec": spec}
 
 
 def actions(outcome):

@@ -30,8 +30,9 @@ from applyd.v1 import (
 from applyd.v1.apply_pb2 import ApplyResponse
 
 DONE = ApplyResponse(summary={"ready": True})
-NEW_FEATURES = """adopt_one after failed_when grow_claims helm_hooks prune_blockers_first prune_previous
-    prune_when_ready readiness_rules ready_when reads record_events restart_on run_once watch_fields"""
+NEW_FEATURES = """adopt_one after block_owner_deletion events failed_when finalizer grow_claims helm_hooks
+    prune_blockers_first prune_previous prune_when_ready readiness_rules ready_when reads record_events restart_on
+    run_once take_over watch_fields"""
 OPTION_ANNOTATIONS = """after ready-when failed-when run-once restart-on grow-claims retain create-only keep-live
     watch-fields"""
 
@@ -86,6 +87,7 @@ def client(request, script):
 def test_every_option_reaches_the_request(client, script):
     flags = ["force", "dry_run", "adopt", "preflight", "return_objects", "always_send", "helm_hooks", "record_events"]
     plain = {"report_drift": True, "namespace": "shop", "field_manager": "other", **dict.fromkeys(flags, True)}
+    plain |= {"block_owner_deletion": True, "finalizer": "example.com/cleanup"}
     own = {"subresource": "scale", "observed_resource_version": "7", "source": "f"}
     own |= {"after": ["Job/a"], "restart_on": ["Secret/b"], "ready_when": "self.up", "failed_when": "self.down"}
     own |= {"watch_fields": [".status"]}
@@ -111,6 +113,8 @@ def test_every_option_reaches_the_request(client, script):
             applyd.ObjectRef("v1", "Secret", "absent"),
         ],
         migrate_from="kubectl*",
+        take_over=applyd.TakeOver(managers="former", kinds=["Secret"]),
+        events=[applyd.OwnerEvent("Odd", "it is odd", warning=True)],
         wait=1.5,
         diff="none",
         required_features="patch",
@@ -133,6 +137,8 @@ def test_every_option_reaches_the_request(client, script):
             {"api_version": "v1", "kind": "Secret", "name": "absent"},
         ],
         migrate_from=["kubectl*"],
+        take_over={"managers": ["former"], "kinds": ["Secret"]},
+        events=[{"reason": "Odd", "message": "it is odd", "warning": True}],
         wait=timedelta(seconds=1.5),
         diff=diff_pb2.DIFF_DETAIL_NONE,
         owner_generation=3,
@@ -194,12 +200,14 @@ def test_an_older_server_sends_no_condition_and_the_outcome_still_has_one(client
 
 def test_every_option_reaches_a_finalize_and_a_server_without_it_is_too_old(client, script):
     options = {"field_manager": "other", "namespace": "shop", "dry_run": True, "allow_data_loss": True}
+    options["finalizer"] = "example.com/cleanup"
+    script.features = ["finalizer"]
     with fails(ErrorKind.UNSUPPORTED) as caught:
         client.finalize(config_map(), **options)
     assert (caught.value.retryable, "upgrade it" in str(caught.value)) == (False, True)
     owner = {"api_version": "v1", "kind": "ConfigMap", "name": "settings"}
     assert script.requests == [
-        finalize_pb2.FinalizeRequest(owner=owner, required_features=["dry_run", "owner"], **options)
+        finalize_pb2.FinalizeRequest(owner=owner, required_features=["dry_run", "finalizer", "owner"], **options)
     ]
 
 

@@ -13,11 +13,11 @@ from support import (
     WINDOWS,
     actions,
     config_map,
-    database,
     deployment,
     eventually,
     fails,
     sidecar,
+    site,
     unused_endpoint,
 )
 
@@ -28,7 +28,7 @@ PATHS = {
     "ConfigMap": "/api/v1/namespaces/{namespace}/configmaps/{name}",
     "Secret": "/api/v1/namespaces/{namespace}/secrets/{name}",
     "Deployment": "/apis/apps/v1/namespaces/{namespace}/deployments/{name}",
-    "Database": "/apis/example.com/v1/namespaces/{namespace}/databases/{name}",
+    "Site": "/apis/example.com/v1/namespaces/{namespace}/sites/{name}",
     "ClusterRole": "/apis/rbac.authorization.k8s.io/v1/clusterroles/{name}",
 }
 # Each pair of cluster, transport and style occurs once. Windows has neither the sockets nor a control plane.
@@ -119,8 +119,8 @@ def test_immutable(scene):
 
 
 def test_prune(scene):
-    scene.apply(database())
-    owner = scene.live("Database", "shop")
+    scene.apply(site())
+    owner = scene.live("Site", "shop")
     objects = [config_map(), config_map("extra"), applyd.item(config_map("kept"), retain=True)]
     scene.client.apply(objects, owner=owner, prune=True)
     outcome = scene.client.apply(config_map(), owner=owner, prune=True)
@@ -131,12 +131,12 @@ def test_prune(scene):
 
 
 def owner_of_a_role(scene):
-    """A Database that a finalizer holds, with a member that the garbage collector cannot remove."""
-    scene.apply({**database(), "metadata": {"name": "shop", "finalizers": ["example.com/tidy"]}})
-    owner = scene.live("Database", "shop")
+    """A Site that a finalizer holds, with a member that the garbage collector cannot remove."""
+    scene.apply({**site(), "metadata": {"name": "shop", "finalizers": ["example.com/tidy"]}})
+    owner = scene.live("Site", "shop")
     role = {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": scene.namespace}}
     scene.client.apply(role, owner=owner, prune=True)
-    return owner, applyd.ObjectRef("example.com/v1", "Database", "shop", scene.namespace)
+    return owner, applyd.ObjectRef("example.com/v1", "Site", "shop", scene.namespace)
 
 
 def test_finalize(scene):
@@ -166,18 +166,18 @@ def test_unknown_feature(scene):
 
 
 def test_older_generation(scene):
-    scene.apply(database())
-    older = scene.live("Database", "shop")
-    scene.apply(database(version="18"))
-    scene.client.apply(config_map(version="18"), owner=scene.live("Database", "shop"), prune=True)
+    scene.apply(site())
+    older = scene.live("Site", "shop")
+    scene.apply(site(version="18"))
+    scene.client.apply(config_map(version="18"), owner=scene.live("Site", "shop"), prune=True)
     with fails(ErrorKind.STALE):
         scene.client.apply(config_map(version="17"), owner=older, prune=True)
     assert scene.live()["data"] == {"version": "18"}
 
 
 def test_two_calls(scene):
-    scene.apply(database())
-    owner = scene.live("Database", "shop")
+    scene.apply(site())
+    owner = scene.live("Site", "shop")
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, "stringData": {"password": "a"}}
     for action in Action.CREATED, Action.UNCHANGED:
         first = scene.client.apply(secret, owner=owner, prune=applyd.Prune(set_name="login"), wait=120)
@@ -188,14 +188,14 @@ def test_two_calls(scene):
 
 
 def test_status(scene):
-    scene.apply(database(), field_manager="user")
-    read = scene.live("Database", "shop")
-    scene.apply(database(version="18"), field_manager="user")
-    scene.client.apply_status(read, conditions=scene.apply(config_map()).conditions(), status={"observedGeneration": 1})
-    live = scene.live("Database", "shop")
+    scene.apply(site(), field_manager="user")
+    read = scene.live("Site", "shop")
+    scene.apply(site(version="18"), field_manager="user")
+    scene.client.apply_status(read, conditions=scene.apply(config_map()).conditions(), status={"url": "http://shop"})
+    live = scene.live("Site", "shop")
     assert live["status"]["conditions"][0].pop("lastTransitionTime")
     condition = {"type": "Ready", "status": "True", "reason": "Ready", "message": "", "observedGeneration": 1}
-    assert live["status"] == {"observedGeneration": 1, "conditions": [condition]}
+    assert live["status"] == {"url": "http://shop", "conditions": [condition]}
     assert live["spec"]["version"] == "18"
 
 

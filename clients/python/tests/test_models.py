@@ -13,7 +13,7 @@ from lightkube.generic_resource import create_namespaced_resource
 from lightkube.models.core_v1 import ServicePort, ServiceSpec
 from lightkube.models.meta_v1 import ObjectMeta
 from lightkube.resources.core_v1 import Service
-from support import CRD, config_map, database, deployment, fails
+from support import CRD, config_map, deployment, fails, site
 
 import applyd
 from applyd import ErrorKind
@@ -111,8 +111,8 @@ def test_a_kubernetes_condition_keeps_its_time(applyd_fake, round_trip):
     applyd_fake.client.apply(CRD)
     noon = datetime(2030, 1, 1, 14, tzinfo=timezone(timedelta(hours=2)))
     condition = k8s.V1Condition(type="Synced", status="True", reason="Done", message="", last_transition_time=noon)
-    applyd_fake.client.apply_status(round_trip(database()), conditions=[condition])
-    (live,) = round_trip(database())["status"]["conditions"]
+    applyd_fake.client.apply_status(round_trip(site()), conditions=[condition])
+    (live,) = round_trip(site())["status"]["conditions"]
     assert (live["lastTransitionTime"], live["observedGeneration"]) == ("2030-01-01T12:00:00Z", 1)
 
 

@@ -39,6 +39,29 @@ class Prune:
     """A member that is due, and for which an object of the call is refused, goes first."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class TakeOver:
+    """Succeeds an operator that did not use applyd, in the objects that it gave a reference to the owner.
+
+    Those that the call has are adopted with their fields, and the others are pruned.
+    """
+
+    managers: str | Sequence[str] = ()
+    """The former operator's field managers, as in `migrate_from`. Without any, nothing is taken over."""
+    kinds: str | Sequence[str] = ()
+    """Kinds that it may have left behind and that the call has no object of, such as "Ingress.networking.k8s.io"."""
+
+
+@dataclass(frozen=True)
+class OwnerEvent:
+    """A Kubernetes Event on the owner. Its reason is one word in UpperCamelCase, such as "InvalidSpec"."""
+
+    reason: str
+    message: str
+    _: KW_ONLY
+    warning: bool = False
+
+
 @dataclass(frozen=True)
 class ReadinessRule:
     """When the objects of a kind, such as "Certificate.cert-manager.io", are ready or have failed. See `item`."""
@@ -81,6 +104,8 @@ class StatusOptions(_WriteOptions, total=False):
     """Managers whose fields become ours, so that those which the manifest lacks are removed."""
     return_objects: bool
     """Put each live object, secret values included, in its result."""
+    events: Iterable[OwnerEvent]
+    """Events of your own. `apply` needs `record_events` for them; `apply_status` records them on its object."""
 
 
 class ApplyOptions(StatusOptions, _BundleOptions, total=False):
@@ -109,6 +134,12 @@ class ApplyOptions(StatusOptions, _BundleOptions, total=False):
 
     Give each as it was read, or an `ObjectRef` for one that was not found. None is skipped.
     """
+    block_owner_deletion: bool
+    """With owner: its references have blockOwnerDeletion, so a foreground deletion waits for these objects."""
+    take_over: TakeOver
+    """With owner and prune: succeed an operator that did not use applyd."""
+    finalizer: str
+    """With owner and prune: put on the owner once the set has a member that the garbage collector would leave."""
 
 
 class DeleteOptions(_BundleOptions, total=False):
@@ -127,6 +158,8 @@ class FinalizeOptions(_CallOptions, total=False):
     """For a cluster-scoped owner: the namespace that its applies had."""
     allow_data_loss: bool
     """Also delete claims, volumes, Namespaces, CRDs, and StatefulSets that delete their claims."""
+    finalizer: str
+    """As in `apply`. It is taken off the owner once the outcome is ready."""
 
 
 class PatchOptions(_WriteOptions, total=False):

@@ -21,6 +21,7 @@ from applyd._options import (
     Prune,
     Seconds,
     StatusOptions,
+    TakeOver,
     WatchOptions,
 )
 from applyd.v1 import apply_pb2, delete_pb2, diff_pb2, extract_pb2, finalize_pb2, info_pb2, patch_pb2, watch_pb2
@@ -64,6 +65,9 @@ class Requests:
         fields["migrate_from"] = strings(fields.get("migrate_from", ()))
         fields["readiness_rules"] = [asdict(rule) for rule in fields.get("readiness_rules", ())]
         fields["reads"] = [write_versioned_ref(read) for read in flatten(fields.get("reads"))]
+        fields["events"] = [asdict(event) for event in fields.get("events", ())]
+        if "take_over" in fields:
+            fields["take_over"] = _take_over_fields(fields["take_over"])
         fields["diff"] = _choose("diff", fields.get("diff", "fields"), _DIFF_DETAILS)
         if "owner" in fields:
             fields["owner_generation"] = generation_of(options["owner"])
@@ -75,7 +79,10 @@ class Requests:
     ) -> Call:
         _fields(options, StatusOptions)
         manifest = _status_manifest(target, conditions, status)
-        return self.apply(item(manifest, subresource="status"), cast(ApplyOptions, options))
+        widened = cast(ApplyOptions, dict(options))
+        if events := list(options.get("events") or ()):
+            widened |= {"events": events, "owner": target, "record_events": True}
+        return self.apply(item(manifest, subresource="status"), widened)
 
     def delete(self, objects: object, options: DeleteOptions) -> Call:
         given = list(flatten(objects))
@@ -156,6 +163,12 @@ def _bundle_fields(options: Mapping[str, Any], declared: type) -> dict[str, Any]
         if fields["wait"] < timedelta(0):
             raise ValueError("a wait cannot be negative")
     return fields
+
+
+def _take_over_fields(given: object) -> dict[str, Any]:
+    if not isinstance(given, TakeOver):
+        raise TypeError(f"take_over takes an applyd.TakeOver, not {type(given).__name__}")
+    return {"managers": strings(given.managers), "kinds": strings(given.kinds)}
 
 
 def _choose(option: str, given: str, choices: Mapping[str, Any]) -> Any:

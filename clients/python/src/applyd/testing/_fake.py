@@ -18,6 +18,7 @@ from applyd._requests import DEFAULT_TIMEOUT, Call, duration
 from applyd._transport import CHANNEL_OPTIONS, Endpoint, start
 from applyd.fake.v1 import fake_pb2
 from applyd.fake.v1.fake_pb2_grpc import FakeServiceStub
+from applyd.testing._activity import UsedRights, Write, read_rights, read_writes
 from applyd.testing._process import serve
 
 
@@ -47,7 +48,7 @@ class FakeCluster:
             self._resources = stack.pop_all()
 
     def reset(self) -> None:
-        """Empties the cluster, and forgets pending failures."""
+        """Returns the cluster to its state at start. Only snapshots stay."""
         self._ask("Reset", fake_pb2.ResetRequest())
 
     def mark_ready(self, object: object) -> None:
@@ -83,6 +84,40 @@ class FakeCluster:
         if retry_after is not None:
             request.retry_after.FromTimedelta(duration(retry_after))
         self._ask("FailRequests", request)
+
+    def auto_ready(self, enabled: bool = True) -> None:
+        """While it is on, workloads become ready, Jobs complete and claims bind by themselves."""
+        self._ask("SetAutoReady", fake_pb2.SetAutoReadyRequest(enabled=enabled))
+
+    def snapshot(self, name: str = "") -> None:
+        """Keeps all objects as they are now, in place of an earlier snapshot of that name."""
+        self._ask("Snapshot", fake_pb2.SnapshotRequest(name=name))
+
+    def restore(self, name: str = "") -> None:
+        """Brings back a snapshot's objects with their uids, and removes all others."""
+        self._ask("Restore", fake_pb2.RestoreRequest(name=name))
+
+    def act_as(self, service_account: str, namespace: str = "default") -> None:
+        """Puts applyd, and so `client` too, and the kubeconfig's current context under that account's rights."""
+        # The server would take it for the administrator, and a test of rights would then prove nothing.
+        if not service_account:
+            raise ValueError("act_as needs a ServiceAccount's name; act_as_administrator ends it")
+        self._ask("ActAs", fake_pb2.ActAsRequest(service_account=service_account, namespace=namespace))
+
+    def act_as_administrator(self) -> None:
+        """Ends `act_as`."""
+        self._ask("ActAs", fake_pb2.ActAsRequest())
+
+    def take_writes(self) -> list[Write]:
+        """The writes that clients have made since the last such call, oldest first.
+
+        Raises RuntimeError if there were more than the fake keeps.
+        """
+        return read_writes(self._ask("TakeWrites", fake_pb2.TakeWritesRequest()))
+
+    def take_rights(self, role_name: str = "operator") -> UsedRights:
+        """The rights that have been used since the last such call, and the smallest roles that grant them."""
+        return read_rights(self._ask("TakeRights", fake_pb2.TakeRightsRequest(role_name=role_name)))
 
     def close(self) -> None:
         """Stops applyd, and removes its files."""

@@ -1,11 +1,23 @@
 """The pytest plugin. pytest finds it by itself once applyd is installed."""
 
-import sys
 from collections.abc import Iterator
 
 import pytest
 
 from applyd.testing._fake import FakeCluster
+from applyd.testing._fence import fenced_in
+from applyd.testing._libraries import redirect_libraries
+
+# A spawned applyd, or a library that takes itself to be in a pod, would prefer these to KUBECONFIG.
+_OTHER_CLUSTERS = (
+    "APPLYD_KUBECONFIG",
+    "APPLYD_CONTEXT",
+    "APPLYD_FAKE",
+    "KUBERNETES_SERVICE_HOST",
+    "KUBERNETES_SERVICE_PORT",
+    "PYKUBE_KUBERNETES_SERVICE_HOST",
+    "PYKUBE_KUBERNETES_SERVICE_PORT",
+)
 
 
 @pytest.fixture(scope="session")
@@ -15,16 +27,14 @@ def _applyd_process() -> Iterator[FakeCluster]:
 
 
 @pytest.fixture
-def applyd_fake(_applyd_process: FakeCluster, monkeypatch: pytest.MonkeyPatch) -> FakeCluster:
-    """An empty fake cluster. APPLYD_ENDPOINT and KUBECONFIG name it while the test runs."""
-    _applyd_process.reset()
-    monkeypatch.setenv("APPLYD_ENDPOINT", _applyd_process.endpoint)
-    monkeypatch.setenv("KUBECONFIG", str(_applyd_process.kubeconfig))
-    # A spawned applyd would prefer these to KUBECONFIG.
-    for name in ("APPLYD_KUBECONFIG", "APPLYD_CONTEXT", "APPLYD_FAKE"):
-        monkeypatch.delenv(name, raising=False)
-    # The `kubernetes` package reads the variable once, on import, and would reach the developer's own cluster.
-    for name in ("kubernetes.config.kube_config", "kubernetes.aio.config.kube_config"):
-        if loader := sys.modules.get(name):
-            monkeypatch.setattr(loader, "KUBE_CONFIG_DEFAULT_LOCATION", str(_applyd_process.kubeconfig), raising=False)
-    return _applyd_process
+def applyd_fake(_applyd_process: FakeCluster, monkeypatch: pytest.MonkeyPatch) -> Iterator[FakeCluster]:
+    """A new fake cluster. While the test runs, APPLYD_ENDPOINT and KUBECONFIG name it, and yours is out of reach."""
+    fake = _applyd_process
+    fake.reset()
+    with fenced_in(fake.kubeconfig):
+        monkeypatch.setenv("APPLYD_ENDPOINT", fake.endpoint)
+        monkeypatch.setenv("KUBECONFIG", str(fake.kubeconfig))
+        for name in _OTHER_CLUSTERS:
+            monkeypatch.delenv(name, raising=False)
+        redirect_libraries(fake.kubeconfig, monkeypatch)
+        yield fake

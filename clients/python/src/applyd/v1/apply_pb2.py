@@ -29,7 +29,7 @@ from applyd.v1 import result_pb2 as applyd_dot_v1_dot_result__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61pplyd/v1/apply.proto\x12\tapplyd.v1\x1a\x14\x61pplyd/v1/diff.proto\x1a\x18\x61pplyd/v1/manifest.proto\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\x1a\x1egoogle/protobuf/duration.proto\"\xc7\x04\n\x0c\x41pplyRequest\x12&\n\tmanifests\x18\x01 \x03(\x0b\x32\x13.applyd.v1.Manifest\x12\x15\n\rfield_manager\x18\x02 \x01(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12\x11\n\tnamespace\x18\x05 \x01(\t\x12#\n\x05owner\x18\x06 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\r\n\x05\x61\x64opt\x18\x07 \x01(\x08\x12\x14\n\x0cmigrate_from\x18\x08 \x03(\t\x12\x1f\n\x05prune\x18\t \x01(\x0b\x32\x10.applyd.v1.Prune\x12\'\n\x04wait\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x11\n\tpreflight\x18\x0b \x01(\x08\x12\x16\n\x0ereturn_objects\x18\x0c \x01(\x08\x12\x13\n\x0b\x61lways_send\x18\r \x01(\x08\x12\x14\n\x0creport_drift\x18\x0e \x01(\x08\x12#\n\x04\x64iff\x18\x0f \x01(\x0e\x32\x15.applyd.v1.DiffDetail\x12\x19\n\x11required_features\x18\x10 \x03(\t\x12\x18\n\x10owner_generation\x18\x11 \x01(\x03\x12\x31\n\x0freadiness_rules\x18\x12 \x03(\x0b\x32\x18.applyd.v1.ReadinessRule\x12\x12\n\nhelm_hooks\x18\x13 \x01(\x08\x12\x15\n\rrecord_events\x18\x14 \x01(\x08\x12#\n\x05reads\x18\x15 \x03(\x0b\x32\x14.applyd.v1.ObjectRef\"F\n\rReadinessRule\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x12\n\nready_when\x18\x02 \x01(\t\x12\x13\n\x0b\x66\x61iled_when\x18\x03 \x01(\t\"\xae\x01\n\x05Prune\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x10\n\x08set_name\x18\x02 \x01(\t\x12\x13\n\x0b\x61llow_empty\x18\x03 \x01(\x08\x12\x17\n\x0f\x61llow_data_loss\x18\x04 \x01(\x08\x12(\n\x08previous\x18\x05 \x03(\x0b\x32\x16.applyd.v1.PreviousSet\x12\x12\n\nwhen_ready\x18\x06 \x01(\x08\x12\x16\n\x0e\x62lockers_first\x18\x07 \x01(\x08\"6\n\x0bPreviousSet\x12\x15\n\rfield_manager\x18\x01 \x01(\t\x12\x10\n\x08set_name\x18\x02 \x01(\t\"\xa1\x02\n\rApplyResponse\x12\x1f\n\x04plan\x18\x01 \x01(\x0b\x32\x0f.applyd.v1.PlanH\x00\x12\'\n\x08\x63onflict\x18\x02 \x01(\x0b\x32\x13.applyd.v1.ConflictH\x00\x12\x1f\n\x04\x64iff\x18\x03 \x01(\x0b\x32\x0f.applyd.v1.DiffH\x00\x12!\n\x05\x64rift\x18\x04 \x01(\x0b\x32\x10.applyd.v1.DriftH\x00\x12)\n\x06result\x18\x05 \x01(\x0b\x32\x17.applyd.v1.ObjectResultH\x00\x12\'\n\x08progress\x18\x06 \x01(\x0b\x32\x13.applyd.v1.ProgressH\x00\x12%\n\x07summary\x18\x07 \x01(\x0b\x32\x12.applyd.v1.SummaryH\x00\x42\x07\n\x05\x65vent\"\xcd\x01\n\x08\x43onflict\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x0c\n\x04path\x18\x02 \x01(\t\x12(\n\x07manager\x18\x03 \x01(\x0b\x32\x17.applyd.v1.FieldManager\x12\x11\n\tlive_json\x18\x04 \x01(\t\x12\x13\n\x0bwanted_json\x18\x05 \x01(\t\x12\x10\n\x08redacted\x18\x06 \x01(\x08\x12)\n\nresolution\x18\x07 \x01(\x0e\x32\x15.applyd.v1.Resolution\"g\n\x05\x44rift\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12%\n\x06\x66ields\x18\x02 \x03(\x0b\x32\x15.applyd.v1.OwnedField\x12\x11\n\ttruncated\x18\x03 \x01(\x08*o\n\nResolution\x12\x1a\n\x16RESOLUTION_UNSPECIFIED\x10\x00\x12\x16\n\x12RESOLUTION_BLOCKED\x10\x01\x12\x15\n\x11RESOLUTION_FORCED\x10\x02\x12\x16\n\x12RESOLUTION_YIELDED\x10\x03\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x61pplyd/v1/apply.proto\x12\tapplyd.v1\x1a\x14\x61pplyd/v1/diff.proto\x1a\x18\x61pplyd/v1/manifest.proto\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\x1a\x1egoogle/protobuf/duration.proto\"\xc7\x05\n\x0c\x41pplyRequest\x12&\n\tmanifests\x18\x01 \x03(\x0b\x32\x13.applyd.v1.Manifest\x12\x15\n\rfield_manager\x18\x02 \x01(\t\x12\r\n\x05\x66orce\x18\x03 \x01(\x08\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12\x11\n\tnamespace\x18\x05 \x01(\t\x12#\n\x05owner\x18\x06 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\r\n\x05\x61\x64opt\x18\x07 \x01(\x08\x12\x14\n\x0cmigrate_from\x18\x08 \x03(\t\x12\x1f\n\x05prune\x18\t \x01(\x0b\x32\x10.applyd.v1.Prune\x12\'\n\x04wait\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x11\n\tpreflight\x18\x0b \x01(\x08\x12\x16\n\x0ereturn_objects\x18\x0c \x01(\x08\x12\x13\n\x0b\x61lways_send\x18\r \x01(\x08\x12\x14\n\x0creport_drift\x18\x0e \x01(\x08\x12#\n\x04\x64iff\x18\x0f \x01(\x0e\x32\x15.applyd.v1.DiffDetail\x12\x19\n\x11required_features\x18\x10 \x03(\t\x12\x18\n\x10owner_generation\x18\x11 \x01(\x03\x12\x31\n\x0freadiness_rules\x18\x12 \x03(\x0b\x32\x18.applyd.v1.ReadinessRule\x12\x12\n\nhelm_hooks\x18\x13 \x01(\x08\x12\x15\n\rrecord_events\x18\x14 \x01(\x08\x12#\n\x05reads\x18\x15 \x03(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x1c\n\x14\x62lock_owner_deletion\x18\x16 \x01(\x08\x12&\n\ttake_over\x18\x17 \x01(\x0b\x32\x13.applyd.v1.TakeOver\x12\x11\n\tfinalizer\x18\x18 \x01(\t\x12%\n\x06\x65vents\x18\x19 \x03(\x0b\x32\x15.applyd.v1.OwnerEvent\"+\n\x08TakeOver\x12\x10\n\x08managers\x18\x01 \x03(\t\x12\r\n\x05kinds\x18\x02 \x03(\t\">\n\nOwnerEvent\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x0f\n\x07warning\x18\x03 \x01(\x08\"F\n\rReadinessRule\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x12\n\nready_when\x18\x02 \x01(\t\x12\x13\n\x0b\x66\x61iled_when\x18\x03 \x01(\t\"\xae\x01\n\x05Prune\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\x12\x10\n\x08set_name\x18\x02 \x01(\t\x12\x13\n\x0b\x61llow_empty\x18\x03 \x01(\x08\x12\x17\n\x0f\x61llow_data_loss\x18\x04 \x01(\x08\x12(\n\x08previous\x18\x05 \x03(\x0b\x32\x16.applyd.v1.PreviousSet\x12\x12\n\nwhen_ready\x18\x06 \x01(\x08\x12\x16\n\x0e\x62lockers_first\x18\x07 \x01(\x08\"6\n\x0bPreviousSet\x12\x15\n\rfield_manager\x18\x01 \x01(\t\x12\x10\n\x08set_name\x18\x02 \x01(\t\"\xa1\x02\n\rApplyResponse\x12\x1f\n\x04plan\x18\x01 \x01(\x0b\x32\x0f.applyd.v1.PlanH\x00\x12\'\n\x08\x63onflict\x18\x02 \x01(\x0b\x32\x13.applyd.v1.ConflictH\x00\x12\x1f\n\x04\x64iff\x18\x03 \x01(\x0b\x32\x0f.applyd.v1.DiffH\x00\x12!\n\x05\x64rift\x18\x04 \x01(\x0b\x32\x10.applyd.v1.DriftH\x00\x12)\n\x06result\x18\x05 \x01(\x0b\x32\x17.applyd.v1.ObjectResultH\x00\x12\'\n\x08progress\x18\x06 \x01(\x0b\x32\x13.applyd.v1.ProgressH\x00\x12%\n\x07summary\x18\x07 \x01(\x0b\x32\x12.applyd.v1.SummaryH\x00\x42\x07\n\x05\x65vent\"\xcd\x01\n\x08\x43onflict\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x0c\n\x04path\x18\x02 \x01(\t\x12(\n\x07manager\x18\x03 \x01(\x0b\x32\x17.applyd.v1.FieldManager\x12\x11\n\tlive_json\x18\x04 \x01(\t\x12\x13\n\x0bwanted_json\x18\x05 \x01(\t\x12\x10\n\x08redacted\x18\x06 \x01(\x08\x12)\n\nresolution\x18\x07 \x01(\x0e\x32\x15.applyd.v1.Resolution\"g\n\x05\x44rift\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12%\n\x06\x66ields\x18\x02 \x03(\x0b\x32\x15.applyd.v1.OwnedField\x12\x11\n\ttruncated\x18\x03 \x01(\x08*o\n\nResolution\x12\x1a\n\x16RESOLUTION_UNSPECIFIED\x10\x00\x12\x16\n\x12RESOLUTION_BLOCKED\x10\x01\x12\x15\n\x11RESOLUTION_FORCED\x10\x02\x12\x16\n\x12RESOLUTION_YIELDED\x10\x03\x42\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,20 +37,24 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'applyd.v1.apply_pb2', _glob
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
-  _globals['_RESOLUTION']._serialized_start=1660
-  _globals['_RESOLUTION']._serialized_end=1771
+  _globals['_RESOLUTION']._serialized_start=1897
+  _globals['_RESOLUTION']._serialized_end=2008
   _globals['_APPLYREQUEST']._serialized_start=165
-  _globals['_APPLYREQUEST']._serialized_end=748
-  _globals['_READINESSRULE']._serialized_start=750
-  _globals['_READINESSRULE']._serialized_end=820
-  _globals['_PRUNE']._serialized_start=823
-  _globals['_PRUNE']._serialized_end=997
-  _globals['_PREVIOUSSET']._serialized_start=999
-  _globals['_PREVIOUSSET']._serialized_end=1053
-  _globals['_APPLYRESPONSE']._serialized_start=1056
-  _globals['_APPLYRESPONSE']._serialized_end=1345
-  _globals['_CONFLICT']._serialized_start=1348
-  _globals['_CONFLICT']._serialized_end=1553
-  _globals['_DRIFT']._serialized_start=1555
-  _globals['_DRIFT']._serialized_end=1658
+  _globals['_APPLYREQUEST']._serialized_end=876
+  _globals['_TAKEOVER']._serialized_start=878
+  _globals['_TAKEOVER']._serialized_end=921
+  _globals['_OWNEREVENT']._serialized_start=923
+  _globals['_OWNEREVENT']._serialized_end=985
+  _globals['_READINESSRULE']._serialized_start=987
+  _globals['_READINESSRULE']._serialized_end=1057
+  _globals['_PRUNE']._serialized_start=1060
+  _globals['_PRUNE']._serialized_end=1234
+  _globals['_PREVIOUSSET']._serialized_start=1236
+  _globals['_PREVIOUSSET']._serialized_end=1290
+  _globals['_APPLYRESPONSE']._serialized_start=1293
+  _globals['_APPLYRESPONSE']._serialized_end=1582
+  _globals['_CONFLICT']._serialized_start=1585
+  _globals['_CONFLICT']._serialized_end=1790
+  _globals['_DRIFT']._serialized_start=1792
+  _globals['_DRIFT']._serialized_end=1895
 # @@protoc_insertion_point(module_scope)

@@ -23,7 +23,7 @@ RESOLUTION_FORCED: Resolution
 RESOLUTION_YIELDED: Resolution
 
 class ApplyRequest(_message.Message):
-    __slots__ = ("manifests", "field_manager", "force", "dry_run", "namespace", "owner", "adopt", "migrate_from", "prune", "wait", "preflight", "return_objects", "always_send", "report_drift", "diff", "required_features", "owner_generation", "readiness_rules", "helm_hooks", "record_events", "reads")
+    __slots__ = ("manifests", "field_manager", "force", "dry_run", "namespace", "owner", "adopt", "migrate_from", "prune", "wait", "preflight", "return_objects", "always_send", "report_drift", "diff", "required_features", "owner_generation", "readiness_rules", "helm_hooks", "record_events", "reads", "block_owner_deletion", "take_over", "finalizer", "events")
     MANIFESTS_FIELD_NUMBER: _ClassVar[int]
     FIELD_MANAGER_FIELD_NUMBER: _ClassVar[int]
     FORCE_FIELD_NUMBER: _ClassVar[int]
@@ -45,6 +45,10 @@ class ApplyRequest(_message.Message):
     HELM_HOOKS_FIELD_NUMBER: _ClassVar[int]
     RECORD_EVENTS_FIELD_NUMBER: _ClassVar[int]
     READS_FIELD_NUMBER: _ClassVar[int]
+    BLOCK_OWNER_DELETION_FIELD_NUMBER: _ClassVar[int]
+    TAKE_OVER_FIELD_NUMBER: _ClassVar[int]
+    FINALIZER_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
     manifests: _containers.RepeatedCompositeFieldContainer[_manifest_pb2.Manifest]
     field_manager: str
     force: bool
@@ -66,7 +70,29 @@ class ApplyRequest(_message.Message):
     helm_hooks: bool
     record_events: bool
     reads: _containers.RepeatedCompositeFieldContainer[_object_pb2.ObjectRef]
-    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., field_manager: _Optional[str] = ..., force: bool = ..., dry_run: bool = ..., namespace: _Optional[str] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., adopt: bool = ..., migrate_from: _Optional[_Iterable[str]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., preflight: bool = ..., return_objects: bool = ..., always_send: bool = ..., report_drift: bool = ..., diff: _Optional[_Union[_diff_pb2.DiffDetail, str]] = ..., required_features: _Optional[_Iterable[str]] = ..., owner_generation: _Optional[int] = ..., readiness_rules: _Optional[_Iterable[_Union[ReadinessRule, _Mapping]]] = ..., helm_hooks: bool = ..., record_events: bool = ..., reads: _Optional[_Iterable[_Union[_object_pb2.ObjectRef, _Mapping]]] = ...) -> None: ...
+    block_owner_deletion: bool
+    take_over: TakeOver
+    finalizer: str
+    events: _containers.RepeatedCompositeFieldContainer[OwnerEvent]
+    def __init__(self, manifests: _Optional[_Iterable[_Union[_manifest_pb2.Manifest, _Mapping]]] = ..., field_manager: _Optional[str] = ..., force: bool = ..., dry_run: bool = ..., namespace: _Optional[str] = ..., owner: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., adopt: bool = ..., migrate_from: _Optional[_Iterable[str]] = ..., prune: _Optional[_Union[Prune, _Mapping]] = ..., wait: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., preflight: bool = ..., return_objects: bool = ..., always_send: bool = ..., report_drift: bool = ..., diff: _Optional[_Union[_diff_pb2.DiffDetail, str]] = ..., required_features: _Optional[_Iterable[str]] = ..., owner_generation: _Optional[int] = ..., readiness_rules: _Optional[_Iterable[_Union[ReadinessRule, _Mapping]]] = ..., helm_hooks: bool = ..., record_events: bool = ..., reads: _Optional[_Iterable[_Union[_object_pb2.ObjectRef, _Mapping]]] = ..., block_owner_deletion: bool = ..., take_over: _Optional[_Union[TakeOver, _Mapping]] = ..., finalizer: _Optional[str] = ..., events: _Optional[_Iterable[_Union[OwnerEvent, _Mapping]]] = ...) -> None: ...
+
+class TakeOver(_message.Message):
+    __slots__ = ("managers", "kinds")
+    MANAGERS_FIELD_NUMBER: _ClassVar[int]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    managers: _containers.RepeatedScalarFieldContainer[str]
+    kinds: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, managers: _Optional[_Iterable[str]] = ..., kinds: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class OwnerEvent(_message.Message):
+    __slots__ = ("reason", "message", "warning")
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    WARNING_FIELD_NUMBER: _ClassVar[int]
+    reason: str
+    message: str
+    warning: bool
+    def __init__(self, reason: _Optional[str] = ..., message: _Optional[str] = ..., warning: bool = ...) -> None: ...
 
 class ReadinessRule(_message.Message):
     __slots__ = ("kind", "ready_when", "failed_when")

@@ -26,7 +26,7 @@ from applyd.v1 import object_pb2 as applyd_dot_v1_dot_object__pb2
 from applyd.v1 import result_pb2 as applyd_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61pplyd/v1/finalize.proto\x12\tapplyd.v1\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\"\xa5\x01\n\x0f\x46inalizeRequest\x12#\n\x05owner\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x15\n\rfield_manager\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12\x17\n\x0f\x61llow_data_loss\x18\x05 \x01(\x08\x12\x19\n\x11required_features\x18\x06 \x03(\t\"\x8e\x01\n\x10\x46inalizeResponse\x12\x1f\n\x04plan\x18\x01 \x01(\x0b\x32\x0f.applyd.v1.PlanH\x00\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x17.applyd.v1.ObjectResultH\x00\x12%\n\x07summary\x18\x03 \x01(\x0b\x32\x12.applyd.v1.SummaryH\x00\x42\x07\n\x05\x65ventB\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x61pplyd/v1/finalize.proto\x12\tapplyd.v1\x1a\x16\x61pplyd/v1/object.proto\x1a\x16\x61pplyd/v1/result.proto\"\xb8\x01\n\x0f\x46inalizeRequest\x12#\n\x05owner\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x15\n\rfield_manager\x18\x02 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x12\x17\n\x0f\x61llow_data_loss\x18\x05 \x01(\x08\x12\x19\n\x11required_features\x18\x06 \x03(\t\x12\x11\n\tfinalizer\x18\x07 \x01(\t\"\x8e\x01\n\x10\x46inalizeResponse\x12\x1f\n\x04plan\x18\x01 \x01(\x0b\x32\x0f.applyd.v1.PlanH\x00\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x17.applyd.v1.ObjectResultH\x00\x12%\n\x07summary\x18\x03 \x01(\x0b\x32\x12.applyd.v1.SummaryH\x00\x42\x07\n\x05\x65ventB\x1c\n\x0cio.applyd.v1P\x01\xaa\x02\tApplyd.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,7 +35,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014io.applyd.v1P\001\252\002\tApplyd.V1'
   _globals['_FINALIZEREQUEST']._serialized_start=88
-  _globals['_FINALIZEREQUEST']._serialized_end=253
-  _globals['_FINALIZERESPONSE']._serialized_start=256
-  _globals['_FINALIZERESPONSE']._serialized_end=398
+  _globals['_FINALIZEREQUEST']._serialized_end=272
+  _globals['_FINALIZERESPONSE']._serialized_start=275
+  _globals['_FINALIZERESPONSE']._serialized_end=417
 # @@protoc_insertion_point(module_scope)

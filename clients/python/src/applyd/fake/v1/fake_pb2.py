@@ -26,7 +26,7 @@ from applyd.v1 import object_pb2 as applyd_dot_v1_dot_object__pb2
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61pplyd/fake/v1/fake.proto\x12\x0e\x61pplyd.fake.v1\x1a\x16\x61pplyd/v1/object.proto\x1a\x1egoogle/protobuf/duration.proto\"\x0e\n\x0cResetRequest\"\x0f\n\rResetResponse\"8\n\x10MarkReadyRequest\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\"\x13\n\x11MarkReadyResponse\"J\n\x11MarkFailedRequest\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x14\n\x12MarkFailedResponse\"3\n\x10\x42indClaimRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"(\n\x11\x42indClaimResponse\x12\x13\n\x0bvolume_name\x18\x01 \x01(\t\"\xb7\x01\n\x13\x46\x61ilRequestsRequest\x12\r\n\x05\x63ount\x18\x01 \x01(\r\x12\x13\n\x0bhttp_status\x18\x02 \x01(\r\x12\x0c\n\x04verb\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x11\n\tnamespace\x18\x05 \x01(\t\x12\x0c\n\x04name\x18\x06 \x01(\t\x12\x0f\n\x07message\x18\x07 \x01(\t\x12.\n\x0bretry_after\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x16\n\x14\x46\x61ilRequestsResponse2\xa7\x03\n\x0b\x46\x61keService\x12\x44\n\x05Reset\x12\x1c.applyd.fake.v1.ResetRequest\x1a\x1d.applyd.fake.v1.ResetResponse\x12P\n\tMarkReady\x12 .applyd.fake.v1.MarkReadyRequest\x1a!.applyd.fake.v1.MarkReadyResponse\x12S\n\nMarkFailed\x12!.applyd.fake.v1.MarkFailedRequest\x1a\".applyd.fake.v1.MarkFailedResponse\x12P\n\tBindClaim\x12 .applyd.fake.v1.BindClaimRequest\x1a!.applyd.fake.v1.BindClaimResponse\x12Y\n\x0c\x46\x61ilRequests\x12#.applyd.fake.v1.FailRequestsRequest\x1a$.applyd.fake.v1.FailRequestsResponseB&\n\x11io.applyd.fake.v1P\x01\xaa\x02\x0e\x41pplyd.Fake.V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x61pplyd/fake/v1/fake.proto\x12\x0e\x61pplyd.fake.v1\x1a\x16\x61pplyd/v1/object.proto\x1a\x1egoogle/protobuf/duration.proto\"\x0e\n\x0cResetRequest\"\x0f\n\rResetResponse\"8\n\x10MarkReadyRequest\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\"\x13\n\x11MarkReadyResponse\"J\n\x11MarkFailedRequest\x12$\n\x06object\x18\x01 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x14\n\x12MarkFailedResponse\"3\n\x10\x42indClaimRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"(\n\x11\x42indClaimResponse\x12\x13\n\x0bvolume_name\x18\x01 \x01(\t\"\xb7\x01\n\x13\x46\x61ilRequestsRequest\x12\r\n\x05\x63ount\x18\x01 \x01(\r\x12\x13\n\x0bhttp_status\x18\x02 \x01(\r\x12\x0c\n\x04verb\x18\x03 \x01(\t\x12\x0c\n\x04kind\x18\x04 \x01(\t\x12\x11\n\tnamespace\x18\x05 \x01(\t\x12\x0c\n\x04name\x18\x06 \x01(\t\x12\x0f\n\x07message\x18\x07 \x01(\t\x12.\n\x0bretry_after\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\"\x16\n\x14\x46\x61ilRequestsResponse\"&\n\x13SetAutoReadyRequest\x12\x0f\n\x07\x65nabled\x18\x01 \x01(\x08\"\x16\n\x14SetAutoReadyResponse\"\x1f\n\x0fSnapshotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x12\n\x10SnapshotResponse\"\x1e\n\x0eRestoreRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x11\n\x0fRestoreResponse\":\n\x0c\x41\x63tAsRequest\x12\x11\n\tnamespace\x18\x01 \x01(\t\x12\x17\n\x0fservice_account\x18\x02 \x01(\t\"\x0f\n\rActAsResponse\"\x13\n\x11TakeWritesRequest\"L\n\x12TakeWritesResponse\x12%\n\x06writes\x18\x01 \x03(\x0b\x32\x15.applyd.fake.v1.Write\x12\x0f\n\x07\x64ropped\x18\x02 \x01(\x04\"\x86\x01\n\x05Write\x12\x0c\n\x04verb\x18\x01 \x01(\t\x12$\n\x06object\x18\x02 \x01(\x0b\x32\x14.applyd.v1.ObjectRef\x12\x13\n\x0bsubresource\x18\x03 \x01(\t\x12\x15\n\rfield_manager\x18\x04 \x01(\t\x12\x0c\n\x04user\x18\x05 \x01(\t\x12\x0f\n\x07\x63hanged\x18\x06 \x01(\x08\"&\n\x11TakeRightsRequest\x12\x11\n\trole_name\x18\x01 \x01(\t\"J\n\x12TakeRightsResponse\x12%\n\x06rights\x18\x01 \x03(\x0b\x32\x15.applyd.fake.v1.Right\x12\r\n\x05roles\x18\x02 \x01(\t\"g\n\x05Right\x12\x0c\n\x04verb\x18\x01 \x01(\t\x12\x11\n\tapi_group\x18\x02 \x01(\t\x12\x10\n\x08resource\x18\x03 \x01(\t\x12\x11\n\tnamespace\x18\x04 \x01(\t\x12\x18\n\x10non_resource_url\x18\x05 \x01(\t2\x8d\x07\n\x0b\x46\x61keService\x12\x44\n\x05Reset\x12\x1c.applyd.fake.v1.ResetRequest\x1a\x1d.applyd.fake.v1.ResetResponse\x12P\n\tMarkReady\x12 .applyd.fake.v1.MarkReadyRequest\x1a!.applyd.fake.v1.MarkReadyResponse\x12S\n\nMarkFailed\x12!.applyd.fake.v1.MarkFailedRequest\x1a\".applyd.fake.v1.MarkFailedResponse\x12P\n\tBindClaim\x12 .applyd.fake.v1.BindClaimRequest\x1a!.applyd.fake.v1.BindClaimResponse\x12Y\n\x0c\x46\x61ilRequests\x12#.applyd.fake.v1.FailRequestsRequest\x1a$.applyd.fake.v1.FailRequestsResponse\x12Y\n\x0cSetAutoReady\x12#.applyd.fake.v1.SetAutoReadyRequest\x1a$.applyd.fake.v1.SetAutoReadyResponse\x12M\n\x08Snapshot\x12\x1f.applyd.fake.v1.SnapshotRequest\x1a .applyd.fake.v1.SnapshotResponse\x12J\n\x07Restore\x12\x1e.applyd.fake.v1.RestoreRequest\x1a\x1f.applyd.fake.v1.RestoreResponse\x12\x44\n\x05\x41\x63tAs\x12\x1c.applyd.fake.v1.ActAsRequest\x1a\x1d.applyd.fake.v1.ActAsResponse\x12S\n\nTakeWrites\x12!.applyd.fake.v1.TakeWritesRequest\x1a\".applyd.fake.v1.TakeWritesResponse\x12S\n\nTakeRights\x12!.applyd.fake.v1.TakeRightsRequest\x1a\".applyd.fake.v1.TakeRightsResponseB&\n\x11io.applyd.fake.v1P\x01\xaa\x02\x0e\x41pplyd.Fake.V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -54,6 +54,34 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FAILREQUESTSREQUEST']._serialized_end=590
   _globals['_FAILREQUESTSRESPONSE']._serialized_start=592
   _globals['_FAILREQUESTSRESPONSE']._serialized_end=614
-  _globals['_FAKESERVICE']._serialized_start=617
-  _globals['_FAKESERVICE']._serialized_end=1040
+  _globals['_SETAUTOREADYREQUEST']._serialized_start=616
+  _globals['_SETAUTOREADYREQUEST']._serialized_end=654
+  _globals['_SETAUTOREADYRESPONSE']._serialized_start=656
+  _globals['_SETAUTOREADYRESPONSE']._serialized_end=678
+  _globals['_SNAPSHOTREQUEST']._serialized_start=680
+  _globals['_SNAPSHOTREQUEST']._serialized_end=711
+  _globals['_SNAPSHOTRESPONSE']._serialized_start=713
+  _globals['_SNAPSHOTRESPONSE']._serialized_end=731
+  _globals['_RESTOREREQUEST']._serialized_start=733
+  _globals['_RESTOREREQUEST']._serialized_end=763
+  _globals['_RESTORERESPONSE']._serialized_start=765
+  _globals['_RESTORERESPONSE']._serialized_end=782
+  _globals['_ACTASREQUEST']._serialized_start=784
+  _globals['_ACTASREQUEST']._serialized_end=842
+  _globals['_ACTASRESPONSE']._serialized_start=844
+  _globals['_ACTASRESPONSE']._serialized_end=859
+  _globals['_TAKEWRITESREQUEST']._serialized_start=861
+  _globals['_TAKEWRITESREQUEST']._serialized_end=880
+  _globals['_TAKEWRITESRESPONSE']._serialized_start=882
+  _globals['_TAKEWRITESRESPONSE']._serialized_end=958
+  _globals['_WRITE']._serialized_start=961
+  _globals['_WRITE']._serialized_end=1095
+  _globals['_TAKERIGHTSREQUEST']._serialized_start=1097
+  _globals['_TAKERIGHTSREQUEST']._serialized_end=1135
+  _globals['_TAKERIGHTSRESPONSE']._serialized_start=1137
+  _globals['_TAKERIGHTSRESPONSE']._serialized_end=1211
+  _globals['_RIGHT']._serialized_start=1213
+  _globals['_RIGHT']._serialized_end=1316
+  _globals['_FAKESERVICE']._serialized_start=1319
+  _globals['_FAKESERVICE']._serialized_end=2228
 # @@protoc_insertion_point(module_scope)

@@ -1,8 +1,9 @@
 from applyd.v1 import object_pb2 as _object_pb2
 from google.protobuf import duration_pb2 as _duration_pb2
+from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from typing import ClassVar as _ClassVar, Mapping as _Mapping, Optional as _Optional, Union as _Union
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -73,3 +74,101 @@ class FailRequestsRequest(_message.Message):
 class FailRequestsResponse(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class SetAutoReadyRequest(_message.Message):
+    __slots__ = ("enabled",)
+    ENABLED_FIELD_NUMBER: _ClassVar[int]
+    enabled: bool
+    def __init__(self, enabled: bool = ...) -> None: ...
+
+class SetAutoReadyResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class SnapshotRequest(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class SnapshotResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class RestoreRequest(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
+
+class RestoreResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ActAsRequest(_message.Message):
+    __slots__ = ("namespace", "service_account")
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    SERVICE_ACCOUNT_FIELD_NUMBER: _ClassVar[int]
+    namespace: str
+    service_account: str
+    def __init__(self, namespace: _Optional[str] = ..., service_account: _Optional[str] = ...) -> None: ...
+
+class ActAsResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class TakeWritesRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class TakeWritesResponse(_message.Message):
+    __slots__ = ("writes", "dropped")
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    DROPPED_FIELD_NUMBER: _ClassVar[int]
+    writes: _containers.RepeatedCompositeFieldContainer[Write]
+    dropped: int
+    def __init__(self, writes: _Optional[_Iterable[_Union[Write, _Mapping]]] = ..., dropped: _Optional[int] = ...) -> None: ...
+
+class Write(_message.Message):
+    __slots__ = ("verb", "object", "subresource", "field_manager", "user", "changed")
+    VERB_FIELD_NUMBER: _ClassVar[int]
+    OBJECT_FIELD_NUMBER: _ClassVar[int]
+    SUBRESOURCE_FIELD_NUMBER: _ClassVar[int]
+    FIELD_MANAGER_FIELD_NUMBER: _ClassVar[int]
+    USER_FIELD_NUMBER: _ClassVar[int]
+    CHANGED_FIELD_NUMBER: _ClassVar[int]
+    verb: str
+    object: _object_pb2.ObjectRef
+    subresource: str
+    field_manager: str
+    user: str
+    changed: bool
+    def __init__(self, verb: _Optional[str] = ..., object: _Optional[_Union[_object_pb2.ObjectRef, _Mapping]] = ..., subresource: _Optional[str] = ..., field_manager: _Optional[str] = ..., user: _Optional[str] = ..., changed: bool = ...) -> None: ...
+
+class TakeRightsRequest(_message.Message):
+    __slots__ = ("role_name",)
+    ROLE_NAME_FIELD_NUMBER: _ClassVar[int]
+    role_name: str
+    def __init__(self, role_name: _Optional[str] = ...) -> None: ...
+
+class TakeRightsResponse(_message.Message):
+    __slots__ = ("rights", "roles")
+    RIGHTS_FIELD_NUMBER: _ClassVar[int]
+    ROLES_FIELD_NUMBER: _ClassVar[int]
+    rights: _containers.RepeatedCompositeFieldContainer[Right]
+    roles: str
+    def __init__(self, rights: _Optional[_Iterable[_Union[Right, _Mapping]]] = ..., roles: _Optional[str] = ...) -> None: ...
+
+class Right(_message.Message):
+    __slots__ = ("verb", "api_group", "resource", "namespace", "non_resource_url")
+    VERB_FIELD_NUMBER: _ClassVar[int]
+    API_GROUP_FIELD_NUMBER: _ClassVar[int]
+    RESOURCE_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    NON_RESOURCE_URL_FIELD_NUMBER: _ClassVar[int]
+    verb: str
+    api_group: str
+    resource: str
+    namespace: str
+    non_resource_url: str
+    def __init__(self, verb: _Optional[str] = ..., api_group: _Optional[str] = ..., resource: _Optional[str] = ..., namespace: _Optional[str] = ..., non_resource_url: _Optional[str] = ...) -> None: ...

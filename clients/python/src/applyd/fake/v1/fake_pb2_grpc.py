@@ -60,6 +60,36 @@ class FakeServiceStub(object):
                 request_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.FailRequestsRequest.SerializeToString,
                 response_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.FailRequestsResponse.FromString,
                 _registered_method=True)
+        self.SetAutoReady = channel.unary_unary(
+                '/applyd.fake.v1.FakeService/SetAutoReady',
+                request_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.SetAutoReadyRequest.SerializeToString,
+                response_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.SetAutoReadyResponse.FromString,
+                _registered_method=True)
+        self.Snapshot = channel.unary_unary(
+                '/applyd.fake.v1.FakeService/Snapshot',
+                request_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.SnapshotRequest.SerializeToString,
+                response_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.SnapshotResponse.FromString,
+                _registered_method=True)
+        self.Restore = channel.unary_unary(
+                '/applyd.fake.v1.FakeService/Restore',
+                request_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.RestoreRequest.SerializeToString,
+                response_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.RestoreResponse.FromString,
+                _registered_method=True)
+        self.ActAs = channel.unary_unary(
+                '/applyd.fake.v1.FakeService/ActAs',
+                request_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.ActAsRequest.SerializeToString,
+                response_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.ActAsResponse.FromString,
+                _registered_method=True)
+        self.TakeWrites = channel.unary_unary(
+                '/applyd.fake.v1.FakeService/TakeWrites',
+                request_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.TakeWritesRequest.SerializeToString,
+                response_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.TakeWritesResponse.FromString,
+                _registered_method=True)
+        self.TakeRights = channel.unary_unary(
+                '/applyd.fake.v1.FakeService/TakeRights',
+                request_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.TakeRightsRequest.SerializeToString,
+                response_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.TakeRightsResponse.FromString,
+                _registered_method=True)
 
 
 class FakeServiceServicer(object):
@@ -67,7 +97,8 @@ class FakeServiceServicer(object):
     """
 
     def Reset(self, request, context):
-        """Returns the fake to its state at start: no objects but the initial namespaces, no pending failures.
+        """Returns the fake to its state at start: only the objects that every cluster starts with, no pending
+        failures, nobody acted as, nothing recorded. Snapshots stay.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -101,6 +132,49 @@ class FakeServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SetAutoReady(self, request, context):
+        """While it is on, workloads become ready, Jobs complete and claims bind by themselves.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Snapshot(self, request, context):
+        """Keeps all objects as they are now under a name.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Restore(self, request, context):
+        """Brings back a snapshot's objects with their uids, and removes all others. NOT_FOUND if there is none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ActAs(self, request, context):
+        """Puts the operator under test under RBAC: applyd itself, and whoever uses the current context of the
+        fake's kubeconfig. NOT_FOUND if the ServiceAccount does not exist.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TakeWrites(self, request, context):
+        """Gives the writes that clients have made since the last such call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TakeRights(self, request, context):
+        """Gives the rights that have been used since the last such call, and the smallest roles that grant them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_FakeServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -128,6 +202,36 @@ def add_FakeServiceServicer_to_server(servicer, server):
                     servicer.FailRequests,
                     request_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.FailRequestsRequest.FromString,
                     response_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.FailRequestsResponse.SerializeToString,
+            ),
+            'SetAutoReady': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetAutoReady,
+                    request_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.SetAutoReadyRequest.FromString,
+                    response_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.SetAutoReadyResponse.SerializeToString,
+            ),
+            'Snapshot': grpc.unary_unary_rpc_method_handler(
+                    servicer.Snapshot,
+                    request_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.SnapshotRequest.FromString,
+                    response_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.SnapshotResponse.SerializeToString,
+            ),
+            'Restore': grpc.unary_unary_rpc_method_handler(
+                    servicer.Restore,
+                    request_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.RestoreRequest.FromString,
+                    response_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.RestoreResponse.SerializeToString,
+            ),
+            'ActAs': grpc.unary_unary_rpc_method_handler(
+                    servicer.ActAs,
+                    request_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.ActAsRequest.FromString,
+                    response_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.ActAsResponse.SerializeToString,
+            ),
+            'TakeWrites': grpc.unary_unary_rpc_method_handler(
+                    servicer.TakeWrites,
+                    request_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.TakeWritesRequest.FromString,
+                    response_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.TakeWritesResponse.SerializeToString,
+            ),
+            'TakeRights': grpc.unary_unary_rpc_method_handler(
+                    servicer.TakeRights,
+                    request_deserializer=applyd_dot_fake_dot_v1_dot_fake__pb2.TakeRightsRequest.FromString,
+                    response_serializer=applyd_dot_fake_dot_v1_dot_fake__pb2.TakeRightsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -266,6 +370,168 @@ class FakeService(object):
             '/applyd.fake.v1.FakeService/FailRequests',
             applyd_dot_fake_dot_v1_dot_fake__pb2.FailRequestsRequest.SerializeToString,
             applyd_dot_fake_dot_v1_dot_fake__pb2.FailRequestsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetAutoReady(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/applyd.fake.v1.FakeService/SetAutoReady',
+            applyd_dot_fake_dot_v1_dot_fake__pb2.SetAutoReadyRequest.SerializeToString,
+            applyd_dot_fake_dot_v1_dot_fake__pb2.SetAutoReadyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Snapshot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/applyd.fake.v1.FakeService/Snapshot',
+            applyd_dot_fake_dot_v1_dot_fake__pb2.SnapshotRequest.SerializeToString,
+            applyd_dot_fake_dot_v1_dot_fake__pb2.SnapshotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Restore(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/applyd.fake.v1.FakeService/Restore',
+            applyd_dot_fake_dot_v1_dot_fake__pb2.RestoreRequest.SerializeToString,
+            applyd_dot_fake_dot_v1_dot_fake__pb2.RestoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ActAs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/applyd.fake.v1.FakeService/ActAs',
+            applyd_dot_fake_dot_v1_dot_fake__pb2.ActAsRequest.SerializeToString,
+            applyd_dot_fake_dot_v1_dot_fake__pb2.ActAsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TakeWrites(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/applyd.fake.v1.FakeService/TakeWrites',
+            applyd_dot_fake_dot_v1_dot_fake__pb2.TakeWritesRequest.SerializeToString,
+            applyd_dot_fake_dot_v1_dot_fake__pb2.TakeWritesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TakeRights(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/applyd.fake.v1.FakeService/TakeRights',
+            applyd_dot_fake_dot_v1_dot_fake__pb2.TakeRightsRequest.SerializeToString,
+            applyd_dot_fake_dot_v1_dot_fake__pb2.TakeRightsResponse.FromString,
             options,
             channel_credentials,
             insecure,
