@@ -31,7 +31,7 @@ python:
 
 java-client: jdk
 	env mvn --batch-mode --no-transfer-progress --quiet "-Dmaven.repo.local=$(APPLYD_TOOLS)/maven-repository" \
-		--file "$(ROOT)/clients/java" --projects client --also-make -Dmaven.test.skip package
+		--file "$(ROOT)/clients/java" --projects josdk,spring-boot --also-make -Dmaven.test.skip package
 
 cross: python
 	"$(APPLYD_CONDA_INSTALL)" "$(CROSS)" rust=$(RUST) rust-src=$(RUST)

@@ -113,6 +113,7 @@ jobs:
           [ "$IS_SET_UP" = true ] || { echo "A variable or secret is missing: see docs/releasing.md"; exit 1; }
           (cd dist && sha256sum --check --quiet SHA256SUMS)
           dotnet pack clients/dotnet/src --output "$RUNNER_TEMP"
+          dotnet pack clients/dotnet/kubeops --output "$RUNNER_TEMP"
       - name: The Maven artifacts
         env:
           URL: ${{ vars.MAVEN_URL }}

@@ -15,6 +15,8 @@
 
   <modules>
     <module>client</module>
+    <module>josdk</module>
+    <module>spring-boot</module>
     <module>example</module>
   </modules>
 
@@ -23,7 +25,9 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <assertj.version>3.27.7</assertj.version>
     <fabric8.version>7.6.1</fabric8.version>
+    <josdk.version>5.5.0</josdk.version>
     <junit.version>5.14.5</junit.version>
+    <junit.platform.version>1.14.5</junit.platform.version>
     <slf4j.version>2.0.17</slf4j.version>
   </properties>
 
@@ -56,6 +60,7 @@
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
               <org.slf4j.simpleLogger.defaultLogLevel>error</org.slf4j.simpleLogger.defaultLogLevel>
+              <org.slf4j.simpleLogger.log.io.applyd>info</org.slf4j.simpleLogger.log.io.applyd>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -96,6 +101,9 @@
                 <directory>client/src</directory>
                 <directory>consumer/src</directory>
                 <directory>example/src</directory>
+                <directory>josdk/src</directory>
+                <directory>quarkus/src</directory>
+                <directory>spring-boot/src</directory>
               </sourceDirectories>
             </configuration>
             <executions>

@@ -1,4 +1,4 @@
-"""A Maven repository with the Java client, and the binary under a classifier for each platform."""
+"""A Maven repository with the Java client and its adapters, and the binary under a classifier for each platform."""
 
 import hashlib
 
@@ -6,6 +6,7 @@ from .build import Build
 from .containers import Files, within, zipped
 from .project import DESCRIPTION, ROOT, VERSION
 
+_MODULES = ["client", "josdk", "spring-boot"]
 _POM = f"""<?xml version="1.0" encoding="UTF-8"?>
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
@@ -20,14 +21,17 @@ _POM = f"""<?xml version="1.0" encoding="UTF-8"?>
 
 
 def pack(builds: list[Build]) -> Files:
-    """The client has to be built already."""
+    """The modules have to be built already."""
     java = ROOT / "clients/java"
     files = {
         _path("applyd-parent", ".pom"): (java / "pom.xml").read_bytes(),
-        _path("applyd-client", ".pom"): (java / "client/pom.xml").read_bytes(),
-        _path("applyd-client", ".jar"): (java / f"client/target/applyd-client-{VERSION}.jar").read_bytes(),
         _path("applyd-binary", ".pom"): _POM.encode(),
     }
+
+    for module in _MODULES:
+        artifact = f"applyd-{module}"
+        files[_path(artifact, ".pom")] = (java / module / "pom.xml").read_bytes()
+        files[_path(artifact, ".jar")] = (java / module / f"target/{artifact}-{VERSION}.jar").read_bytes()
 
     for build in builds:
         classifier = build.target.maven_classifier

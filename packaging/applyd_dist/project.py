@@ -12,7 +12,7 @@ DESCRIPTION = "The applyd binary: server-side apply for Kubernetes operators"
 _MENTIONS = {
     "clients/python/pyproject.toml": r'\nversion = "(.*)"',
     "clients/java/pom.xml": r"<version>(.*)</version>",
-    "clients/dotnet/src/Applyd.csproj": r"<Version>(.*)</Version>",
+    "clients/dotnet/Directory.Build.props": r"<Version>(.*)</Version>",
     "deploy/helm/Chart.yaml": r"\nversion: (.*)\nappVersion: (.*)",
     "deploy/examples/helm/values.yaml": r"/applyd:(.*)",
     "deploy/examples/kustomize/kustomization.yaml": r"/applyd, newTag: (.*)}",

@@ -18,7 +18,8 @@ def test_the_wheel_in_a_new_environment_that_is_not_activated(dist, host, user, 
 
 def test_the_jar_in_a_new_maven_project(host, user, maven, kubeconfig, kubectl, tmp_path):
     folder = project("java", tmp_path)
-    assert "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0" in maven(host, "test", cwd=folder, env=user)
+    tested = maven(host, "test", "--activate-profiles=adapters", cwd=folder, env=user)
+    assert "Tests run: 1, Failures: 0, Errors: 0, Skipped: 0" in tested
 
     maven(host, "exec:exec", cwd=folder, env=user | {"KUBECONFIG": str(kubeconfig)})
     assert kubectl("get", "configmap", "from-java")["data"] == {"greeting": "hello"}

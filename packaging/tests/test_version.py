@@ -6,7 +6,7 @@ from applyd_dist.project import ROOT, VERSION, other_versions
 def test_all_parts_have_one_version_and_one_that_falls_behind_is_named(tmp_path):
     assert other_versions() == []
 
-    for part in ["clients/python", "clients/java", "clients/dotnet/src"]:
+    for part in ["clients/python", "clients/java", "clients/dotnet"]:
         (tmp_path / part).mkdir(parents=True)
         for file in filter(lambda it: it.is_file(), (ROOT / part).iterdir()):
             shutil.copy(file, tmp_path / part)

@@ -32,4 +32,27 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- A framework's BOM decides the versions of gRPC and protobuf. -->
+    <profile>
+      <id>bom</id>
+      <activation>
+        <property>
+          <name>bom.version</name>
+        </property>
+      </activation>
+      <dependencyManagement>
+        <dependencies>
+          <dependency>
+            <groupId>${bom.group}</groupId>
+            <artifactId>${bom.artifact}</artifactId>
+            <version>${bom.version}</version>
+            <type>pom</type>
+            <scope>import</scope>
+          </dependency>
+        </dependencies>
+      </dependencyManagement>
+    </profile>
+  </profiles>
 </project>

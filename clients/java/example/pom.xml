@@ -8,18 +8,13 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>applyd-example</artifactId>
-  <description>A small database operator on the Java Operator SDK</description>
+  <description>The Site operator, on the Java Operator SDK</description>
 
   <dependencies>
     <dependency>
       <groupId>io.applyd</groupId>
-      <artifactId>applyd-client</artifactId>
+      <artifactId>applyd-josdk</artifactId>
       <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.javaoperatorsdk</groupId>
-      <artifactId>operator-framework-core</artifactId>
-      <version>5.3.2</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -43,13 +38,34 @@
   </dependencies>
 
   <build>
+    <finalName>site-operator</finalName>
     <plugins>
       <plugin>
-        <groupId>org.codehaus.mojo</groupId>
-        <artifactId>exec-maven-plugin</artifactId>
-        <version>3.6.3</version>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
         <configuration>
-          <mainClass>com.example.database.DatabaseOperator</mainClass>
+          <includeScope>runtime</includeScope>
+          <overWriteReleases>true</overWriteReleases>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifest>
+              <mainClass>com.example.site.SiteOperator</mainClass>
+              <addClasspath>true</addClasspath>
+              <classpathPrefix>dependency</classpathPrefix>
+            </manifest>
+          </archive>
         </configuration>
       </plugin>
     </plugins>

@@ -67,4 +67,22 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>adapters</id>
+      <dependencies>
+        <dependency>
+          <groupId>io.applyd</groupId>
+          <artifactId>applyd-josdk</artifactId>
+          <version>${applyd.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>io.applyd</groupId>
+          <artifactId>applyd-spring-boot</artifactId>
+          <version>${applyd.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

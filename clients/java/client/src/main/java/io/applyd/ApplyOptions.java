@@ -4,6 +4,7 @@ import com.google.gson.JsonObject;
 import io.applyd.v1.ApplyRequest;
 import io.applyd.v1.DiffDetail;
 import io.applyd.v1.ObjectRef;
+import io.applyd.v1.OwnerEvent;
 import io.applyd.v1.PreviousSet;
 import io.applyd.v1.ReadinessRule;
 import java.time.Duration;
@@ -45,6 +46,36 @@ public final class ApplyOptions extends Options<ApplyOptions> {
   /** Makes this object, as it was read from the cluster, the controller of every object. */
   public ApplyOptions owner(Object owner) {
     this.owner = Objects.requireNonNull(owner, "owner");
+    return this;
+  }
+
+  /** With an owner: a foreground deletion of it waits for these objects. */
+  public ApplyOptions blockOwnerDeletion(boolean block) {
+    request.setBlockOwnerDeletion(block);
+    return this;
+  }
+
+  /**
+   * With an owner and {@link #prune}: a finalizer, such as "example.com/cleanup", that applyd puts on the owner if the
+   * garbage collector would not delete every member. {@link FinalizeOptions#finalizer} takes it off.
+   */
+  public ApplyOptions finalizer(String finalizer) {
+    request.setFinalizer(finalizer);
+    return this;
+  }
+
+  /**
+   * With an owner and {@link #prune}: succeeds an operator that wrote under these managers. Of its objects that refer
+   * to the owner, those of the call become ours and the others are pruned.
+   */
+  public ApplyOptions takeOver(String... managers) {
+    request.getTakeOverBuilder().addAllManagers(List.of(managers));
+    return this;
+  }
+
+  /** With {@link #takeOver}: kinds of leftovers that the call has no object of, such as "Ingress.networking.k8s.io". */
+  public ApplyOptions takeOverKinds(String... kinds) {
+    request.getTakeOverBuilder().addAllKinds(List.of(kinds));
     return this;
   }
 
@@ -125,6 +156,12 @@ public final class ApplyOptions extends Options<ApplyOptions> {
   /** With an owner: records Kubernetes Events on it, for what was written or failed. */
   public ApplyOptions recordEvents(boolean recordEvents) {
     request.setRecordEvents(recordEvents);
+    return this;
+  }
+
+  /** With {@link #recordEvents}: adds Events of your own. */
+  public ApplyOptions events(OwnerEvent... events) {
+    request.addAllEvents(List.of(events));
     return this;
   }
 

@@ -69,7 +69,7 @@ public final class ApplydAsyncClient {
   public CompletableFuture<Outcome> applyStatus(
       Object object, Collection<?> conditions, Object status, StatusOptions options) {
     Item item = StatusManifest.of(object, conditions, status, codec);
-    return send(List.of(item), options.asApply().request(fieldManager, codec), options, event -> {});
+    return send(List.of(item), options.request(object, fieldManager, codec), options, event -> {});
   }
 
   /** See {@link ApplydClient#delete(Collection)}. */

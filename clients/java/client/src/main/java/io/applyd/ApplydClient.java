@@ -20,7 +20,7 @@ import java.util.function.Consumer;
  * an {@link ApplydException}. Interrupting the thread cancels the call, which then throws a
  * {@link java.util.concurrent.CancellationException}.
  */
-public final class ApplydClient implements AutoCloseable {
+public final class ApplydClient implements Applier, AutoCloseable {
   private final Connection connection;
   private final Codec codec;
   private final ApplydAsyncClient async;
@@ -28,8 +28,7 @@ public final class ApplydClient implements AutoCloseable {
   private final ApplydAsyncClient direct;
 
   private ApplydClient(Builder builder) {
-    boolean fabric8 = Classpath.has("io.fabric8.kubernetes.client.utils.KubernetesSerialization");
-    codec = new Codec(builder.serializer == null && fabric8 ? new Fabric8Serializer() : builder.serializer);
+    codec = builder.serializer == null ? Codec.byDefault() : new Codec(builder.serializer);
     connection = new Connection(builder.spawn == null
         ? new SidecarLink(Objects.requireNonNullElseGet(builder.endpoint, Endpoint::fromEnvironment))
         : new SpawnLink(builder.spawn.arguments()));
@@ -48,11 +47,13 @@ public final class ApplydClient implements AutoCloseable {
   }
 
   /** Applies with the default options. */
+  @Override
   public Outcome apply(Collection<?> objects) {
     return await(direct.apply(objects));
   }
 
   /** Makes the cluster hold these objects or {@link Item}s, in any order. Nulls and empty Optionals are skipped. */
+  @Override
   public Outcome apply(Collection<?> objects, ApplyOptions options) {
     return await(direct.apply(objects, options));
   }
@@ -63,6 +64,7 @@ public final class ApplydClient implements AutoCloseable {
   }
 
   /** Applies a status that holds only these conditions. */
+  @Override
   public Outcome applyStatus(Object object, Collection<?> conditions) {
     return await(direct.applyStatus(object, conditions));
   }
@@ -74,16 +76,19 @@ public final class ApplydClient implements AutoCloseable {
    * @param conditions {@link Condition}s, models or maps; one without an observedGeneration gets the object's
    * @param status the other fields of the status, as a model or a Map
    */
+  @Override
   public Outcome applyStatus(Object object, Collection<?> conditions, Object status, StatusOptions options) {
     return await(direct.applyStatus(object, conditions, status, options));
   }
 
   /** Deletes with the default options. */
+  @Override
   public Outcome delete(Collection<?> objects) {
     return await(direct.delete(objects));
   }
 
   /** Deletes objects, {@link Item}s or {@link ObjectRef}s. A uid or resourceVersion in one is a precondition. */
+  @Override
   public Outcome delete(Collection<?> objects, DeleteOptions options) {
     return await(direct.delete(objects, options));
   }
@@ -94,6 +99,7 @@ public final class ApplydClient implements AutoCloseable {
   }
 
   /** Finalizes with the default options. */
+  @Override
   public Outcome finalize(Object owner) {
     return await(direct.finalize(owner));
   }
@@ -102,6 +108,7 @@ public final class ApplydClient implements AutoCloseable {
    * Removes what was applied with prune for an owner that is being deleted. It never waits: call it again after
    * {@link Outcome#retryAfter}, and remove the owner's finalizer once it is {@link Outcome#ready}.
    */
+  @Override
   public Outcome finalize(Object owner, FinalizeOptions options) {
     return await(direct.finalize(owner, options));
   }

@@ -17,7 +17,8 @@ public final class ApplydException extends RuntimeException {
     this(new Outcome(List.of(), Map.of(), error, new Codec(null)));
   }
 
-  ApplydException(Outcome outcome) {
+  /** A failure with what happened before it. The outcome must have an {@link Outcome#error}. */
+  public ApplydException(Outcome outcome) {
     super(outcome.error().orElseThrow().getMessage());
     this.error = outcome.error().orElseThrow();
     this.outcome = outcome;

@@ -3,6 +3,7 @@ package io.applyd;
 import io.applyd.internal.Announcement;
 import io.applyd.internal.Binary;
 import io.applyd.internal.Failures;
+import io.applyd.internal.TestDefaults;
 import io.grpc.Channel;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
@@ -69,7 +70,7 @@ final class Child {
   private void run(List<String> arguments, Dialer dialer) {
     Process process;
     try {
-      process = Binary.start(new ProcessBuilder(new ArrayList<>(arguments)));
+      process = Binary.start(TestDefaults.confine(new ProcessBuilder(new ArrayList<>(arguments))));
     } catch (IOException | RuntimeException failure) {
       channel.completeExceptionally(Failures.unavailable(String.valueOf(failure.getMessage()), false));
       gone.complete(null);

@@ -37,6 +37,12 @@ final class Codec {
     this.serializer = serializer;
   }
 
+  /** With fabric8's serializer, if the application has that. */
+  static Codec byDefault() {
+    boolean fabric8 = Classpath.has("io.fabric8.kubernetes.client.utils.KubernetesSerialization");
+    return new Codec(fabric8 ? new Fabric8Serializer() : null);
+  }
+
   static IllegalArgumentException needsSerializer(Class<?> type) {
     return new NoSerializer(type);
   }

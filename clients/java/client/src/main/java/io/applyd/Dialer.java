@@ -4,8 +4,7 @@ import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.shaded.io.netty.channel.Channel;
 import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
 import io.grpc.netty.shaded.io.netty.channel.EventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.grpc.netty.shaded.io.netty.channel.nio.NioIoHandler;
+import io.grpc.netty.shaded.io.netty.channel.nio.NioEventLoopGroup;
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioDomainSocketChannel;
 import io.grpc.netty.shaded.io.netty.channel.socket.nio.NioSocketChannel;
 import io.grpc.netty.shaded.io.netty.util.concurrent.DefaultThreadFactory;
@@ -16,8 +15,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Sets up gRPC channels, which share one event loop. */
 final class Dialer implements AutoCloseable {
-  private final EventLoopGroup loop =
-      new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("applyd", true), NioIoHandler.newFactory());
+  // Its successor came with gRPC 1.83, and the BOMs of Quarkus and Spring Boot hold gRPC back.
+  @SuppressWarnings("deprecation")
+  private final EventLoopGroup loop = new NioEventLoopGroup(1, new DefaultThreadFactory("applyd", true));
 
   NettyChannelBuilder to(Endpoint endpoint) {
     NettyChannelBuilder builder = NettyChannelBuilder.forAddress(endpoint.address());

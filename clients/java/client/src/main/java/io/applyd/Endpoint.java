@@ -1,5 +1,6 @@
 package io.applyd;
 
+import io.applyd.internal.TestDefaults;
 import io.grpc.netty.shaded.io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -15,7 +16,7 @@ record Endpoint(String text, SocketAddress address) {
   private static final Pattern HOST_AND_PORT = Pattern.compile("(.+):(\\d{1,5})");
 
   static Endpoint fromEnvironment() {
-    String text = System.getenv("APPLYD_ENDPOINT");
+    String text = System.getProperty(TestDefaults.ENDPOINT, System.getenv("APPLYD_ENDPOINT"));
     return parse(text == null || text.isBlank() ? "127.0.0.1:50051" : text);
   }
 

@@ -20,6 +20,12 @@ public final class FinalizeOptions extends Options<FinalizeOptions> {
     return this;
   }
 
+  /** The one of {@link ApplyOptions#finalizer}. applyd takes it off the owner once the outcome is ready. */
+  public FinalizeOptions finalizer(String finalizer) {
+    request.setFinalizer(finalizer);
+    return this;
+  }
+
   /** Reports what would go, and deletes nothing. */
   public FinalizeOptions dryRun(boolean dryRun) {
     request.setDryRun(dryRun);

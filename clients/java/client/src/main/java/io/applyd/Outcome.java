@@ -43,6 +43,11 @@ public final class Outcome {
         .collect(Collectors.toMap(event -> identity(event.getObject()), Progress::getReadiness, (old, last) -> last));
   }
 
+  /** Starts an outcome for a stub of {@link Applier}. */
+  public static OutcomeBuilder builder() {
+    return new OutcomeBuilder();
+  }
+
   /** How each object ended, in the order that they did. */
   public List<ObjectResult> results() {
     return select(ApplyResponse::hasResult, ApplyResponse::getResult);

@@ -1,6 +1,9 @@
 package io.applyd;
 
-/** How a status is applied. It has no owner or prune: a call that holds only a status would prune every child. */
+import io.applyd.v1.ApplyRequest;
+import io.applyd.v1.OwnerEvent;
+
+/** How a status is applied. It has no prune: a call that holds only a status would prune every child. */
 public final class StatusOptions extends Options<StatusOptions> {
   private final ApplyOptions apply = new ApplyOptions();
 
@@ -28,13 +31,21 @@ public final class StatusOptions extends Options<StatusOptions> {
     return this;
   }
 
+  /** Records these Kubernetes Events on the object, which then needs its uid. */
+  public StatusOptions events(OwnerEvent... events) {
+    apply.events(events);
+    return this;
+  }
+
   /** Asks for the live object, for {@link Outcome#objectAs}. */
   public StatusOptions returnObjects(boolean returnObjects) {
     apply.returnObjects(returnObjects);
     return this;
   }
 
-  ApplyOptions asApply() {
-    return apply;
+  ApplyRequest.Builder request(Object object, String defaultManager, Codec codec) {
+    ApplyRequest.Builder request = apply.request(defaultManager, codec);
+    // Events are recorded on a call's owner.
+    return request.getEventsCount() == 0 ? request : request.setOwner(codec.reference(object)).setRecordEvents(true);
   }
 }

@@ -15,12 +15,19 @@ import org.junit.jupiter.api.extension.ParameterResolver;
  *
  * <p>Each test gets a fake of its own, the same one as its {@code @BeforeEach} methods. A fake that a constructor or
  * a {@code @BeforeAll} method asks for serves the whole class instead.
+ *
+ * <p>While the class runs, a client with default settings reaches the fake or nothing: see {@link FakeCluster}.
  */
 public final class ApplydExtension implements ParameterResolver, AfterEachCallback, AfterAllCallback {
   private static final Map<Class<?>, Function<FakeCluster, Object>> PARAMETERS = Map.of(
       FakeCluster.class, fake -> fake,
       ApplydClient.class, FakeCluster::client,
       ApplydAsyncClient.class, fake -> fake.client().async());
+
+  /** Shuts off the real cluster at once, since a test class's static fields are set before any callback. */
+  public ApplydExtension() {
+    DefaultCluster.shutOff();
+  }
 
   @Override
   public boolean supportsParameter(ParameterContext parameter, ExtensionContext context) {

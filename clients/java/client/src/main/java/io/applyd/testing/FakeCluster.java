@@ -2,12 +2,21 @@ package io.applyd.testing;
 
 import io.applyd.ApplydClient;
 import io.applyd.ApplydException;
+import io.applyd.fake.v1.ActAsRequest;
 import io.applyd.fake.v1.BindClaimRequest;
 import io.applyd.fake.v1.FailRequestsRequest;
 import io.applyd.fake.v1.FakeServiceGrpc;
 import io.applyd.fake.v1.MarkFailedRequest;
 import io.applyd.fake.v1.MarkReadyRequest;
 import io.applyd.fake.v1.ResetRequest;
+import io.applyd.fake.v1.RestoreRequest;
+import io.applyd.fake.v1.SetAutoReadyRequest;
+import io.applyd.fake.v1.SnapshotRequest;
+import io.applyd.fake.v1.TakeRightsRequest;
+import io.applyd.fake.v1.TakeRightsResponse;
+import io.applyd.fake.v1.TakeWritesRequest;
+import io.applyd.fake.v1.TakeWritesResponse;
+import io.applyd.fake.v1.Write;
 import io.applyd.internal.Failures;
 import io.applyd.v1.ObjectRef;
 import io.grpc.Deadline;
@@ -24,6 +33,9 @@ import java.util.function.Function;
  *
  * <p>No controller runs in the fake, so a test plays their part here. Those methods take what
  * {@link ApplydClient#reference} takes, and fail with an {@link ApplydException}.
+ *
+ * <p>The latest fake that is open is also the default cluster of this JVM, for fabric8 and for applyd's own clients.
+ * Once none is open they reach nothing, until JUnit has finished the test class.
  */
 public final class FakeCluster implements AutoCloseable {
   private static final long CONTROL_SECONDS = 60;
@@ -34,6 +46,7 @@ public final class FakeCluster implements AutoCloseable {
   private FakeCluster(FakeProcess process) {
     this.process = process;
     client = clientBuilder("test").build();
+    DefaultCluster.add(process);
   }
 
   /**
@@ -69,7 +82,7 @@ public final class FakeCluster implements AutoCloseable {
     return process.kubeconfig();
   }
 
-  /** Removes every object but the initial namespaces, and every pending failure. */
+  /** Returns the fake to its state at start. Snapshots stay. */
   public void reset() {
     control(stub -> stub.reset(ResetRequest.getDefaultInstance()));
   }
@@ -98,6 +111,79 @@ public final class FakeCluster implements AutoCloseable {
     control(stub -> stub.failRequests(failure));
   }
 
+  /** From now on workloads become ready, Jobs complete and claims bind by themselves. */
+  public void autoReady() {
+    autoReady(true);
+  }
+
+  /** Turns {@link #autoReady()} on or off. */
+  public void autoReady(boolean enabled) {
+    control(stub -> stub.setAutoReady(SetAutoReadyRequest.newBuilder().setEnabled(enabled).build()));
+  }
+
+  /** Keeps all objects as they are now, for {@link #restore()}. */
+  public void snapshot() {
+    snapshot("");
+  }
+
+  /** Keeps all objects as they are now under a name. */
+  public void snapshot(String name) {
+    control(stub -> stub.snapshot(SnapshotRequest.newBuilder().setName(name).build()));
+  }
+
+  /** Returns to the snapshot without a name. */
+  public void restore() {
+    restore("");
+  }
+
+  /** Brings back a snapshot's objects with their uids, and removes all others. */
+  public void restore(String name) {
+    control(stub -> stub.restore(RestoreRequest.newBuilder().setName(name).build()));
+  }
+
+  /** Acts as a ServiceAccount of the namespace "default". */
+  public void actAs(String serviceAccount) {
+    actAs(serviceAccount, "default");
+  }
+
+  /** Puts applyd, and whoever uses the kubeconfig's current context, under the rights of this ServiceAccount. */
+  public void actAs(String serviceAccount, String namespace) {
+    // The server would take it for the administrator, and a test of rights would pass for nothing.
+    if (serviceAccount.isEmpty()) {
+      throw new IllegalArgumentException("actAs needs the name of a ServiceAccount");
+    }
+    control(stub ->
+        stub.actAs(ActAsRequest.newBuilder().setServiceAccount(serviceAccount).setNamespace(namespace).build()));
+  }
+
+  /** Ends {@link #actAs}. */
+  public void actAsAdministrator() {
+    control(stub -> stub.actAs(ActAsRequest.getDefaultInstance()));
+  }
+
+  /**
+   * The writes that clients have made since the last such call, oldest first.
+   *
+   * @throws IllegalStateException if there were more than the fake keeps
+   */
+  public List<Write> takeWrites() {
+    TakeWritesResponse taken = control(stub -> stub.takeWrites(TakeWritesRequest.getDefaultInstance()));
+    if (taken.getDropped() > 0) {
+      throw new IllegalStateException("the fake has dropped " + taken.getDropped() + " writes: take them more often");
+    }
+    return taken.getWritesList();
+  }
+
+  /** Takes the rights, with roles that are named "operator". */
+  public TakeRightsResponse takeRights() {
+    return takeRights("operator");
+  }
+
+  /** The rights that have been used since the last such call, and as YAML the smallest roles that grant them. */
+  public TakeRightsResponse takeRights(String roleName) {
+    return control(stub -> stub.takeRights(TakeRightsRequest.newBuilder().setRoleName(roleName).build()));
+  }
+
   private <T> T control(Function<FakeServiceGrpc.FakeServiceBlockingStub, T> call) {
     Deadline deadline = Deadline.after(CONTROL_SECONDS, TimeUnit.SECONDS);
     try {
@@ -109,6 +195,7 @@ public final class FakeCluster implements AutoCloseable {
 
   @Override
   public void close() {
+    DefaultCluster.remove(process);
     client.close();
     process.close();
   }

@@ -11,14 +11,18 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** One {@code applyd serve --fake}, with a folder of its own. It exits with this JVM, which holds its stdin. */
 final class FakeProcess implements AutoCloseable {
   private static final long START_SECONDS = 60;
+  private static final Pattern SERVER = Pattern.compile("https?://127\\.0\\.0\\.1:\\d+");
 
   private final Path folder;
   private Process process;
+  private String server;
   private String endpoint;
 
   private FakeProcess(Path folder) {
@@ -38,6 +42,11 @@ final class FakeProcess implements AutoCloseable {
 
   String endpoint() {
     return endpoint;
+  }
+
+  /** The URL in the kubeconfig's current context. */
+  String server() {
+    return server;
   }
 
   Path kubeconfig() {
@@ -61,6 +70,10 @@ final class FakeProcess implements AutoCloseable {
       throw new IOException("applyd did not start: " + Files.readString(log));
     }
     endpoint = Announcement.parse(announcement).endpoint();
+    // The current context's cluster is listed last.
+    server = SERVER.matcher(Files.readString(kubeconfig())).results().map(MatchResult::group)
+        .reduce((earlier, later) -> later)
+        .orElseThrow(() -> new IOException("the fake's kubeconfig names no server on loopback"));
   }
 
   @Override

@@ -1,2 +1,2 @@
-/** Runs an operator's tests on applyd's fake Kubernetes API server. Only the extension needs JUnit. */
+/** Runs an operator's tests on applyd's fake Kubernetes API server. FakeCluster needs no JUnit. */
 package io.applyd.testing;

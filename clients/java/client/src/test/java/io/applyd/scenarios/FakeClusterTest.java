@@ -2,10 +2,13 @@ package io.applyd.scenarios;
 
 import static io.applyd.scenarios.Scene.actions;
 import static io.applyd.scenarios.Scene.failure;
+import static io.applyd.v1.ErrorKind.ERROR_KIND_FORBIDDEN;
 import static io.applyd.v1.ErrorKind.ERROR_KIND_INVALID;
 import static io.applyd.v1.ErrorKind.ERROR_KIND_NOT_FOUND;
 import static io.applyd.v1.ResultAction.RESULT_ACTION_CREATED;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.applyd.ApplyOptions;
 import io.applyd.ApplydAsyncClient;
@@ -14,6 +17,8 @@ import io.applyd.ApplydException;
 import io.applyd.Condition;
 import io.applyd.Outcome;
 import io.applyd.fake.v1.FailRequestsRequest;
+import io.applyd.fake.v1.TakeRightsResponse;
+import io.applyd.fake.v1.Write;
 import io.applyd.testing.ApplydExtension;
 import io.applyd.testing.FakeCluster;
 import io.applyd.v1.ObjectRef;
@@ -64,6 +69,68 @@ class FakeClusterTest {
     fake.client().apply(List.of(Manifests.CONFIG_MAP));
     fake.reset();
     assertThat(actions(fake.client().apply(List.of(Manifests.CONFIG_MAP)))).containsExactly(RESULT_ACTION_CREATED);
+  }
+
+  @Test
+  void workloadsBecomeReadyByThemselvesWhileThatIsOn(FakeCluster fake, ApplydClient client) {
+    fake.autoReady();
+    assertThat(client.apply(WEB, WAITING).ready()).isTrue();
+
+    fake.autoReady(false);
+    assertThat(client.apply(List.of(Manifests.DEPLOYMENT.replace("web:1", "web:2"))).ready()).isFalse();
+  }
+
+  @Test
+  void restoreReturnsToASnapshot(FakeCluster fake, ApplydClient client) {
+    fake.snapshot("empty");
+    String uid = client.apply(WEB).results().get(0).getObject().getUid();
+    fake.snapshot();
+
+    fake.restore("empty");
+    assertThat(actions(client.apply(WEB))).containsExactly(RESULT_ACTION_CREATED);
+    fake.restore();
+    assertThat(client.apply(WEB).results().get(0).getObject().getUid()).isEqualTo(uid);
+    assertThat(failure(() -> fake.restore("absent")).kind()).isEqualTo(ERROR_KIND_NOT_FOUND);
+  }
+
+  @Test
+  void secondApplyWritesNothing(FakeCluster fake, ApplydClient client) {
+    client.apply(WEB);
+    assertThat(fake.takeWrites()).extracting(write -> write.getObject().getName(), Write::getFieldManager)
+        .containsExactly(tuple("web", "test"));
+
+    client.apply(WEB);
+    assertThat(fake.takeWrites()).isEmpty();
+  }
+
+  @Test
+  void rightsThatWereUsedSufficeAndNoMore(FakeCluster fake, ApplydClient client) {
+    fake.snapshot();
+    client.apply(WEB);
+    TakeRightsResponse used = fake.takeRights("web");
+    assertThat(used.getRightsList()).anyMatch(right -> right.getResource().equals("deployments"));
+    assertThat(fake.takeRights().getRightsList()).isEmpty();
+
+    fake.restore();
+    client.apply(List.of(used.getRoles(), "{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}", """
+        apiVersion: rbac.authorization.k8s.io/v1
+        kind: RoleBinding
+        metadata: {name: web}
+        roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: web}
+        subjects: [{kind: ServiceAccount, name: web, namespace: default}]
+        """));
+    fake.actAs("web");
+    assertThat(actions(client.apply(WEB))).containsExactly(RESULT_ACTION_CREATED);
+    assertThat(failure(() -> client.apply(List.of(Manifests.CONFIG_MAP))).kind()).isEqualTo(ERROR_KIND_FORBIDDEN);
+
+    fake.actAsAdministrator();
+    assertThat(actions(client.apply(List.of(Manifests.CONFIG_MAP)))).containsExactly(RESULT_ACTION_CREATED);
+  }
+
+  @Test
+  void actingNeedsAnAccount(FakeCluster fake) {
+    assertThat(failure(() -> fake.actAs("default", "absent")).kind()).isEqualTo(ERROR_KIND_NOT_FOUND);
+    assertThatIllegalArgumentException().isThrownBy(() -> fake.actAs(""));
   }
 
   @Test

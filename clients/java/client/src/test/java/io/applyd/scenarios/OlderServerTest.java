@@ -21,6 +21,7 @@ import io.applyd.v1.FinalizeRequest;
 import io.applyd.v1.FinalizeResponse;
 import io.applyd.v1.GetInfoRequest;
 import io.applyd.v1.GetInfoResponse;
+import io.applyd.v1.OwnerEvent;
 import io.applyd.v1.Summary;
 import io.grpc.Server;
 import io.grpc.Status;
@@ -111,11 +112,14 @@ class OlderServerTest {
     Item item = Item.of(Manifests.CONFIG_MAP).after("Job/a").readyWhen("true").failedWhen("false").runOnce(true)
         .restartOn("Secret/b").growClaims(true).adopt(true).watchFields(".status");
     ApplyOptions options = new ApplyOptions().readinessRule("Lamp", "true", "").helmHooks(true).recordEvents(true)
-        .prune(true).previousSet("old", "").pruneWhenReady(true).pruneBlockersFirst(true).reads(OWNER);
+        .prune(true).previousSet("old", "").pruneWhenReady(true).pruneBlockersFirst(true).reads(OWNER)
+        .blockOwnerDeletion(true).takeOver("old").finalizer("a.io/b").events(OwnerEvent.getDefaultInstance());
     assertThat(failure(() -> client.apply(List.of(item), options)).getMessage().split("\"")).contains(
         "after", "ready_when", "failed_when", "run_once", "restart_on", "grow_claims", "adopt_one", "readiness_rules",
         "helm_hooks", "record_events", "prune_previous", "prune_when_ready", "prune_blockers_first", "reads",
-        "watch_fields");
+        "watch_fields", "block_owner_deletion", "take_over", "finalizer", "events");
+    assertThat(failure(() -> client.finalize(OWNER, new FinalizeOptions().finalizer("a.io/b"))))
+        .hasMessageContaining("\"finalizer\"");
     assertThat(received).hasOnlyElementsOfType(GetInfoRequest.class);
   }
 

@@ -59,6 +59,20 @@ class OptionsTest {
   }
 
   @Test
+  void ownerCanBeBlockedAndGivenAFinalizer() {
+    ConfigMap owner = client.apply(List.of(scene.configMap("owner", "")), new ApplyOptions().returnObjects(true))
+        .objectAs("ConfigMap", "owner", ConfigMap.class);
+    ConfigMap elsewhere = ours.edit().editMetadata().withNamespace("default").withName(scene.namespace).endMetadata()
+        .build();
+    client.apply(List.of(ours, elsewhere),
+        new ApplyOptions().owner(owner).prune(true).blockOwnerDeletion(true).finalizer("example.com/cleanup"));
+
+    assertThat(scene.live(ours, ConfigMap.class).getMetadata().getOwnerReferences().get(0).getBlockOwnerDeletion())
+        .isTrue();
+    assertThat(scene.live(owner, ConfigMap.class).getFinalizers()).containsExactly("example.com/cleanup");
+  }
+
+  @Test
   void driftIsReportedAndMigrationRemovesIt() {
     client.apply(List.of(ours.edit().addToData("extra", "a").build()), as("legacy"));
     assertThat(client.apply(List.of(ours), new ApplyOptions().reportDrift(true)).drift().get(0).getFieldsList())
