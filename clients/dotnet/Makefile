@@ -1,4 +1,4 @@
-# `make test` checks the stubs and the layout. Where a NuGet feed answers, it also builds, lints and runs the tests.
+# `make test` checks the stubs, the layout and the tutorial. Where a NuGet feed answers, it also builds, lints and runs the tests.
 
 include ../../.ci/client.mk
 
@@ -17,10 +17,10 @@ GRPC := $(APPLYD_TOOLS)/grpc-csharp
 PROTOS := $(patsubst $(ROOT)/proto/%,%,$(wildcard $(ROOT)/proto/applyd/v1/*.proto $(ROOT)/proto/applyd/fake/v1/*.proto))
 RESTORE_SECONDS := 40
 
-.PHONY: test test-restored tools fresh-stubs stubs check-stubs check-whitespace
+.PHONY: test test-restored tools fresh-stubs stubs check-stubs check-whitespace check-tutorial example
 
 # Only a feed that cannot be reached (NU1301) or that hangs (124) is a reason to skip. Any other fault of the restore fails.
-test: check-stubs check-whitespace
+test: check-stubs check-whitespace check-tutorial
 	@log=$$(timeout $(RESTORE_SECONDS) $(DOTNET) restore tests --disable-build-servers 2>&1); status=$$?; \
 	skipped='.NET SKIPPED: the client was neither compiled nor tested, because'; \
 	if [ $$status = 0 ]; then $(MAKE) test-restored; \
@@ -51,3 +51,9 @@ check-stubs: fresh-stubs
 
 check-whitespace: tools
 	$(DOTNET) format whitespace --folder --verify-no-changes
+
+check-tutorial:
+	awk -f check-tutorial.awk example/*.cs example/deploy/* tests/ExampleTests.cs "$(ROOT)/docs/tutorial-dotnet.md"
+
+example: tools
+	$(DOTNET) build example --disable-build-servers

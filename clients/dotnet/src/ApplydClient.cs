@@ -67,6 +67,9 @@ public sealed class ApplydClient : IApplydClient, IDisposable
             DryRun = options.DryRun,
             MigrateFrom = options.MigrateFrom,
             ReturnObjects = options.ReturnObjects,
+            Owner = options.Events.Count > 0 ? resource : null,
+            RecordEvents = options.Events.Count > 0,
+            Events = options.Events,
             Timeout = options.Timeout,
             RequiredFeatures = options.RequiredFeatures,
         };

@@ -89,6 +89,18 @@ public sealed class ApplyOptions : RequestOptions
     /// was read, with its resourceVersion, or an <see cref="ObjectRef"/> for one that was not found. Nulls are skipped.
     /// </summary>
     public IReadOnlyList<object?> Reads { get; init; } = [];
+
+    /// <inheritdoc cref="ApplyRequest.BlockOwnerDeletion"/>
+    public bool BlockOwnerDeletion { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.TakeOver"/>
+    public TakeOver? TakeOver { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Finalizer"/>
+    public string? Finalizer { get; init; }
+
+    /// <inheritdoc cref="ApplyRequest.Events"/>
+    public IReadOnlyList<OwnerEvent> Events { get; init; } = [];
 }
 
 /// <summary>The options of a status apply.</summary>
@@ -108,6 +120,9 @@ public sealed class StatusOptions : RequestOptions
 
     /// <inheritdoc cref="ApplyRequest.ReturnObjects"/>
     public bool ReturnObjects { get; init; }
+
+    /// <summary>Kubernetes Events to record on the resource, which must then have its uid.</summary>
+    public IReadOnlyList<OwnerEvent> Events { get; init; } = [];
 }
 
 /// <summary>The options of a delete.</summary>
@@ -143,6 +158,9 @@ public sealed class FinalizeOptions : RequestOptions
 
     /// <inheritdoc cref="FinalizeRequest.AllowDataLoss"/>
     public bool AllowDataLoss { get; init; }
+
+    /// <inheritdoc cref="FinalizeRequest.Finalizer"/>
+    public string? Finalizer { get; init; }
 }
 
 /// <summary>The options of a watch, which has no timeout.</summary>

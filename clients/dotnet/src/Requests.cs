@@ -37,6 +37,10 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         HelmHooks = options.HelmHooks,
         RecordEvents = options.RecordEvents,
         Reads = { options.Reads.OfType<object>().Select(codec.VersionedReference) },
+        BlockOwnerDeletion = options.BlockOwnerDeletion,
+        TakeOver = options.TakeOver,
+        Finalizer = options.Finalizer ?? "",
+        Events = { options.Events },
     };
 
     public DeleteRequest Delete(IEnumerable<object?> objects, DeleteOptions options)
@@ -61,6 +65,7 @@ internal sealed class Requests(ObjectCodec codec, string? defaultManager)
         Namespace = options.Namespace ?? "",
         DryRun = options.DryRun,
         AllowDataLoss = options.AllowDataLoss,
+        Finalizer = options.Finalizer ?? "",
     };
 
     public WatchRequest Watch(WatchOptions options) => new()

@@ -15,7 +15,7 @@ internal sealed class ContractTests(Scene scene)
 
         That(outcome.Ready && outcome.RetryAfter is null);
         Sequence([new Condition("Ready", "True", "Ready")], outcome.Conditions());
-        Json("""{"colour": "blue"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
+        SameJson("""{"colour": "blue"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
     }
 
     public async Task no_op()
@@ -49,7 +49,7 @@ internal sealed class ContractTests(Scene scene)
         var outcome = await Gives(ResultAction.Configured, Client.ApplyAsync([scene.ConfigMap()], new() { Force = true }));
 
         Equal(Resolution.Forced, outcome.Conflicts.Single().Resolution);
-        Json("""{"colour": "blue"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
+        SameJson("""{"colour": "blue"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
     }
 
     public async Task dry_run()
@@ -60,7 +60,7 @@ internal sealed class ContractTests(Scene scene)
 
         var change = outcome.Diffs.Single().Changes.Single();
         Equal((".data.colour", "\"red\"", "\"blue\""), (change.Path, change.BeforeJson, change.AfterJson));
-        Json("""{"colour": "red"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
+        SameJson("""{"colour": "red"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
     }
 
     public async Task immutable()
@@ -132,7 +132,7 @@ internal sealed class ContractTests(Scene scene)
 
         await Fails(ErrorKind.Stale, () => Client.ApplyAsync([scene.ConfigMap("old")], new() { Owner = older, Prune = true }));
 
-        Json("""{"colour": "new"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
+        SameJson("""{"colour": "new"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
     }
 
     public async Task two_calls()
@@ -158,7 +158,7 @@ internal sealed class ContractTests(Scene scene)
         var live = await scene.LiveAsync(stale);
         Equal("18", (string?)live["spec"]!["version"]);
         That(live["status"]!["conditions"]![0]!.AsObject().Remove("lastTransitionTime"));
-        Json("""
+        SameJson("""
             {"observedGeneration": 1, "conditions": [
               {"type": "Ready", "status": "False", "reason": "Progressing", "message": "Starting", "observedGeneration": 1}]}
             """, live["status"]);
@@ -176,7 +176,7 @@ internal sealed class ContractTests(Scene scene)
         var edited = await Client.EditAsync(read, copy => copy["data"]!["d"] = "4", new() { ReturnObject = true });
 
         Equal(ResultAction.Configured, edited.Result.Action);
-        Json("""{"a": "1", "b": "2", "c": "3", "d": "4"}""", edited.ObjectAs<JsonObject>()["data"]);
+        SameJson("""{"a": "1", "b": "2", "c": "3", "d": "4"}""", edited.ObjectAs<JsonObject>()["data"]);
         Equal(null, read["data"]!["d"]);
         await Fails(ErrorKind.NotFound, () => Client.PatchAsync(scene.ConfigMap(name: "absent"), Patch.Merge("{}")));
     }
@@ -188,7 +188,7 @@ internal sealed class ContractTests(Scene scene)
 
         var extracted = await Client.ExtractAsync(scene.ConfigMap());
 
-        Json("""{"colour": "blue"}""", extracted.ObjectAs<JsonObject>()["data"]);
+        SameJson("""{"colour": "blue"}""", extracted.ObjectAs<JsonObject>()["data"]);
         Equal("other", extracted.Owners.Single(field => field.Path == ".data.size").Manager.Name);
         await Gives(ResultAction.Unchanged, Client.ApplyAsync([extracted.ObjectAs<JsonObject>()]));
     }

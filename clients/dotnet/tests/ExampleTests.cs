@@ -1,77 +1,105 @@
-using System.Text.Json;
-using DatabaseOperator;
+using System.Diagnostics;
+using System.Text.RegularExpressions;
+using Applyd.KubeOps;
+using Applyd.KubeOps.Testing;
+using k8s;
+using KubeOps.KubernetesClient;
+using KubeOps.Operator;
+using Microsoft.Extensions.DependencyInjection;
+using Microsoft.Extensions.Hosting;
 
 namespace Applyd.Tests;
 
-/// <summary>Unit tests of the example operator, on the fake.</summary>
+/// <summary>The example operator.</summary>
 internal sealed class ExampleTests(Scene scene)
 {
-    private JsonObject Secret => scene.Object("v1", "Secret", "orders");
-
-    private JsonObject Claim => scene.Object("v1", "PersistentVolumeClaim", "orders");
-
-    public async Task a_database_is_ready_once_its_parts_are()
+    public async Task the_tutorials_operator_makes_a_site_ready_under_the_tutorials_role()
     {
-        var database = await scene.CreateDatabaseAsync();
+        var project = Directory.CreateTempSubdirectory("applyd-");
+        try
+        {
+            var deploy = project.CreateSubdirectory("deploy").FullName;
+            foreach (var file in Directory.EnumerateFiles(Path.Combine(AppContext.BaseDirectory, "data", "site")))
+            {
+                File.Copy(file, Path.Combine(deploy, Path.GetFileName(file)));
+            }
 
-        var starting = await ReconcileAsync(database);
-
-        Equal("5 Created; not ready", starting.ToString());
-        That(starting.RetryAfter > TimeSpan.Zero);
-        Equal("False Progressing", await ReadyConditionAsync(database));
-
-        var volume = await scene.Cluster.BindClaimAsync(Claim);
-        await scene.Cluster.MarkReadyAsync(scene.Object("apps/v1", "StatefulSet", "orders"));
-
-        Equal("5 Unchanged; ready", (await ReconcileAsync(database)).ToString());
-        Equal("True Ready", await ReadyConditionAsync(database));
-        Equal(volume, (string?)(await scene.LiveAsync(Claim))["spec"]!["volumeName"]);
+            await PrintRoleAsync(project.FullName);
+            await TutorialsTestAsync(deploy);
+        }
+        finally
+        {
+            project.Delete(recursive: true);
+        }
     }
 
-    public async Task the_password_is_generated_once()
+    public static async Task the_manifests_are_those_of_the_other_languages()
     {
-        var database = await scene.CreateDatabaseAsync();
-        await ReconcileAsync(database);
-        var first = (await scene.LiveAsync(Secret))["data"]!["password"]!.ToJsonString();
+        using var cluster = await FakeCluster.StartAsync();
+        var shop = KubernetesYaml.Deserialize<Site>(Scene.Read("site/shop.yaml"));
+        var manifests = new Parts(shop).All.Select(part => part is Item item ? item.Content : part);
+        await cluster.Client.ApplyAsync([Scene.Read("site/children.yaml")]);
 
-        await ReconcileAsync(database);
+        // Under one manager, a field that is missing here would be removed, and one too many would be added.
+        var outcome = await cluster.Client.ApplyAsync(manifests, new() { DryRun = true });
 
-        Json(first, (await scene.LiveAsync(Secret))["data"]!["password"]);
+        Equal("1 Configured, 7 Unchanged; not ready", outcome.ToString());
+        Sequence([".data.password"], outcome.Diffs.Single().Changes.Select(change => change.Path));
     }
 
-    public async Task the_ingress_goes_with_the_host()
+    public static Task a_site_without_a_host_has_no_ingress_and_its_services_url()
     {
-        var exposed = await ReconcileAsync(await scene.CreateDatabaseAsync("""{"size": "1Gi", "version": "17", "host": "db.example.com"}"""));
+        var parts = new Parts(new() { Metadata = new() { Name = "shop", NamespaceProperty = "retail" } });
 
-        var hidden = await ReconcileAsync(await scene.CreateDatabaseAsync());
-
-        Equal(ResultAction.Created, exposed.Result("Ingress", "orders").Action);
-        Equal(ResultAction.Deleted, hidden.Result("Ingress", "orders").Action);
+        Equal((7, "http://shop.retail.svc"), (parts.All.Count(part => part is not null), parts.Url));
+        return Task.CompletedTask;
     }
 
-    public async Task the_claim_alone_has_no_owner()
+    public static async Task clients_with_default_settings_find_the_fake()
     {
-        await ReconcileAsync(await scene.CreateDatabaseAsync());
+        using var cluster = await FakeCluster.StartAsync();
+        Equal((cluster.Kubeconfig, cluster.Endpoint), (Environment.GetEnvironmentVariable("KUBECONFIG"), Environment.GetEnvironmentVariable("APPLYD_ENDPOINT")));
+        using var applyd = new ApplydClient(new() { FieldManager = "test" });
+        using var kubernetes = new KubernetesClient();
 
-        Equal(null, (await scene.LiveAsync(Claim))["metadata"]!["ownerReferences"]);
-        Equal("Database", (string?)(await scene.LiveAsync(Secret))["metadata"]!["ownerReferences"]![0]!["kind"]);
+        await applyd.ApplyAsync([Scene.Read("site/crd.yaml"), Scene.Read("site/shop.yaml")]);
+
+        Equal("1.0", (await kubernetes.GetAsync<Site>("shop", "default"))?.Spec.Version);
     }
 
-    public async Task a_failure_reaches_the_status()
+    private async Task PrintRoleAsync(string project)
     {
-        var database = await scene.CreateDatabaseAsync("""{"size": "plenty", "version": "17"}""");
-
-        await ReconcileAsync(database);
-
-        Equal("False Invalid", await ReadyConditionAsync(database));
+        var arguments = Regex.Match(Scene.Read("tutorial-dotnet.md"), "^applyd (rbac [^`]*)", RegexOptions.Multiline).Groups[1].Value;
+        using var fake = Process.GetProcessById(scene.Cluster.ProcessId);
+        using var shell = Process.Start(new ProcessStartInfo("sh", ["-c", $"\"$0\" {arguments}", fake.MainModule!.FileName]) { WorkingDirectory = project })!;
+        await shell.WaitForExitAsync();
+        Equal(0, shell.ExitCode);
     }
 
-    private Task<Outcome> ReconcileAsync(JsonObject database) =>
-        new Reconciler(scene.Cluster.Client).ReconcileAsync(database.Deserialize<Database>(Database.Json)!);
-
-    private async Task<string> ReadyConditionAsync(JsonObject database)
+    private static async Task TutorialsTestAsync(string deploy)
     {
-        var condition = (await scene.LiveAsync(database))["status"]!["conditions"]![0]!;
-        return $"{condition["status"]} {condition["reason"]}";
+        using var cluster = await FakeCluster.StartAsync();
+        string[] files = ["crd.yaml", "role.yaml", "operator.yaml", "shop.yaml"];
+        await cluster.Client.ApplyAsync(files.Select(file => File.ReadAllText(Path.Combine(deploy, file))));
+        await cluster.AutoReadyAsync();
+        await cluster.ActAsAsync("site-operator");
+
+        var builder = Host.CreateEmptyApplicationBuilder(new());
+        builder.Services.AddKubernetesOperator(settings => settings.AutoAttachFinalizers = false)
+            .AddController<SiteController, Site>()
+            .AddApplyd<Site>(new() { FieldManager = "site-operator" });
+        builder.Services.UseFakeCluster(cluster);
+        using var host = builder.Build();
+        await host.StartAsync();
+
+        // The loop throws unless the Site is ready within a minute.
+        using var minute = new CancellationTokenSource(TimeSpan.FromMinutes(1));
+        var kubernetes = host.Services.GetRequiredService<IKubernetesClient>();
+        while (await kubernetes.GetAsync<Site>("shop", "default") is not { Status.Conditions: [{ Status: "True" }] })
+        {
+            await Task.Delay(50, minute.Token);
+        }
+
+        await host.StopAsync();
     }
 }

@@ -49,8 +49,8 @@ internal sealed class ModelTests(Scene scene)
         await Client.EditAsync(withZeros, playlist => playlist.Metadata.Finalizers = ["example.com/tidy"]);
 
         var live = await scene.LiveAsync(withZeros);
-        Json("""["example.com/tidy"]""", live["metadata"]!["finalizers"]);
-        Json("""{"volume": 7, "tracks": ["intro", "outro"]}""", live["spec"]);
+        SameJson("""["example.com/tidy"]""", live["metadata"]!["finalizers"]);
+        SameJson("""{"volume": 7, "tracks": ["intro", "outro"]}""", live["spec"]);
     }
 
     public async Task a_model_loses_its_nulls()
@@ -60,7 +60,7 @@ internal sealed class ModelTests(Scene scene)
 
         await Client.ApplyAsync([lamp]);
 
-        Json("""{"colour": "WarmWhite", "timer": 30}""", (await scene.LiveAsync(lamp))["spec"]);
+        SameJson("""{"colour": "WarmWhite", "timer": 30}""", (await scene.LiveAsync(lamp))["spec"]);
     }
 
     public async Task text_maps_and_apply_configurations_keep_their_nulls()
@@ -74,7 +74,7 @@ internal sealed class ModelTests(Scene scene)
         foreach (var form in forms)
         {
             var outcome = await Client.ApplyAsync([form], new() { Namespace = scene.Namespace, DryRun = true, ReturnObjects = true });
-            Json("""{"colour": "red", "timer": null}""", outcome.ObjectAs<LampConfiguration>("Lamp", "sample").ToManifest()["spec"]);
+            SameJson("""{"colour": "red", "timer": null}""", outcome.ObjectAs<LampConfiguration>("Lamp", "sample").ToManifest()["spec"]);
         }
     }
 
@@ -87,7 +87,7 @@ internal sealed class ModelTests(Scene scene)
 
         var outcome = await client.ApplyAsync([lamp], new() { ReturnObjects = true });
 
-        Json("""{"colour": "warm-white", "timer": 30}""", (await scene.LiveAsync(lamp))["spec"]);
+        SameJson("""{"colour": "warm-white", "timer": 30}""", (await scene.LiveAsync(lamp))["spec"]);
         Equal(new LampSpec(Colour.WarmWhite, Timer: 30), outcome.ObjectAs<V1Lamp>("Lamp", "sample").Spec);
     }
 
@@ -125,7 +125,7 @@ internal sealed class ModelTests(Scene scene)
 
         await Client.ApplyAsync([text]);
 
-        Json("""{"colour": "blue"}""", (await scene.LiveAsync(text))["data"]);
+        SameJson("""{"colour": "blue"}""", (await scene.LiveAsync(text))["data"]);
     }
 
     public async Task a_secret_shows_in_no_ToString_or_error()

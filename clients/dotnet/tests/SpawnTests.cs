@@ -20,7 +20,7 @@ internal sealed class SpawnTests(Scene scene)
         await client.PatchAsync(scene.ConfigMap(name: "map-7"), Patch.Merge("data: {colour: red}"));
         client.Dispose();
 
-        Json("""{"colour": "red"}""", (await scene.LiveAsync(scene.ConfigMap(name: "map-7")))["data"]);
+        SameJson("""{"colour": "red"}""", (await scene.LiveAsync(scene.ConfigMap(name: "map-7")))["data"]);
         That(stage.Started is [var only] && !Stage.IsRunning(only));
         // A killed child would have left its socket.
         Sequence([], Directory.GetDirectories(stage.PathOf("")));
@@ -84,7 +84,7 @@ internal sealed class SpawnTests(Scene scene)
 
         await client.ApplyAsync([scene.ConfigMap()]);
 
-        Json("""{"colour": "blue"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
+        SameJson("""{"colour": "blue"}""", (await scene.LiveAsync(scene.ConfigMap()))["data"]);
     }
 
     public async Task a_child_that_stops_early_is_quoted_and_the_next_call_tries_again()

@@ -27,7 +27,7 @@ namespace Applyd.V1 {
             "ChVhcHBseWQvdjEvYXBwbHkucHJvdG8SCWFwcGx5ZC52MRoUYXBwbHlkL3Yx",
             "L2RpZmYucHJvdG8aGGFwcGx5ZC92MS9tYW5pZmVzdC5wcm90bxoWYXBwbHlk",
             "L3YxL29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90bxoeZ29v",
-            "Z2xlL3Byb3RvYnVmL2R1cmF0aW9uLnByb3RvIscECgxBcHBseVJlcXVlc3QS",
+            "Z2xlL3Byb3RvYnVmL2R1cmF0aW9uLnByb3RvIscFCgxBcHBseVJlcXVlc3QS",
             "JgoJbWFuaWZlc3RzGAEgAygLMhMuYXBwbHlkLnYxLk1hbmlmZXN0EhUKDWZp",
             "ZWxkX21hbmFnZXIYAiABKAkSDQoFZm9yY2UYAyABKAgSDwoHZHJ5X3J1bhgE",
             "IAEoCBIRCgluYW1lc3BhY2UYBSABKAkSIwoFb3duZXIYBiABKAsyFC5hcHBs",
@@ -40,35 +40,42 @@ namespace Applyd.V1 {
             "GBAgAygJEhgKEG93bmVyX2dlbmVyYXRpb24YESABKAMSMQoPcmVhZGluZXNz",
             "X3J1bGVzGBIgAygLMhguYXBwbHlkLnYxLlJlYWRpbmVzc1J1bGUSEgoKaGVs",
             "bV9ob29rcxgTIAEoCBIVCg1yZWNvcmRfZXZlbnRzGBQgASgIEiMKBXJlYWRz",
-            "GBUgAygLMhQuYXBwbHlkLnYxLk9iamVjdFJlZiJGCg1SZWFkaW5lc3NSdWxl",
-            "EgwKBGtpbmQYASABKAkSEgoKcmVhZHlfd2hlbhgCIAEoCRITCgtmYWlsZWRf",
-            "d2hlbhgDIAEoCSKuAQoFUHJ1bmUSDwoHZW5hYmxlZBgBIAEoCBIQCghzZXRf",
-            "bmFtZRgCIAEoCRITCgthbGxvd19lbXB0eRgDIAEoCBIXCg9hbGxvd19kYXRh",
-            "X2xvc3MYBCABKAgSKAoIcHJldmlvdXMYBSADKAsyFi5hcHBseWQudjEuUHJl",
-            "dmlvdXNTZXQSEgoKd2hlbl9yZWFkeRgGIAEoCBIWCg5ibG9ja2Vyc19maXJz",
-            "dBgHIAEoCCI2CgtQcmV2aW91c1NldBIVCg1maWVsZF9tYW5hZ2VyGAEgASgJ",
-            "EhAKCHNldF9uYW1lGAIgASgJIqECCg1BcHBseVJlc3BvbnNlEh8KBHBsYW4Y",
-            "ASABKAsyDy5hcHBseWQudjEuUGxhbkgAEicKCGNvbmZsaWN0GAIgASgLMhMu",
-            "YXBwbHlkLnYxLkNvbmZsaWN0SAASHwoEZGlmZhgDIAEoCzIPLmFwcGx5ZC52",
-            "MS5EaWZmSAASIQoFZHJpZnQYBCABKAsyEC5hcHBseWQudjEuRHJpZnRIABIp",
-            "CgZyZXN1bHQYBSABKAsyFy5hcHBseWQudjEuT2JqZWN0UmVzdWx0SAASJwoI",
-            "cHJvZ3Jlc3MYBiABKAsyEy5hcHBseWQudjEuUHJvZ3Jlc3NIABIlCgdzdW1t",
-            "YXJ5GAcgASgLMhIuYXBwbHlkLnYxLlN1bW1hcnlIAEIHCgVldmVudCLNAQoI",
-            "Q29uZmxpY3QSJAoGb2JqZWN0GAEgASgLMhQuYXBwbHlkLnYxLk9iamVjdFJl",
-            "ZhIMCgRwYXRoGAIgASgJEigKB21hbmFnZXIYAyABKAsyFy5hcHBseWQudjEu",
-            "RmllbGRNYW5hZ2VyEhEKCWxpdmVfanNvbhgEIAEoCRITCgt3YW50ZWRfanNv",
-            "bhgFIAEoCRIQCghyZWRhY3RlZBgGIAEoCBIpCgpyZXNvbHV0aW9uGAcgASgO",
-            "MhUuYXBwbHlkLnYxLlJlc29sdXRpb24iZwoFRHJpZnQSJAoGb2JqZWN0GAEg",
-            "ASgLMhQuYXBwbHlkLnYxLk9iamVjdFJlZhIlCgZmaWVsZHMYAiADKAsyFS5h",
-            "cHBseWQudjEuT3duZWRGaWVsZBIRCgl0cnVuY2F0ZWQYAyABKAgqbwoKUmVz",
-            "b2x1dGlvbhIaChZSRVNPTFVUSU9OX1VOU1BFQ0lGSUVEEAASFgoSUkVTT0xV",
-            "VElPTl9CTE9DS0VEEAESFQoRUkVTT0xVVElPTl9GT1JDRUQQAhIWChJSRVNP",
-            "TFVUSU9OX1lJRUxERUQQA0IcCgxpby5hcHBseWQudjFQAaoCCUFwcGx5ZC5W",
-            "MWIGcHJvdG8z"));
+            "GBUgAygLMhQuYXBwbHlkLnYxLk9iamVjdFJlZhIcChRibG9ja19vd25lcl9k",
+            "ZWxldGlvbhgWIAEoCBImCgl0YWtlX292ZXIYFyABKAsyEy5hcHBseWQudjEu",
+            "VGFrZU92ZXISEQoJZmluYWxpemVyGBggASgJEiUKBmV2ZW50cxgZIAMoCzIV",
+            "LmFwcGx5ZC52MS5Pd25lckV2ZW50IisKCFRha2VPdmVyEhAKCG1hbmFnZXJz",
+            "GAEgAygJEg0KBWtpbmRzGAIgAygJIj4KCk93bmVyRXZlbnQSDgoGcmVhc29u",
+            "GAEgASgJEg8KB21lc3NhZ2UYAiABKAkSDwoHd2FybmluZxgDIAEoCCJGCg1S",
+            "ZWFkaW5lc3NSdWxlEgwKBGtpbmQYASABKAkSEgoKcmVhZHlfd2hlbhgCIAEo",
+            "CRITCgtmYWlsZWRfd2hlbhgDIAEoCSKuAQoFUHJ1bmUSDwoHZW5hYmxlZBgB",
+            "IAEoCBIQCghzZXRfbmFtZRgCIAEoCRITCgthbGxvd19lbXB0eRgDIAEoCBIX",
+            "Cg9hbGxvd19kYXRhX2xvc3MYBCABKAgSKAoIcHJldmlvdXMYBSADKAsyFi5h",
+            "cHBseWQudjEuUHJldmlvdXNTZXQSEgoKd2hlbl9yZWFkeRgGIAEoCBIWCg5i",
+            "bG9ja2Vyc19maXJzdBgHIAEoCCI2CgtQcmV2aW91c1NldBIVCg1maWVsZF9t",
+            "YW5hZ2VyGAEgASgJEhAKCHNldF9uYW1lGAIgASgJIqECCg1BcHBseVJlc3Bv",
+            "bnNlEh8KBHBsYW4YASABKAsyDy5hcHBseWQudjEuUGxhbkgAEicKCGNvbmZs",
+            "aWN0GAIgASgLMhMuYXBwbHlkLnYxLkNvbmZsaWN0SAASHwoEZGlmZhgDIAEo",
+            "CzIPLmFwcGx5ZC52MS5EaWZmSAASIQoFZHJpZnQYBCABKAsyEC5hcHBseWQu",
+            "djEuRHJpZnRIABIpCgZyZXN1bHQYBSABKAsyFy5hcHBseWQudjEuT2JqZWN0",
+            "UmVzdWx0SAASJwoIcHJvZ3Jlc3MYBiABKAsyEy5hcHBseWQudjEuUHJvZ3Jl",
+            "c3NIABIlCgdzdW1tYXJ5GAcgASgLMhIuYXBwbHlkLnYxLlN1bW1hcnlIAEIH",
+            "CgVldmVudCLNAQoIQ29uZmxpY3QSJAoGb2JqZWN0GAEgASgLMhQuYXBwbHlk",
+            "LnYxLk9iamVjdFJlZhIMCgRwYXRoGAIgASgJEigKB21hbmFnZXIYAyABKAsy",
+            "Fy5hcHBseWQudjEuRmllbGRNYW5hZ2VyEhEKCWxpdmVfanNvbhgEIAEoCRIT",
+            "Cgt3YW50ZWRfanNvbhgFIAEoCRIQCghyZWRhY3RlZBgGIAEoCBIpCgpyZXNv",
+            "bHV0aW9uGAcgASgOMhUuYXBwbHlkLnYxLlJlc29sdXRpb24iZwoFRHJpZnQS",
+            "JAoGb2JqZWN0GAEgASgLMhQuYXBwbHlkLnYxLk9iamVjdFJlZhIlCgZmaWVs",
+            "ZHMYAiADKAsyFS5hcHBseWQudjEuT3duZWRGaWVsZBIRCgl0cnVuY2F0ZWQY",
+            "AyABKAgqbwoKUmVzb2x1dGlvbhIaChZSRVNPTFVUSU9OX1VOU1BFQ0lGSUVE",
+            "EAASFgoSUkVTT0xVVElPTl9CTE9DS0VEEAESFQoRUkVTT0xVVElPTl9GT1JD",
+            "RUQQAhIWChJSRVNPTFVUSU9OX1lJRUxERUQQA0IcCgxpby5hcHBseWQudjFQ",
+            "AaoCCUFwcGx5ZC5WMWIGcHJvdG8z"));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.DiffReflection.Descriptor, global::Applyd.V1.ManifestReflection.Descriptor, global::Applyd.V1.ObjectReflection.Descriptor, global::Applyd.V1.ResultReflection.Descriptor, global::Google.Protobuf.WellKnownTypes.DurationReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(new[] {typeof(global::Applyd.V1.Resolution), }, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyRequest), global::Applyd.V1.ApplyRequest.Parser, new[]{ "Manifests", "FieldManager", "Force", "DryRun", "Namespace", "Owner", "Adopt", "MigrateFrom", "Prune", "Wait", "Preflight", "ReturnObjects", "AlwaysSend", "ReportDrift", "Diff", "RequiredFeatures", "OwnerGeneration", "ReadinessRules", "HelmHooks", "RecordEvents", "Reads" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ApplyRequest), global::Applyd.V1.ApplyRequest.Parser, new[]{ "Manifests", "FieldManager", "Force", "DryRun", "Namespace", "Owner", "Adopt", "MigrateFrom", "Prune", "Wait", "Preflight", "ReturnObjects", "AlwaysSend", "ReportDrift", "Diff", "RequiredFeatures", "OwnerGeneration", "ReadinessRules", "HelmHooks", "RecordEvents", "Reads", "BlockOwnerDeletion", "TakeOver", "Finalizer", "Events" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.TakeOver), global::Applyd.V1.TakeOver.Parser, new[]{ "Managers", "Kinds" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.OwnerEvent), global::Applyd.V1.OwnerEvent.Parser, new[]{ "Reason", "Message", "Warning" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.ReadinessRule), global::Applyd.V1.ReadinessRule.Parser, new[]{ "Kind", "ReadyWhen", "FailedWhen" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.Prune), global::Applyd.V1.Prune.Parser, new[]{ "Enabled", "SetName", "AllowEmpty", "AllowDataLoss", "Previous", "WhenReady", "BlockersFirst" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.PreviousSet), global::Applyd.V1.PreviousSet.Parser, new[]{ "FieldManager", "SetName" }, null, null, null, null),
@@ -165,6 +172,10 @@ namespace Applyd.V1 {
       helmHooks_ = other.helmHooks_;
       recordEvents_ = other.recordEvents_;
       reads_ = other.reads_.Clone();
+      blockOwnerDeletion_ = other.blockOwnerDeletion_;
+      takeOver_ = other.takeOver_ != null ? other.takeOver_.Clone() : null;
+      finalizer_ = other.finalizer_;
+      events_ = other.events_.Clone();
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -491,6 +502,67 @@ namespace Applyd.V1 {
       get { return reads_; }
     }
 
+    /// <summary>Field number for the "block_owner_deletion" field.</summary>
+    public const int BlockOwnerDeletionFieldNumber = 22;
+    private bool blockOwnerDeletion_;
+    /// <summary>
+    /// With owner: its references have blockOwnerDeletion, so a foreground deletion waits for these objects.
+    /// On OpenShift that takes the right to update the owner's finalizers.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool BlockOwnerDeletion {
+      get { return blockOwnerDeletion_; }
+      set {
+        blockOwnerDeletion_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "take_over" field.</summary>
+    public const int TakeOverFieldNumber = 23;
+    private global::Applyd.V1.TakeOver takeOver_;
+    /// <summary>
+    /// With owner and prune: succeed an operator that did not use applyd.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public global::Applyd.V1.TakeOver TakeOver {
+      get { return takeOver_; }
+      set {
+        takeOver_ = value;
+      }
+    }
+
+    /// <summary>Field number for the "finalizer" field.</summary>
+    public const int FinalizerFieldNumber = 24;
+    private string finalizer_ = "";
+    /// <summary>
+    /// With owner and prune: a finalizer, such as "example.com/cleanup", that applyd puts on the owner before
+    /// it writes a member that the garbage collector would not delete. Finalize takes it off.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string Finalizer {
+      get { return finalizer_; }
+      set {
+        finalizer_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "events" field.</summary>
+    public const int EventsFieldNumber = 25;
+    private static readonly pb::FieldCodec<global::Applyd.V1.OwnerEvent> _repeated_events_codec
+        = pb::FieldCodec.ForMessage(202, global::Applyd.V1.OwnerEvent.Parser);
+    private readonly pbc::RepeatedField<global::Applyd.V1.OwnerEvent> events_ = new pbc::RepeatedField<global::Applyd.V1.OwnerEvent>();
+    /// <summary>
+    /// With record_events: Events of the caller's own, recorded beside applyd's.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<global::Applyd.V1.OwnerEvent> Events {
+      get { return events_; }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -527,6 +599,10 @@ namespace Applyd.V1 {
       if (HelmHooks != other.HelmHooks) return false;
       if (RecordEvents != other.RecordEvents) return false;
       if(!reads_.Equals(other.reads_)) return false;
+      if (BlockOwnerDeletion != other.BlockOwnerDeletion) return false;
+      if (!object.Equals(TakeOver, other.TakeOver)) return false;
+      if (Finalizer != other.Finalizer) return false;
+      if(!events_.Equals(other.events_)) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -555,6 +631,10 @@ namespace Applyd.V1 {
       if (HelmHooks != false) hash ^= HelmHooks.GetHashCode();
       if (RecordEvents != false) hash ^= RecordEvents.GetHashCode();
       hash ^= reads_.GetHashCode();
+      if (BlockOwnerDeletion != false) hash ^= BlockOwnerDeletion.GetHashCode();
+      if (takeOver_ != null) hash ^= TakeOver.GetHashCode();
+      if (Finalizer.Length != 0) hash ^= Finalizer.GetHashCode();
+      hash ^= events_.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -642,6 +722,19 @@ namespace Applyd.V1 {
         output.WriteBool(RecordEvents);
       }
       reads_.WriteTo(output, _repeated_reads_codec);
+      if (BlockOwnerDeletion != false) {
+        output.WriteRawTag(176, 1);
+        output.WriteBool(BlockOwnerDeletion);
+      }
+      if (takeOver_ != null) {
+        output.WriteRawTag(186, 1);
+        output.WriteMessage(TakeOver);
+      }
+      if (Finalizer.Length != 0) {
+        output.WriteRawTag(194, 1);
+        output.WriteString(Finalizer);
+      }
+      events_.WriteTo(output, _repeated_events_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -721,6 +814,19 @@ namespace Applyd.V1 {
         output.WriteBool(RecordEvents);
       }
       reads_.WriteTo(ref output, _repeated_reads_codec);
+      if (BlockOwnerDeletion != false) {
+        output.WriteRawTag(176, 1);
+        output.WriteBool(BlockOwnerDeletion);
+      }
+      if (takeOver_ != null) {
+        output.WriteRawTag(186, 1);
+        output.WriteMessage(TakeOver);
+      }
+      if (Finalizer.Length != 0) {
+        output.WriteRawTag(194, 1);
+        output.WriteString(Finalizer);
+      }
+      events_.WriteTo(ref output, _repeated_events_codec);
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -784,6 +890,16 @@ namespace Applyd.V1 {
         size += 2 + 1;
       }
       size += reads_.CalculateSize(_repeated_reads_codec);
+      if (BlockOwnerDeletion != false) {
+        size += 2 + 1;
+      }
+      if (takeOver_ != null) {
+        size += 2 + pb::CodedOutputStream.ComputeMessageSize(TakeOver);
+      }
+      if (Finalizer.Length != 0) {
+        size += 2 + pb::CodedOutputStream.ComputeStringSize(Finalizer);
+      }
+      size += events_.CalculateSize(_repeated_events_codec);
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -858,6 +974,19 @@ namespace Applyd.V1 {
         RecordEvents = other.RecordEvents;
       }
       reads_.Add(other.reads_);
+      if (other.BlockOwnerDeletion != false) {
+        BlockOwnerDeletion = other.BlockOwnerDeletion;
+      }
+      if (other.takeOver_ != null) {
+        if (takeOver_ == null) {
+          TakeOver = new global::Applyd.V1.TakeOver();
+        }
+        TakeOver.MergeFrom(other.TakeOver);
+      }
+      if (other.Finalizer.Length != 0) {
+        Finalizer = other.Finalizer;
+      }
+      events_.Add(other.events_);
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
 
@@ -968,6 +1097,25 @@ namespace Applyd.V1 {
           }
           case 170: {
             reads_.AddEntriesFrom(input, _repeated_reads_codec);
+            break;
+          }
+          case 176: {
+            BlockOwnerDeletion = input.ReadBool();
+            break;
+          }
+          case 186: {
+            if (takeOver_ == null) {
+              TakeOver = new global::Applyd.V1.TakeOver();
+            }
+            input.ReadMessage(TakeOver);
+            break;
+          }
+          case 194: {
+            Finalizer = input.ReadString();
+            break;
+          }
+          case 202: {
+            events_.AddEntriesFrom(input, _repeated_events_codec);
             break;
           }
         }
@@ -1082,6 +1230,534 @@ namespace Applyd.V1 {
             reads_.AddEntriesFrom(ref input, _repeated_reads_codec);
             break;
           }
+          case 176: {
+            BlockOwnerDeletion = input.ReadBool();
+            break;
+          }
+          case 186: {
+            if (takeOver_ == null) {
+              TakeOver = new global::Applyd.V1.TakeOver();
+            }
+            input.ReadMessage(TakeOver);
+            break;
+          }
+          case 194: {
+            Finalizer = input.ReadString();
+            break;
+          }
+          case 202: {
+            events_.AddEntriesFrom(ref input, _repeated_events_codec);
+            break;
+          }
+        }
+      }
+    }
+    #endif
+
+  }
+
+  /// <summary>
+  /// Takes over the objects to which a former operator gave a reference to the call's owner, as controller or not.
+  /// Those that the call has are adopted, and the former operator's fields become ours, as with migrate_from.
+  /// The others are pruned. An object without such a reference is left alone.
+  /// </summary>
+  [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
+  public sealed partial class TakeOver : pb::IMessage<TakeOver>
+  #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      , pb::IBufferMessage
+  #endif
+  {
+    private static readonly pb::MessageParser<TakeOver> _parser = new pb::MessageParser<TakeOver>(() => new TakeOver());
+    private pb::UnknownFieldSet _unknownFields;
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pb::MessageParser<TakeOver> Parser { get { return _parser; } }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pbr::MessageDescriptor Descriptor {
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[1]; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    pbr::MessageDescriptor pb::IMessage.Descriptor {
+      get { return Descriptor; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public TakeOver() {
+      OnConstruction();
+    }
+
+    partial void OnConstruction();
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public TakeOver(TakeOver other) : this() {
+      managers_ = other.managers_.Clone();
+      kinds_ = other.kinds_.Clone();
+      _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public TakeOver Clone() {
+      return new TakeOver(this);
+    }
+
+    /// <summary>Field number for the "managers" field.</summary>
+    public const int ManagersFieldNumber = 1;
+    private static readonly pb::FieldCodec<string> _repeated_managers_codec
+        = pb::FieldCodec.ForString(10);
+    private readonly pbc::RepeatedField<string> managers_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// The former operator's field managers, as in migrate_from. Without any, nothing is taken over.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> Managers {
+      get { return managers_; }
+    }
+
+    /// <summary>Field number for the "kinds" field.</summary>
+    public const int KindsFieldNumber = 2;
+    private static readonly pb::FieldCodec<string> _repeated_kinds_codec
+        = pb::FieldCodec.ForString(18);
+    private readonly pbc::RepeatedField<string> kinds_ = new pbc::RepeatedField<string>();
+    /// <summary>
+    /// Kinds that it may have left behind and that the call has no object of: KIND.GROUP, or KIND in the core group.
+    /// A leftover Secret is pruned only if this names Secret.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public pbc::RepeatedField<string> Kinds {
+      get { return kinds_; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override bool Equals(object other) {
+      return Equals(other as TakeOver);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Equals(TakeOver other) {
+      if (ReferenceEquals(other, null)) {
+        return false;
+      }
+      if (ReferenceEquals(other, this)) {
+        return true;
+      }
+      if(!managers_.Equals(other.managers_)) return false;
+      if(!kinds_.Equals(other.kinds_)) return false;
+      return Equals(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override int GetHashCode() {
+      int hash = 1;
+      hash ^= managers_.GetHashCode();
+      hash ^= kinds_.GetHashCode();
+      if (_unknownFields != null) {
+        hash ^= _unknownFields.GetHashCode();
+      }
+      return hash;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override string ToString() {
+      return pb::JsonFormatter.ToDiagnosticString(this);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void WriteTo(pb::CodedOutputStream output) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      output.WriteRawMessage(this);
+    #else
+      managers_.WriteTo(output, _repeated_managers_codec);
+      kinds_.WriteTo(output, _repeated_kinds_codec);
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(output);
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalWriteTo(ref pb::WriteContext output) {
+      managers_.WriteTo(ref output, _repeated_managers_codec);
+      kinds_.WriteTo(ref output, _repeated_kinds_codec);
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(ref output);
+      }
+    }
+    #endif
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public int CalculateSize() {
+      int size = 0;
+      size += managers_.CalculateSize(_repeated_managers_codec);
+      size += kinds_.CalculateSize(_repeated_kinds_codec);
+      if (_unknownFields != null) {
+        size += _unknownFields.CalculateSize();
+      }
+      return size;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(TakeOver other) {
+      if (other == null) {
+        return;
+      }
+      managers_.Add(other.managers_);
+      kinds_.Add(other.kinds_);
+      _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(pb::CodedInputStream input) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      input.ReadRawMessage(this);
+    #else
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, input);
+            break;
+          case 10: {
+            managers_.AddEntriesFrom(input, _repeated_managers_codec);
+            break;
+          }
+          case 18: {
+            kinds_.AddEntriesFrom(input, _repeated_kinds_codec);
+            break;
+          }
+        }
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalMergeFrom(ref pb::ParseContext input) {
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, ref input);
+            break;
+          case 10: {
+            managers_.AddEntriesFrom(ref input, _repeated_managers_codec);
+            break;
+          }
+          case 18: {
+            kinds_.AddEntriesFrom(ref input, _repeated_kinds_codec);
+            break;
+          }
+        }
+      }
+    }
+    #endif
+
+  }
+
+  /// <summary>
+  /// A Kubernetes Event on the owner.
+  /// </summary>
+  [global::System.Diagnostics.DebuggerDisplayAttribute("{ToString(),nq}")]
+  public sealed partial class OwnerEvent : pb::IMessage<OwnerEvent>
+  #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      , pb::IBufferMessage
+  #endif
+  {
+    private static readonly pb::MessageParser<OwnerEvent> _parser = new pb::MessageParser<OwnerEvent>(() => new OwnerEvent());
+    private pb::UnknownFieldSet _unknownFields;
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pb::MessageParser<OwnerEvent> Parser { get { return _parser; } }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public static pbr::MessageDescriptor Descriptor {
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[2]; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    pbr::MessageDescriptor pb::IMessage.Descriptor {
+      get { return Descriptor; }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public OwnerEvent() {
+      OnConstruction();
+    }
+
+    partial void OnConstruction();
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public OwnerEvent(OwnerEvent other) : this() {
+      reason_ = other.reason_;
+      message_ = other.message_;
+      warning_ = other.warning_;
+      _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public OwnerEvent Clone() {
+      return new OwnerEvent(this);
+    }
+
+    /// <summary>Field number for the "reason" field.</summary>
+    public const int ReasonFieldNumber = 1;
+    private string reason_ = "";
+    /// <summary>
+    /// One word in UpperCamelCase, such as "InvalidSpec".
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string Reason {
+      get { return reason_; }
+      set {
+        reason_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "message" field.</summary>
+    public const int MessageFieldNumber = 2;
+    private string message_ = "";
+    /// <summary>
+    /// For people.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string Message {
+      get { return message_; }
+      set {
+        message_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
+    /// <summary>Field number for the "warning" field.</summary>
+    public const int WarningFieldNumber = 3;
+    private bool warning_;
+    /// <summary>
+    /// Its type is Warning, and not Normal.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Warning {
+      get { return warning_; }
+      set {
+        warning_ = value;
+      }
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override bool Equals(object other) {
+      return Equals(other as OwnerEvent);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public bool Equals(OwnerEvent other) {
+      if (ReferenceEquals(other, null)) {
+        return false;
+      }
+      if (ReferenceEquals(other, this)) {
+        return true;
+      }
+      if (Reason != other.Reason) return false;
+      if (Message != other.Message) return false;
+      if (Warning != other.Warning) return false;
+      return Equals(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override int GetHashCode() {
+      int hash = 1;
+      if (Reason.Length != 0) hash ^= Reason.GetHashCode();
+      if (Message.Length != 0) hash ^= Message.GetHashCode();
+      if (Warning != false) hash ^= Warning.GetHashCode();
+      if (_unknownFields != null) {
+        hash ^= _unknownFields.GetHashCode();
+      }
+      return hash;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public override string ToString() {
+      return pb::JsonFormatter.ToDiagnosticString(this);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void WriteTo(pb::CodedOutputStream output) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      output.WriteRawMessage(this);
+    #else
+      if (Reason.Length != 0) {
+        output.WriteRawTag(10);
+        output.WriteString(Reason);
+      }
+      if (Message.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteString(Message);
+      }
+      if (Warning != false) {
+        output.WriteRawTag(24);
+        output.WriteBool(Warning);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(output);
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalWriteTo(ref pb::WriteContext output) {
+      if (Reason.Length != 0) {
+        output.WriteRawTag(10);
+        output.WriteString(Reason);
+      }
+      if (Message.Length != 0) {
+        output.WriteRawTag(18);
+        output.WriteString(Message);
+      }
+      if (Warning != false) {
+        output.WriteRawTag(24);
+        output.WriteBool(Warning);
+      }
+      if (_unknownFields != null) {
+        _unknownFields.WriteTo(ref output);
+      }
+    }
+    #endif
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public int CalculateSize() {
+      int size = 0;
+      if (Reason.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(Reason);
+      }
+      if (Message.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(Message);
+      }
+      if (Warning != false) {
+        size += 1 + 1;
+      }
+      if (_unknownFields != null) {
+        size += _unknownFields.CalculateSize();
+      }
+      return size;
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(OwnerEvent other) {
+      if (other == null) {
+        return;
+      }
+      if (other.Reason.Length != 0) {
+        Reason = other.Reason;
+      }
+      if (other.Message.Length != 0) {
+        Message = other.Message;
+      }
+      if (other.Warning != false) {
+        Warning = other.Warning;
+      }
+      _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
+    }
+
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public void MergeFrom(pb::CodedInputStream input) {
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+      input.ReadRawMessage(this);
+    #else
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, input);
+            break;
+          case 10: {
+            Reason = input.ReadString();
+            break;
+          }
+          case 18: {
+            Message = input.ReadString();
+            break;
+          }
+          case 24: {
+            Warning = input.ReadBool();
+            break;
+          }
+        }
+      }
+    #endif
+    }
+
+    #if !GOOGLE_PROTOBUF_REFSTRUCT_COMPATIBILITY_MODE
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    void pb::IBufferMessage.InternalMergeFrom(ref pb::ParseContext input) {
+      uint tag;
+      while ((tag = input.ReadTag()) != 0) {
+      if ((tag & 7) == 4) {
+        // Abort on any end group tag.
+        return;
+      }
+      switch(tag) {
+          default:
+            _unknownFields = pb::UnknownFieldSet.MergeFieldFrom(_unknownFields, ref input);
+            break;
+          case 10: {
+            Reason = input.ReadString();
+            break;
+          }
+          case 18: {
+            Message = input.ReadString();
+            break;
+          }
+          case 24: {
+            Warning = input.ReadBool();
+            break;
+          }
         }
       }
     }
@@ -1107,7 +1783,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[1]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[3]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -1392,7 +2068,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[2]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[4]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -1826,7 +2502,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[3]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[5]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -2070,7 +2746,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[4]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[6]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -2654,7 +3330,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[5]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[7]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
@@ -3116,7 +3792,7 @@ namespace Applyd.V1 {
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public static pbr::MessageDescriptor Descriptor {
-      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[6]; }
+      get { return global::Applyd.V1.ApplyReflection.Descriptor.MessageTypes[8]; }
     }
 
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]

@@ -68,6 +68,30 @@ namespace Applyd.Fake.V1 {
     static readonly grpc::Marshaller<global::Applyd.Fake.V1.FailRequestsRequest> __Marshaller_applyd_fake_v1_FailRequestsRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.FailRequestsRequest.Parser));
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Marshaller<global::Applyd.Fake.V1.FailRequestsResponse> __Marshaller_applyd_fake_v1_FailRequestsResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.FailRequestsResponse.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.SetAutoReadyRequest> __Marshaller_applyd_fake_v1_SetAutoReadyRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.SetAutoReadyRequest.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.SetAutoReadyResponse> __Marshaller_applyd_fake_v1_SetAutoReadyResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.SetAutoReadyResponse.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.SnapshotRequest> __Marshaller_applyd_fake_v1_SnapshotRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.SnapshotRequest.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.SnapshotResponse> __Marshaller_applyd_fake_v1_SnapshotResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.SnapshotResponse.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.RestoreRequest> __Marshaller_applyd_fake_v1_RestoreRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.RestoreRequest.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.RestoreResponse> __Marshaller_applyd_fake_v1_RestoreResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.RestoreResponse.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.ActAsRequest> __Marshaller_applyd_fake_v1_ActAsRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.ActAsRequest.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.ActAsResponse> __Marshaller_applyd_fake_v1_ActAsResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.ActAsResponse.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.TakeWritesRequest> __Marshaller_applyd_fake_v1_TakeWritesRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.TakeWritesRequest.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.TakeWritesResponse> __Marshaller_applyd_fake_v1_TakeWritesResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.TakeWritesResponse.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.TakeRightsRequest> __Marshaller_applyd_fake_v1_TakeRightsRequest = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.TakeRightsRequest.Parser));
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Marshaller<global::Applyd.Fake.V1.TakeRightsResponse> __Marshaller_applyd_fake_v1_TakeRightsResponse = grpc::Marshallers.Create(__Helper_SerializeMessage, context => __Helper_DeserializeMessage(context, global::Applyd.Fake.V1.TakeRightsResponse.Parser));
 
     [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
     static readonly grpc::Method<global::Applyd.Fake.V1.ResetRequest, global::Applyd.Fake.V1.ResetResponse> __Method_Reset = new grpc::Method<global::Applyd.Fake.V1.ResetRequest, global::Applyd.Fake.V1.ResetResponse>(
@@ -109,6 +133,54 @@ namespace Applyd.Fake.V1 {
         __Marshaller_applyd_fake_v1_FailRequestsRequest,
         __Marshaller_applyd_fake_v1_FailRequestsResponse);
 
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Method<global::Applyd.Fake.V1.SetAutoReadyRequest, global::Applyd.Fake.V1.SetAutoReadyResponse> __Method_SetAutoReady = new grpc::Method<global::Applyd.Fake.V1.SetAutoReadyRequest, global::Applyd.Fake.V1.SetAutoReadyResponse>(
+        grpc::MethodType.Unary,
+        __ServiceName,
+        "SetAutoReady",
+        __Marshaller_applyd_fake_v1_SetAutoReadyRequest,
+        __Marshaller_applyd_fake_v1_SetAutoReadyResponse);
+
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Method<global::Applyd.Fake.V1.SnapshotRequest, global::Applyd.Fake.V1.SnapshotResponse> __Method_Snapshot = new grpc::Method<global::Applyd.Fake.V1.SnapshotRequest, global::Applyd.Fake.V1.SnapshotResponse>(
+        grpc::MethodType.Unary,
+        __ServiceName,
+        "Snapshot",
+        __Marshaller_applyd_fake_v1_SnapshotRequest,
+        __Marshaller_applyd_fake_v1_SnapshotResponse);
+
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Method<global::Applyd.Fake.V1.RestoreRequest, global::Applyd.Fake.V1.RestoreResponse> __Method_Restore = new grpc::Method<global::Applyd.Fake.V1.RestoreRequest, global::Applyd.Fake.V1.RestoreResponse>(
+        grpc::MethodType.Unary,
+        __ServiceName,
+        "Restore",
+        __Marshaller_applyd_fake_v1_RestoreRequest,
+        __Marshaller_applyd_fake_v1_RestoreResponse);
+
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Method<global::Applyd.Fake.V1.ActAsRequest, global::Applyd.Fake.V1.ActAsResponse> __Method_ActAs = new grpc::Method<global::Applyd.Fake.V1.ActAsRequest, global::Applyd.Fake.V1.ActAsResponse>(
+        grpc::MethodType.Unary,
+        __ServiceName,
+        "ActAs",
+        __Marshaller_applyd_fake_v1_ActAsRequest,
+        __Marshaller_applyd_fake_v1_ActAsResponse);
+
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Method<global::Applyd.Fake.V1.TakeWritesRequest, global::Applyd.Fake.V1.TakeWritesResponse> __Method_TakeWrites = new grpc::Method<global::Applyd.Fake.V1.TakeWritesRequest, global::Applyd.Fake.V1.TakeWritesResponse>(
+        grpc::MethodType.Unary,
+        __ServiceName,
+        "TakeWrites",
+        __Marshaller_applyd_fake_v1_TakeWritesRequest,
+        __Marshaller_applyd_fake_v1_TakeWritesResponse);
+
+    [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+    static readonly grpc::Method<global::Applyd.Fake.V1.TakeRightsRequest, global::Applyd.Fake.V1.TakeRightsResponse> __Method_TakeRights = new grpc::Method<global::Applyd.Fake.V1.TakeRightsRequest, global::Applyd.Fake.V1.TakeRightsResponse>(
+        grpc::MethodType.Unary,
+        __ServiceName,
+        "TakeRights",
+        __Marshaller_applyd_fake_v1_TakeRightsRequest,
+        __Marshaller_applyd_fake_v1_TakeRightsResponse);
+
     /// <summary>Service descriptor</summary>
     public static global::Google.Protobuf.Reflection.ServiceDescriptor Descriptor
     {
@@ -143,7 +215,8 @@ namespace Applyd.Fake.V1 {
       }
 
       /// <summary>
-      /// Returns the fake to its state at start: no objects but the initial namespaces, no pending failures.
+      /// Returns the fake to its state at start: only the objects that every cluster starts with, no pending
+      /// failures, nobody acted as, nothing recorded. Snapshots stay.
       /// </summary>
       /// <param name="request">The request to send to the server.</param>
       /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
@@ -156,7 +229,8 @@ namespace Applyd.Fake.V1 {
         return Reset(request, new grpc::CallOptions(headers, deadline, cancellationToken));
       }
       /// <summary>
-      /// Returns the fake to its state at start: no objects but the initial namespaces, no pending failures.
+      /// Returns the fake to its state at start: only the objects that every cluster starts with, no pending
+      /// failures, nobody acted as, nothing recorded. Snapshots stay.
       /// </summary>
       /// <param name="request">The request to send to the server.</param>
       /// <param name="options">The options for the call.</param>
@@ -167,7 +241,8 @@ namespace Applyd.Fake.V1 {
         return CallInvoker.BlockingUnaryCall(__Method_Reset, null, options, request);
       }
       /// <summary>
-      /// Returns the fake to its state at start: no objects but the initial namespaces, no pending failures.
+      /// Returns the fake to its state at start: only the objects that every cluster starts with, no pending
+      /// failures, nobody acted as, nothing recorded. Snapshots stay.
       /// </summary>
       /// <param name="request">The request to send to the server.</param>
       /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
@@ -180,7 +255,8 @@ namespace Applyd.Fake.V1 {
         return ResetAsync(request, new grpc::CallOptions(headers, deadline, cancellationToken));
       }
       /// <summary>
-      /// Returns the fake to its state at start: no objects but the initial namespaces, no pending failures.
+      /// Returns the fake to its state at start: only the objects that every cluster starts with, no pending
+      /// failures, nobody acted as, nothing recorded. Snapshots stay.
       /// </summary>
       /// <param name="request">The request to send to the server.</param>
       /// <param name="options">The options for the call.</param>
@@ -381,6 +457,298 @@ namespace Applyd.Fake.V1 {
       public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.FailRequestsResponse> FailRequestsAsync(global::Applyd.Fake.V1.FailRequestsRequest request, grpc::CallOptions options)
       {
         return CallInvoker.AsyncUnaryCall(__Method_FailRequests, null, options, request);
+      }
+      /// <summary>
+      /// While it is on, workloads become ready, Jobs complete and claims bind by themselves.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.SetAutoReadyResponse SetAutoReady(global::Applyd.Fake.V1.SetAutoReadyRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return SetAutoReady(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// While it is on, workloads become ready, Jobs complete and claims bind by themselves.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.SetAutoReadyResponse SetAutoReady(global::Applyd.Fake.V1.SetAutoReadyRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.BlockingUnaryCall(__Method_SetAutoReady, null, options, request);
+      }
+      /// <summary>
+      /// While it is on, workloads become ready, Jobs complete and claims bind by themselves.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.SetAutoReadyResponse> SetAutoReadyAsync(global::Applyd.Fake.V1.SetAutoReadyRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return SetAutoReadyAsync(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// While it is on, workloads become ready, Jobs complete and claims bind by themselves.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.SetAutoReadyResponse> SetAutoReadyAsync(global::Applyd.Fake.V1.SetAutoReadyRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.AsyncUnaryCall(__Method_SetAutoReady, null, options, request);
+      }
+      /// <summary>
+      /// Keeps all objects as they are now under a name.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.SnapshotResponse Snapshot(global::Applyd.Fake.V1.SnapshotRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return Snapshot(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Keeps all objects as they are now under a name.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.SnapshotResponse Snapshot(global::Applyd.Fake.V1.SnapshotRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.BlockingUnaryCall(__Method_Snapshot, null, options, request);
+      }
+      /// <summary>
+      /// Keeps all objects as they are now under a name.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.SnapshotResponse> SnapshotAsync(global::Applyd.Fake.V1.SnapshotRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return SnapshotAsync(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Keeps all objects as they are now under a name.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.SnapshotResponse> SnapshotAsync(global::Applyd.Fake.V1.SnapshotRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.AsyncUnaryCall(__Method_Snapshot, null, options, request);
+      }
+      /// <summary>
+      /// Brings back a snapshot's objects with their uids, and removes all others. NOT_FOUND if there is none.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.RestoreResponse Restore(global::Applyd.Fake.V1.RestoreRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return Restore(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Brings back a snapshot's objects with their uids, and removes all others. NOT_FOUND if there is none.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.RestoreResponse Restore(global::Applyd.Fake.V1.RestoreRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.BlockingUnaryCall(__Method_Restore, null, options, request);
+      }
+      /// <summary>
+      /// Brings back a snapshot's objects with their uids, and removes all others. NOT_FOUND if there is none.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.RestoreResponse> RestoreAsync(global::Applyd.Fake.V1.RestoreRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return RestoreAsync(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Brings back a snapshot's objects with their uids, and removes all others. NOT_FOUND if there is none.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.RestoreResponse> RestoreAsync(global::Applyd.Fake.V1.RestoreRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.AsyncUnaryCall(__Method_Restore, null, options, request);
+      }
+      /// <summary>
+      /// Puts the operator under test under RBAC: applyd itself, and whoever uses the current context of the
+      /// fake's kubeconfig. NOT_FOUND if the ServiceAccount does not exist.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.ActAsResponse ActAs(global::Applyd.Fake.V1.ActAsRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return ActAs(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Puts the operator under test under RBAC: applyd itself, and whoever uses the current context of the
+      /// fake's kubeconfig. NOT_FOUND if the ServiceAccount does not exist.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.ActAsResponse ActAs(global::Applyd.Fake.V1.ActAsRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.BlockingUnaryCall(__Method_ActAs, null, options, request);
+      }
+      /// <summary>
+      /// Puts the operator under test under RBAC: applyd itself, and whoever uses the current context of the
+      /// fake's kubeconfig. NOT_FOUND if the ServiceAccount does not exist.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.ActAsResponse> ActAsAsync(global::Applyd.Fake.V1.ActAsRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return ActAsAsync(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Puts the operator under test under RBAC: applyd itself, and whoever uses the current context of the
+      /// fake's kubeconfig. NOT_FOUND if the ServiceAccount does not exist.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.ActAsResponse> ActAsAsync(global::Applyd.Fake.V1.ActAsRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.AsyncUnaryCall(__Method_ActAs, null, options, request);
+      }
+      /// <summary>
+      /// Gives the writes that clients have made since the last such call.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.TakeWritesResponse TakeWrites(global::Applyd.Fake.V1.TakeWritesRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return TakeWrites(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Gives the writes that clients have made since the last such call.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.TakeWritesResponse TakeWrites(global::Applyd.Fake.V1.TakeWritesRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.BlockingUnaryCall(__Method_TakeWrites, null, options, request);
+      }
+      /// <summary>
+      /// Gives the writes that clients have made since the last such call.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.TakeWritesResponse> TakeWritesAsync(global::Applyd.Fake.V1.TakeWritesRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return TakeWritesAsync(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Gives the writes that clients have made since the last such call.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.TakeWritesResponse> TakeWritesAsync(global::Applyd.Fake.V1.TakeWritesRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.AsyncUnaryCall(__Method_TakeWrites, null, options, request);
+      }
+      /// <summary>
+      /// Gives the rights that have been used since the last such call, and the smallest roles that grant them.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.TakeRightsResponse TakeRights(global::Applyd.Fake.V1.TakeRightsRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return TakeRights(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Gives the rights that have been used since the last such call, and the smallest roles that grant them.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The response received from the server.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual global::Applyd.Fake.V1.TakeRightsResponse TakeRights(global::Applyd.Fake.V1.TakeRightsRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.BlockingUnaryCall(__Method_TakeRights, null, options, request);
+      }
+      /// <summary>
+      /// Gives the rights that have been used since the last such call, and the smallest roles that grant them.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="headers">The initial metadata to send with the call. This parameter is optional.</param>
+      /// <param name="deadline">An optional deadline for the call. The call will be cancelled if deadline is hit.</param>
+      /// <param name="cancellationToken">An optional token for canceling the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.TakeRightsResponse> TakeRightsAsync(global::Applyd.Fake.V1.TakeRightsRequest request, grpc::Metadata headers = null, global::System.DateTime? deadline = null, global::System.Threading.CancellationToken cancellationToken = default(global::System.Threading.CancellationToken))
+      {
+        return TakeRightsAsync(request, new grpc::CallOptions(headers, deadline, cancellationToken));
+      }
+      /// <summary>
+      /// Gives the rights that have been used since the last such call, and the smallest roles that grant them.
+      /// </summary>
+      /// <param name="request">The request to send to the server.</param>
+      /// <param name="options">The options for the call.</param>
+      /// <returns>The call object.</returns>
+      [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]
+      public virtual grpc::AsyncUnaryCall<global::Applyd.Fake.V1.TakeRightsResponse> TakeRightsAsync(global::Applyd.Fake.V1.TakeRightsRequest request, grpc::CallOptions options)
+      {
+        return CallInvoker.AsyncUnaryCall(__Method_TakeRights, null, options, request);
       }
       /// <summary>Creates a new instance of client from given <c>ClientBaseConfiguration</c>.</summary>
       [global::System.CodeDom.Compiler.GeneratedCode("grpc_csharp_plugin", null)]

@@ -25,19 +25,20 @@ namespace Applyd.V1 {
       byte[] descriptorData = global::System.Convert.FromBase64String(
           string.Concat(
             "ChhhcHBseWQvdjEvZmluYWxpemUucHJvdG8SCWFwcGx5ZC52MRoWYXBwbHlk",
-            "L3YxL29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90byKlAQoP",
+            "L3YxL29iamVjdC5wcm90bxoWYXBwbHlkL3YxL3Jlc3VsdC5wcm90byK4AQoP",
             "RmluYWxpemVSZXF1ZXN0EiMKBW93bmVyGAEgASgLMhQuYXBwbHlkLnYxLk9i",
             "amVjdFJlZhIVCg1maWVsZF9tYW5hZ2VyGAIgASgJEhEKCW5hbWVzcGFjZRgD",
             "IAEoCRIPCgdkcnlfcnVuGAQgASgIEhcKD2FsbG93X2RhdGFfbG9zcxgFIAEo",
-            "CBIZChFyZXF1aXJlZF9mZWF0dXJlcxgGIAMoCSKOAQoQRmluYWxpemVSZXNw",
-            "b25zZRIfCgRwbGFuGAEgASgLMg8uYXBwbHlkLnYxLlBsYW5IABIpCgZyZXN1",
-            "bHQYAiABKAsyFy5hcHBseWQudjEuT2JqZWN0UmVzdWx0SAASJQoHc3VtbWFy",
-            "eRgDIAEoCzISLmFwcGx5ZC52MS5TdW1tYXJ5SABCBwoFZXZlbnRCHAoMaW8u",
-            "YXBwbHlkLnYxUAGqAglBcHBseWQuVjFiBnByb3RvMw=="));
+            "CBIZChFyZXF1aXJlZF9mZWF0dXJlcxgGIAMoCRIRCglmaW5hbGl6ZXIYByAB",
+            "KAkijgEKEEZpbmFsaXplUmVzcG9uc2USHwoEcGxhbhgBIAEoCzIPLmFwcGx5",
+            "ZC52MS5QbGFuSAASKQoGcmVzdWx0GAIgASgLMhcuYXBwbHlkLnYxLk9iamVj",
+            "dFJlc3VsdEgAEiUKB3N1bW1hcnkYAyABKAsyEi5hcHBseWQudjEuU3VtbWFy",
+            "eUgAQgcKBWV2ZW50QhwKDGlvLmFwcGx5ZC52MVABqgIJQXBwbHlkLlYxYgZw",
+            "cm90bzM="));
       descriptor = pbr::FileDescriptor.FromGeneratedCode(descriptorData,
           new pbr::FileDescriptor[] { global::Applyd.V1.ObjectReflection.Descriptor, global::Applyd.V1.ResultReflection.Descriptor, },
           new pbr::GeneratedClrTypeInfo(null, null, new pbr::GeneratedClrTypeInfo[] {
-            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.FinalizeRequest), global::Applyd.V1.FinalizeRequest.Parser, new[]{ "Owner", "FieldManager", "Namespace", "DryRun", "AllowDataLoss", "RequiredFeatures" }, null, null, null, null),
+            new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.FinalizeRequest), global::Applyd.V1.FinalizeRequest.Parser, new[]{ "Owner", "FieldManager", "Namespace", "DryRun", "AllowDataLoss", "RequiredFeatures", "Finalizer" }, null, null, null, null),
             new pbr::GeneratedClrTypeInfo(typeof(global::Applyd.V1.FinalizeResponse), global::Applyd.V1.FinalizeResponse.Parser, new[]{ "Plan", "Result", "Summary" }, new[]{ "Event" }, null, null, null)
           }));
     }
@@ -89,6 +90,7 @@ namespace Applyd.V1 {
       dryRun_ = other.dryRun_;
       allowDataLoss_ = other.allowDataLoss_;
       requiredFeatures_ = other.requiredFeatures_.Clone();
+      finalizer_ = other.finalizer_;
       _unknownFields = pb::UnknownFieldSet.Clone(other._unknownFields);
     }
 
@@ -188,6 +190,21 @@ namespace Applyd.V1 {
       get { return requiredFeatures_; }
     }
 
+    /// <summary>Field number for the "finalizer" field.</summary>
+    public const int FinalizerFieldNumber = 7;
+    private string finalizer_ = "";
+    /// <summary>
+    /// As in Apply. It is taken off the owner once the Summary is ready, unless another manager's set needs it.
+    /// </summary>
+    [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
+    [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
+    public string Finalizer {
+      get { return finalizer_; }
+      set {
+        finalizer_ = pb::ProtoPreconditions.CheckNotNull(value, "value");
+      }
+    }
+
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]
     public override bool Equals(object other) {
@@ -209,6 +226,7 @@ namespace Applyd.V1 {
       if (DryRun != other.DryRun) return false;
       if (AllowDataLoss != other.AllowDataLoss) return false;
       if(!requiredFeatures_.Equals(other.requiredFeatures_)) return false;
+      if (Finalizer != other.Finalizer) return false;
       return Equals(_unknownFields, other._unknownFields);
     }
 
@@ -222,6 +240,7 @@ namespace Applyd.V1 {
       if (DryRun != false) hash ^= DryRun.GetHashCode();
       if (AllowDataLoss != false) hash ^= AllowDataLoss.GetHashCode();
       hash ^= requiredFeatures_.GetHashCode();
+      if (Finalizer.Length != 0) hash ^= Finalizer.GetHashCode();
       if (_unknownFields != null) {
         hash ^= _unknownFields.GetHashCode();
       }
@@ -261,6 +280,10 @@ namespace Applyd.V1 {
         output.WriteBool(AllowDataLoss);
       }
       requiredFeatures_.WriteTo(output, _repeated_requiredFeatures_codec);
+      if (Finalizer.Length != 0) {
+        output.WriteRawTag(58);
+        output.WriteString(Finalizer);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(output);
       }
@@ -292,6 +315,10 @@ namespace Applyd.V1 {
         output.WriteBool(AllowDataLoss);
       }
       requiredFeatures_.WriteTo(ref output, _repeated_requiredFeatures_codec);
+      if (Finalizer.Length != 0) {
+        output.WriteRawTag(58);
+        output.WriteString(Finalizer);
+      }
       if (_unknownFields != null) {
         _unknownFields.WriteTo(ref output);
       }
@@ -318,6 +345,9 @@ namespace Applyd.V1 {
         size += 1 + 1;
       }
       size += requiredFeatures_.CalculateSize(_repeated_requiredFeatures_codec);
+      if (Finalizer.Length != 0) {
+        size += 1 + pb::CodedOutputStream.ComputeStringSize(Finalizer);
+      }
       if (_unknownFields != null) {
         size += _unknownFields.CalculateSize();
       }
@@ -349,6 +379,9 @@ namespace Applyd.V1 {
         AllowDataLoss = other.AllowDataLoss;
       }
       requiredFeatures_.Add(other.requiredFeatures_);
+      if (other.Finalizer.Length != 0) {
+        Finalizer = other.Finalizer;
+      }
       _unknownFields = pb::UnknownFieldSet.MergeFrom(_unknownFields, other._unknownFields);
     }
 
@@ -395,6 +428,10 @@ namespace Applyd.V1 {
             requiredFeatures_.AddEntriesFrom(input, _repeated_requiredFeatures_codec);
             break;
           }
+          case 58: {
+            Finalizer = input.ReadString();
+            break;
+          }
         }
       }
     #endif
@@ -439,6 +476,10 @@ namespace Applyd.V1 {
           }
           case 50: {
             requiredFeatures_.AddEntriesFrom(ref input, _repeated_requiredFeatures_codec);
+            break;
+          }
+          case 58: {
+            Finalizer = input.ReadString();
             break;
           }
         }
@@ -540,7 +581,7 @@ namespace Applyd.V1 {
     /// <summary>Field number for the "summary" field.</summary>
     public const int SummaryFieldNumber = 3;
     /// <summary>
-    /// Last. Its ready says whether the owner's finalizer may be removed.
+    /// Last. Its ready says whether this manager is done with the owner.
     /// </summary>
     [global::System.Diagnostics.DebuggerNonUserCodeAttribute]
     [global::System.CodeDom.Compiler.GeneratedCode("protoc", null)]

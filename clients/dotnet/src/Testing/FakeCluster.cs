@@ -10,6 +10,7 @@ public sealed class FakeCluster : IDisposable
     private readonly FakeProcess _process;
     private readonly ApplydClient _client;
     private readonly FakeService.FakeServiceClient _stub;
+    private readonly Redirection? _redirection;
 
     private FakeCluster(FakeProcess process, string endpoint, FakeClusterOptions options)
     {
@@ -18,6 +19,7 @@ public sealed class FakeCluster : IDisposable
         _client = new(new() { FieldManager = options.FieldManager, SerializerOptions = options.SerializerOptions }, connection);
         _stub = new(connection.Channel);
         Endpoint = endpoint;
+        _redirection = options.SetEnvironment ? new(process.Kubeconfig, endpoint) : null;
     }
 
     /// <summary>A client of this cluster.</summary>
@@ -55,7 +57,7 @@ public sealed class FakeCluster : IDisposable
         }
     }
 
-    /// <summary>Empties the cluster, and drops pending failures.</summary>
+    /// <summary>Returns the cluster to its state at start. Only snapshots stay.</summary>
     public Task ResetAsync(CancellationToken cancellationToken = default) =>
         CallAsync(grpc => _stub.ResetAsync(new(), grpc), cancellationToken);
 
@@ -79,9 +81,48 @@ public sealed class FakeCluster : IDisposable
     public Task FailRequestsAsync(FailRequestsRequest failure, CancellationToken cancellationToken = default) =>
         CallAsync(grpc => _stub.FailRequestsAsync(failure, grpc), cancellationToken);
 
-    /// <summary>Stops the sidecar, and removes its socket and kubeconfig.</summary>
+    /// <summary>While it is on, workloads become ready, Jobs complete and claims bind by themselves, those that exist included.</summary>
+    public Task AutoReadyAsync(bool enabled = true, CancellationToken cancellationToken = default) =>
+        CallAsync(grpc => _stub.SetAutoReadyAsync(new() { Enabled = enabled }, grpc), cancellationToken);
+
+    /// <summary>Keeps all objects as they are now, in place of an earlier snapshot of that name.</summary>
+    public Task SnapshotAsync(string name = "", CancellationToken cancellationToken = default) =>
+        CallAsync(grpc => _stub.SnapshotAsync(new() { Name = name }, grpc), cancellationToken);
+
+    /// <summary>Brings back a snapshot's objects with their uids, and removes all others.</summary>
+    public Task RestoreAsync(string name = "", CancellationToken cancellationToken = default) =>
+        CallAsync(grpc => _stub.RestoreAsync(new() { Name = name }, grpc), cancellationToken);
+
+    /// <summary>Gives applyd, and whoever uses the current context of <see cref="Kubeconfig"/>, only the rights of a ServiceAccount.</summary>
+    /// <exception cref="ArgumentException">The name is empty, which would leave the test with all rights.</exception>
+    public Task ActAsAsync(string serviceAccount, string @namespace = "default", CancellationToken cancellationToken = default)
+    {
+        ArgumentException.ThrowIfNullOrEmpty(serviceAccount);
+        return CallAsync(grpc => _stub.ActAsAsync(new() { ServiceAccount = serviceAccount, Namespace = @namespace }, grpc), cancellationToken);
+    }
+
+    /// <summary>Undoes <see cref="ActAsAsync"/>.</summary>
+    public Task ActAsAdministratorAsync(CancellationToken cancellationToken = default) =>
+        CallAsync(grpc => _stub.ActAsAsync(new(), grpc), cancellationToken);
+
+    /// <summary>The writes that clients have made since the last such call, oldest first.</summary>
+    /// <exception cref="InvalidOperationException">There were more than the fake keeps.</exception>
+    public async Task<IReadOnlyList<Write>> TakeWritesAsync(CancellationToken cancellationToken = default)
+    {
+        var taken = await CallAsync(grpc => _stub.TakeWritesAsync(new(), grpc), cancellationToken).ConfigureAwait(false);
+        return taken.Dropped == 0
+            ? taken.Writes
+            : throw new InvalidOperationException($"The fake has dropped the oldest {taken.Dropped} writes. Take them more often.");
+    }
+
+    /// <summary>The rights that have been used since the last such call, and the smallest roles that grant them, as YAML.</summary>
+    public Task<TakeRightsResponse> TakeRightsAsync(string roleName = "operator", CancellationToken cancellationToken = default) =>
+        CallAsync(grpc => _stub.TakeRightsAsync(new() { RoleName = roleName }, grpc), cancellationToken);
+
+    /// <summary>Stops the sidecar, removes its socket and kubeconfig, and puts the environment back.</summary>
     public void Dispose()
     {
+        _redirection?.Dispose();
         _client.Dispose();
         _process.Dispose();
     }

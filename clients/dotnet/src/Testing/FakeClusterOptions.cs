@@ -17,6 +17,12 @@ public sealed class FakeClusterOptions
     /// <summary>The field manager of <see cref="FakeCluster.Client"/>.</summary>
     public string FieldManager { get; init; } = "test";
 
+    /// <summary>
+    /// While the cluster runs, KUBECONFIG and APPLYD_ENDPOINT name it in this process, so that a client with default settings
+    /// cannot reach a real one. If several run, they name the newest.
+    /// </summary>
+    public bool SetEnvironment { get; init; } = true;
+
     /// <inheritdoc cref="ApplydOptions.SerializerOptions"/>
     public JsonSerializerOptions? SerializerOptions { get; init; }
 }

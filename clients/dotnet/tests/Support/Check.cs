@@ -18,13 +18,16 @@ internal static class Check
 
     public static void Contains(string part, string text) => That(text.Contains(part), $"<{part}> in <{text}>");
 
-    public static void Json(string expected, JsonNode? actual) =>
+    public static void SameJson(string expected, JsonNode? actual) =>
         That(JsonNode.DeepEquals(JsonNode.Parse(expected), actual), $"{expected}, but got {actual?.ToJsonString()}");
 
     /// <summary>Fails by the runner's patience.</summary>
-    public static async Task Eventually(Func<bool> holds)
+    public static Task Eventually(Func<bool> holds) => Eventually(() => Task.FromResult(holds()));
+
+    /// <summary>Fails by the runner's patience.</summary>
+    public static async Task Eventually(Func<Task<bool>> holds)
     {
-        while (!holds())
+        while (!await holds())
         {
             await Task.Delay(20);
         }

@@ -23,6 +23,11 @@ internal static class Runner
         (typeof(SpawnTests), Transport.Unix),
         (typeof(BinaryTests), Transport.Unix),
         (typeof(FakeClusterTests), Transport.Unix),
+        (typeof(HostingTests), Transport.Unix),
+        (typeof(OwnerOptionTests), Transport.Unix),
+        (typeof(ControllerTests), Transport.Unix),
+        (typeof(ControllerPartTests), Transport.Unix),
+        (typeof(SuccessionTests), Transport.Unix),
         (typeof(ExampleTests), Transport.Unix),
     ];
 
@@ -36,7 +41,9 @@ internal static class Runner
         var (passed, failed) = (0, 0);
         foreach (var (suite, transport) in Runs)
         {
-            using var cluster = await FakeCluster.StartAsync(new() { Listen = transport == Transport.Tcp ? "127.0.0.1:0" : null });
+            // Tests of the environment set it themselves.
+            var listen = transport == Transport.Tcp ? "127.0.0.1:0" : null;
+            using var cluster = await FakeCluster.StartAsync(new() { Listen = listen, SetEnvironment = false });
             foreach (var test in suite.GetMethods(BindingFlags.Public | BindingFlags.Instance | BindingFlags.Static | BindingFlags.DeclaredOnly))
             {
                 var name = $"{suite.Name}.{test.Name} ({transport})";
@@ -47,7 +54,7 @@ internal static class Runner
 
                 try
                 {
-                    var instance = Activator.CreateInstance(suite, await Scene.CreateAsync(cluster, transport));
+                    var instance = test.IsStatic ? null : Activator.CreateInstance(suite, await Scene.CreateAsync(cluster, transport));
                     await ((Task)test.Invoke(instance, BindingFlags.DoNotWrapExceptions, null, [], null)!).WaitAsync(Patience);
                     Console.WriteLine($"ok   {name}");
                     passed++;

@@ -1,5 +1,7 @@
 using System.Net;
 using System.Net.Sockets;
+using k8s;
+using k8s.Models;
 
 namespace Applyd.Tests;
 
@@ -54,6 +56,25 @@ internal sealed record Scene(FakeCluster Cluster, Transport Transport, string Na
         (await Cluster.Client.PatchAsync(target, Patch.Merge("{}"), new() { DryRun = true, ReturnObject = true })).ObjectAs<JsonObject>();
 
     public Task IsAbsentAsync(object target) => Fails(ErrorKind.NotFound, () => LiveAsync(target));
+
+    public async Task<bool> ExistsAsync(object target)
+    {
+        try
+        {
+            await LiveAsync(target);
+            return true;
+        }
+        catch (ApplydException failure) when (failure.Kind == ErrorKind.NotFound)
+        {
+            return false;
+        }
+    }
+
+    public async Task<IList<Corev1Event>> EventsAsync()
+    {
+        using var kubernetes = new Kubernetes(KubernetesClientConfiguration.BuildConfigFromConfigFile(Cluster.Kubeconfig));
+        return (await kubernetes.CoreV1.ListNamespacedEventAsync(Namespace)).Items;
+    }
 }
 
 /// <summary>An endpoint at which nothing listens yet, and which no other program can take meanwhile.</summary>
