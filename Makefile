@@ -3,7 +3,7 @@
 include .ci/common.mk
 
 # The parts whose own Makefile has a `test` target.
-PARTS := tests/conformance deploy clients/dotnet clients/java clients/python packaging server/codegen tests/bench
+PARTS := tests/conformance deploy clients/dotnet clients/java clients/python tests/operators packaging server/codegen tests/bench
 API_BASELINE := tests/api-baseline.binpb
 LINTERS := $(APPLYD_TOOLS)/lint
 
