@@ -36,7 +36,7 @@ impl Cutoff {
 
     /// With its time settled, so that it can pass to another parent.
     pub(crate) fn dated_by(mut self, parent: &Value) -> Self {
-        self.before = self.before.or_else(|| creation(parent));
+        self.before = self.before.or_else(|| parent.metadata_time("creationTimestamp"));
         self
     }
 
@@ -50,13 +50,9 @@ impl Cutoff {
             |time: Option<Timestamp>| time.zip(self.before).is_some_and(|(a, b)| a < b);
 
         // An old object may have gained its reference since.
-        let is_old = is_earlier(creation(live))
+        let is_old = is_earlier(live.metadata_time("creationTimestamp"))
             && writes.all(|it| is_earlier(it.time.as_ref().and_then(|it| it.parse().ok())));
 
         is_old || self.uids.contains(live.uid())
     }
-}
-
-fn creation(live: &Value) -> Option<Timestamp> {
-    live["metadata"]["creationTimestamp"].text().parse().ok()
 }

@@ -37,6 +37,8 @@ pub trait Object {
     fn resource_version(&self) -> &str;
     /// Whether it has a deletionTimestamp.
     fn is_terminating(&self) -> bool;
+    /// A field of `metadata` that is a time, such as `creationTimestamp`.
+    fn metadata_time(&self, key: &str) -> Option<Timestamp>;
     /// The owner reference that is marked as controller.
     fn controller(&self) -> Option<&Value>;
     /// The map below these keys, made if it is absent or null. None if something
@@ -79,6 +81,10 @@ impl Object for Value {
 
     fn is_terminating(&self) -> bool {
         !self["metadata"]["deletionTimestamp"].is_null()
+    }
+
+    fn metadata_time(&self, key: &str) -> Option<Timestamp> {
+        self["metadata"][key].text().parse().ok()
     }
 
     fn controller(&self) -> Option<&Value> {

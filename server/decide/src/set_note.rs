@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -98,10 +97,7 @@ pub fn namespace_of(owner: &Owner) -> Option<Address> {
 /// which nothing but the parent would show. Times have whole seconds, so a tie
 /// proves nothing. Kubernetes waits five before it empties a Namespace.
 pub fn went_with_namespace(owner: &Value, namespace: &Value) -> bool {
-    let deleted = |live: &Value| {
-        let time = live["metadata"]["deletionTimestamp"].text();
-        time.parse::<Timestamp>().ok()
-    };
+    let deleted = |live: &Value| live.metadata_time("deletionTimestamp");
 
     let times = deleted(namespace).zip(deleted(owner));
     times.is_some_and(|(namespace, owner)| namespace < owner)

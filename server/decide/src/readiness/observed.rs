@@ -35,8 +35,8 @@ impl<'a> Observed<'a> {
     }
 
     pub fn has_had_time(self) -> bool {
-        let created = self.object["metadata"]["creationTimestamp"].text().parse();
-        created.is_ok_and(|created| self.now.duration_since(created) > REACTION_TIME)
+        let created = self.object.metadata_time("creationTimestamp");
+        created.is_some_and(|created| self.now.duration_since(created) > REACTION_TIME)
     }
 
     pub fn lag(self) -> Option<String> {
