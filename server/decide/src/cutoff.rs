@@ -36,7 +36,9 @@ impl Cutoff {
 
     /// With its time settled, so that it can pass to another parent.
     pub(crate) fn dated_by(mut self, parent: &Value) -> Self {
-        self.before = self.before.or_else(|| parent.metadata_time("creationTimestamp"));
+        self.before = self
+            .before
+            .or_else(|| parent.metadata_time("creationTimestamp"));
         self
     }
 

@@ -4,26 +4,25 @@
 //!   once no member of it is left or can still arrive.
 //! - The lease is taken before the first write to any member, and only if no
 //!   other call has had it since the members were listed.
-//! - A delete is announced in the lease first. A later call that wants the
-//!   object moves its resourceVersion, which the delete has as a precondition.
 
-use std::collections::BTreeSet;
+mod copy;
+mod deletes;
+mod owner;
 
 use applyd_api::v1::{ApplyError, ErrorKind};
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::address::Address;
 use crate::adoption;
-use crate::applyset::{ApplySet, Inventory, PARENT_MANAGER};
+use crate::applyset::{ApplySet, Inventory};
 use crate::cutoff::Cutoff;
 use crate::error::{Detail, failure};
 use crate::identity::Name;
-use crate::lease::{DURATION, Lease, SETTLING_TIME, short_uid};
+use crate::lease::{DURATION, Lease, SETTLING_TIME};
 use crate::live::Live;
 use crate::object::Object;
-use crate::owner::{Owner, OwnerState};
-use crate::write::{self, PatchType};
+use crate::owner::Owner;
+use crate::write;
 
 pub(crate) const FENCE_LABEL: &str = "applyd.io/fence";
 
@@ -138,104 +137,6 @@ impl Tenure {
         self.inventory != remaining.inventory || (self.has_copy() && !remaining.outlives_owner)
     }
 
-    /// Whether to look for a copy of the inventory, which a collected parent
-    /// may have left. A settled set does not pay for that.
-    pub fn needs_copy(&self, is_empty: bool) -> bool {
-        let is_namespaced = self
-            .set
-            .owner()
-            .is_some_and(|it| !it.namespace().is_empty());
-        let begins_parent = self.parent.is_none() && self.exists();
-        let begins_copy = self.wanted.outlives_owner && self.found.copied.is_none();
-
-        is_namespaced && (is_empty || begins_parent || begins_copy)
-    }
-
-    /// Takes in the copy of the inventory, which stands in for a lost parent.
-    pub fn recover(&mut self, copy: &Live) -> Result<(), ApplyError> {
-        let copied = self.set.read_copy(copy)?;
-
-        self.widen(&copied);
-        self.ours.copied = Some(copied.to_string());
-        Ok(())
-    }
-
-    /// Takes in the owner's note, which stands in once the copy is lost too.
-    pub fn fall_back_on(&mut self, noted: &Inventory) {
-        self.is_noted = true;
-        if !self.exists() {
-            self.widen(noted);
-        }
-    }
-
-    /// Whether the members go even if no parent may be made, as in a namespace that
-    /// is being deleted. The owner then keeps out Apply, and its note leads to them.
-    pub fn can_do_without_parent(&self) -> bool {
-        self.is_noted && self.ours.finalizing && self.parent.is_none()
-    }
-
-    /// Whether the parent refers to an earlier or a later owner of that name.
-    pub fn has_another_owner(&self) -> bool {
-        let owner = self.set.owner().map(|owner| owner.uid.as_str());
-        controller_uid(self.parent()).is_some_and(|uid| Some(uid) != owner)
-    }
-
-    /// Why the members stay although their owner goes, if they do. The parent
-    /// must have been read after the owner, and if it has another, also before.
-    pub fn reason_to_leave(&self, state: OwnerState) -> Option<&'static str> {
-        let owner = self.set.owner()?;
-        let is_made_to_finalize = self.found.finalizing && self.found.owner_uid == owner.uid;
-        // Under a hold, the reference may have come after the orphaning.
-        let is_orphan = |it: &Live| {
-            (it.controller().is_none() && !is_made_to_finalize) || adoption::is_held(it, it)
-        };
-
-        match state {
-            OwnerState::Alive => None,
-            OwnerState::Replaced => Some("another object has the owner's name"),
-            OwnerState::Orphaning => Some("the owner is deleted without its dependents"),
-            _ if self.parent().is_some_and(is_orphan) => Some("the set is orphaned"),
-            // It still has the name, so any other owner was an earlier one.
-            OwnerState::Terminating => None,
-            _ if self.has_another_owner() => Some("the set has another owner"),
-            _ => None,
-        }
-    }
-
-    /// From now on the parent gains no reference, since the owner is going.
-    pub fn begin_finalizing(&mut self) {
-        self.ours.finalizing = true;
-    }
-
-    /// The owner, if it has to be read before anything is written.
-    pub fn owner_to_check(&self) -> Option<&Owner> {
-        let owner = self.set.owner()?;
-        let is_needed = match &self.parent {
-            Some(parent) => adoption::is_needed(owner, parent),
-            None => self.wanted.outlives_owner,
-        };
-
-        (is_needed && !self.ours.finalizing).then_some(owner)
-    }
-
-    /// Fails unless the set may pass to an owner in this state.
-    pub fn check_owner(&mut self, state: OwnerState) -> Result<(), ApplyError> {
-        let Some(owner) = self.set.owner() else {
-            return Ok(());
-        };
-
-        // A finalizer may apply a set of its own, and clean up after it.
-        let is_finalizers_own = self.parent.is_none()
-            && matches!(state, OwnerState::Terminating | OwnerState::Orphaning);
-        if !is_finalizers_own {
-            owner.check_adopts(state)?;
-        }
-
-        let lacks_reference = self.parent().is_some_and(|it| !owner.controls(it));
-        self.is_adopting = state == OwnerState::Alive && lacks_reference;
-        Ok(())
-    }
-
     /// Whether the parent has to be written even if no member does.
     pub fn is_outdated(&self) -> bool {
         let Some(parent) = &self.parent else {
@@ -247,51 +148,6 @@ impl Tenure {
             || self.set.read(Some(parent)).ok().as_ref() != Some(&self.inventory)
             || self.owner_to_check().is_some()
             || self.is_copy_outdated()
-    }
-
-    /// Whether the copy has to be written. A foreground delete of the owner
-    /// takes the parent before any finalizer can ask it for the members.
-    pub fn is_copy_outdated(&self) -> bool {
-        let has_copy = self.wanted.outlives_owner || self.ours.copied.is_some();
-        has_copy && self.ours.copied != Some(self.inventory.to_string())
-    }
-
-    /// Whether there may be a copy to delete.
-    pub fn has_copy(&self) -> bool {
-        self.ours.copied.is_some()
-    }
-
-    /// Makes the next lease say that the copy, which is `present`, cannot be
-    /// relied on. Fails if another call has made it since we looked: its parent
-    /// may be collected by now, and our lists lack its members.
-    pub fn begin_copying(&mut self, present: Option<&Live>) -> Result<(), ApplyError> {
-        if present.is_some() && !self.has_copy() {
-            return Err(overtaken());
-        }
-
-        self.ours.copied = Some(String::new());
-        Ok(())
-    }
-
-    /// The write that makes the copy, which is `present`, say the inventory.
-    pub fn copy(&self, present: Option<&Live>) -> write::Apply<'_> {
-        self.set
-            .write_copy(present, &self.inventory, &self.ours.holder)
-    }
-
-    /// Takes note of the reply to [`Self::copy`].
-    pub fn end_copying(&mut self) {
-        self.ours.copied = Some(self.inventory.to_string());
-    }
-
-    /// Takes note that the copy is deleted.
-    pub fn end_copy(&mut self) {
-        self.ours.copied = None;
-    }
-
-    /// Whether the parent would stay behind when the owner has gone.
-    pub fn outlives_owner(&self) -> bool {
-        self.ours.finalizing && controller_uid(self.parent()).is_none()
     }
 
     /// Whether the search for leftovers that has this mark is done.
@@ -312,69 +168,6 @@ impl Tenure {
     /// Whether the lease has to be stored for the end of a search.
     pub fn has_news(&self) -> bool {
         self.ours.taken_over != self.stored.taken_over
-    }
-
-    /// Whether a delete of this member may be on its way.
-    pub fn is_announced(&self, member: &Value) -> bool {
-        self.ours.deleting.contains(&short_uid(member))
-    }
-
-    /// Whether the lease names any member, as announced or as refused.
-    pub fn has_announcements(&self) -> bool {
-        !self.ours.deleting.is_empty() || !self.ours.refused.is_empty()
-    }
-
-    /// Makes the next lease announce a delete.
-    pub fn announce(&mut self, member: &Value) {
-        self.ours.deleting.insert(short_uid(member));
-    }
-
-    /// For a member that is gone, or that no earlier delete can hit any more.
-    pub fn withdraw(&mut self, member: &Value) {
-        self.ours.deleting.remove(&short_uid(member));
-        self.ours.refused.remove(&short_uid(member));
-    }
-
-    /// Takes note that our delete of a member was refused. An earlier call's
-    /// may still be on its way.
-    pub fn note_refusal(&mut self, member: &Value) {
-        let uid = short_uid(member);
-
-        if !self.found.deleting.contains(&uid) {
-            self.ours.deleting.remove(&uid);
-        }
-        self.ours.refused.insert(uid);
-    }
-
-    /// Whether the last delete of this member was refused.
-    pub fn was_refused(&self, member: &Value) -> bool {
-        self.ours.refused.contains(&short_uid(member))
-    }
-
-    /// Withdraws the announcements of all but these members.
-    pub fn withdraw_all_but<'a>(&mut self, members: impl IntoIterator<Item = &'a Live>) {
-        let present: BTreeSet<String> = members.into_iter().map(|it| short_uid(it)).collect();
-        self.ours.deleting.retain(|uid| present.contains(uid));
-        self.ours.refused.retain(|uid| present.contains(uid));
-    }
-
-    /// Two patches that move a member's resourceVersion and leave it as it was.
-    pub fn fence_off(&self, address: &Address, member: &Live) -> [write::Patch; 2] {
-        // Landing late, the first would leave its label for good.
-        let add = json!({
-            "uid": member.uid(),
-            "resourceVersion": member.resource_version(),
-            "labels": {FENCE_LABEL: self.ours.holder},
-        });
-        let remove = json!({"uid": member.uid(), "labels": {FENCE_LABEL: null}});
-
-        [add, remove].map(|metadata| write::Patch {
-            address: address.clone(),
-            manager: PARENT_MANAGER.to_owned(),
-            kind: PatchType::Merge,
-            body: json!({"metadata": metadata}),
-            dry_run: false,
-        })
     }
 
     /// The lease that takes or renews the hold.
