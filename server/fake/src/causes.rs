@@ -17,7 +17,7 @@ impl Causes {
     pub fn at<'a>(&'a mut self, path: &'a str, value: &'a Value) -> Check<'a> {
         Check {
             causes: self,
-            path,
+            place: Place::Path(path),
             value,
         }
     }
@@ -40,17 +40,41 @@ impl Causes {
     }
 }
 
+/// Where a value is. It is spelt out only for a cause, which nearly no value has.
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Path(&'a str),
+    Field(&'a Place<'a>, &'a str),
+    Item(&'a Place<'a>, &'a str, usize),
+}
+
+impl Place<'_> {
+    fn path_of(self, field: &str) -> String {
+        let path = match self {
+            Self::Path(path) => path.to_owned(),
+            Self::Field(parent, name) => parent.path_of(name),
+            Self::Item(parent, list, index) => parent.path_of(&format!("{list}[{index}]")),
+        };
+
+        if path.is_empty() || field.is_empty() {
+            path + field
+        } else {
+            format!("{path}.{field}")
+        }
+    }
+}
+
 /// One value under validation. Fields are named relative to it.
 pub struct Check<'a> {
     causes: &'a mut Causes,
-    path: &'a str,
+    place: Place<'a>,
     pub value: &'a Value,
 }
 
 impl Check<'_> {
     pub fn report(&mut self, field: &str, reason: &'static str, message: String) {
         self.causes.0.push(Invalid {
-            field: self.path_of(field),
+            field: self.place.path_of(field),
             reason,
             message,
         });
@@ -63,8 +87,11 @@ impl Check<'_> {
 
     /// Runs a check on `value`, which is at `field`.
     pub fn inside(&mut self, field: &str, value: &Value, check: impl FnOnce(&mut Check)) {
-        let path = self.path_of(field);
-        check(&mut self.causes.at(&path, value));
+        check(&mut Check {
+            causes: self.causes,
+            place: Place::Field(&self.place, field),
+            value,
+        });
     }
 
     /// Runs a check on each item of the list at `field`, or on the one value that is there.
@@ -73,20 +100,15 @@ impl Check<'_> {
             Value::Null => {}
             Value::Array(items) => {
                 for (index, item) in items.iter().enumerate() {
-                    self.inside(&format!("{field}[{index}]"), item, &mut check);
+                    check(&mut Check {
+                        causes: self.causes,
+                        place: Place::Item(&self.place, field, index),
+                        value: item,
+                    });
                 }
             }
             value => self.inside(field, value, check),
         }
-    }
-
-    fn path_of(&self, field: &str) -> String {
-        let dot = if self.path.is_empty() || field.is_empty() {
-            ""
-        } else {
-            "."
-        };
-        format!("{}{dot}{field}", self.path)
     }
 
     pub fn required(&mut self, field: &str, detail: &str) {

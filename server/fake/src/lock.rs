@@ -16,9 +16,11 @@ impl Lock {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, Cluster> {
-        self.0
-            .try_lock()
-            .unwrap_or_else(|| blocking(|| self.0.lock()))
+        self.if_free().unwrap_or_else(|| blocking(|| self.0.lock()))
+    }
+
+    pub fn if_free(&self) -> Option<MutexGuard<'_, Cluster>> {
+        self.0.try_lock()
     }
 }
 

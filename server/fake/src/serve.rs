@@ -1,6 +1,7 @@
 //! The fake as a tower service.
 
 use std::convert::Infallible;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::{Context, Poll};
 
 use applyd_validation::Stop;
@@ -38,16 +39,26 @@ where
     }
 }
 
-/// A write may run CEL rules or call a webhook, and any other request then waits for it. So they
-/// all leave the threads that do I/O. Dropping the future stops the rules.
+/// A write may run CEL rules or call a webhook, and any other request then waits for it. Those
+/// leave the threads that do I/O, and dropping the future stops the rules. For the others, waking
+/// a thread and being woken by it would take as long as the answer.
 async fn answer(fake: Fake, mut request: api::Request) -> Response<Body> {
     if !has_other_threads() {
         return api::answer(&fake, &request);
     }
 
+    let is_brief = fake
+        .cluster
+        .if_free()
+        .is_some_and(|cluster| api::is_brief(&cluster, &request));
     let (stop, _stop_on_drop) = Stop::on_drop();
     request.stop = stop;
 
-    let answered = tokio::task::spawn_blocking(move || api::answer(&fake, &request)).await;
-    answered.unwrap_or_else(|_| api::refusal(&Status::internal("the fake hit a bug")))
+    let work = move || api::answer(&fake, &request);
+    let answered = if is_brief {
+        catch_unwind(AssertUnwindSafe(work)).ok()
+    } else {
+        tokio::task::spawn_blocking(work).await.ok()
+    };
+    answered.unwrap_or_else(|| api::refusal(&Status::internal("the fake hit a bug")))
 }

@@ -130,7 +130,7 @@ impl Target<'_> {
 
 /// The server reads them from the body, or from the query if there is no body.
 fn delete_options(request: &Request, target: &Target) -> Result<Value> {
-    if request.has_body() {
+    if request.body_size() > 0 {
         return if is_whole_object(request, target) {
             request.value()
         } else {

@@ -140,8 +140,8 @@ impl Request {
             .map(|choice| choice.split(';').map(str::trim).collect())
     }
 
-    pub fn has_body(&self) -> bool {
-        !self.body.is_empty()
+    pub fn body_size(&self) -> usize {
+        self.body.len()
     }
 
     /// The body, which is JSON, YAML or protobuf.

@@ -78,10 +78,11 @@ pub fn validate(write: Write, typing: &Typing, object: &Value, live: Option<&Val
             ));
         }
     } else {
+        let claims = object.items("spec.volumeClaimTemplates");
         typing
             .go
             .inspect_each(object, &mut |structure, path, value| {
-                check_struct(structure, &mut causes.at(path, value), object)
+                check_struct(structure, &mut causes.at(path, value), claims)
             });
         check_whole(kind, &mut causes.at("", object), live);
     }
@@ -93,10 +94,9 @@ pub fn validate(write: Write, typing: &Typing, object: &Value, live: Option<&Val
     )
 }
 
-/// Answers whether the structs inside this one are to be checked.
-fn check_struct(structure: &Struct, it: &mut Check, object: &Value) -> bool {
+/// Answers whether the structs inside this one are to be checked. `claims` are the object's claim templates.
+fn check_struct(structure: &Struct, it: &mut Check, claims: &[Value]) -> bool {
     let name = structure.name.as_str();
-    let claims = object.items("spec.volumeClaimTemplates");
     // A claim template takes the place of the volume that has its name.
     if name == "Volume"
         && claims
