@@ -8,7 +8,8 @@ API_BASELINE := tests/api-baseline.binpb
 LINTERS := $(APPLYD_TOOLS)/lint
 
 # These tests mostly wait for the API server, so more of them run at once than a small machine has cores.
-TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- --test-threads 4
+THREADS := --test-threads 4
+TEST_REAL := $(CARGO) test $(WORKSPACE) --test real -- $(THREADS)
 
 .PHONY: test tools helms lint test-rust test-real test-readme test-1.29 test-upgrade chaos image-test soak crowd simulate fuzz bench dist dist-test api-baseline $(PARTS)
 
@@ -34,7 +35,7 @@ lint: tools
 	"$(LINTERS)/bin/cargo-machete" --with-metadata
 
 test-rust:
-	$(CARGO) test $(WORKSPACE)
+	$(CARGO) test $(WORKSPACE) -- $(THREADS)
 
 # As helm3 and helm4, for the tests that compare with both.
 helms: base-tools
