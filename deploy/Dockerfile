@@ -2,8 +2,9 @@
 FROM docker.io/library/rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-# Naming the target keeps the static linking away from build scripts and macros.
-RUN RUSTFLAGS="-C target-feature=+crt-static" cargo build --release --locked -p applyd --target host-tuple \
+# Naming the target keeps the static linking away from build scripts and macros. Packed relocations save a megabyte.
+RUN RUSTFLAGS="-C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs" \
+    cargo build --release --locked -p applyd --target host-tuple \
  && cp target/*/release/applyd /applyd
 
 FROM scratch

@@ -28,4 +28,5 @@ crowd: base-tools $(STATIC_BIN)
 		--include-ignored --nocapture --test-threads 1 crowds::
 
 $(BUILT):
-	RUSTFLAGS="-C target-feature=+crt-static" $(CARGO) build --release --locked -p applyd --target $(HOST)
+	RUSTFLAGS="-C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs" \
+		$(CARGO) build --release --locked -p applyd --target $(HOST)

@@ -10,6 +10,7 @@
 //! ```
 
 mod body;
+mod comparison;
 mod emit;
 mod error;
 mod hint;
@@ -25,6 +26,7 @@ mod weight;
 mod yaml;
 
 pub use body::apply_body;
+pub use comparison::{closest_name, diff_lines};
 pub use emit::to_yaml;
 pub use error::{Error, ErrorKind};
 pub use limits::Limits;

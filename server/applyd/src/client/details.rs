@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use anstyle::Style;
 use applyd_api::v1::{ChangeKind, Conflict, Diff, Drift, FieldChange, Resolution};
-use applyd_manifest::to_yaml;
+use applyd_manifest::{diff_lines, to_yaml};
 use serde_json::Value;
-use similar::TextDiff;
 
 use super::terminal::{BOLD, CYAN, DIM, GREEN, Line, PLAIN, RED, YELLOW};
 
@@ -132,10 +131,7 @@ fn whole_value(style: Style, label: &str, json: &str) -> Vec<Line> {
 
 /// Such as the one line that changes in a configuration file.
 fn changed_lines(old: &str, new: &str) -> Vec<Line> {
-    let diff = TextDiff::configure()
-        .timeout(Duration::from_secs(1))
-        .diff_lines(old, new);
-    let hunks = diff
+    let hunks = diff_lines(old, new, Duration::from_secs(1))
         .unified_diff()
         .context_radius(1)
         .missing_newline_hint(false)

@@ -168,7 +168,7 @@ fn nearest_field(schema: &Schema, unknown: &Path) -> Option<String> {
 
     let bare = |name: &str| name.replace(['_', '-'], "").to_lowercase();
     let respelt = fields.iter().copied().find(|it| bare(it) == bare(typed));
-    let closest = || similar::get_close_matches(typed.as_str(), &fields, 1, 0.75).pop();
+    let closest = || applyd_manifest::closest_name(typed, &fields);
 
     respelt.or_else(closest).map(str::to_owned)
 }

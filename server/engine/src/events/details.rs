@@ -10,7 +10,6 @@ use applyd_decide::managers::api_manager;
 use applyd_merge::{Change, ChangeKind, Path, Step};
 use prost::Message;
 use serde_json::Value;
-use similar::TextDiff;
 
 use super::bounds::{PAYLOAD_BYTES, fitting};
 use super::mask::{HIDDEN, Mask};
@@ -18,7 +17,6 @@ use super::report::Report;
 
 /// Two of these fit an event. The server stores no object that is much larger.
 const VALUE_BYTES: usize = PAYLOAD_BYTES / 2 - (64 << 10);
-/// After this, the text diff is still right but no longer the shortest.
 const TEXT_DIFF_TIME: Duration = Duration::from_millis(200);
 
 pub fn details(report: &Report, mask: &Mask<'_>, detail: DiffDetail) -> Vec<Event> {
@@ -153,9 +151,7 @@ fn unified(report: &Report, diff: &Diff, mask: &Mask<'_>) -> String {
     );
 
     let name = &report.name;
-    TextDiff::configure()
-        .timeout(TEXT_DIFF_TIME)
-        .diff_lines(&old, &new)
+    applyd_manifest::diff_lines(&old, &new, TEXT_DIFF_TIME)
         .unified_diff()
         .header(&format!("{name} (live)"), &format!("{name} (applied)"))
         .to_string()
