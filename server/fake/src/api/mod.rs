@@ -1,5 +1,6 @@
 //! The Kubernetes API over HTTP.
 
+mod brief;
 mod documents;
 mod list;
 mod objects;
@@ -15,18 +16,17 @@ use std::sync::Arc;
 
 use http::{HeaderValue, Response, StatusCode};
 
+pub use brief::is_brief;
 pub use reply::{Body, refusal};
 pub use request::Request;
 
 use crate::access::{Right, User};
 use crate::actions::Action;
-use crate::admission::Admission;
 use crate::catalog::Resource;
 use crate::cluster::Cluster;
 use crate::fake::Fake;
 use crate::json::Dotted;
 use crate::kinds::lifecycle::Part;
-use crate::kinds::{DEFINITIONS, MUTATING_WEBHOOKS, POLICIES, VALIDATING_WEBHOOKS};
 use crate::names::api_version;
 use crate::selector::FieldSelector;
 use crate::status::{Result, Status};
@@ -37,8 +37,6 @@ use table::Table;
 use target::Target;
 
 const NEVER_EXISTED: &str = "applyd-fake-never-existed";
-/// A write of this many bytes takes a few milliseconds.
-const BRIEF_BODY: usize = 32 << 10;
 
 pub fn answer(fake: &Fake, request: &Request) -> Response<Body> {
     let warnings = Warnings::default();
@@ -46,37 +44,6 @@ pub fn answer(fake: &Fake, request: &Request) -> Response<Body> {
 
     reply::warn(&mut response, &warnings.into_texts());
     response
-}
-
-/// Whether the request is small and for one built-in object, with no rule or webhook to wait for.
-pub fn is_brief(cluster: &Cluster, request: &Request) -> bool {
-    let segments: Vec<_> = request.segments.iter().map(String::as_str).collect();
-    let Ok(Some(path)) = ResourcePath::parse(&segments) else {
-        return false;
-    };
-
-    let is_for_one = matches!(
-        path.verb(request),
-        Ok("get" | "create" | "update" | "patch")
-    );
-    let resource = cluster
-        .catalog
-        .find(&api_version(path.group, path.version), path.plural);
-    let has_no_rules = resource.is_some_and(|it| {
-        it.definition().is_none()
-            && ![
-                DEFINITIONS,
-                POLICIES,
-                MUTATING_WEBHOOKS,
-                VALIDATING_WEBHOOKS,
-            ]
-            .contains(&it.collection.as_str())
-    });
-
-    is_for_one
-        && has_no_rules
-        && request.body_size() <= BRIEF_BODY
-        && !Admission::is_configured(cluster)
 }
 
 fn route(fake: &Fake, request: &Request, warnings: &Warnings) -> Result<Response<Body>> {
