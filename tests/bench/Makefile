@@ -13,8 +13,8 @@ MAVEN := mvn --batch-mode --no-transfer-progress --quiet "-Dmaven.repo.local=$(A
 
 test: go java-client
 	unformatted=$$(gofmt -l flux controller-runtime) && echo "$$unformatted" && test -z "$$unformatted"
-	env go -C flux vet
-	env go -C controller-runtime vet
+	env go -C flux vet $(GO_QUICK)
+	env go -C controller-runtime vet $(GO_QUICK)
 	rm -rf josdk/target
 	env $(MAVEN) --file josdk --activate-profiles lint compile
 

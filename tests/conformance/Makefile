@@ -27,8 +27,8 @@ damage: base-tools
 
 go-clients: go
 	unformatted=$$(gofmt -l go) && echo "$$unformatted" && test -z "$$unformatted"
-	env go -C go vet
-	env go -C go build -o "$(GO_CLIENTS)"
+	env go -C go vet $(GO_QUICK)
+	env go -C go build $(GO_QUICK) -o "$(GO_CLIENTS)"
 
 javascript/node_modules: javascript/package-lock.json
 	"$(APPLYD_CONDA_INSTALL)" "$(APPLYD_TOOLS)/node" nodejs=24
