@@ -2,6 +2,7 @@
 
 import copy
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from types import SimpleNamespace
@@ -257,6 +258,8 @@ def test_sidecar_dies_mid_stream(lone):
     with lone.start() as process, fails(ErrorKind.UNAVAILABLE) as caught:
         for event in lone.client.apply_events(deployment(), wait=60):
             if isinstance(event, applyd.Result):
+                # Wine never closes the socket of a process that is killed before its send has returned.
+                time.sleep(0.2 if WINDOWS else 0)
                 process.kill()
     outcome = caught.value.outcome
     assert (caught.value.retryable, outcome.ready, outcome.summary) == (True, False, None)
