@@ -162,9 +162,8 @@ internal sealed class SpawnTests(Scene scene)
 
         Stage.Kill(stage.Started[0]);
         var loss = (await watch.LossAsync()).Error!;
-        await Eventually(() => !Stage.IsRunning(stage.Started[0]));
         using var squatter = new TcpListener(IPEndPoint.Parse(Regex.Match(loss.Message, @"127\.0\.0\.1:\d+").Value));
-        squatter.Start();
+        await Eventually(() => TryStart(squatter));
 
         await watch.SyncedAsync();
         Equal("web", (await watch.TriggerAsync(TriggerCause.Resync)).SetName);
@@ -195,6 +194,20 @@ internal sealed class SpawnTests(Scene scene)
         parent.Kill();
 
         await Eventually(() => !stage.Started.Any(Stage.IsRunning));
+    }
+
+    // A killed process holds its port until its last thread has ended, which can be after it shows as a zombie.
+    private static bool TryStart(TcpListener listener)
+    {
+        try
+        {
+            listener.Start();
+            return true;
+        }
+        catch (SocketException busy) when (busy.SocketErrorCode == SocketError.AddressAlreadyInUse)
+        {
+            return false;
+        }
     }
 
     private IAsyncEnumerator<ApplyResponse> Waiting(ApplydClient client) =>
