@@ -10,7 +10,7 @@ use applyd_merge::{Entry, FieldSet};
 use serde_json::Value;
 
 use crate::address::Address;
-use crate::applyset::set_of;
+use crate::applyset::{set_label, set_of};
 use crate::identity::{Identity, SECRET, Subresource};
 use crate::live::Live;
 use crate::managers::{Managers, UNTRACKED, applier, union};
@@ -122,25 +122,29 @@ impl Leftovers {
     pub fn includes(&self, address: &Address, live: &Live) -> bool {
         let (options, owner) = (&self.options, &self.owner);
         let given = Former { options, owner }.given_references(live);
+        let is_untouched = given.contains(&owner.uid.as_str()) && !self.is_applied(live);
 
-        given.contains(&owner.uid.as_str())
-            && !self.is_applyds(live)
+        (is_untouched || self.is_half_taken(live))
+            && !is_marked(live)
             && !self.reads.contains(&address.to_name().identity())
     }
 
     /// The former operator's manager may have our name. But a controller
     /// reference under that is also what a call without prune leaves.
-    fn is_applyds(&self, live: &Live) -> bool {
-        let labels = live["metadata"]["labels"].as_object().into_iter().flatten();
-        let mut keys = labels.map(|(key, _)| key);
-        let is_labelled = keys.any(|key| OUR_LABELS.iter().any(|it| key.starts_with(it)));
-
+    fn is_applied(&self, live: &Live) -> bool {
         let manager = applier(&self.manager, Subresource::None);
         let ours = live.managed_fields().fields_of(&manager);
-        let is_applied =
-            self.owner.controls(live) && ours.touches(&reference_path(&self.owner.uid));
 
-        is_labelled || is_applied || live.annotation(RETAINED_BY).is_some()
+        self.owner.controls(live) && ours.touches(&reference_path(&self.owner.uid))
+    }
+
+    /// Whether a call took the former operator's fields, and stopped before its
+    /// apply. Its entry then claims the set's label, and has no time.
+    fn is_half_taken(&self, live: &Live) -> bool {
+        let claimed = [set_label(), reference_path(&self.owner.uid)];
+        let mut entries = live.managed_fields().entries.iter();
+
+        entries.any(|it| it.time.is_none() && claimed.iter().all(|path| it.fields.touches(path)))
     }
 
     pub(crate) fn former_entries<'a>(&self, live: &'a Live) -> impl Iterator<Item = &'a Entry> {
@@ -161,6 +165,15 @@ impl Leftovers {
     pub(crate) fn is_shared(&self, live: &Value) -> bool {
         !references(live).iter().all(|it| self.owner.is_named_by(it))
     }
+}
+
+/// Whether `live` is in a set, retained, or one of applyd's own objects.
+fn is_marked(live: &Live) -> bool {
+    let labels = live["metadata"]["labels"].as_object().into_iter().flatten();
+    let mut keys = labels.map(|(key, _)| key);
+
+    keys.any(|key| OUR_LABELS.iter().any(|it| key.starts_with(it)))
+        || live.annotation(RETAINED_BY).is_some()
 }
 
 fn references(live: &Value) -> &[Value] {

@@ -239,6 +239,31 @@ fn whichever_write_a_call_stops_at_the_next_one_finishes_the_job() {
 }
 
 #[test]
+fn an_object_that_is_dropped_while_half_taken_over_is_still_a_leftover() {
+    let base = scene();
+    let (scene, tap) = base.tapped();
+    let owner = new_owner(&scene, "shop");
+    let adopted = note("old").with_metadata(controlled_by(&owner));
+    scene.cluster.create("OpenAPI-Generator", &adopted);
+
+    // Only the write that takes its fields lands, as if applyd had died after that.
+    let mut writes = 0;
+    tap.intercept(move |request| {
+        let counts = request.is_write() && request.target.contains("/old");
+        writes += usize::from(counts);
+        (counts && writes > 1).then(|| Reply::failure(403, "Forbidden", "cut off"))
+    });
+    succeed(&scene, &owner, note("old")).fails(Forbidden);
+    let left = scene.cluster.get(&note("old"));
+    assert_eq!(left.managers(), ["operator Apply"]);
+    assert!(left["metadata"]["labels"].is_null());
+
+    succeed(&base, &owner, settings("blue")).succeeds();
+
+    assert!(!scene.cluster.has(&note("old")));
+}
+
+#[test]
 fn what_is_not_the_former_operators_alone_stays() {
     let scene = scene();
     let (owner, rival) = (new_owner(&scene, "shop"), new_owner(&scene, "rival"));

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{parts, versions};
+use crate::applyset::set_label;
 use crate::error::listed;
 use crate::identity::SECRET;
 use crate::intent::Intent;
@@ -18,7 +19,7 @@ use crate::managers::{Managers, UNTRACKED, union};
 use crate::normalise::stored_fields;
 use crate::object::{SAVED_COPIES, rfc3339};
 use crate::refusal::Refusal;
-use crate::{cause_path, take_over};
+use crate::{cause_path, ownership, take_over};
 
 /// What `kubectl rollout restart` writes into a pod template.
 const RESTARTED_AT: [&str; 3] = [
@@ -91,6 +92,10 @@ impl Migration {
         let mut fields = union(&migration.folded);
         if !migration.folded.is_empty() && intent.address().is_object() {
             fields = fields.union(&migration.disown_saved_copies(live));
+        }
+        // If the apply never comes, this is what tells the object for a leftover.
+        if is_taken_over && ownership::lacks_label(intent, live) {
+            fields.insert(&set_label());
         }
         migration.claim(intent, &fields);
         Some(migration)
