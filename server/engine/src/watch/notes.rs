@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use applyd_api::v1::Readiness;
 use applyd_decide::address::Address;
+use applyd_decide::bookkeeping;
 use applyd_decide::item::Item;
 use applyd_decide::live::Live;
 use applyd_decide::object::Object;
@@ -126,17 +127,22 @@ impl Visit {
     }
 
     /// Settles the doubts about members that the call has listed and does not
-    /// name. Nothing else would read them, and each call would list again.
+    /// name, or that are its records. Nothing else would take note of them, and
+    /// each call would list again.
     pub fn note_listing(&self, listing: &Listing) {
         self.hub.with(|state| {
             for name in listing.names() {
                 let key = state.key(&listing.collection().address(name), Selection::Members);
                 let is_in_doubt = |key: &Key| {
                     let entry = state.entries.get(key);
-                    entry.is_some_and(|it| it.doubt == Doubt::UntilRead) && !self.names_child(key)
+                    entry.is_some_and(|it| it.doubt == Doubt::UntilRead)
                 };
+                let is_record =
+                    || matches!(listing.get(name), Ok(Some(it)) if bookkeeping::is_record(&it));
 
-                if let Some(key) = key.filter(is_in_doubt) {
+                if let Some(key) = key.filter(is_in_doubt)
+                    && (!self.names_child(&key) || is_record())
+                {
                     state.take_read(&key, listing.text(name).map(|it| &**it));
                 }
             }

@@ -211,6 +211,36 @@ fn a_spared_member_and_a_job_that_has_run_cost_nothing_either() {
 }
 
 #[test]
+fn a_lost_reply_to_the_write_of_a_jobs_record_has_no_lasting_cost() {
+    let (scene, tap) = scene().tapped();
+    let mut watch = scene.watch();
+    let call = scene.apply(manifest(job("migrate")).run_once());
+    let call = call.prune("shop");
+    call.gives(Created);
+    complete(&scene.cluster, &job("migrate"));
+    watch.trigger();
+
+    let mut cluster = Some(scene.cluster.clone());
+    tap.intercept(move |request| {
+        let is_of_record = request.is_write() && request.target.contains("applyd-run-");
+        let cluster = cluster.take_if(|_| is_of_record)?;
+
+        cluster.apply(MANAGER, &serde_json::from_str(&request.body).unwrap());
+        Some(Reply::failure(504, "Timeout", "it may have landed"))
+    });
+    call.succeeds().is_ready();
+    let writes = tap.take_writes();
+    let of_record = writes.iter().filter(|it| it.contains("applyd-run-"));
+    assert_eq!(of_record.count(), 2, "{writes:?}");
+
+    eventually("a call costs nothing", || {
+        tap.take();
+        call.succeeds().is_ready();
+        tap.take().is_empty()
+    });
+}
+
+#[test]
 fn a_call_sees_every_write_of_its_sidecar_however_the_watch_lags() {
     let (scene, tap) = scene().tapped();
     let _watch = scene.watch();
