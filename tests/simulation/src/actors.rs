@@ -7,9 +7,9 @@ use crate::controllers::MOST_REPLICAS;
 use crate::intent::Intent;
 use crate::member::Member;
 use crate::model::{Owner, Policy, Purpose, View};
-use crate::operator;
 use crate::scenario::{CleanUp, pick};
 use crate::world::{Shared, World};
+use crate::{former_operator, operator};
 
 const SHOPS: &str = "/apis/example.com/v1/namespaces/default/shops";
 pub const OWNER: &str = "shop";
@@ -20,7 +20,7 @@ pub const FORMER_MANAGER: &str = "helm";
 /// On an object that a stranger made under a member's name.
 pub const STRANGERS: &str = "stranger";
 
-const CLEAN_UP: &str = "example.com/clean-up";
+pub const CLEAN_UP: &str = "example.com/clean-up";
 const HOLD: &str = "example.com/hold";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,6 +71,7 @@ impl Action {
 
 pub fn set_up(world: &mut World) {
     create_owner(world);
+    former_operator::leave_objects(world);
 
     let actions = &world.scenario.actions;
     if actions.contains(&Action::Capture) || actions.contains(&Action::Append) {
@@ -160,6 +161,7 @@ pub fn withdraw(world: &mut World) {
         if is_squatted(world, member) {
             delete(world, STRANGERS, member);
         }
+        former_operator::remove_if_orphaned(world, member);
         // A Job that has failed stays until someone asks for another try.
         if world
             .model
@@ -198,7 +200,6 @@ pub fn remove_finalizer(world: &mut World, owner: usize) {
     }
 
     let patch = without_finalizer(shop, CLEAN_UP);
-    world.model.owners[owner].is_finalized = true;
     world.write("operator", "PATCH", &format!("{SHOPS}/{OWNER}"), patch);
 }
 
@@ -211,7 +212,7 @@ fn shop(name: &str) -> Value {
 
 fn create_owner(world: &mut World) {
     let mut shop = shop(OWNER);
-    if world.scenario.clean_up != CleanUp::Nothing {
+    if world.scenario.clean_up.has_own_finalizer() {
         shop["metadata"]["finalizers"] = json!([CLEAN_UP]);
     }
     world.write("user", "POST", SHOPS, shop);
@@ -219,7 +220,6 @@ fn create_owner(world: &mut World) {
     world.model.owners.push(Owner {
         uid: world.model.objects[OWNER].uid().to_owned(),
         deleted: None,
-        is_finalized: false,
     });
     let intent = world.scenario.first_intent(&mut world.rng);
     publish(world, intent);
@@ -372,7 +372,7 @@ fn squat(world: &mut World, member: Member) {
 
 fn is_held(world: &World, member: Member) -> bool {
     let live = world.model.live(member);
-    live.is_some_and(|it| it.items("/metadata/finalizers").contains(&HOLD.into()))
+    live.is_some_and(|it| it.has_finalizer(HOLD))
 }
 
 fn hold(world: &mut World, member: Member) {

@@ -132,6 +132,10 @@ pub trait Object {
         self.owners().any(|it| it == uid)
     }
 
+    fn has_finalizer(&self, name: &str) -> bool {
+        self.items("/metadata/finalizers").contains(&name.into())
+    }
+
     /// Whether applyd has marked it as not yet having its kept values for sure.
     fn is_provisional(&self) -> bool {
         self.annotation("applyd.io/recreating").is_some()

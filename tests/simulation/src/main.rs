@@ -9,6 +9,7 @@ mod actors;
 mod api;
 mod clock;
 mod controllers;
+mod former_operator;
 mod intent;
 mod invariants;
 mod listener;

@@ -33,6 +33,8 @@ pub struct Model {
     pub changes: Vec<Change>,
     /// Those for the owner, oldest first.
     pub triggers: Vec<Heard>,
+    /// The revision from which each sidecar first watched members of each kind.
+    pub watched_from: BTreeMap<(usize, Member), u64>,
     /// The sidecars cannot hold all that they watch.
     pub is_short_of_memory: bool,
 }
@@ -46,8 +48,6 @@ pub struct Heard {
 pub struct Owner {
     pub uid: String,
     pub deleted: Option<(Policy, Step)>,
-    /// The operator removed its finalizer, because a clean-up was ready.
-    pub is_finalized: bool,
 }
 
 impl Owner {

@@ -16,7 +16,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
-use crate::actors::{self, FORMER_MANAGER, OWNER, RIVAL};
+use crate::actors::{self, CLEAN_UP, FORMER_MANAGER, OWNER, RIVAL};
 use crate::api::{GROUP_VERSION, Object};
 use crate::invariants::{self, events};
 use crate::model::{Call, Ending, Purpose, View};
@@ -24,7 +24,7 @@ use crate::network::{CALL, Link};
 use crate::options::SetName;
 use crate::scenario::{CleanUp, pick};
 use crate::world::{Shared, World};
-use crate::{clock, listener};
+use crate::{clock, former_operator, listener};
 
 const WAIT: Duration = Duration::from_secs(5);
 
@@ -181,6 +181,10 @@ fn request(world: &World, id: usize) -> Request {
     let (scenario, call) = (&world.scenario, &world.model.calls[id]);
     let (intent, options) = (&call.view.intent, &world.model.options);
     let owner = shop(OWNER, &world.model.owner_of(call).uid);
+    let finalizer = match scenario.clean_up {
+        CleanUp::FinalizeOnDemand => CLEAN_UP.to_owned(),
+        _ => String::new(),
+    };
 
     let mut apply = ApplyRequest {
         manifests: intent.manifests(id, options),
@@ -203,11 +207,12 @@ fn request(world: &World, id: usize) -> Request {
             apply.owner = shop(RIVAL, world.model.objects[RIVAL].uid());
             Request::Apply(Box::new(apply))
         }
-        Purpose::CleanUp if scenario.clean_up == CleanUp::Finalize => {
+        Purpose::CleanUp if scenario.clean_up.calls_finalize() => {
             Request::Finalize(FinalizeRequest {
                 owner,
                 field_manager: call.set.manager.to_owned(),
                 allow_data_loss: intent.allow_data_loss,
+                finalizer,
                 ..FinalizeRequest::default()
             })
         }
@@ -222,6 +227,8 @@ fn request(world: &World, id: usize) -> Request {
                 when_ready: options.when_ready,
                 blockers_first: options.blockers_first,
             });
+            apply.finalizer = finalizer;
+            apply.take_over = former_operator::take_over(&scenario.inherited);
             apply.helm_hooks = options.helm_hooks;
             if scenario.sends_generation {
                 apply.owner_generation = call.view.generation;
@@ -333,7 +340,7 @@ fn end(world: &mut World, id: usize, ending: Ending) {
     let call = &mut world.model.calls[id];
     call.ended = Some((step, ending));
 
-    if is_ready && call.purpose == Purpose::CleanUp {
+    if is_ready && call.purpose == Purpose::CleanUp && world.scenario.clean_up.has_own_finalizer() {
         let owner = call.view.owner;
         actors::remove_finalizer(world, owner);
     }

@@ -188,7 +188,8 @@ async fn clean_up(shared: &Shared) -> Verdict {
         sleep(Duration::from_secs(1)).await;
     }
 
-    convergence::is_cleaned_up(&shared.lock().model)
+    let world = shared.lock();
+    convergence::is_cleaned_up(&world.model, world.scenario.clean_up)
 }
 
 /// Reconciles the owner as it is, and gives the call's number once it has ended.

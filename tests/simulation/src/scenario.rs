@@ -23,6 +23,8 @@ pub struct Scenario {
     pub retains_login: bool,
     /// Another manager made the Widget, and the operator takes it over.
     pub migrates: bool,
+    /// What a former operator made for the first owner. With any, calls have `take_over`.
+    pub inherited: Vec<Member>,
     /// About how many of a hundred writes. Deletes suffer more, and reads less.
     pub faults: u32,
     pub stalls: u32,
@@ -46,24 +48,50 @@ pub enum CleanUp {
     /// The owner has no finalizer.
     Nothing,
     Finalize,
+    /// The same, with a finalizer that applyd puts on and takes off.
+    FinalizeOnDemand,
     EmptyApply,
+}
+
+impl CleanUp {
+    const ALL: [Self; 4] = [
+        Self::Nothing,
+        Self::Finalize,
+        Self::FinalizeOnDemand,
+        Self::EmptyApply,
+    ];
+
+    pub fn calls_finalize(self) -> bool {
+        matches!(self, Self::Finalize | Self::FinalizeOnDemand)
+    }
+
+    /// Whether the operator itself adds and removes a finalizer.
+    pub fn has_own_finalizer(self) -> bool {
+        matches!(self, Self::Finalize | Self::EmptyApply)
+    }
 }
 
 impl Scenario {
     pub fn draw(rng: &mut Rng) -> Self {
         let rolls_out = rng.bool();
-        let members = draw_members(rng, rolls_out);
+        let clean_up = pick(rng, &CleanUp::ALL);
+        let members = draw_members(rng, rolls_out, clean_up);
 
         let mut actions = Action::OPTIONAL.to_vec();
         actions.retain(|_| rng.u8(..5) < 2);
+        if clean_up == CleanUp::FinalizeOnDemand {
+            actions.push(Action::DeleteOwner);
+        }
 
         let has_widget = members.contains(&Member::Widget);
-        let clean_ups = [CleanUp::Nothing, CleanUp::Finalize, CleanUp::EmptyApply];
-        let clean_up = pick(rng, &clean_ups);
         let migrates = has_widget && rng.u8(..3) == 0;
 
+        let takes_over = !migrates && rng.u8(..4) == 0;
+        let mut inherited = members.clone();
+        inherited.retain(|it| takes_over && Member::PLAIN.contains(it) && it.can_refer_to_owner());
+
         let mut roll_out =
-            rolls_out.then(|| Options::draw(rng, &members, clean_up == CleanUp::Finalize));
+            rolls_out.then(|| Options::draw(rng, &members, clean_up.calls_finalize()));
         if let Some(options) = &mut roll_out {
             options.adopts_one &= migrates;
             actions.extend([
@@ -99,6 +127,7 @@ impl Scenario {
             recreates: rng.u8(..4) > 0,
             retains_login: rng.u8(..4) == 0,
             migrates,
+            inherited,
             faults: pick(rng, &[0, 5, 15]),
             stalls: pick(rng, &[0, 8, 20]),
             kills: pick(
@@ -171,7 +200,7 @@ impl Scenario {
     }
 }
 
-fn draw_members(rng: &mut Rng, rolls_out: bool) -> Vec<Member> {
+fn draw_members(rng: &mut Rng, rolls_out: bool, clean_up: CleanUp) -> Vec<Member> {
     let mut members = Member::PLAIN.to_vec();
     rng.shuffle(&mut members);
     members.truncate(if rolls_out {
@@ -181,6 +210,9 @@ fn draw_members(rng: &mut Rng, rolls_out: bool) -> Vec<Member> {
     });
     if rng.u8(..4) == 0 && !members.contains(&Member::Login) {
         members[0] = Member::Login;
+    }
+    if clean_up == CleanUp::FinalizeOnDemand {
+        members.push(pick(rng, &[Member::Class, Member::Far]));
     }
 
     if rolls_out {

@@ -9,10 +9,12 @@ use super::Invariant::{ItConverges, NothingIsOrphaned};
 use super::{Verdict, inventory, leaks, runs};
 use crate::actors::OWNER;
 use crate::api::{Object, SET_LABEL};
+use crate::former_operator;
 use crate::intent::Wish;
 use crate::member::Member;
 use crate::model::{Author, Call, Change, Ending, Model};
 use crate::options::SetName;
+use crate::scenario::CleanUp;
 
 pub fn has_succeeded(model: &Model, id: usize) -> Verdict {
     match &model.calls[id].ended {
@@ -85,7 +87,34 @@ pub fn is_as_wanted(model: &Model) -> Verdict {
         }
     }
 
+    has_no_leftover(model)?;
     has_no_spent_record(model)
+}
+
+/// A call with nothing but retained objects makes no search. And what a call has
+/// begun to retain stays, as does what a search has spared for its status.
+fn has_no_leftover(model: &Model) -> Verdict {
+    let intent = &model.latest_view().intent;
+    if intent.members.values().all(|it| it.retain) {
+        return Ok(());
+    }
+
+    for member in Member::ALL {
+        let mut writers = model.history(member).filter_map(|it| it.author.call());
+        let is_spared = member == Member::Login
+            || (member == Member::Claim && !intent.allow_data_loss)
+            || writers.any(|id| model.calls[id].wish(member).is_some_and(|it| it.retain))
+            || model
+                .views
+                .iter()
+                .any(|it| it.intent.names_only_status(member));
+        let live = model.live(member);
+
+        if !is_spared && live.is_some_and(|it| former_operator::is_unclaimed(it, model)) {
+            return ItConverges.broken("a leftover is not pruned", member.name());
+        }
+    }
+    Ok(())
 }
 
 /// It may be gone by now, or have made way for a Job of another content.
@@ -204,13 +233,13 @@ pub fn is_inventory_exact(model: &Model) -> Verdict {
 
 /// The owner is gone. If it was finalized with its dependents, so is all that
 /// was made for it.
-pub fn is_cleaned_up(model: &Model) -> Verdict {
+pub fn is_cleaned_up(model: &Model, clean_up: CleanUp) -> Verdict {
     if model.objects.contains_key(OWNER) {
         return ItConverges.broken("a clean-up is never ready", OWNER);
     }
 
     let last = model.latest_view().owner;
-    if !(model.owners[last].cascades() && model.owners[last].is_finalized) {
+    if !model.owners[last].cascades() || clean_up == CleanUp::Nothing {
         return Ok(());
     }
 
@@ -227,8 +256,10 @@ pub fn is_cleaned_up(model: &Model) -> Verdict {
             .author
             .call()
             .is_some_and(|id| model.calls[id].view.owner == last);
-        let is_excused = remade.is_some_and(|it| it.step < birth.step)
-            || leaks::is_after_clean_up(object, model)
+        let is_late = remade.is_some_and(|it| it.step < birth.step)
+            || leaks::is_after_clean_up(object, model);
+        // With its own finalizer, applyd lets no call come that late.
+        let is_excused = (is_late && clean_up.has_own_finalizer())
             || leaks::is_stranded(object, model)
             || leaks::has_outrun_parent(object, model);
 

@@ -6,6 +6,7 @@ use super::Invariant::DataStays;
 use super::{Verdict, inventory};
 use crate::actors::STRANGERS;
 use crate::api::{Object, SET_LABEL};
+use crate::former_operator;
 use crate::member::Member;
 use crate::model::{Author, Call, Change, Model, Owner, Purpose};
 
@@ -27,10 +28,12 @@ pub fn check(change: &Change, model: &Model) -> Verdict {
 
 fn by_call(member: Member, change: &Change, call: &Call, model: &Model) -> Verdict {
     let object = change.object();
-    let orphans = object
-        .items("/metadata/finalizers")
-        .contains(&"orphan".into());
+    let orphans = object.has_finalizer("orphan");
     let is_orphan = !model.owner_of(call).cascades() && was_to_stay(member, object, model);
+
+    let is_leftover = member != Member::Login
+        && object.refers_to(&model.owner_of(call).uid)
+        && former_operator::is_unclaimed(object, model);
 
     let rule = match call.wish(member) {
         Some(_) if member == Member::Broker && !orphans => {
@@ -41,7 +44,9 @@ fn by_call(member: Member, change: &Change, call: &Call, model: &Model) -> Verdi
         }
         Some(_) if call.may_recreate(member) || member.runs_once() => return Ok(()),
         _ if call.view.intent.names(member) => "a call deleted what it names",
-        _ if object.label(SET_LABEL).is_none() => "a call deleted what is not in its set",
+        _ if object.label(SET_LABEL).is_none() && !is_leftover => {
+            "a call deleted what is not in its set"
+        }
         _ if member == Member::Claim && !call.view.intent.allow_data_loss => {
             "a call deleted a claim without allow_data_loss"
         }

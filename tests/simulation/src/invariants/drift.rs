@@ -28,7 +28,7 @@ pub fn check(model: &Model, sidecars: usize) -> Verdict {
         };
 
         let missed = match calls.as_slice() {
-            [] => unheard_by_standby(model, has_triggered_since),
+            [] => unheard_by_standby(model, sidecar, has_triggered_since),
             [earlier @ .., last]
                 if is_last_word(last, earlier, model) && !has_triggered_since(last.started) =>
             {
@@ -109,9 +109,11 @@ fn unlike_its_wish(call: &Call, model: &Model) -> Option<(&'static str, Member)>
     Some(("an added member has not triggered", added))
 }
 
-/// A sidecar without calls knows of members alone, and only by their label.
+/// A sidecar without calls knows of members alone, and only by their label. So
+/// it cannot know of one that had lost that before its first list of the kind.
 fn unheard_by_standby(
     model: &Model,
+    sidecar: usize,
     has_triggered_since: impl Fn(Step) -> bool,
 ) -> Option<(&'static str, Member)> {
     let is_drift = |change: &&Change| {
@@ -123,8 +125,10 @@ fn unheard_by_standby(
         let is_changed = |new: &serde_json::Value| {
             member.value_in(old) != member.value_in(new) || new.label(SET_LABEL).is_none()
         };
+        let watched_from = model.watched_from.get(&(sidecar, member));
 
-        old.label(SET_LABEL).is_some()
+        watched_from.is_none_or(|it| *it < change.revision)
+            && old.label(SET_LABEL).is_some()
             && !old.is_terminating()
             && model.latest_view().intent.names(member)
             && !member.runs_once()

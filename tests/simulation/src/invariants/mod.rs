@@ -6,8 +6,9 @@ mod crossing;
 mod data;
 pub mod drift;
 pub mod events;
+mod finalizer;
 mod growth;
-mod inventory;
+pub mod inventory;
 mod kept;
 mod leaks;
 mod order;
@@ -82,6 +83,7 @@ impl Invariants {
 
         data::check(change, model)?;
         self.kept.check(change, model)?;
+        finalizer::check(change, model, scenario)?;
         crossing::check(change, model, scenario)?;
         events::written_once(change)
     }

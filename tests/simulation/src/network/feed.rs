@@ -15,7 +15,8 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::{Body, parameter};
-use crate::api::Object;
+use crate::api::{Object, SET_LABEL};
+use crate::member::Member;
 use crate::model::{Change, Model, Step};
 use crate::scenario::pick;
 use crate::world::Shared;
@@ -55,6 +56,17 @@ impl Filter {
         }
     }
 
+    /// Whether it shows `member` while that is in a set.
+    fn covers(&self, member: Member) -> bool {
+        let collection = member.collection();
+        let ending = match &self.namespace {
+            Some(namespace) => format!("/{namespace}/{}", self.plural),
+            None => format!("/{}", self.plural),
+        };
+
+        collection.ends_with(&ending) && self.label.as_deref() == Some(SET_LABEL)
+    }
+
     fn shows<'a>(&self, object: &'a Option<Arc<Value>>) -> Option<&'a Value> {
         let object = object.as_deref()?;
         let kind = object.text("/kind").to_lowercase();
@@ -73,6 +85,13 @@ impl Filter {
 }
 
 impl Position {
+    fn note_start(&self, model: &mut Model, sidecar: usize) {
+        for member in Member::ALL.into_iter().filter(|it| self.filter.covers(*it)) {
+            let first = model.watched_from.entry((sidecar, member));
+            first.or_insert(self.revision);
+        }
+    }
+
     fn next<'a>(&self, model: &'a Model) -> Option<&'a Change> {
         let later = model
             .changes
@@ -98,7 +117,12 @@ impl Feeds {
             .min()
     }
 
-    pub fn open(&self, shared: &Shared, request: &Request<Bytes>) -> Response<Body> {
+    pub fn open(
+        &self,
+        shared: &Shared,
+        sidecar: usize,
+        request: &Request<Bytes>,
+    ) -> Response<Body> {
         let version = parameter(request.uri(), "resourceVersion").unwrap_or_default();
         let position = Position {
             filter: Filter::of(request),
@@ -106,6 +130,8 @@ impl Feeds {
                 .parse()
                 .expect("a feed goes on from a list or an event"),
         };
+
+        position.note_start(&mut shared.lock().model, sidecar);
 
         let number = shared.lock().model.tick();
         self.0.lock().insert(number, position);

@@ -92,7 +92,7 @@ impl Link {
             sleep(fate.request_delay).await;
             match id {
                 Some(_) => watch::open(&self.world, &request),
-                None => self.feeds.open(&self.world, &request),
+                None => self.feeds.open(&self.world, self.sidecar, &request),
             }
         } else {
             let landing = self.dispatch(id, request, &fate);
