@@ -251,14 +251,13 @@ pub(crate) fn controller(intent: &Intent) -> Option<&Owner> {
     marks(intent.call(), intent.item()).0
 }
 
-/// The owner, if `live` is about to come from a previous set. Only that set's
-/// parent shows an orphaning that came before the new one's was made.
-pub(crate) fn owner_of_new_set<'a>(intent: &'a Intent, live: &Value) -> Option<&'a Owner> {
+/// The owner, if `object` is about to join the call's set, live or from a record.
+/// The set's parent does not show an orphaning that came before it was made.
+pub fn owner_of_new_set<'a>(intent: &'a Intent, object: &Value) -> Option<&'a Owner> {
     let call = intent.call();
-    let is_in_previous = call.previous_sets().iter().any(|set| is_in(set, live));
+    let set = marks(call, intent.item()).1?;
 
-    let moves = is_in_previous && call.is_member(intent.item());
-    call.owner.as_ref().filter(|_| moves)
+    call.owner.as_ref().filter(|_| !is_in(set, object))
 }
 
 /// Whether `live` has the reference and the label that `item` should have.

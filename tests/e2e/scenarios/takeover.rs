@@ -1,6 +1,6 @@
 //! Taking over one object, or a whole set under its former name.
 
-use crate::lifecycle::refuse_the_create;
+use crate::lifecycle::*;
 use crate::prelude::*;
 
 #[test]
@@ -228,6 +228,38 @@ fn a_recreate_that_the_previous_manager_began_is_finished_with_its_kept_values()
     let after = scene.cluster.get(&login("any"));
     assert_eq!(after["data"]["password"], base64("fake-one"));
     assert_eq!(names_of(&scene, &after), ["login"]);
+}
+
+#[test]
+fn an_orphaning_keeps_the_values_of_a_recreate_that_the_previous_set_began() {
+    let scene = scene_with_controllers();
+    let owner = new_owner(&scene, "shop");
+    let secret = |password: &str, kind: &str| {
+        manifest(login(password).with(json!({"type": kind})))
+            .rule(".data.password", KeepLive)
+            .recreate()
+    };
+    let changed = || secret("fake-two", "example.com/other");
+    let first = scene.apply(secret("fake-one", "Opaque"));
+    first.owner(&owner).prune("old").gives(Created);
+
+    let (cut_off, tap) = scene.tapped();
+    refuse_the_create(&tap, "secrets/login");
+    let recreate = cut_off.apply(changed()).owner(&owner);
+    recreate.prune("old").fails(Forbidden);
+
+    pin(&scene.cluster, &owner);
+    let_the_collector_see(&scene, &[&note("any"), &login("any")]);
+    orphan(&scene, &owner);
+    let renamed = scene.apply(changed()).prune("new").previously("", "old");
+    renamed.clone().owner(&owner).fails(Stale);
+    until_ready(|| scene.finalize(&owner).succeeds());
+    unpin(&scene.cluster, &owner);
+
+    let successor = new_owner(&scene, "shop");
+    renamed.owner(&successor).succeeds();
+    let after = scene.cluster.get(&login("any"));
+    assert_eq!(after["data"]["password"], base64("fake-one"));
 }
 
 #[test]

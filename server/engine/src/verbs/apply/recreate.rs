@@ -18,6 +18,7 @@ use applyd_decide::migration::hand_back;
 use applyd_decide::object::Object;
 use applyd_decide::outcome::Applied;
 use applyd_decide::owner::OwnerState;
+use applyd_decide::ownership;
 use applyd_decide::record::Record;
 use applyd_decide::recreate::{self, Recreation};
 use applyd_decide::remedy::Remedy;
@@ -88,6 +89,9 @@ pub async fn finish(
         return Ok(settle(sender.send(&mut draft, via).await)?.map(recreated));
     }
 
+    if let Some(owner) = ownership::owner_of_new_set(intent, record.object()) {
+        owner.check_adopts(owner::read(sender.session(), owner).await?)?;
+    }
     if let Some(live) = live {
         let has_changed =
             |now: &Live| (now.resource_version() != live.resource_version()).then_some(());
