@@ -222,6 +222,26 @@ fn an_undone_migration_leaves_the_former_manager_what_it_has_written_since() {
 }
 
 #[test]
+fn a_migration_that_may_have_landed_is_not_taken_for_done() {
+    let (scene, tap) = scene().tapped();
+    let old = config_map("settings", json!({"colour": "blue", "retired": "1"}));
+    scene.cluster.create("legacy", &old);
+    scene.apply(settings("blue")).succeeds();
+
+    // After a timeout, even a refusal leaves the write's fate unknown.
+    let mut replies = vec![
+        Reply::failure(403, "Forbidden", "no"),
+        Reply::failure(504, "Timeout", "it may yet land"),
+    ];
+    tap.intercept(move |request| request.is_write().then(|| replies.pop())?);
+    let migration = scene.apply(settings("blue")).migrate_from("legacy");
+    assert!(migration.send().failure.is_some());
+
+    migration.gives(Configured);
+    assert_eq!(scene.cluster.get(&old)["data"], json!({"colour": "blue"}));
+}
+
+#[test]
 fn a_migration_that_cannot_succeed_writes_nothing() {
     let (scene, tap) = scene().tapped();
     scene.cluster.create("legacy", &settings("blue"));

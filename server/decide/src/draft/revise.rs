@@ -85,6 +85,11 @@ impl Draft {
         }
     }
 
+    /// Whether it has a migration, and `live` still needs one.
+    pub fn is_migration_due(&self, live: &Live) -> bool {
+        self.migration.is_some() && Migration::needed(&self.intent, live, self.now).is_some()
+    }
+
     pub(crate) fn simulated(&self) -> Self {
         Self {
             purpose: Purpose::Simulation,

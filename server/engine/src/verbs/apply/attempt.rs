@@ -151,6 +151,10 @@ async fn look_up(sender: &Sender, draft: &Draft) -> Option<Applied> {
     let object = draft.intent().address().object();
     let live = sender.session().get(&object).await.ok()??;
 
+    // The apply alone may well change nothing.
+    if draft.is_migration_due(&live) {
+        return None;
+    }
     probe(&mut sender.clone(), &mut draft.against(live))
         .await
         .ok()?
