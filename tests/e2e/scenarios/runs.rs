@@ -272,3 +272,26 @@ fn the_record_moves_to_another_owner_with_its_job() {
     };
     scene.apply(adopted).owner(&new).gives(Unchanged).is_ready();
 }
+
+#[test]
+fn a_write_that_is_refused_as_the_job_succeeds_leaves_no_false_result() {
+    let (scene, tap) = scene().tapped();
+    let call = |job: Value| scene.apply(manifest(job).run_once()).prune("shop");
+    call(job("migrate")).gives(Created);
+
+    // The first write loses a race with the Job's controller, and the second is refused.
+    let (cluster, mut writes) = (scene.cluster.clone(), 0);
+    tap.intercept(move |request| {
+        if request.line() != "patch jobs/migrate" {
+            return None;
+        }
+        writes += 1;
+        if writes == 1 {
+            complete(&cluster, &job("migrate"));
+        }
+        (writes == 2).then(|| Reply::failure(403, "Forbidden", "no"))
+    });
+
+    let labelled = job("migrate").with_metadata(json!({"labels": {"tier": "db"}}));
+    call(labelled).gives(Configured).is_ready();
+}

@@ -137,7 +137,8 @@ impl GuardedWrite for Steps<'_> {
                             self.run.replace(live)
                         }
                         _ if self.has_to_record(&report) => {
-                            self.action.get_or_insert(report.action());
+                            let action = report.result.as_ref().ok().map(|it| it.0);
+                            self.action = self.action.or(action);
                             return Ok(None);
                         }
                         _ => return Ok(unless_overtaken(report)),
