@@ -18,6 +18,7 @@ use crate::object::Object;
 use crate::owner::{Owner, reference_path};
 use crate::request::{ApplyOptions, TakeOverOptions};
 use crate::retention::RETAINED_BY;
+use crate::tenure::FENCE_LABEL;
 
 /// The field manager of what applyd notes on an object before it takes it over.
 pub(crate) const MANAGER: &str = "applyd-take-over";
@@ -170,7 +171,8 @@ impl Leftovers {
 /// Whether `live` is in a set, retained, or one of applyd's own objects.
 fn is_marked(live: &Live) -> bool {
     let labels = live["metadata"]["labels"].as_object().into_iter().flatten();
-    let mut keys = labels.map(|(key, _)| key);
+    // A call that is killed can leave this one on a leftover.
+    let mut keys = labels.map(|(key, _)| key).filter(|it| *it != FENCE_LABEL);
 
     keys.any(|key| OUR_LABELS.iter().any(|it| key.starts_with(it)))
         || live.annotation(RETAINED_BY).is_some()

@@ -142,6 +142,7 @@ fn its_leftovers_are_pruned() {
         (row("not another tool's").updated_by("backup", child(old())), false),
         (row("not another set's member").updated_by(FORMER, labelled("applyset.kubernetes.io/part-of")), false),
         (row("not a set's parent").updated_by(FORMER, labelled("applyset.kubernetes.io/id")), false),
+        (row("one that a killed call has fenced off").updated_by(FORMER, labelled("applyd.io/fence")), true),
         (row("not a record").updated_by(FORMER, labelled("applyd.io/recreate-record")), false),
         (row("not a retained one").updated_by(FORMER, child(annotated(old(), "applyd.io/retained-by", "*"))), false),
         (reading(row("not one that the call reads").updated_by(FORMER, child(old()))), false),
