@@ -260,6 +260,7 @@ pub fn is_cleaned_up(model: &Model, clean_up: CleanUp) -> Verdict {
             || leaks::is_after_clean_up(object, model);
         // With its own finalizer, applyd lets no call come that late.
         let is_excused = (is_late && clean_up.has_own_finalizer())
+            || was_unlabelled(member, model)
             || leaks::is_stranded(object, model)
             || leaks::has_outrun_parent(object, model);
 
@@ -268,4 +269,12 @@ pub fn is_cleaned_up(model: &Model, clean_up: CleanUp) -> Verdict {
         }
     }
     Ok(())
+}
+
+/// A clean-up cannot find it then, and a late call may give it its label again.
+fn was_unlabelled(member: Member, model: &Model) -> bool {
+    let mut edits = model
+        .history(member)
+        .filter(|it| it.author == Author::Other("editor"));
+    edits.any(|it| it.object().label(SET_LABEL).is_none())
 }

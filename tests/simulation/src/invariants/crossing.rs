@@ -68,7 +68,7 @@ fn is_setless(id: usize, model: &Model) -> bool {
 
     call.purpose == Purpose::Reconcile
         && call.view.intent.members.values().all(|it| it.retain)
-        && !parent.any(|it| it.author.call() == Some(id))
+        && !parent.any(|it| it.author.call() == Some(id) && inventory::is_of(it.object(), call.set))
 }
 
 fn has_lost_parent_since(call: &Call, model: &Model) -> bool {

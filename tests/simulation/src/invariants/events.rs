@@ -16,7 +16,10 @@ use crate::world::World;
 pub fn result(world: &mut World, id: usize, result: &ObjectResult) -> Verdict {
     let reference = result.object.clone().unwrap_or_default();
     let (name, action) = (&reference.name, result.action());
-    world.detail(format_args!("  call {id} reports {name} {action:?}"));
+    let error = result.error.as_ref().map_or("", |it| &it.message);
+    world.detail(format_args!(
+        "  call {id} reports {name} {action:?} {error}"
+    ));
 
     let Some(member) = Member::named(name) else {
         // A record of what has run gets a result only if it cannot be pruned.
@@ -50,7 +53,7 @@ pub fn result(world: &mut World, id: usize, result: &ObjectResult) -> Verdict {
             };
             model.calls[id].applied.insert(member, state);
 
-            has_action(member, action, id, model)?;
+            has_action(member, &reference.uid, action, id, model)?;
             has_readiness(member, result.readiness.as_ref(), &model.calls[id], model)
         }
     }
@@ -139,7 +142,13 @@ fn as_wished(member: Member, uid: &str, call: &Call, model: &Model) -> Option<Ar
 }
 
 /// After a lost reply, a call cannot tell its own write from another's.
-fn has_action(member: Member, action: ResultAction, id: usize, model: &Model) -> Verdict {
+fn has_action(
+    member: Member,
+    uid: &str,
+    action: ResultAction,
+    id: usize,
+    model: &Model,
+) -> Verdict {
     let call = &model.calls[id];
     let mut during = model.history(member).filter(|it| it.step >= call.as_of);
     let is_own = |it: &Change| it.author.call() == Some(id);
@@ -152,7 +161,8 @@ fn has_action(member: Member, action: ResultAction, id: usize, model: &Model) ->
             during.any(|it| it.old.is_none() && (is_own(it) || call.is_disturbed))
         }
         ResultAction::Unchanged => {
-            call.is_disturbed || !during.any(|it| is_own(it) && changes_value(it))
+            let mut of_object = during.filter(|it| it.object().uid() == uid);
+            call.is_disturbed || !of_object.any(|it| is_own(it) && changes_value(it))
         }
         ResultAction::Recreated => call.may_recreate(member) || member.runs_once(),
         ResultAction::Configured => true,

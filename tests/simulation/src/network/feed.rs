@@ -32,9 +32,11 @@ struct Position {
     filter: Filter,
     /// All up to this revision is delivered.
     revision: u64,
+    /// The server has ended it. Until the next begins, it only lags.
+    has_ended: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Filter {
     plural: String,
     namespace: Option<String>,
@@ -129,11 +131,14 @@ impl Feeds {
             revision: version
                 .parse()
                 .expect("a feed goes on from a list or an event"),
+            has_ended: false,
         };
 
         position.note_start(&mut shared.lock().model, sidecar);
 
         let number = shared.lock().model.tick();
+        let is_resumed = |it: &Position| it.has_ended && it.filter == position.filter;
+        self.0.lock().retain(|_, it| !is_resumed(it));
         self.0.lock().insert(number, position);
         let feed = Feed {
             world: shared.clone(),
@@ -189,7 +194,10 @@ impl Feed {
 
         match self.draw_mishap(&position.filter) {
             Mishap::Lags(lag) => sleep(lag).await,
-            Mishap::Ends => return None,
+            Mishap::Ends => {
+                self.feeds.0.lock().get_mut(&self.number)?.has_ended = true;
+                return None;
+            }
             Mishap::Breaks => return Some(Err(io::ErrorKind::ConnectionReset.into())),
             Mishap::Expires => {
                 return Some(Ok(
@@ -225,7 +233,8 @@ impl Feed {
 
 impl Drop for Feed {
     fn drop(&mut self) {
-        self.feeds.0.lock().remove(&self.number);
+        let mut feeds = self.feeds.0.lock();
+        feeds.retain(|number, it| *number != self.number || it.has_ended);
     }
 }
 
