@@ -114,6 +114,16 @@ fn a_bundle_that_is_not_blank_is_sent_and_judged() {
     let crd = |bundle: &str| case.object(1).with(with_bundle(bundle));
     let junk = base64("no certificate");
 
+    // Before Kubernetes 1.31, the server takes any bundle.
+    let version = scene.cluster.read("/version").ok();
+    if version["minor"].as_str().unwrap().parse::<u32>().unwrap() < 31 {
+        scene.apply(crd(&junk)).gives(Created).has_no_warnings();
+        let stored = scene.cluster.get(&crd(&junk));
+        let config = &stored["spec"]["conversion"]["webhook"]["clientConfig"];
+        assert_eq!(config["caBundle"], junk);
+        return;
+    }
+
     scene.apply(crd(&junk)).fails(NotReady).says("CABundle");
     scene
         .apply(crd(&certificate(&scene)))
