@@ -93,7 +93,7 @@ impl Migration {
         if !migration.folded.is_empty() && intent.address().is_object() {
             fields = fields.union(&migration.disown_saved_copies(live));
         }
-        // If the apply never comes, this is what tells the object for a leftover.
+        // If the apply never comes, this claim shows that the object is a leftover.
         if is_taken_over && ownership::lacks_label(intent, live) {
             fields.insert(&set_label());
         }

@@ -258,7 +258,7 @@ pub fn is_cleaned_up(model: &Model, clean_up: CleanUp) -> Verdict {
             .is_some_and(|id| model.calls[id].view.owner == last);
         let is_late = remade.is_some_and(|it| it.step < birth.step)
             || leaks::is_after_clean_up(object, model);
-        // With its own finalizer, applyd lets no call come that late.
+        // Where the finalizer is applyd's, no call may come that late.
         let is_excused = (is_late && clean_up.has_own_finalizer())
             || was_unlabelled(member, model)
             || leaks::is_stranded(object, model)
