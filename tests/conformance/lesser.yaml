@@ -2,6 +2,8 @@
 # The format is that of requests.yaml.
 shared:
   - &pods /api/v1/namespaces/lesser/pods
+  - &trial /api/v1/namespaces/lesser/pods?dryRun=All
+  - &with_device [{name: main, image: "web:1", volumeDevices: [{name: data, devicePath: /dev/data}]}]
   - &containers [{name: main, image: "web:1"}]
   - &classes /apis/storage.k8s.io/v1/storageclasses
   - &claim {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
@@ -36,3 +38,29 @@ steps:
   - [merge, /apis/storage.k8s.io/v1/storageclasses/lesser, 422, {parameters: {}}]
   - [POST, *pods, 403, {metadata: {name: a}, spec: {runtimeClassName: absent, containers: *containers}}]
   - [POST, /api/v1/nodes?dryRun=All, 201, {metadata: {name: lesser}}]
+
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostNetwork: true, securityContext: {sysctls: [{name: net.core.somaxconn, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostNetwork: true, securityContext: {sysctls: [{name: net/core/somaxconn, value: "1"}]}}}]
+  - [POST, *trial, 201, {metadata: {name: a}, spec: {containers: *containers, hostNetwork: true, securityContext: {sysctls: [{name: kernel.sem, value: "1"}]}}}]
+  - [POST, *trial, 201, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: net.core.somaxconn, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: fs.mqueue.msg_max, value: "1"}]}}}]
+  - [POST, *trial, 201, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: kernel.shm_next_id, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: kernel.msgmax, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: kernel.msgmnb, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: kernel.msgmni, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: kernel.sem, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: kernel.shm_rmid_forced, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: kernel.shmall, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: kernel.shmmax, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *containers, hostIPC: true, securityContext: {sysctls: [{name: kernel.shmmni, value: "1"}]}}}]
+  - [POST, *trial, 422, {metadata: {name: a}, spec: {containers: *with_device, volumes: [{name: data, emptyDir: {}}]}}]
+  - [POST, *trial, 201, {metadata: {name: a}, spec: {containers: *with_device, volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}]
+  - [POST, *trial, 201, {metadata: {name: a}, spec: {containers: *with_device, volumes: [{name: data, ephemeral: {volumeClaimTemplate: {spec: *claim}}}]}}]
+  - - POST
+    - /apis/apps/v1/namespaces/lesser/statefulsets
+    - 201
+    - metadata: {name: block}
+      spec:
+        selector: {matchLabels: {app: db}}
+        template: {metadata: {labels: {app: db}}, spec: {containers: *with_device, volumes: [{name: data, emptyDir: {}}]}}
+        volumeClaimTemplates: [{metadata: {name: data}, spec: *claim}]

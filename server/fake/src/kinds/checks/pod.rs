@@ -1,6 +1,6 @@
 //! Pods, and the templates of them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -14,6 +14,8 @@ use crate::kinds::syntax::*;
 use crate::names::*;
 
 const CONTAINERS: [&str; 2] = ["containers", "initContainers"];
+#[rustfmt::skip]
+const IPC_SYSCTLS: &[&str] = &["msgmax", "msgmnb", "msgmni", "sem", "shm_rmid_forced", "shmall", "shmmax", "shmmni"];
 const TRIMMED_IMAGE: &[Rule] = &[Spelt("image", not_blank)];
 
 #[rustfmt::skip]
@@ -36,7 +38,7 @@ pub const RULES: Table = &[
         Spelt("runtimeClassName", dns_subdomain), Spelt("hostname", dns_label), Spelt("subdomain", dns_label),
         Within("activeDeadlineSeconds", 1, INT32), Amounts("overhead", container_resource),
         When(Is("dnsPolicy", &["None"]), &[Required("dnsConfig.nameservers")]),
-        By(namespaces), By(spread),
+        By(namespaces), By(host_sysctls), By(spread),
     ]),
     ("PodSecurityContext", &[
         Within("runAsUser", 0, INT32), Within("runAsGroup", 0, INT32), Within("fsGroup", 0, INT32),
@@ -59,21 +61,26 @@ pub const RULES: Table = &[
 
 /// Each of a StatefulSet's claim templates is a volume too.
 pub fn mounts(spec: &mut Check, claim_templates: &[Value]) {
+    let volumes = spec.value.items("volumes").iter().map(|it| {
+        let is_claim = it.has("persistentVolumeClaim") || it.has("ephemeral");
+        (it.text("name"), is_claim)
+    });
     let claims = claim_templates
         .iter()
-        .map(|claim| claim.text("metadata.name"));
-    let volumes = spec.value.items("volumes").iter().map(|it| it.text("name"));
-    let volumes: HashSet<_> = volumes.chain(claims).collect();
+        .map(|claim| (claim.text("metadata.name"), true));
+    let is_claim: HashMap<_, _> = volumes.chain(claims).collect();
 
     for (list, uses) in CONTAINERS
         .iter()
         .flat_map(|it| [(it, "volumeMounts"), (it, "volumeDevices")])
     {
         spec.each(list, |container| {
-            container.each(uses, |it| {
-                if !volumes.contains(it.value.text("name")) {
-                    it.not_found("name", it.value.at("name"));
+            container.each(uses, |it| match is_claim.get(it.value.text("name")) {
+                None => it.not_found("name", it.value.at("name")),
+                Some(false) if uses == "volumeDevices" => {
+                    it.invalid("name", "only a claim can be a block device")
                 }
+                Some(_) => {}
             })
         });
     }
@@ -144,6 +151,23 @@ fn namespaces(spec: &mut Check) {
             spec.forbidden(field, "takes the host's users");
         }
     }
+}
+
+/// In a namespace that the Pod shares with its node, they would change the node.
+fn host_sysctls(spec: &mut Check) {
+    let pod = spec.value;
+    let shared_by = |name: &str| match name.split(['.', '/']).collect::<Vec<_>>()[..] {
+        ["net", _, ..] => Some("hostNetwork"),
+        ["fs", "mqueue", _, ..] => Some("hostIPC"),
+        ["kernel", name] if IPC_SYSCTLS.contains(&name) => Some("hostIPC"),
+        _ => None,
+    };
+
+    spec.each("securityContext.sysctls", |it| {
+        if let Some(field) = shared_by(it.value.text("name")).filter(|it| pod.is_true(it)) {
+            it.invalid("name", format!("does not go with {field}"));
+        }
+    });
 }
 
 fn spread(spec: &mut Check) {
