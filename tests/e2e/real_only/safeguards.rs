@@ -67,6 +67,24 @@ fn without_the_right_to_read_the_owner_an_adoption_goes_on_and_warns() {
 }
 
 #[test]
+fn without_the_right_to_read_the_owner_a_renamed_set_finishes_a_recreate_and_warns() {
+    let scene = scene().as_user("writer", &all_verbs_on("", &["configmaps", "secrets"]));
+    let owner = new_owner(&scene, "shop");
+    let secret = |kind: &str| manifest(login("fake-one").with(json!({"type": kind}))).recreate();
+    let first = scene.apply(secret("Opaque"));
+    first.owner(&owner).prune("old").gives(Created);
+
+    let (cut_off, tap) = scene.tapped();
+    refuse_the_create(&tap, "secrets/login");
+    let recreate = cut_off.apply(secret("example.com/other")).owner(&owner);
+    recreate.prune("old").fails(Forbidden);
+
+    let renamed = scene.apply(secret("example.com/other")).owner(&owner);
+    let renamed = renamed.prune("new").previously("", "old");
+    renamed.gives(Recreated).warns("grant get on that kind");
+}
+
+#[test]
 fn without_the_right_to_read_the_owner_a_clean_up_still_works() {
     let scene = scene().as_user("writer", &all_verbs_on("", &["configmaps"]));
     let owner = new_owner(&scene, "shop");

@@ -203,3 +203,21 @@ fn an_orphan_that_cannot_refer_to_its_owner_is_not_moved_to_a_renamed_set() {
     outcome.has_error(Stale);
     assert_untouched(&scene, &before);
 }
+
+#[test]
+fn an_object_that_cannot_refer_to_a_departing_owner_does_not_join_its_set() {
+    let (scene, _tap, owner, secret) = arrange();
+    let class = storage_class(&scene.namespace);
+    let before = scene.cluster.create("user", &class);
+    scene.apply(&secret).owner(&owner).prune("").gives(Created);
+    pin(&scene.cluster, &owner);
+    scene.cluster.delete(&owner);
+
+    let adoption = scene.apply([&secret, &class]).owner(&owner).prune("");
+    let outcome = adoption.adopt().send();
+    outcome.has_error(Stale).says("is being deleted");
+
+    until_ready(|| scene.finalize(&owner).succeeds());
+    unpin(&scene.cluster, &owner);
+    assert_untouched(&scene, &before);
+}

@@ -252,6 +252,7 @@ fn an_orphaning_keeps_the_values_of_a_recreate_that_the_previous_set_began() {
     let_the_collector_see(&scene, &[&note("any"), &login("any")]);
     orphan(&scene, &owner);
     let renamed = scene.apply(changed()).prune("new").previously("", "old");
+    renamed.clone().owner(&owner).dry_run().fails(Stale);
     renamed.clone().owner(&owner).fails(Stale);
     until_ready(|| scene.finalize(&owner).succeeds());
     unpin(&scene.cluster, &owner);

@@ -79,6 +79,10 @@ pub async fn finish(
 ) -> Ended {
     // This also checks that the record is ours, before anything is deleted.
     let mut draft = Draft::replacement(intent, &record, sender.session().now())?;
+    if let Some(owner) = ownership::owner_of_new_set(intent, record.object()) {
+        owner.check_adopts(sender.read_adopting_owner(owner).await?)?;
+    }
+
     if intent.is_dry_run() {
         // The server would judge it as a change of the object that is in the way.
         let via = if live.is_some() {
@@ -89,9 +93,6 @@ pub async fn finish(
         return Ok(settle(sender.send(&mut draft, via).await)?.map(recreated));
     }
 
-    if let Some(owner) = ownership::owner_of_new_set(intent, record.object()) {
-        owner.check_adopts(owner::read(sender.session(), owner).await?)?;
-    }
     if let Some(live) = live {
         let has_changed =
             |now: &Live| (now.resource_version() != live.resource_version()).then_some(());

@@ -11,7 +11,7 @@ use applyd_decide::intent::Intent;
 use applyd_decide::migration;
 use applyd_decide::object::Object;
 use applyd_decide::outcome::Applied;
-use applyd_decide::owner::OwnerState;
+use applyd_decide::owner::{Owner, OwnerState};
 use applyd_decide::refusal::Refusal;
 use applyd_decide::remedy::Remedy;
 use applyd_decide::round::Round;
@@ -103,11 +103,18 @@ impl Sender {
             return Ok(());
         };
 
+        let state = self.read_adopting_owner(owner).await?;
+        draft.check_owner(state)
+    }
+
+    /// Warns if applyd may not read it.
+    pub async fn read_adopting_owner(&mut self, owner: &Owner) -> Result<OwnerState, ApplyError> {
         let state = owner::read(self.session(), owner).await?;
+
         if state == OwnerState::Forbidden {
             self.notes.push(owner.unchecked_warning());
         }
-        draft.check_owner(state)
+        Ok(state)
     }
 
     pub fn add_to(self, report: &mut Report) {
