@@ -129,7 +129,7 @@ impl Tenure {
 
     /// Whether no call is at work on the set, and none has left a delete on its way.
     pub fn is_at_rest(&self) -> bool {
-        self.stored.expires.is_none() && !self.has_announcements()
+        self.stored.expires.is_none() && self.ours.deleting.is_empty()
     }
 
     /// Whether the parent or its copy would say less if only `remaining` were left.
@@ -165,9 +165,12 @@ impl Tenure {
         self.ours.leftovers.get_or_insert(cutoff);
     }
 
-    /// Whether the lease has to be stored for the end of a search.
+    /// Whether the lease has to be stored for the end of a search, or of a
+    /// delete that would otherwise keep the set from ever coming to rest.
     pub fn has_news(&self) -> bool {
-        self.ours.taken_over != self.stored.taken_over
+        let has_withdrawn = self.parent.is_some() && self.ours.deleting != self.stored.deleting;
+
+        has_withdrawn || self.ours.taken_over != self.stored.taken_over
     }
 
     /// The lease that takes or renews the hold.

@@ -370,3 +370,31 @@ fn once_the_watch_is_closed_a_call_reads_again() {
     repaint(&scene, "red");
     call.gives(Configured);
 }
+
+#[test]
+fn a_failed_delete_has_no_lasting_cost() {
+    let failures = [(504, "Timeout", Timeout), (403, "Forbidden", Forbidden)];
+
+    for ((code, reason, kind), is_wanted_again) in failures
+        .into_iter()
+        .flat_map(|it| [(it, false), (it, true)])
+    {
+        let (scene, tap) = scene().tapped();
+        let _watch = scene.watch();
+        let both = scene.apply([note("kept"), note("dropped")]).prune("shop");
+        let one = scene.apply(note("kept")).prune("shop");
+        both.gives(Created);
+
+        tap.intercept(move |it| (it.verb == "delete").then(|| Reply::failure(code, reason, "no")));
+        one.fails(kind);
+        if !is_wanted_again {
+            scene.cluster.delete(&note("dropped"));
+        }
+
+        let call = if is_wanted_again { &both } else { &one };
+        eventually("a call costs nothing", || {
+            tap.take();
+            call.send().summary().error.is_none() && tap.take_lines() == NONE
+        });
+    }
+}

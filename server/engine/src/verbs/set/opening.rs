@@ -245,7 +245,7 @@ impl Opening<'_> {
                 }
             }
         }
-        if members.unlisted.is_none() {
+        if members.unlisted.is_none() && members.recalled.is_empty() {
             tenure.withdraw_all_but(announced.iter().map(|(_, live)| live));
         }
 
