@@ -264,6 +264,37 @@ fn an_object_that_is_dropped_while_half_taken_over_is_still_a_leftover() {
 }
 
 #[test]
+fn a_take_over_that_another_call_has_finished_is_not_undone() {
+    let base = scene();
+    let (scene, tap) = base.tapped();
+    let owner = new_owner(&scene, "shop");
+    let adopted = settings("blue").with_metadata(controlled_by(&owner));
+    scene.cluster.create("OpenAPI-Generator", &adopted);
+    let retained = |colour| manifest(settings(colour)).retain();
+    let renamed = succeed(&scene, &owner, retained("green"));
+    let renamed = renamed.by("renamed").previously(MANAGER, "");
+
+    // The first write takes the fields, and the second is the apply.
+    let write = "patch configmaps/settings";
+    thread::scope(|scope| {
+        let (mut taking, mut applying) = (tap.hold(write), tap.hold(write));
+        let overtaken = scope.spawn(|| renamed.send());
+        taking.wait();
+        taking.release();
+        applying.wait();
+        succeed(&base, &owner, retained("blue")).succeeds();
+        applying.release();
+        overtaken.join().unwrap();
+    });
+
+    renamed.succeeds();
+    assert_eq!(
+        scene.cluster.get(&settings("any"))["data"]["colour"],
+        "green"
+    );
+}
+
+#[test]
 fn what_is_not_the_former_operators_alone_stays() {
     let scene = scene();
     let (owner, rival) = (new_owner(&scene, "shop"), new_owner(&scene, "rival"));

@@ -16,7 +16,8 @@ use crate::object::{Object, entries_except};
 use crate::operation::{add, in_metadata, replace};
 use crate::record::{RECREATING, Record};
 use crate::refusal::Refusal;
-use crate::{put_back, write};
+use crate::retention::RETAINED_BY;
+use crate::{put_back, take_over, write};
 
 /// The first write, which gives `live` the new managedFields.
 pub fn claim(intent: &Intent, migration: &Migration, live: &Live) -> write::Patch {
@@ -81,6 +82,15 @@ impl Undo {
         live: &Live,
     ) -> Option<Self> {
         if live.uid() != original.uid() || !is_half_done(intent, migration, original, live)? {
+            return None;
+        }
+        // Another call has finished the take-over. Without the former operator's
+        // reference, no later one could take its fields again.
+        let is_retained = |it: &Live| it.annotation(RETAINED_BY).is_some();
+        if take_over::takes_fields(intent.call(), original)
+            && is_retained(live)
+            && !is_retained(original)
+        {
             return None;
         }
 
