@@ -87,8 +87,14 @@ pub fn is_callers(call: &ApplyOptions, live: &Value) -> bool {
 }
 
 /// Whether `live` is to be a member, and has no set's label.
-pub fn lacks_label(intent: &Intent, live: &Value) -> bool {
+pub(crate) fn lacks_label(intent: &Intent, live: &Value) -> bool {
     marks(intent.call(), intent.item()).1.is_some() && set_of(live).is_none()
+}
+
+/// Whether `live` is to be a member, and has another set's label or none.
+pub fn is_outside_set(intent: &Intent, live: &Value) -> bool {
+    let set = marks(intent.call(), intent.item()).1;
+    set.is_some_and(|it| !is_in(it, live))
 }
 
 /// The same item, accepted if it belongs to nobody.
@@ -254,10 +260,8 @@ pub(crate) fn controller(intent: &Intent) -> Option<&Owner> {
 /// The owner, if `object` is about to join the call's set, live or from a record.
 /// The set's parent does not show an orphaning that came before it was made.
 pub fn owner_of_new_set<'a>(intent: &'a Intent, object: &Value) -> Option<&'a Owner> {
-    let call = intent.call();
-    let set = marks(call, intent.item()).1?;
-
-    call.owner.as_ref().filter(|_| !is_in(set, object))
+    let owner = intent.call().owner.as_ref();
+    owner.filter(|_| is_outside_set(intent, object))
 }
 
 /// Whether `live` has the reference and the label that `item` should have.

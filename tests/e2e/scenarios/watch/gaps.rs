@@ -239,3 +239,19 @@ fn a_dry_runs_reply_is_never_taken_for_the_object() {
     );
     call.gives(Configured);
 }
+
+#[test]
+fn an_unseen_member_of_the_previous_set_is_not_reported_as_created_after_a_lost_reply() {
+    let base = scene();
+    let (scene, tap) = base.tapped();
+    let _watch = scene.watch();
+    scene.apply(note("first")).prune("other").gives(Created);
+
+    tap.set_lagging(true);
+    base.apply(settings("blue")).prune("old").gives(Created);
+    let mut reply = Some(Reply::failure(504, "Timeout", "it may have landed"));
+    tap.intercept(move |it| reply.take_if(|_| it.line() == "patch configmaps/settings"));
+
+    let renamed = scene.apply(settings("green")).prune("new");
+    renamed.previously("", "old").gives(Configured);
+}

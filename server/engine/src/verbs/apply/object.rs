@@ -252,11 +252,11 @@ impl GuardedWrite for ObjectWrite<'_> {
         let object = self.intent.address().object();
         self.report.live = self.context.session.get(&object).await?;
 
-        // To a watch by label, an object without it is absent. No write of ours made that.
-        let is_unlabelled = |live: &Live| ownership::lacks_label(self.intent, live);
+        // To a watch by label, an object outside the set is absent. No write of ours made that.
+        let is_outside = |live: &Live| ownership::is_outside_set(self.intent, live);
         if take(&mut self.is_held)
             && matches!(self.before_our_writes, Some(None))
-            && self.report.live.as_ref().is_some_and(is_unlabelled)
+            && self.report.live.as_ref().is_some_and(is_outside)
         {
             self.before_our_writes = None;
         }
