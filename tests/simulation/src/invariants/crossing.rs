@@ -34,7 +34,8 @@ pub fn check(change: &Change, model: &Model, scenario: &Scenario) -> Verdict {
         // The set's memory of generations goes with its owner, or its parent.
         let is_newer = is_newer(other, call, scenario)
             && model.owner_of(other).deleted.is_none()
-            && !has_lost_parent_since(other, model);
+            && !has_lost_parent_since(other, model)
+            && !has_outlived_lease(call, other, change, model);
 
         if is_newer && undoes(change, member, other, model) {
             if other.first_write.is_some_and(|it| it < sent) {
@@ -74,6 +75,13 @@ fn is_setless(id: usize, model: &Model) -> bool {
 fn has_lost_parent_since(call: &Call, model: &Model) -> bool {
     let mut losses = inventory::parent_history(model).filter(|it| it.new.is_none());
     losses.any(|it| it.step > call.started && inventory::is_of(it.object(), call.set))
+}
+
+/// The lease goes with a deleted owner's parent, and its holder learns that only when it renews it.
+fn has_outlived_lease(call: &Call, other: &Call, change: &Change, model: &Model) -> bool {
+    call.view.owner != other.view.owner
+        && change.deleted().is_none()
+        && leaks::was_parent_collected(call.started..change.step, model)
 }
 
 fn is_newer(call: &Call, other: &Call, scenario: &Scenario) -> bool {

@@ -155,10 +155,17 @@ fn has_action(
     let changes_value = |it: &Change| {
         it.old.as_ref().map(|it| member.value_in(it)) != Some(member.value_in(it.object()))
     };
+    // To a Watch, an object that another call adopts is new.
+    let appears = |it: &Change| match &it.old {
+        Some(old) => {
+            !is_own(it) && old.label(SET_LABEL).is_none() && it.object().label(SET_LABEL).is_some()
+        }
+        None => true,
+    };
 
     let is_true = match action {
         ResultAction::Created => {
-            during.any(|it| it.old.is_none() && (is_own(it) || call.is_disturbed))
+            during.any(|it| (it.old.is_none() && is_own(it)) || (call.is_disturbed && appears(it)))
         }
         ResultAction::Unchanged => {
             let mut of_object = during.filter(|it| it.object().uid() == uid);

@@ -73,6 +73,14 @@ fn check_successor(change: &Change, model: &Model) -> Verdict {
         return Ok(());
     };
 
+    // The growth was over, and its successor has been deleted since.
+    let mut births = model
+        .history(Member::Database)
+        .filter(|it| it.old.is_none());
+    if births.any(|it| (deletion.step..change.step).contains(&it.step)) {
+        return Ok(());
+    }
+
     // An apply can still change it while it terminates.
     let states = model.states_since(Member::Database, deletion.step);
     let states = states.into_iter().flatten();
