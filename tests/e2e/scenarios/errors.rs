@@ -187,8 +187,8 @@ fn a_lasting_outage_is_unavailable_and_retryable() {
 
 #[test]
 fn an_unreachable_cluster_gets_one_clear_line() {
-    let (scene, tap) = scene().tapped();
-    drop(tap);
+    let sandbox = applyd_harness::Sandbox::new().unwrap();
+    let scene = scene().cut_off(&sandbox);
     let outcome = scene
         .apply(settings("blue"))
         .timeout(Duration::from_secs(5))

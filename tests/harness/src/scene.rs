@@ -13,10 +13,12 @@ use serde_json::{Value, json};
 use crate::applyd::{Applyd, Serve};
 use crate::call::Call;
 use crate::cluster::Cluster;
+use crate::dead_cluster::dead_cluster;
 use crate::listener::Listener;
 use crate::manifests::{Manifests, reference};
 use crate::outcome::Failure;
 use crate::plane::ControlPlane;
+use crate::sandbox::Sandbox;
 use crate::tap::Tap;
 
 /// The field manager of a scene's calls, unless they choose another.
@@ -116,6 +118,11 @@ impl<'a> Scene<'a> {
     pub fn tapped_with(&self, flags: &[&str]) -> (Self, Tap) {
         let tap = or_panic(Cluster::connect(&self.kubeconfig).and_then(|user| Tap::start(&user)));
         (self.with_applyd(tap.kubeconfig(), flags), tap)
+    }
+
+    /// The same scene with an applyd that cannot reach its cluster. `sandbox` holds its kubeconfig.
+    pub fn cut_off(&self, sandbox: &Sandbox) -> Self {
+        self.with_applyd(dead_cluster(sandbox, json!({})), &[])
     }
 
     /// The same scene with a build of the first release.
@@ -222,7 +229,7 @@ impl<'a> Scene<'a> {
 }
 
 #[track_caller]
-fn or_panic<T>(result: Result<T>) -> T {
+pub(crate) fn or_panic<T>(result: Result<T>) -> T {
     match result {
         Ok(value) => value,
         Err(error) => panic!("{error:#}"),
